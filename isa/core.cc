@@ -1,0 +1,149 @@
+#include "isa/core.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "isa/error.h"
+#include "isa/tensor_state.h"
+
+namespace aicsim::isa {
+namespace {
+
+constexpr size_t kUbAlignment = size_t{1} << 20;
+// Register loads take no mask, so a tail load at the top of UB reads up to two vectors past it.
+constexpr uint32_t kOverreadBytes = 2 * kVectorBytes;
+
+std::string Where(Site site) { return site == Site() ? "" : fmt::format("{}:{}: ", site.file(), site.line()); }
+
+}  // namespace
+
+__thread CoreState* running = nullptr;
+
+Core::Core() : ub_storage_(std::make_unique_for_overwrite<std::byte[]>(kUbAlignment + kMaxUbBytes + kOverreadBytes)) {
+  ub = ub_storage_.get() + -reinterpret_cast<uintptr_t>(ub_storage_.get()) % kUbAlignment;
+}
+
+Core::~Core() = default;
+
+void Core::OutsideKernel(Site site) { throw InputError(Where(site) + "device API called outside a kernel launch"); }
+
+void Core::BeginBlock(const Setup& setup) {
+  setup_ = setup;
+  static_cast<CoreState&>(*this) = {.first = records_.data(),
+                                    .next = records_.data(),
+                                    .limit = records_.data() + std::min<uint64_t>(records_.size(), setup.max_records),
+                                    .ub = ub,
+                                    .ub_bytes = setup.ub_bytes,
+                                    .arch = setup.arch,
+                                    .block_index = setup.block_index,
+                                    .block_count = setup.block_count,
+                                    .inexact_seed = setup.inexact_seed};
+  std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
+  side_words_.clear();
+  tensor_state_ = std::make_unique<TensorState>();
+}
+
+void Core::EndBlock() {
+  tensor_state_->CheckAtBlockEnd();
+  Emit(BlockEnd{});
+}
+
+void Core::Emit(const Command& command) {
+  if (next != first && function_depth == 0) EmitFunction();  // Register calls that no scope enclosed.
+  setup_.host->Consume(command);
+}
+
+void Core::EmitFunction() {
+  const std::span<const Instr> instrs(first, next);
+  if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", instrs.front().site);
+  const XXH128_hash_t digest = XXH3_128bits(instrs.data(), instrs.size_bytes());
+  const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
+  next = first;
+  function_site_ = {};
+  setup_.host->Consume(VectorFunction{site, instrs, side_words_, {digest.low64, digest.high64}});
+  side_words_.clear();
+}
+
+void Core::Fail(Fault fault) {
+  Report(std::move(fault));
+  setup_.host->Stop("");
+  __builtin_unreachable();
+}
+
+std::optional<uint64_t> Core::CheckGm(const void* start, int64_t low, int64_t high, const char* api, Site site) {
+  const auto* lowest = static_cast<const std::byte*>(start) + low;
+  const GlobalMemory::Range* range = memory().Before(lowest);
+  if (range != nullptr && range->Holds(lowest, high - low)) return range->DeviceAddress(start);
+
+  // Only a range that the access touches, or starts at the end of, is named: other neighbours depend on the host.
+  if (range == nullptr || !range->Holds(lowest, 0)) {
+    range = memory().Before(lowest + (high - low) - 1);
+    if (range != nullptr && range->host < lowest) range = nullptr;
+  }
+  Report({FaultKind::kGmOutOfBounds, site,
+          range == nullptr ? fmt::format("{} accesses {} bytes that are in no GM allocation", api, high - low)
+                           : fmt::format("{} accesses bytes {}..{} of {}, which has {}", api, lowest - range->host,
+                                         lowest - range->host + (high - low) - 1, range->name, range->bytes),
+          "check the offset and the length; a last tile is often shorter than the others"});
+  return std::nullopt;
+}
+
+std::optional<uint32_t> Core::CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site) {
+  const auto address = reinterpret_cast<intptr_t>(start);
+  const auto reach = static_cast<int64_t>(kUbAlignment);
+  const int64_t offset = address >= 0 && address < reach ? address : address - reinterpret_cast<intptr_t>(ub);
+  if (offset + low >= 0 && offset + high <= ub_bytes) return offset;
+  Report({FaultKind::kUbOutOfBounds, site,
+          std::abs(offset) > 64 * reach ? fmt::format("{} is given an address that is not in UB", api)
+                                        : fmt::format("{} accesses UB bytes {}..{}, but UB has {}", api, offset + low,
+                                                      offset + high - 1, ub_bytes),
+          "check the operand's offset and the length"});
+  return std::nullopt;
+}
+
+void GrowRecords(Site site) {
+  Core& core = Core::Running(site);
+  const size_t used = core.next - core.first;
+  if (used >= core.setup_.max_records) {
+    core.Fail({FaultKind::kRunaway, site, fmt::format("a vector function is still running after {} calls", used),
+               "check the loop's bound; if the function is really this long, raise --max-function-calls"});
+  }
+  core.records_.resize(std::min<uint64_t>(std::max<size_t>(2 * used, 1024), core.setup_.max_records));
+  core.first = core.records_.data();
+  core.next = core.first + used;
+  core.limit = core.first + core.records_.size();
+}
+
+uint32_t RecordSideWords(const void* words, uint32_t count) {
+  std::vector<uint32_t>& side = Core::Running().side_words_;
+  const auto* source = static_cast<const uint32_t*>(words);
+  side.insert(side.end(), source, source + count);
+  return side.size() - count;
+}
+
+VectorScope::VectorScope(Site site) {
+  Core& core = Core::Running(site);
+  if (core.function_depth++ == 0) core.function_site_ = site;
+}
+
+VectorScope::~VectorScope() {
+  Core& core = Core::Running();
+  if (--core.function_depth == 0 && core.next != core.first) core.EmitFunction();
+}
+
+void NotModelled(const char* api, Site site) {
+  Core::Running(site).host().Stop(fmt::format("{}{} is not modelled by aicsim", Where(site), api));
+  __builtin_unreachable();
+}
+
+void NotOnThisChip(const char* api, Site site) {
+  Core& core = Core::Running(site);
+  core.host().Stop(
+      fmt::format("{}{} does not exist on the Ascend {}", Where(site), api, core.arch == Arch::k950 ? "950" : "910B"));
+  __builtin_unreachable();
+}
+
+}  // namespace aicsim::isa

@@ -1,0 +1,2 @@
+add_library(aicsim_kernels INTERFACE)
+target_link_libraries(aicsim_kernels INTERFACE aicsim_tiling)

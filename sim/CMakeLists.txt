@@ -1,0 +1,12 @@
+aicsim_layer(aicsim_sim)
+target_link_libraries(aicsim_sim PUBLIC aicsim_isa
+  PRIVATE Threads::Threads PkgConfig::systemc PkgConfig::xxhash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+# Debian builds SystemC as C++17, and the library checks that when linking.
+target_compile_definitions(aicsim_sim PRIVATE SC_CPLUSPLUS=201703L)
+target_include_directories(aicsim_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# A built-in chip is the TOML files of its folder, in name order.
+foreach(chip ascend950 ascend910b)
+  file(GLOB parts CONFIGURE_DEPENDS chips/${chip}/*.toml)
+  aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/chips/${chip}.inc ${parts})
+endforeach()

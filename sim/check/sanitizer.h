@@ -1,0 +1,47 @@
+// Checks one launch. It orders accesses by flags and barriers, never by cycles.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "isa/command.h"
+#include "isa/fault.h"
+#include "isa/global_memory.h"
+#include "sim/chip/chip.h"
+
+namespace aicsim::sim {
+
+class Sanitizer {
+ public:
+  struct Launch {
+    int cores = 1;  // Core c runs blocks c, c + cores, and so on.
+    int64_t blocks = 1;
+    int threads = 1;
+    bool auto_sync = true;
+    const isa::GlobalMemory* memory = nullptr;
+    // May be called for a core from that core's sink, and for any core from EndRound and Finish. Repeats are merged.
+    std::function<void(int core, isa::Fault)> report;
+  };
+
+  explicit Sanitizer(const Chip& chip);
+  ~Sanitizer();
+
+  // Core c's sink is called on worker thread c % threads. A core delivers Sync::kSignal, Sync::kAwait (once it is
+  // satisfied) and whatever follows Host::TakeTurn while no other core runs, in an order that is the same every time.
+  void Begin(const Launch& launch);
+  isa::Sink& sink(int core);
+  // No core is running.
+  void EndRound();
+  // `complete` is false if a core was stopped before its end.
+  void Finish(bool complete);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// What the vendor's compiler does under --cce-auto-sync: passes one core's commands on to `next`, with the flags and
+// barriers that it would have inserted.
+std::unique_ptr<isa::Sink> MakeAutoSync(isa::Arch arch, isa::Sink& next);
+
+}  // namespace aicsim::sim

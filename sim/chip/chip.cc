@@ -1,0 +1,201 @@
+#include "sim/chip/chip.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include "isa/core.h"
+#include "isa/error.h"
+#include "sim/io/file.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::sim {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr std::array kBasisNames = {"documented", "fitted", "assumed"};
+
+struct BuiltIn {
+  std::string_view name;
+  std::string_view toml;
+};
+
+constexpr BuiltIn kBuiltIns[] = {
+    {
+        "ascend950",
+#include "chips/ascend950.inc"
+    },
+    {
+        "ascend910b",
+#include "chips/ascend910b.inc"
+    },
+};
+
+const BuiltIn* FindBuiltIn(std::string_view name) {
+  const auto* found = std::ranges::find(kBuiltIns, Lowercase(name), &BuiltIn::name);
+  return found == std::end(kBuiltIns) ? nullptr : found;
+}
+
+std::string Location(const std::string& file, const toml::source_region& at) {
+  return fmt::format("{}:{}", file, at.begin.line);
+}
+
+toml::table ParseToml(std::string_view text, const std::string& file) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}: {}", Location(file, error.source()), error.description()));
+  }
+}
+
+// A bare value is short for { value = ..., basis = "assumed" }.
+Figure ReadFigure(const toml::node& node, const std::string& key, const std::string& file) {
+  Figure figure{.location = Location(file, node.source())};
+  const auto refuse = [&](std::string_view problem) {
+    return InputError(fmt::format("{}: {} {}", figure.location, key, problem));
+  };
+  const toml::node* value = &node;
+  if (const toml::table* table = node.as_table()) {
+    for (const auto& [field, unused] : *table) {
+      if (field != "value" && field != "basis" && field != "source") {
+        throw refuse(fmt::format("has an unknown field '{}'; the fields are value, basis and source", field.str()));
+      }
+    }
+    const auto* basis = std::ranges::find(kBasisNames, Lowercase((*table)["basis"].value_or("assumed")));
+    if (basis == kBasisNames.end()) throw refuse("needs a basis of documented, fitted or assumed");
+    figure.basis = static_cast<Basis>(basis - kBasisNames.begin());
+    figure.source = (*table)["source"].value_or("");
+    value = table->get("value");
+  }
+  if (value->is_string()) {
+    figure.is_text = true;
+    figure.text = value->as_string()->get();
+  } else if (value->is_boolean()) {
+    figure.number = value->as_boolean()->get() ? 1 : 0;
+  } else if (const std::optional<double> number = value->value<double>()) {
+    figure.number = *number;
+  } else {
+    throw refuse("must be a number, a boolean or a string");
+  }
+  return figure;
+}
+
+void ReadFigures(const toml::table& table, const std::string& prefix, const std::string& file, Chip::Figures& out) {
+  for (const auto& [name, node] : table) {
+    if (prefix.empty() && (name == "format" || name == "extends" || name == "name")) continue;
+    const std::string key = prefix + std::string(name.str());
+    if (node.is_table() && !node.as_table()->contains("value")) {
+      ReadFigures(*node.as_table(), key + ".", file, out);
+    } else {
+      out[key] = ReadFigure(node, key, file);
+    }
+  }
+}
+
+}  // namespace
+
+const char* Name(Basis basis) { return kBasisNames[static_cast<int>(basis)]; }
+
+std::vector<std::string> Chip::BuiltInNames() {
+  std::vector<std::string> names;
+  for (const BuiltIn& chip : kBuiltIns) names.emplace_back(chip.name);
+  return names;
+}
+
+Chip Chip::Load(const std::string& name_or_path) {
+  if (const BuiltIn* built_in = FindBuiltIn(name_or_path)) {
+    Chip chip;
+    chip.name_ = chip.base_ = built_in->name;
+    ReadFigures(ParseToml(built_in->toml, chip.name_), "", chip.name_, chip.figures_);
+    return chip;
+  }
+  if (!name_or_path.ends_with(".toml") && !std::filesystem::exists(name_or_path)) {
+    throw InputError(fmt::format("unknown chip '{}': give {} or a TOML file", name_or_path, Join(BuiltInNames())));
+  }
+  return Parse(ReadFile(name_or_path), name_or_path);
+}
+
+Chip Chip::Parse(std::string_view toml, const std::string& file) {
+  const toml::table table = ParseToml(toml, file);
+  if (table.contains("format") && table["format"].value_or(0) != kFormat) {
+    throw InputError(fmt::format("{}: this release reads chip descriptions with format = {}", file, kFormat));
+  }
+  const std::string base = table["extends"].value_or("");
+  if (FindBuiltIn(base) == nullptr) {
+    throw InputError(fmt::format("{}: a chip description starts with extends = \"NAME\", where NAME is one of {}", file,
+                                 Join(BuiltInNames())));
+  }
+  Chip chip = Load(base);
+  chip.name_ = table["name"].value_or(std::filesystem::path(file).stem().string());
+  Figures changes;
+  ReadFigures(table, "", file, changes);
+  for (auto& [key, figure] : changes) {
+    const auto known = chip.figures_.find(key);
+    if (known == chip.figures_.end()) {
+      std::vector<std::string> keys;
+      for (const auto& entry : chip.figures_) keys.push_back(entry.first);
+      throw InputError(fmt::format("{}: unknown key {}; the nearest is {}", figure.location, key, Nearest(key, keys)));
+    }
+    const bool is_text = known->second.is_text;
+    known->second = std::move(figure);
+    if (known->second.is_text != is_text) chip.Refuse(key, is_text ? "a string" : "a number");
+  }
+  return chip;
+}
+
+const Figure& Chip::At(std::string_view key) const {
+  const auto found = figures_.find(key);
+  if (found == figures_.end()) throw InputError(fmt::format("the chip {} has no figure {}", name_, key));
+  return found->second;
+}
+
+void Chip::Refuse(std::string_view key, std::string_view expected) const {
+  throw InputError(fmt::format("{}: {} must be {}", At(key).location, key, expected));
+}
+
+double Chip::Number(std::string_view key, double low, double high) const {
+  const double number = At(key).number;
+  if (!(number >= low && number <= high)) Refuse(key, fmt::format("a number from {} to {}", low, high));
+  return number;
+}
+
+int64_t Chip::Integer(std::string_view key, int64_t low, int64_t high) const {
+  const double number = At(key).number;
+  if (number != std::floor(number) || number < static_cast<double>(low) || number > static_cast<double>(high)) {
+    Refuse(key, fmt::format("a whole number from {} to {}", low, high));
+  }
+  return static_cast<int64_t>(number);
+}
+
+const std::string& Chip::Text(std::string_view key) const { return At(key).text; }
+
+std::vector<std::string> Chip::Children(std::string_view table) const {
+  const std::string prefix = std::string(table) + ".";
+  std::vector<std::string> names;
+  for (auto it = figures_.lower_bound(prefix); it != figures_.end() && it->first.starts_with(prefix); ++it) {
+    std::string name = it->first.substr(prefix.size(), it->first.find('.', prefix.size()) - prefix.size());
+    if (names.empty() || names.back() != name) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+Chip Chip::With(std::string_view key, double value) const {
+  Figure figure = At(key);
+  figure.number = value;
+  Chip changed = *this;
+  changed.figures_.find(key)->second = std::move(figure);
+  return changed;
+}
+
+isa::Arch Chip::arch() const { return base_ == "ascend950" ? isa::Arch::k950 : isa::Arch::k910B; }
+
+uint32_t Chip::ub_bytes() const {
+  const int64_t size = Integer("unified_buffer.size_kib", 16, isa::Core::kMaxUbBytes >> 10) << 10;
+  return (size - Integer("unified_buffer.reserved_bytes", 0, size / 2)) / isa::kBlockBytes * isa::kBlockBytes;
+}
+
+}  // namespace aicsim::sim

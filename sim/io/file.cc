@@ -1,0 +1,77 @@
+#include "sim/io/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "isa/error.h"
+
+namespace aicsim {
+
+std::string ReadFile(const std::string& path, uint64_t max_bytes) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string text;
+  char chunk[1 << 16];
+  while (const size_t got = file ? std::fread(chunk, 1, sizeof chunk, file.get()) : 0) {
+    text.append(chunk, got);
+    if (text.size() > max_bytes) throw InputError(fmt::format("{} is over the limit of {} bytes", path, max_bytes));
+  }
+  if (!file || std::ferror(file.get()) != 0) throw InputError(fmt::format("cannot read {}: {}", path, strerror(errno)));
+  return text;
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  struct stat existing{};
+  const bool exists = stat(path_.c_str(), &existing) == 0;
+  int descriptor = -1;
+  if (path_.starts_with("/dev/std") || (exists && !S_ISREG(existing.st_mode))) {
+    descriptor = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
+    static std::atomic<int> serial = 0;
+    std::error_code error;
+    const std::filesystem::path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path_), error);
+    target_ = target;
+    temporary_ = target.parent_path() / fmt::format(".aicsim-{}-{}.tmp", getpid(), serial++);
+    descriptor = open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    unnamed_ = descriptor >= 0;
+    if (!unnamed_ && !error) descriptor = open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (exists && descriptor >= 0) fchmod(descriptor, existing.st_mode & 0777);
+  }
+  if (descriptor < 0) Fail();
+  file_ = fdopen(descriptor, "wb");
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::Fail() const { throw InputError(fmt::format("cannot write {}: {}", path_, strerror(errno))); }
+
+void OutputFile::Write(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) Fail();
+}
+
+void OutputFile::Commit() {
+  if (std::fflush(file_) != 0) Fail();
+  const std::string self = fmt::format("/proc/self/fd/{}", fileno(file_));
+  if (unnamed_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) Fail();
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) Fail();
+  if (!target_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) Fail();
+}
+
+void WriteFile(const std::string& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.Write(bytes);
+  file.Commit();
+}
+
+}  // namespace aicsim

@@ -1,0 +1,48 @@
+// One simulated chip: its global memory, the launches on it, and the profile of them all.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "isa/command.h"
+#include "isa/global_memory.h"
+#include "sim/chip/chip.h"
+#include "sim/launch/options.h"
+#include "sim/profile/profile.h"
+
+namespace aicsim::sim {
+
+struct Kernel {
+  std::string name;
+  int64_t blocks = 1;
+  std::function<void()> body;  // Called once for each block, on several threads at once.
+  std::string description;
+  std::optional<bool> auto_sync;  // As the kernel was compiled, where that is known.
+  // Sees each command of each core first, and may withhold it from timing and the sanitizer by returning false.
+  std::function<bool(int core, const isa::Command&)> filter;
+};
+
+class Device {
+ public:
+  explicit Device(const Options& options = {});
+  Device(const Options& options, Chip chip);
+  ~Device();
+
+  const Chip& chip() const;
+  const Options& options() const;
+  int cores() const;  // How many a launch may use.
+  isa::GlobalMemory& memory();
+
+  // Runs every block to its end. Faults become findings; an API that is not modelled throws InputError.
+  const LaunchProfile& Launch(const Kernel& kernel);
+
+  const Profile& profile() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace aicsim::sim

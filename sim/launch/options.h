@@ -1,0 +1,24 @@
+// How a run is simulated.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "isa/core.h"
+
+namespace aicsim::sim {
+
+struct Options {
+  std::string chip = "ascend950";  // A built-in chip or a TOML file.
+  int cores = 0;                   // How many of the chip's cores to use; 0 for all.
+  int threads = 0;                 // Host threads; 0 for one per host core.
+  bool check = true;
+  bool timing = true;
+  bool auto_sync = true;  // The vendor compiler's --cce-auto-sync.
+  bool memoise = true;    // Off only to measure what the memo saves.
+  uint64_t inexact_seed = 0;
+  uint64_t max_commands = 100'000'000;  // Of one block.
+  uint64_t max_function_calls = isa::Core::kDefaultMaxRecords;
+};
+
+}  // namespace aicsim::sim

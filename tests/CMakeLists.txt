@@ -1,0 +1,25 @@
+# Each folder tests/LAYER/AREA that holds *_test.cc files is one binary, LAYER_AREA_test, linked to that layer.
+# A folder may add to its target, ${target}, in a file named extra.cmake.
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES folders)
+
+foreach(folder IN LISTS folders)
+  string(REGEX MATCH "^[^/]+" layer ${folder})
+  string(REPLACE "/" "_" target ${folder}_test)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${target} ${sources})
+  target_link_libraries(${target} PRIVATE aicsim_${layer} GTest::gmock GTest::gtest_main)
+  # Tests spend their time in the libraries, so optimising them would only slow the build.
+  target_compile_options(${target} PRIVATE -O0)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${target} COMMAND ${target} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${target} PROPERTIES LABELS ${layer} ENVIRONMENT
+    "AICSIM=$<TARGET_FILE:aicsim>;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  file(GLOB extra CONFIGURE_DEPENDS ${folder}/extra.cmake)
+  if(extra)
+    include(${extra})
+  endif()
+endforeach()

@@ -1,0 +1,2 @@
+add_library(aicsim_tiling INTERFACE)
+target_link_libraries(aicsim_tiling INTERFACE aicsim_isa)

@@ -1,0 +1,49 @@
+// How a subcommand describes itself. Only main.cc includes CLI11, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace aicsim::cli {
+
+enum ExitStatus { kSuccess = 0, kFailed = 1, kBadInput = 2 };
+
+struct Argument {
+  std::string names;  // In CLI11's spelling: "-o,--output", "--check,!--no-check", or a bare name for a positional.
+  std::variant<bool*, int*, int64_t*, uint64_t*, double*, std::string*, std::vector<std::string>*> value;
+  std::string help;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual std::vector<Argument> Arguments() = 0;
+  // Returns the exit status, or throws InputError.
+  virtual int Run() = 0;
+
+  // What followed "--"; or, for a verbatim command, every argument.
+  std::vector<std::string> rest;
+};
+
+struct Registration {
+  std::string name;
+  std::string help;
+  std::unique_ptr<Command> (*make)();
+  bool verbatim = false;  // Its arguments are a compiler's, and are not parsed here.
+};
+
+std::vector<Registration>& Registry();
+
+// At namespace scope, in the subcommand's own file: const bool kRegistered = Register<VfCommand>("vf", "...");
+template <class T>
+bool Register(const char* name, const char* help, bool verbatim = false) {
+  Registry().push_back({name, help, []() -> std::unique_ptr<Command> { return std::make_unique<T>(); }, verbatim});
+  return true;
+}
+
+}  // namespace aicsim::cli

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <new>
+#include <type_traits>
+
+#include "tools/cli/command.h"
+
+namespace aicsim::cli {
+namespace {
+
+template <class T>
+CLI::Option* AddTo(CLI::App& app, const Argument& argument, T* value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return app.add_flag(argument.names, *value, argument.help);
+  } else {
+    CLI::Option* option = app.add_option(argument.names, *value, argument.help);
+    if constexpr (std::is_integral_v<T>) option->check(CLI::Range(0.0, 1.9e19).description(""));
+    // A repeated option takes one value each time, so that it leaves positionals alone.
+    if (argument.names.starts_with('-')) option->allow_extra_args(false);
+    return option;
+  }
+}
+
+int Main(std::vector<std::string> arguments) {
+  std::ranges::sort(Registry(), {}, &Registration::name);
+  CLI::App app("Runs, times and checks Ascend C vector kernels on an ordinary host.", "aicsim");
+  app.set_version_flag("--version", "aicsim " AICSIM_VERSION);
+  app.require_subcommand(1);
+
+  std::unique_ptr<Command> command;
+  for (const Registration& entry : Registry()) {
+    CLI::App& sub = *app.add_subcommand(entry.name, entry.help);
+    if (arguments.empty() || arguments.front() != entry.name) continue;
+    command = entry.make();
+    if (entry.verbatim) {
+      command->rest.assign(arguments.begin() + 1, arguments.end());
+      return command->Run();
+    }
+    if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
+      command->rest.assign(dashes + 1, arguments.end());
+      arguments.erase(dashes, arguments.end());
+    }
+    for (const Argument& argument : command->Arguments()) {
+      CLI::Option* option = std::visit([&](auto* value) { return AddTo(sub, argument, value); }, argument.value);
+      option->required(argument.required);
+      if (!argument.choices.empty()) option->transform(CLI::IsMember(argument.choices, CLI::ignore_case));
+    }
+  }
+
+  try {
+    if (command == nullptr && !arguments.empty() && !arguments.front().starts_with('-')) {
+      throw CLI::ValidationError("unknown subcommand '" + arguments.front() + "'");
+    }
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+    if (command == nullptr) throw CLI::RequiredError("A subcommand, as the first argument,");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSuccess : kBadInput;
+  }
+  return command->Run();
+}
+
+}  // namespace
+
+std::vector<Registration>& Registry() {
+  static std::vector<Registration> registry;
+  return registry;
+}
+
+}  // namespace aicsim::cli
+
+int main(int argc, char** argv) {
+  try {
+    return aicsim::cli::Main({argv + 1, argv + argc});
+  } catch (const std::bad_alloc&) {
+    std::fputs("aicsim: error: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "aicsim: error: {}\n", error.what());
+  }
+  return aicsim::cli::kBadInput;
+}

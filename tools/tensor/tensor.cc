@@ -1,0 +1,89 @@
+#include "tools/tensor/tensor.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "isa/error.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::tools {
+namespace {
+
+Shape RowMajorStrides(const Shape& shape) {
+  Shape strides(shape.size());
+  uint64_t stride = 1;  // Unsigned: it may wrap for a shape that is then refused, or that is empty.
+  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = static_cast<int64_t>(stride);
+  return strides;
+}
+
+}  // namespace
+
+Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
+    : dtype_(dtype), shape_(std::move(shape)), strides_(std::move(strides)) {
+  const bool row_major = strides_.empty();
+  if (row_major) strides_ = RowMajorStrides(shape_);
+  // In floating point, so that no shape can overflow.
+  double count = 1;
+  double span = 1;
+  for (size_t axis = 0; axis < shape_.size(); ++axis) {
+    count *= static_cast<double>(shape_[axis]);
+    span += static_cast<double>(shape_[axis] - 1) * static_cast<double>(strides_[axis]);
+  }
+  const double bytes = (row_major || count == 0 ? count : span) * isa::Bytes(dtype);
+  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  void* pages = MAP_FAILED;
+  if (bytes < memory && count < 0x1p62) {
+    bytes_ = static_cast<uint64_t>(bytes);
+    pages = mmap(nullptr, bytes_ + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+  if (pages == MAP_FAILED) {
+    throw InputError(fmt::format("a {} tensor of shape {} needs {:.1f} GiB, more memory than this machine can give",
+                                 isa::Name(dtype), ShapeText(shape_), bytes / 0x1p30));
+  }
+  madvise(pages, bytes_, MADV_HUGEPAGE);
+  data_ = {static_cast<std::byte*>(pages), [size = bytes_ + 1](std::byte* start) { munmap(start, size); }};
+}
+
+int64_t Tensor::elements() const {
+  return static_cast<int64_t>(std::accumulate(shape_.begin(), shape_.end(), uint64_t{1}, std::multiplies()));
+}
+
+bool Tensor::dense() const { return strides_ == RowMajorStrides(shape_); }
+
+isa::DType ParseDType(std::string_view name) {
+  std::vector<std::string> names;
+  for (const isa::DTypeInfo& info : isa::kDTypes) names.emplace_back(info.name);
+  const auto found = std::ranges::find(names, Lowercase(name));
+  if (found == names.end()) {
+    throw InputError(fmt::format("unknown dtype '{}'; the nearest is {}", name, Nearest(name, names)));
+  }
+  return static_cast<isa::DType>(found - names.begin());
+}
+
+Shape ParseShape(std::string_view text) {
+  const std::string lower = Lowercase(text);
+  Shape shape;
+  if (lower == "scalar") return shape;
+  for (const std::string& part : Split(lower, 'x')) {
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), shape.emplace_back());
+    if (error != std::errc() || end != part.data() + part.size() || shape.back() < 0) {
+      throw InputError(fmt::format("'{}' is not a shape: write sizes as in 512x256, or scalar", text));
+    }
+  }
+  return shape;
+}
+
+std::string ShapeText(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape) sizes.push_back(std::to_string(size));
+  return shape.empty() ? "scalar" : Join(sizes, "x");
+}
+
+}  // namespace aicsim::tools
