@@ -17,7 +17,6 @@ constexpr bool IsStore(const Instr& instr) { return FormOf(instr) == Form::kStor
 constexpr bool IsAccess(const Instr& instr) { return IsLoad(instr) || IsStore(instr); }
 
 constexpr int VariantOf(const Instr& instr) { return instr.mode & Instr::kVariant; }
-constexpr Accuracy AccuracyOf(const Instr& instr) { return static_cast<Accuracy>(VariantOf(instr)); }
 constexpr Distribution DistributionOf(const Instr& instr) { return static_cast<Distribution>(VariantOf(instr)); }
 constexpr bool IsPair(const Instr& instr) { return FormOf(instr) != Form::kMarker && (instr.mode & Instr::kPair) != 0; }
 constexpr bool IsMerging(const Instr& instr) { return (instr.mode & Instr::kMerging) != 0; }
@@ -36,7 +35,13 @@ constexpr RegisterFile FileOfResult(const Instr& instr, int which) {
     case Op::kInterleave:
     case Op::kDeInterleave:
     case Op::kLoadDeInterleaved:
+    case Op::kMull:
       return kVector;
+    case Op::kAddCarryOut:
+    case Op::kSubCarryOut:
+    case Op::kAddCarryIn:
+    case Op::kSubCarryIn:
+      return results(kVector, kMask);
     case Op::kMaskInterleave:
     case Op::kMaskDeInterleave:
       return kMask;
@@ -93,6 +98,8 @@ constexpr uint32_t SideWordCount(const Instr& instr) {
       return kVectorBytes / sizeof(uint32_t);
     case Op::kStoreSqueezed:
       return 2;
+    case Op::kDiv:
+      return IsInteger(instr.dtype) ? kMaskWords : 0;
     default:
       if (IsStaticMask(instr)) return 0;
       return kMaskWords *

@@ -25,7 +25,7 @@ struct Instr {
   static constexpr int kMask = 3;
 
   // Bits of `mode`, for every op but the loop markers.
-  static constexpr uint8_t kVariant = 0x0F;  // Per op: an Accuracy, a Distribution, a CMPMODE, a layout, a half.
+  static constexpr uint8_t kVariant = 0x0F;  // Per op: a Distribution, a CMPMODE, a layout, a half.
   static constexpr uint8_t kPair = 0x10;     // Operands of two registers: 64-bit or complex, under RegTraitNumTwo.
   static constexpr uint8_t kScalar = 0x20;   // `operand` is the last source. A 64-bit one has its halves XORed.
   static constexpr uint8_t kMerging = 0x40;  // Lanes that the mask leaves out come from source kOld, and are not zero.
@@ -48,14 +48,6 @@ static_assert(sizeof(Instr) == 32, "no padding: records are hashed as bytes");
 
 // In side words, a lane that touches no memory.
 inline constexpr uint32_t kNoAddress = ~uint32_t{0};
-
-// The variant of Div, Sqrt, Exp and the logarithms. All but the first are sequences on the chip.
-enum class Accuracy : uint8_t {
-  kIntrinsic,    // Within 1 ULP; flushes subnormals.
-  kCompensated,  // Correctly rounded; flushes subnormals.
-  kSubnormal,    // Within 1 ULP; keeps them.
-  kExact,        // Correctly rounded; keeps them.
-};
 
 // The variant of Load, LoadMask and StoreMask: how elements in UB spread over the lanes.
 enum class Distribution : uint8_t {
