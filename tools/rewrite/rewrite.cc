@@ -1,0 +1,285 @@
+#include "tools/rewrite/rewrite.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+
+#include "tools/rewrite/tokens.h"
+
+namespace aicsim::rewrite {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kScope = "::aicsim::isa::VectorScope aicsim_scope;";
+constexpr int kMaxTemplateTokens = 4096;
+constexpr int kMaxMacroDepth = 16;
+
+class Rewriter {
+ public:
+  Rewriter(std::string_view text, const Options& options)
+      : t_(text), options_(options), next_id_(static_cast<uint32_t>(std::hash<std::string_view>{}(text))) {}
+
+  std::string Run() {
+    for (const Directive& directive : t_.directives()) ReadDirective(directive);
+    for (int i = 0; i < t_.size(); ++i) {
+      const Token& token = t_[i];
+      if (token == "<<" && t_[i + 1] == "<" && t_[i - 1] != "operator") Launch(i);
+      if (!token.is_word()) continue;
+      if (token.In({"for", "while"})) Loop(i);
+      if (token.text.starts_with("__")) i = Keyword(i);
+    }
+    return t_.Edited();
+  }
+
+ private:
+  // Returns the last token that it has dealt with.
+  int Keyword(int at) {
+    const Token& keyword = t_[at];
+    int last = at;
+    if (keyword.In({"__ubuf__", "__local_mem__"})) {
+      UbDeclaration(at);
+    } else if (keyword == "__VEC_SCOPE__") {
+      t_.InsertBefore(at, "if (" + std::string(kScope) + " true)");
+      vector_end_ = std::max(vector_end_, StatementEnd(at + 1));
+    } else if (keyword.In({"__simd_vf__", "__simd_callee__"})) {
+      if (const int body = Body(at); body >= 0) {
+        if (keyword == "__simd_vf__") t_.InsertAfter(body, kScope);
+        vector_end_ = std::max(vector_end_, t_[body].partner);
+      }
+    } else if (keyword.In({"__simt_vf__", "__simt_callee__", "__cube__"})) {
+      last = RefuseBody(at);
+    } else if (keyword != "__inline__" || (t_[at - 1] != "inline" && t_[at + 1] != "inline")) {
+      return at;  // Else it is a repeated `inline`, which only clang accepts.
+    }
+    t_.Blank(at, at + 1);
+    return last;
+  }
+
+  void ReadDirective(const Directive& directive) {
+    const bool defines = directive.text.starts_with("#define ") || directive.text.starts_with("#undef ");
+    if (options_.preprocessed && defines) {
+      const std::string_view rest = directive.text.substr(directive.text.find(' ') + 1);
+      const std::string_view name = rest.substr(0, rest.find(' '));
+      macros_[name] = rest.substr(name.size());
+      t_.Blank(directive.text);
+    } else if (directive.text.find("unroll") != std::string_view::npos) {
+      const Tokens words(directive.text.substr(1));
+      if (words[0] != "pragma" || !words[1].In({"unroll", "nounroll"})) return;
+      const std::string count = words[1] == "nounroll" ? "1" : Expand(words.Spell(2, words.size()), kMaxMacroDepth);
+      unrolls_[directive.next_token] = "::aicsim::isa::Unrolled(" + count + ")";
+      t_.Blank(directive.text);
+    }
+  }
+
+  // Compilers leave the macros in a pragma that they do not know unexpanded.
+  std::string Expand(std::string text, int depth) const {
+    for (; depth > 0 && text.size() < kMaxTemplateTokens; --depth) {
+      Tokens words(text);
+      for (int i = 0; i < words.size(); ++i) {
+        const auto macro = macros_.find(words[i].text);
+        if (macro == macros_.end() || macro->second.empty()) continue;
+        words.Blank(i, i + 1);
+        words.InsertAfter(i, macro->second);
+      }
+      text = words.Edited();
+    }
+    const Tokens words(text);
+    return words.Spell(0, words.size());
+  }
+
+  // The brace that opens the function which the keyword at `at` qualifies; -1 for a mere declaration.
+  int Body(int at) const {
+    const int brace = t_.Find(at, {"{", ";"});
+    return t_[brace] == "{" && t_[brace].partner >= 0 ? brace : -1;
+  }
+
+  int StatementEnd(int begin) const {
+    const int end = t_.Find(begin, {"{", ";"});
+    return t_.After(end) - 1;
+  }
+
+  int RefuseBody(int at) {
+    const int body = Body(at);
+    if (body < 0 || t_[body - 1].is_word() || t_[t_.After(body)].In({",", "{"})) return at;  // A constructor's list.
+    for (int i = at + 1; i < body; ++i) {
+      if (t_[i] == "constexpr") return at;  // Other code may need its value.
+    }
+    for (int i = at + 1; i < body; ++i) {
+      if (t_[i].In({"__ubuf__", "__local_mem__", "__simd_callee__"})) t_.Blank(i, i + 1);
+    }
+    const std::string what = t_[at] == "__cube__" ? "cube code (" : "SIMT code (";
+    t_.Blank(body + 1, t_[body].partner);
+    t_.InsertAfter(
+        body, "::aicsim::isa::NotModelled(\"" + what + std::string(t_[at].text) + ")\", ::aicsim::isa::Site::Here());");
+    return t_[body].partner;
+  }
+
+  // The other end of the template argument list that begins or ends at `at`; -1 if there is none.
+  int MatchAngle(int at) const {
+    const int step = t_[at] == "<" ? 1 : -1;
+    int depth = 0;
+    for (int i = at, seen = 0; seen < kMaxTemplateTokens && !t_[i].In({";", ""}); i += step, ++seen) {
+      if (t_[i].partner >= 0) {
+        if ((t_[i].partner - i) * step < 0) break;
+        i = t_[i].partner;
+      }
+      depth += step * ((t_[i] == "<") - (t_[i] == ">"));
+      if (depth == 0) return i;
+    }
+    return -1;
+  }
+
+  struct Callee {
+    int begin = -1;
+    std::string_view name = "kernel";
+  };
+
+  // The expression that ends before `end`: a qualified name or template-id, a member, an element, or in parentheses.
+  Callee CalleeBefore(int end) const {
+    Callee callee;
+    for (int i = end - 1;;) {
+      if (t_[i] == ")") return {t_[i].partner, t_[i - 1].is_word() ? t_[i - 1].text : callee.name};
+      while (t_[i] == "]" && t_[i].partner >= 0) i = t_[i].partner - 1;
+      if (t_[i] == ">") i = MatchAngle(i) - 1;
+      if (!t_[i].is_word() || t_[i].In({"return", "else", "do"})) return callee;
+      if (callee.begin < 0) callee.name = t_[i].text;
+      if (t_[i - 1] == "template") --i;
+      callee.begin = i;
+      if (!t_[i - 1].In({"::", ".", "->"})) return callee;
+      callee.begin = i - 1;
+      i -= 2;
+      if (t_[i] == ")") return callee;
+    }
+  }
+
+  void Launch(int open) {
+    const Callee callee = CalleeBefore(open);
+    int close = t_.Find(open + 2, {">", ";"});
+    while (t_[close] == ">" && !(t_[close + 1] == ">" && t_[close + 2] == ">" && t_[close + 3] == "(")) {
+      close = t_.Find(close + 1, {">", ";"});
+    }
+    const int arguments = close + 3;
+    if (callee.begin < 0 || t_[close] != ">" || t_[arguments].partner < 0) return;
+
+    const char* sync = !options_.auto_sync ? "kUnset" : *options_.auto_sync ? "kOn" : "kOff";
+    t_.InsertBefore(callee.begin, " ::aicsim::sim::KernelLaunch({\"" + std::string(callee.name) + "\", " +
+                                      std::to_string(options_.arch) + ", ::aicsim::sim::AutoSync::" + sync +
+                                      "}, [&]([[maybe_unused]] auto&... aicsim_args) { ");
+    t_.Blank(open, open + 2);
+    t_.Blank(close, arguments);
+    t_.InsertBefore(close, ")");
+    if (CanForward(arguments)) {
+      t_.InsertBefore(open, "(aicsim_args...); }, ");
+    } else {
+      t_.InsertBefore(open, t_.Spell(arguments, t_.After(arguments)) + "; }, ");
+      t_.Blank(arguments + 1, t_[arguments].partner);
+    }
+  }
+
+  // A null pointer constant or a braced list loses its meaning on the way through a template.
+  bool CanForward(int arguments) const {
+    for (int i = arguments + 1; i < t_[arguments].partner; i = t_.Find(i, {","}) + 1) {
+      if (t_[i] == "{" || (t_[i].In({"0", "NULL", "__null"}) && t_[i + 1].In({",", ")"}))) return false;
+    }
+    return true;
+  }
+
+  // Binds each object of a statement such as `static __ubuf__ T a[n], b[m];` to UB. Pointers need nothing.
+  void UbDeclaration(int at) {
+    int begin = at;
+    while (t_[begin - 1].is_word() || t_[begin - 1] == "::") --begin;
+    const bool follows_attribute =
+        t_[begin - 1] == ")" && t_[t_[begin - 1].partner - 1].In({"alignas", "__attribute__"});
+    if (t_[t_[at].enclosing] == "(" || !(follows_attribute || t_[begin - 1].In({";", "{", "}", ":", ""}))) return;
+    if (t_[begin] == "typedef") return;
+
+    int name = at;
+    while (t_[name + 1].is_word() || t_[name + 1].In({"::", "<"})) {
+      if (t_[name + 1].In({"__attribute__", "alignas"})) break;
+      name = t_[name + 1] == "<" ? MatchAngle(name + 1) : name + 1;
+      if (name < 0) return;
+    }
+    while (name > at && t_[name].is_word() && t_[name + 1].In({"[", ",", ";"})) {
+      const int end = t_.Find(name, {",", ";", "=", "{"});
+      if (!t_[end].In({",", ";"})) return;
+      t_.InsertBefore(name, "(&");
+      t_.InsertAfter(name, ")");
+      const bool is_dynamic = t_[name + 2] == "]";
+      t_.InsertBefore(end, std::string(is_dynamic ? " = ::aicsim::sim::DynamicUbArray" : " = ::aicsim::isa::UbArray") +
+                               "<decltype(" + std::string(t_[name].text) + (is_dynamic ? ")>()" : ")>([] {})"));
+      for (; begin < name; ++begin) {
+        if (t_[begin].In({"static", "extern"})) t_.Blank(begin, begin + 1);
+      }
+      if (t_[end] == ";") return;
+      name = end + 1;
+    }
+  }
+
+  // Outside vector code, a uint16_t counter marks a loop of a function that vector code may call.
+  void Loop(int at) {
+    const int open = at + 1;
+    const int close = t_[open].partner;
+    if (t_[open] != "(" || close < 0) return;
+    const bool is_for = t_[at] == "for";
+    if (at > vector_end_ && !(is_for && t_[open + 1] == "uint16_t")) return;
+    if (!is_for && t_[close + 1] == ";") return;  // The tail of a do-while, which macros use as a mere block.
+
+    const int before = is_for ? t_.Find(open + 1, {";"}) : open;
+    const int after = t_.Find(before + 1, {";", "="});
+    if (before >= close || after == before + 1 || after > close || t_[after] != (is_for ? ";" : ")")) return;
+
+    std::string mode = unrolls_.contains(at) ? unrolls_[at] : "0";
+    if (!is_for || !IsHardwareLoop(open, before, after)) mode += " | ::aicsim::isa::LoopMode::kSoftware";
+    t_.InsertAfter(before, "::aicsim::isa::LoopTest(static_cast<bool>(");
+    t_.InsertBefore(after, "), " + NewId() + ", " + mode + ")");
+  }
+
+  // The documented form: a uint16_t counter from 0 in steps of 1, and no jump in the body. The vendor's compiler is
+  // assumed to remove branches that do not depend on the counter.
+  bool IsHardwareLoop(int open, int first_semicolon, int second_semicolon) const {
+    const int close = t_[open].partner;
+    const int start = t_.Find(open + 1, {"=", "{", "(", ";"});
+    const std::string_view counter = t_[start - 1].text;
+    if (!t_[start - 2].In({"uint16_t", "("}) || start >= first_semicolon) return false;
+    for (int i = start + 1, end = t_.Find(start, {",", ";"}); i < end; ++i) {
+      const bool is_zero = t_[i].text.find_first_not_of("0uUlL") == std::string_view::npos;
+      if (t_[i].kind != Token::Kind::kSymbol && !is_zero && !t_[i].In({"uint16_t", "static_cast"})) return false;
+    }
+
+    const int step = second_semicolon + 1;
+    std::string increment = t_.Spell(step, t_.Find(step, {","}));
+    std::erase(increment, ' ');
+    const std::string i(counter);
+    if (!Token{.text = increment}.In({"++" + i, i + "++", i + "+=1", i + "=" + i + "+1"})) return false;
+
+    int branch_end = 0;
+    int last_use = 0;
+    for (int at = close + 1, end = StatementEnd(at); at < end; ++at) {
+      if (t_[at].In({"break", "continue", "return", "goto"})) return false;
+      if (t_[at].In({"if", "switch"})) branch_end = t_[at + 1].partner;
+      if (t_[at].In({";", ",", "=", "{"})) last_use = 0;
+      if (t_[at] == counter) last_use = at;
+      if (last_use > 0 && (last_use < branch_end || t_[at] == "?")) return false;
+    }
+    return true;
+  }
+
+  // Ids start from a hash of the text, so that files which are rewritten apart do not share them.
+  std::string NewId() { return std::to_string(next_id_++) + "U"; }
+
+  Tokens t_;
+  const Options& options_;
+  uint32_t next_id_;
+  int vector_end_ = -1;                 // The last token of the vector code that the scan is in.
+  std::map<int, std::string> unrolls_;  // By the loop's first token.
+  std::map<std::string_view, std::string_view> macros_;
+};
+
+}  // namespace
+
+std::string Rewrite(std::string_view text, const Options& options) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return Rewriter(text, options).Run();
+}
+
+}  // namespace aicsim::rewrite

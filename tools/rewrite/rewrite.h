@@ -1,0 +1,27 @@
+// Turns Ascend C into standard C++, line for line, where no macro could:
+//
+//   k<<<config>>>(args)     a sim::KernelLaunch of a generic lambda that calls k
+//   __ubuf__ T a[n];        a reference to an isa::UbArray
+//   __simd_vf__ bodies      open an isa::VectorScope, as __VEC_SCOPE__ does
+//   loops in vector code    pass their condition through isa::LoopTest, with their form and `#pragma unroll`
+//   SIMT and cube bodies    are replaced by a call of isa::NotModelled
+//
+// Preprocessor lines are left alone, so code that a macro spells is rewritten only in preprocessed text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace aicsim::rewrite {
+
+struct Options {
+  int arch = 3510;                // The file's __NPU_ARCH__.
+  std::optional<bool> auto_sync;  // Its --cce-auto-sync, if one was given.
+  // The text is the output of `-E -dD`. Its #define lines give pragmas their macros, and are then dropped.
+  bool preprocessed = false;
+};
+
+std::string Rewrite(std::string_view text, const Options& options = {});
+
+}  // namespace aicsim::rewrite
