@@ -35,6 +35,7 @@ enum class Severity : uint8_t { kError, kWarning, kAdvice };
   KIND(kZeroDivisor, "zero-divisor", kWarning)         \
   KIND(kAssertion, "assertion", kError)                \
   KIND(kRunaway, "runaway", kError)                    \
+  KIND(kCrash, "crash", kError)                        \
   KIND(kNeedlessSync, "needless-sync", kAdvice)
 
 enum class FaultKind : uint8_t {
