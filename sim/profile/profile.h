@@ -40,6 +40,26 @@ struct Finding {
   int64_t count = 0;
 };
 
+// Why a pipe that has work queued cannot start it.
+enum class Stall : uint8_t {
+  kScalar,  // For a flag or a mutex from the pipe of the same index...
+  kVector,
+  kMte2,
+  kMte3,
+  kBuffer,  // ...unless that pipe is further down the flow of data, and so hands back a buffer.
+  kBarrier,
+  kQueue,
+  kCores,
+  kFetch,
+};
+inline constexpr int kStallCount = static_cast<int>(Stall::kFetch) + 1;
+// Completes "waits for".
+constexpr const char* Name(Stall stall) {
+  return std::array{"the scalar unit",     "results from V",  "data from MTE2", "stores on MTE3",   "a free buffer",
+                    "all pipes to finish", "room in a queue", "other cores",    "its code to load"}[static_cast<int>(
+      stall)];
+}
+
 // The three sum to the core's cycles.
 struct PipeTime {
   Cycles busy = 0;
@@ -47,9 +67,41 @@ struct PipeTime {
   Cycles idle = 0;
 };
 
+// What one of a core's copy pipes moved. L2 hits and misses are whole sectors.
+struct Traffic {
+  int64_t copies = 0;
+  int64_t bytes = 0;
+  int64_t l2_hit_bytes = 0;
+  int64_t l2_miss_bytes = 0;
+  int64_t written_back_bytes = 0;  // Dirty sectors that its misses evicted.
+};
+
 struct CoreTime {
   Cycles cycles = 0;
   std::array<PipeTime, isa::kPipeCount> pipes{};
+  Traffic read;
+  Traffic written;
+  Cycles bank_conflict_cycles = 0;  // Part of V's busy time.
+};
+
+// What one source line cost one pipe, summed over cores. A pipe's lines sum to its busy and waiting cycles.
+struct LineTime {
+  SourceLine where;
+  isa::Pipe pipe = isa::Pipe::kScalar;
+  std::string api;  // Of the line's first command on this pipe.
+  int64_t calls = 0;
+  Cycles busy = 0;
+  Cycles waiting = 0;
+  Stall stall = Stall::kScalar;  // The main cause of `waiting`.
+  Cycles critical = 0;           // With Options::explain: its part of the slowest core's critical path.
+};
+
+// The least time that the launch's work could take on this chip; the larger of the last two counts.
+struct Bound {
+  double launch_us = 0;
+  double latency_us = 0;  // Of one copy each way.
+  double memory_us = 0;   // The distinct bytes at the sustained rates.
+  double vector_us = 0;   // The vector instructions at full issue rate on all cores.
 };
 
 struct LaunchProfile {
@@ -61,8 +113,22 @@ struct LaunchProfile {
   Cycles cycles = 0;   // On the slowest core.
   double task_us = 0;
   double bound_us = 0;
+  Bound bound;
+  std::string bound_by;  // "HBM", "L2", "vector issue" or "launch and latency".
+  int64_t distinct_read_bytes = 0;
+  int64_t distinct_written_bytes = 0;
   int64_t instructions = 0;
   std::vector<CoreTime> core_times;
+  std::vector<LineTime> lines;  // By file, line and pipe.
+
+  // The line at which the pipe waited longest in all; null if it never waited.
+  const LineTime* LongestWait(isa::Pipe pipe) const {
+    const LineTime* longest = nullptr;
+    for (const LineTime& line : lines) {
+      if (line.pipe == pipe && line.waiting > (longest != nullptr ? longest->waiting : 0)) longest = &line;
+    }
+    return longest;
+  }
 };
 
 struct Profile {
