@@ -23,6 +23,11 @@ constexpr bool IsMerging(const Instr& instr) { return (instr.mode & Instr::kMerg
 constexpr bool HasScalar(const Instr& instr) { return !IsAccess(instr) && (instr.mode & Instr::kScalar) != 0; }
 constexpr bool PostUpdates(const Instr& instr) { return IsAccess(instr) && (instr.mode & Instr::kPostUpdate) != 0; }
 
+// The value that a record reads through a slot. A load reads nothing at kOld: that only names what it overwrites.
+constexpr ValueId SourceOf(const Instr& instr, int slot) {
+  return slot == Instr::kOld && IsLoad(instr) ? kNoValue : instr.sources[slot];
+}
+
 // Results.
 
 enum class RegisterFile : uint8_t { kNone, kVector, kMask, kUnaligned };
