@@ -31,7 +31,8 @@ struct Region {
   std::array<Axis, 5> axes{};
 };
 
-// A DMA: GM to UB on MTE2, UB to GM on MTE3, UB to UB on V. Bytes map in order from `source` to `destination`.
+// A DMA: GM to UB on MTE2, UB to GM on MTE3, UB to UB on V. Bytes map in order from `source` to `destination`,
+// except that the destination of an NDDMA includes its padding.
 struct Copy {
   Site site;
   const char* api = "";
@@ -97,7 +98,7 @@ struct Sync {
   Pipe pipe = Pipe::kAll;
   Pipe other = Pipe::kAll;
   Origin origin = Origin::kKernel;
-  uint32_t id = 0;
+  uint32_t id = 0;  // Below 64 for a flag, since the 950's queues have ids of their own; any value for a counter.
   uint32_t count = 0;
 };
 
@@ -112,6 +113,7 @@ struct ScalarOp {
   uint64_t address = 0;
   uint32_t bytes = 0;
   bool bypass_cache = false;
+  bool may_write = false;  // A read that hands out a reference, through which the kernel may write instead.
 };
 
 // The life of a UB buffer, which names it in reports and bounds the accesses to it.

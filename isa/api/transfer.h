@@ -1,0 +1,49 @@
+// Moves strided runs of bytes on the host, as fast as it can. It checks nothing and records nothing.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace aicsim::isa {
+
+// A run of bytes, repeated along axes, innermost first.
+struct Transfer {
+  struct Axis {
+    uint32_t count;
+    int64_t to_stride_bytes;
+    int64_t from_stride_bytes;
+  };
+
+  // Leaves out an axis that repeats nothing.
+  void AddAxis(uint32_t count, int64_t to_stride_bytes, int64_t from_stride_bytes) {
+    if (count != 1) axes[rank++] = {count, to_stride_bytes, from_stride_bytes};
+  }
+
+  // Calls visit(to, from) at the start of each repetition of the axes below `inner`.
+  template <class Visit>
+  void ForEach(std::byte* to, const std::byte* from, const Visit& visit, int inner = 0) const {
+    std::array<uint32_t, 5> index{};
+    while (true) {
+      visit(to, from);
+      int axis = inner;
+      for (; axis < rank && ++index[axis] == axes[axis].count; ++axis) {
+        to -= (axes[axis].count - 1) * axes[axis].to_stride_bytes;
+        from -= (axes[axis].count - 1) * axes[axis].from_stride_bytes;
+        index[axis] = 0;
+      }
+      if (axis >= rank) return;
+      to += axes[axis].to_stride_bytes;
+      from += axes[axis].from_stride_bytes;
+    }
+  }
+
+  int64_t run_bytes = 0;
+  int rank = 0;
+  std::array<Axis, 5> axes;
+};
+
+// The two sides may not overlap. `streaming` keeps long runs out of the host's caches.
+void Move(Transfer transfer, std::byte* to, const std::byte* from, bool streaming = false);
+
+}  // namespace aicsim::isa
