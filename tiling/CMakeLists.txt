@@ -1,2 +1,2 @@
-add_library(aicsim_tiling INTERFACE)
-target_link_libraries(aicsim_tiling INTERFACE aicsim_isa)
+aicsim_layer(aicsim_tiling)
+target_link_libraries(aicsim_tiling PUBLIC aicsim_isa)

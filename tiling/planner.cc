@@ -1,0 +1,140 @@
+#include "tiling/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/error.h"
+
+namespace aicsim::tiling {
+namespace {
+
+// A tile that cuts the space into about `count` pieces, no more if that can be helped. `columns` caps its last axis.
+Index CutInto(const Space& space, int64_t count, int64_t columns, int lanes) {
+  const int last = space.rank - 1;
+  count /= CeilDiv(space.last().extent, columns);
+  Index tile{};
+  for (int a = 0; a <= last; ++a) {
+    const int64_t extent = a == last ? columns : space.axes[a].extent;
+    const int64_t chunks = std::clamp<int64_t>(count, 1, extent);
+    tile[a] = CeilDiv(extent, chunks);
+    count /= extent;
+  }
+  tile[last] = std::min(RoundUp(tile[last], lanes), space.last().extent);
+  return tile;
+}
+
+// Tile counts worth trying: a few cores with a tile each, then all the cores with ever more and smaller tiles.
+std::vector<int64_t> TileCounts(const Problem& problem, const Space& space) {
+  const int64_t cores = problem.machine.cores;
+  const int64_t most = CeilDiv(space.elements(), problem.work.lanes);
+  const int64_t least = space.elements() / std::max<int64_t>(problem.machine.ub_bytes / problem.output_bytes[0], 1);
+  std::vector<int64_t> counts;
+  for (int64_t count = 1; count < cores && count < 2 * most; count *= 2) {
+    if (count >= least) counts.push_back(count);
+  }
+  int64_t each = 2 * least / cores + 1;
+  for (int step = 0; step < 10 && cores * each < 2 * most; ++step, each += CeilDiv(each, 2)) {
+    counts.push_back(cores * each);
+  }
+  return counts;
+}
+
+// Whole rows; and narrower tiles where an input could then stay in UB from tile to tile, or is transposed.
+std::vector<int64_t> TileWidths(const Problem& problem, const Space& space) {
+  std::vector<int64_t> widths = {space.last().extent};
+  bool helps = false;
+  for (int t = 0; t < std::ssize(problem.inputs) && space.rank > 1; ++t) {
+    helps = helps || (space.last().stride[t] > space.axes[space.rank - 2].stride[t]);
+  }
+  for (const int64_t vectors : {1, 8}) {
+    if (helps && 2 * vectors * problem.work.lanes <= space.last().extent)
+      widths.push_back(vectors * problem.work.lanes);
+  }
+  return widths;
+}
+
+std::vector<Schedule> SchedulesFor(const Problem& problem, const Space& space) {
+  if (problem.machine.arch != isa::Arch::k950) return {space.rank == 1 ? Schedule::kOneDim : Schedule::kPaddedRows};
+  if (space.rank == 1) return {Schedule::kOneDim};
+  return {Schedule::kPaddedRows, Schedule::kLongRows, Schedule::kGather, Schedule::kNdDma};
+}
+
+}  // namespace
+
+Space RowSpace(const Problem& problem, bool merge_axes) {
+  Space space = problem.Collapse(merge_axes);
+  if (problem.machine.arch == isa::Arch::k950 || space.elements() == 0) return space;
+  for (int t = 0; t < std::ssize(problem.inputs); ++t) {
+    int a = space.rank - 1;
+    while (a > 0 && space.axes[a].stride[t] == 0) --a;
+    if (space.axes[a].stride[t] <= 1) continue;
+    Axis element;
+    element.stride.fill(1);
+    space.Append(element);
+    break;
+  }
+  return space;
+}
+
+std::vector<Candidate> Candidates(const Problem& problem) {
+  const Space space = RowSpace(problem, true);
+  if (space.elements() == 0) return {Candidate{}};
+  const std::vector<Schedule> schedules = SchedulesFor(problem, space);
+  std::vector<Candidate> candidates;
+  for (const int64_t width : TileWidths(problem, space)) {
+    Index previous{};
+    for (const int64_t count : TileCounts(problem, space)) {
+      Choice choice{.tile = CutInto(space, count, width, problem.work.lanes), .cores = problem.machine.cores};
+      if (std::exchange(previous, choice.tile) == choice.tile) continue;
+      choice.column_major = width < space.last().extent;
+      for (const Schedule schedule : schedules) {
+        choice.schedule = schedule;
+        for (choice.depth = 2; choice.depth <= 3; ++choice.depth) {
+          const std::optional<Plan> plan = LayOut(problem, space, choice);
+          if (!plan) break;
+          candidates.push_back({choice, EstimateCycles(*plan, problem.machine)});
+          if (plan->tiles_per_core <= choice.depth) break;
+        }
+      }
+    }
+  }
+  std::stable_sort(candidates.begin(), candidates.end(), [](auto& a, auto& b) { return a.cycles < b.cycles; });
+  return candidates;
+}
+
+Plan BestPlan(const Problem& problem) {
+  const Space space = RowSpace(problem, true);
+  const std::vector<Candidate> candidates = Candidates(problem);
+  if (!candidates.empty()) return *LayOut(problem, space, candidates[0].choice);
+  // Padding or temporaries take so much room that even the smallest of the usual tiles is too large.
+  for (int64_t count = 1; count / 2 < space.elements(); count *= 2) {
+    const Choice choice{Schedule::kPaddedRows, CutInto(space, count, space.last().extent, 1), problem.machine.cores};
+    if (std::optional<Plan> plan = LayOut(problem, space, choice)) return *plan;
+  }
+  RefuseSmallUb(problem);
+}
+
+Plan PlanWithTile(const Problem& problem, const Shape& tile) {
+  const Shape shape = problem.shape();
+  if (tile.size() != shape.size() || std::any_of(tile.begin(), tile.end(), [](int64_t extent) { return extent < 1; })) {
+    throw InputError(fmt::format("the tile {} must have a positive extent for each axis of the output, {}",
+                                 ShapeText(tile), ShapeText(shape)));
+  }
+  Choice choice{.schedule = Schedule::kPaddedRows, .cores = problem.machine.cores};
+  choice.tile.fill(1);
+  const Space space = RowSpace(problem, false);
+  for (int a = 0, kept = 0; a < std::ssize(shape) && kept < space.rank; ++a) {
+    if (shape[a] != 1) choice.tile[kept++] = std::min(tile[a], shape[a]);
+  }
+  if (std::optional<Plan> plan = LayOut(problem, space, choice)) return *plan;
+  throw InputError(fmt::format("two buffers for each tensor's tile of {} do not fit the {} bytes of UB",
+                               ShapeText(tile), problem.machine.ub_bytes));
+}
+
+void RefuseSmallUb(const Problem& problem) {
+  throw InputError(fmt::format("{} bytes of UB are too few for this kernel's buffers", problem.machine.ub_bytes));
+}
+
+}  // namespace aicsim::tiling
