@@ -55,9 +55,9 @@ enum class Stall : uint8_t {
 inline constexpr int kStallCount = static_cast<int>(Stall::kFetch) + 1;
 // Completes "waits for".
 constexpr const char* Name(Stall stall) {
-  return std::array{"the scalar unit",     "results from V",  "data from MTE2", "stores on MTE3",   "a free buffer",
-                    "all pipes to finish", "room in a queue", "other cores",    "its code to load"}[static_cast<int>(
-      stall)];
+  return std::array{
+      "the scalar unit",     "results from V",  "data from MTE2", "stores on MTE3",  "a free buffer",
+      "all pipes to finish", "room in a queue", "other cores",    "its code to load"}[static_cast<int>(stall)];
 }
 
 // The three sum to the core's cycles.
@@ -122,13 +122,7 @@ struct LaunchProfile {
   std::vector<LineTime> lines;  // By file, line and pipe.
 
   // The line at which the pipe waited longest in all; null if it never waited.
-  const LineTime* LongestWait(isa::Pipe pipe) const {
-    const LineTime* longest = nullptr;
-    for (const LineTime& line : lines) {
-      if (line.pipe == pipe && line.waiting > (longest != nullptr ? longest->waiting : 0)) longest = &line;
-    }
-    return longest;
-  }
+  const LineTime* LongestWait(isa::Pipe pipe) const;
 };
 
 struct Profile {

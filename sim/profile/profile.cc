@@ -1,0 +1,23 @@
+#include "sim/profile/profile.h"
+
+#include <algorithm>
+
+namespace aicsim::sim {
+
+const LineTime* LaunchProfile::LongestWait(isa::Pipe pipe) const {
+  const LineTime* longest = nullptr;
+  for (const LineTime& line : lines) {
+    if (line.pipe == pipe && line.waiting > (longest != nullptr ? longest->waiting : 0)) longest = &line;
+  }
+  return longest;
+}
+
+bool Profile::HasErrors() const { return std::ranges::count(findings, isa::Severity::kError, &Finding::severity) > 0; }
+
+double Profile::BusyUs(const LaunchProfile& launch, isa::Pipe pipe) const {
+  Cycles busy = 0;
+  for (const CoreTime& core : launch.core_times) busy += core.pipes[static_cast<int>(pipe)].busy;
+  return busy == 0 ? 0 : static_cast<double>(busy) / static_cast<double>(launch.core_times.size()) / clock_mhz;
+}
+
+}  // namespace aicsim::sim

@@ -1,0 +1,65 @@
+// Which bytes of GM are in the shared L2: write-back, first in first out, in sectors of 128 bytes.
+//
+// A page of 64 sectors is a few bit masks, so a copy costs a look-up for each 8 KiB or burst, not for each sector.
+// The replacement order is assumed. Like LRU, it keeps a set that fits and gives a larger sweep no hits.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/timing/ring.h"
+#include "sim/timing/step.h"
+
+namespace aicsim::sim::timing {
+
+class L2Cache {
+ public:
+  static constexpr uint32_t kSectorBytes = 128;
+
+  struct Outcome {
+    int64_t bytes = 0;  // All three are whole sectors.
+    int64_t missed_bytes = 0;
+    int64_t written_back_bytes = 0;
+  };
+  // Of one launch, each sector counted once.
+  struct Footprint {
+    int64_t read_bytes = 0;
+    int64_t cold_bytes = 0;  // Read, and neither in L2 at the launch nor written before.
+    int64_t written_bytes = 0;
+  };
+
+  explicit L2Cache(uint64_t bytes) : capacity_(bytes / kSectorBytes) {}
+
+  void BeginLaunch();
+  Outcome Touch(const Access& access, bool write);
+  const Footprint& footprint() const { return footprint_; }
+
+ private:
+  static constexpr uint32_t kPageSectors = 64;
+  static constexpr uint32_t kTablePages = 256;
+
+  struct Page {
+    uint64_t present = 0;
+    uint64_t dirty = 0;
+    uint64_t read = 0;  // During `launch`.
+    uint64_t written = 0;
+    uint64_t launch = 0;
+  };
+  struct Fill {
+    uint64_t page = 0;
+    uint64_t sectors = 0;
+  };
+
+  Page& PageAt(uint64_t index);
+  void TouchPage(Fill part, bool write, bool allocate, Outcome& outcome);
+  void EvictOldest(Outcome& outcome);
+
+  int64_t capacity_;
+  int64_t used_ = 0;  // Sectors.
+  std::vector<std::vector<Page>> tables_;
+  Ring<Fill> fills_;
+  uint64_t launch_ = 0;
+  Footprint footprint_;
+};
+
+}  // namespace aicsim::sim::timing

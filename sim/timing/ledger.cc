@@ -1,0 +1,53 @@
+#include "sim/timing/ledger.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <string_view>
+#include <utility>
+
+namespace aicsim::sim::timing {
+
+Ledger::Line& Ledger::Find(isa::Site site) {
+  Line& line = lines_[site.bits()];
+  line.site = site;
+  return line;
+}
+
+std::vector<LineTime> Ledger::Close(Moment end) {
+  for (Moment now = end; now.link != 0 && links_.size() < max_links_;) {
+    const Link& link = links_[now.link - 1];
+    link.account->critical += now.at - link.start.at;
+    now = link.start;
+  }
+
+  // A header's line has a site in each file that includes it.
+  std::map<std::pair<SourceLine, int>, Account> merged;
+  for (const auto& [bits, line] : lines_) {
+    for (int pipe = 0; pipe < isa::kPipeCount; ++pipe) {
+      const Account& part = line.accounts[pipe];
+      if (part.calls == 0) continue;
+      Account& sum = merged[{SourceLine::Of(line.site), pipe}];
+      if (sum.api == nullptr || std::string_view(part.api) < sum.api) sum.api = part.api;
+      sum.calls += part.calls;
+      sum.busy += part.busy;
+      sum.critical += part.critical;
+      for (int stall = 0; stall < kStallCount; ++stall) sum.waiting[stall] += part.waiting[stall];
+    }
+  }
+
+  std::vector<LineTime> times;
+  for (const auto& [key, sum] : merged) {
+    times.push_back({.where = key.first,
+                     .pipe = static_cast<Pipe>(key.second),
+                     .api = sum.api,
+                     .calls = sum.calls,
+                     .busy = sum.busy,
+                     .waiting = std::accumulate(sum.waiting.begin(), sum.waiting.end(), Cycles{0}),
+                     .stall = static_cast<Stall>(std::ranges::max_element(sum.waiting) - sum.waiting.begin()),
+                     .critical = sum.critical});
+  }
+  return times;
+}
+
+}  // namespace aicsim::sim::timing

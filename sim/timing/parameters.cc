@@ -1,0 +1,60 @@
+#include "sim/timing/parameters.h"
+
+#include <cmath>
+#include <string>
+
+namespace aicsim::sim::timing {
+
+Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
+  const auto amount = [&](const std::string& key) { return chip.Number(key, 0, 1e4); };
+  const auto factor = [&](const std::string& key) { return chip.Number(key, 1, 100); };
+  const auto cycles = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 0, 100'000)); };
+  const auto count = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 1, 1 << 16)); };
+  const auto bytes_per_cycle = [&](const std::string& key) { return chip.Number(key, 1, 1e6) * 1e3 / clock_mhz; };
+  const auto port = [&](const std::string& table) {
+    return Port{chip.Number(table + ".bytes_per_cycle", 1, 1e4),
+                amount(table + ".burst_cycles"),
+                amount(table + ".issue_cycles"),
+                0,
+                0,
+                1};
+  };
+
+  launch = {amount("launch.one_core_us"), amount("launch.per_doubling_us"), cycles("launch.next_block_cycles")};
+  fetch = {amount("fetch.call_cycles"), amount("fetch.vector_cycles_per_byte"), amount("fetch.growth_per_doubling")};
+  scalar = {cycles("scalar.copy_call_cycles"), cycles("scalar.vector_call_cycles"), cycles("scalar.sync_call_cycles"),
+            cycles("scalar.read_cycles"),      cycles("scalar.write_cycles"),       cycles("scalar.gm_cycles"),
+            cycles("scalar.flush_cycles"),     count("scalar.cache_line_bytes"),    count("scalar.cache_lines")};
+  sync = {count("sync.queue_depth"), cycles("sync.flag_cycles"), cycles("sync.mutex_cycles"),
+          cycles("sync.barrier_cycles"), cycles("sync.cross_core_cycles")};
+
+  read_port = port("dma.read");
+  write_port = port("dma.write");
+  write_port.ragged_cycles_per_byte = amount("dma.write.ragged_cycles_per_byte");
+  write_port.ragged_limit_cycles = amount("dma.write.ragged_limit_cycles");
+  write_port.atomic_factor = factor("dma.write.atomic_factor");
+  ub_port = port("dma.within_ub");
+  ub_copy_latency_cycles = cycles("dma.within_ub.latency_cycles");
+  if (chip.arch() == isa::Arch::k950) {
+    for (size_t i = 0; i < nddma.size(); ++i) {
+      const std::string table = "nddma.b" + std::to_string(8 << i);
+      nddma[i] = {amount(table + ".element_cycles"), amount(table + ".stride_cycles"),
+                  amount(table + ".scattered_cycles")};
+    }
+    nddma_row_cycles = amount("nddma.row_cycles");
+    nddma_stride_limit = count("nddma.stride_limit");
+  }
+
+  l2 = {static_cast<uint64_t>(chip.Number("l2.size_mib", 1, 4096) * chip.Number("l2.usable_share", 0.1, 1) * (1 << 20)),
+        bytes_per_cycle("l2.gb_per_s"), cycles("l2.read_latency_cycles"), cycles("l2.write_latency_cycles")};
+  hbm = {bytes_per_cycle("hbm.read_gb_per_s"), bytes_per_cycle("hbm.write_gb_per_s"), amount("hbm.queueing_cycles"),
+         static_cast<double>(count("hbm.load_window_cycles")), cycles("hbm.latency_cycles")};
+  bursts = {amount("bursts.overhead_bytes"), amount("bursts.uncached_overhead_bytes"),
+            factor("bursts.misaligned_factor"), factor("bursts.shared_span_factor"), count("bursts.span_bytes")};
+}
+
+double Parameters::LaunchUs(int cores) const { return launch.one_core_us + launch.per_doubling_us * std::log2(cores); }
+
+double Parameters::FetchFactor(int cores) const { return 1 + fetch.growth_per_doubling * std::log2(cores); }
+
+}  // namespace aicsim::sim::timing

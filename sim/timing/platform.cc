@@ -1,0 +1,604 @@
+// Each pipe is a module that runs ahead in its own local time for as long as it needs only its own core. It meets
+// the kernel's time just before it touches what cores share. One tick of that time is one core cycle.
+#include "sim/timing/platform.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <exception>
+#include <map>
+#include <memory>
+#include <systemc>
+#include <tlm>
+#include <utility>
+
+#include "sim/timing/ledger.h"
+#include "sim/timing/memory_system.h"
+#include "sim/timing/ring.h"
+
+// The library refers to it; only its own main(), which nothing here uses, would call it.
+extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return EXIT_FAILURE; }
+
+namespace aicsim::sim::timing {
+namespace {
+
+using Kind = Step::Kind;
+using sc_core::sc_module_name;
+using sc_core::sc_time;
+
+class PipeUnit;
+
+// A flag raised or a mutex released.
+struct Signal {
+  Moment sent;
+  Pipe from = Pipe::kAll;
+};
+
+// Counts signals between cores.
+struct Counter {
+  static constexpr size_t kRemembered = 4096;
+
+  uint64_t count = 0;
+  Ring<Moment> reached;  // When it reached each of its latest values.
+  std::vector<std::pair<uint64_t, PipeUnit*>> waiters;
+};
+
+// What the modules share during one launch.
+struct Run : Simulation {
+  explicit Run(const Simulation& simulation) : Simulation(simulation) {}
+
+  Cycles Now() const { return static_cast<Cycles>(context.time_stamp().value() - epoch); }
+
+  const sc_core::sc_simcontext& context = *sc_core::sc_get_curr_simcontext();
+  const uint64_t epoch = context.time_stamp().value();
+  const double fetch_factor = parameters.FetchFactor(cores);
+  MemorySystem memory{parameters, cache};
+  Ledger ledger{max_links};
+  std::map<uint32_t, Counter> counters;
+  std::vector<PipeUnit*> starved;  // Scalar units whose kernel waits for another core's clock reading.
+  std::exception_ptr error;
+};
+
+// The generic payload has no place for a strided access, nor for the time at which a target can take the next one.
+struct Transfer : tlm::tlm_extension<Transfer> {
+  tlm::tlm_extension_base* clone() const override { return new Transfer(*this); }
+  void copy_from(const tlm::tlm_extension_base& other) override { *this = static_cast<const Transfer&>(other); }
+
+  Request request;
+  Reply reply;
+};
+
+// L2 and HBM, as one loosely timed TLM-2.0 target. Transactions carry no data.
+class Memory : public sc_core::sc_module, tlm::tlm_fw_transport_if<> {
+ public:
+  explicit Memory(const sc_module_name& name) : sc_module(name) { socket.bind(*this); }
+
+  void Arm(Run& run) { run_ = &run; }
+
+  tlm::tlm_target_socket<32, tlm::tlm_base_protocol_types, 0> socket{"socket"};
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_time& delay) override {
+    Transfer& transfer = *payload.get_extension<Transfer>();
+    const Cycles now = run_->Now();
+    transfer.reply = run_->memory.Serve(transfer.request, now + static_cast<Cycles>(delay.value()));
+    delay = sc_time::from_value(transfer.reply.done - now);
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase&, sc_time& delay) override {
+    b_transport(payload, delay);
+    return tlm::TLM_COMPLETED;
+  }
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload&, tlm::tlm_dmi&) override { return false; }
+  unsigned transport_dbg(tlm::tlm_generic_payload&) override { return 0; }
+
+  Run* run_ = nullptr;
+};
+
+// What the pipes of one core share.
+struct CoreState {
+  struct Mutex {
+    uint32_t tickets = 0;  // Locks are granted in program order.
+    uint32_t releases = 0;
+    Signal released;
+  };
+
+  Ring<Signal>& Flag(uint32_t index) { return Grown(flags, index); }
+  Mutex& MutexAt(uint32_t id) { return Grown(mutexes, id); }
+  template <class T>
+  static T& Grown(std::vector<T>& items, size_t index) {
+    if (index >= items.size()) items.resize(index + 1);
+    return items[index];
+  }
+
+  int index = 0;
+  std::array<PipeUnit*, isa::kPipeCount> pipes{};
+  std::vector<Ring<Signal>> flags;
+  std::vector<Mutex> mutexes;
+  CoreTime time;
+};
+
+// A step on its way through a pipe.
+struct Entry {
+  Step step;
+  Ledger::Line* line = nullptr;
+  Moment ready;  // When it entered the queue; afterwards, when it left.
+};
+
+// What all pipes do alike: work, flags, mutexes, barriers and counters, in order.
+class PipeUnit : public sc_core::sc_module {
+ public:
+  SC_HAS_PROCESS(PipeUnit);
+  PipeUnit(const sc_module_name& name, Pipe pipe, CoreState& core) : sc_module(name), pipe_(pipe), core_(core) {
+    core.pipes[static_cast<int>(pipe)] = this;
+    SC_METHOD(OnWake);
+    sensitive << wake_;
+    dont_initialize();
+  }
+
+  virtual void Arm(Run& run) {
+    run_ = &run;
+    free_ = drained_ = {};
+    booked_ = 0;
+    asleep_ = false;
+  }
+  void Wake() { wake_.notify(sc_core::SC_ZERO_TIME); }
+  // When all its work so far will have finished.
+  Moment drained() const { return Later(free_, drained_); }
+
+ protected:
+  // Executes steps until one cannot go on yet. False if there was none.
+  virtual bool Advance() = 0;
+  virtual bool Copy(const Entry& /*entry*/) { return true; }
+
+  bool Execute(const Entry& entry) {
+    const Step& step = entry.step;
+    const Parameters::Sync& sync = run_->parameters.sync;
+    free_ = Later(free_, entry.ready);
+    left_ = free_;
+    switch (step.kind) {
+      case Kind::kWork:
+        Work(entry);
+        return true;
+      case Kind::kCopy:
+      case Kind::kCopyRest:
+        return Copy(entry);
+      case Kind::kSet:
+        core_.Flag(step.order.id).push_back(Send(entry));
+        return true;
+      case Kind::kWait: {
+        Ring<Signal>& flag = core_.Flag(step.order.id);
+        if (flag.empty()) return false;
+        Receive(entry, flag.front(), sync.flag_cycles);
+        flag.pop_front();
+        return true;
+      }
+      case Kind::kLock: {
+        const CoreState::Mutex& mutex = core_.MutexAt(step.order.id);
+        if (mutex.releases < step.order.count) return false;
+        if (mutex.releases > 0 && mutex.released.from != pipe_) Receive(entry, mutex.released, sync.mutex_cycles);
+        return true;
+      }
+      case Kind::kUnlock: {
+        CoreState::Mutex& mutex = core_.MutexAt(step.order.id);
+        ++mutex.releases;
+        mutex.released = Send(entry);
+        return true;
+      }
+      case Kind::kSignal:
+        Count(run_->counters[step.order.id], Send(entry).sent);
+        return true;
+      case Kind::kAwait:
+        return Await(entry, run_->counters[step.order.id]);
+      default:
+        left_ = free_ = drained() + sync.barrier_cycles;
+        return true;
+    }
+  }
+
+  // True if the kernel's time has reached `time`. Otherwise the pipe sleeps until then.
+  bool Reach(Cycles time) {
+    const Cycles now = run_->Now();
+    if (time <= now) return true;
+    wake_.notify(sc_time::from_value(time - now));
+    asleep_ = true;
+    return false;
+  }
+
+  Ledger::Account& AccountOf(const Entry& entry) const { return entry.line->accounts[static_cast<int>(pipe_)]; }
+
+  // Occupies the pipe from now until `free`, with work that finishes at `end`.
+  void Occupy(const Entry& entry, Cycles free, Cycles end) {
+    Ledger::Account& account = AccountOf(entry);
+    Book(end, account.busy, core_.time.pipes[static_cast<int>(pipe_)].busy);
+    const uint32_t link = run_->ledger.Begin(free_, account).link;
+    free_ = {free, link};
+    drained_ = Later(drained_, {end, link});
+  }
+
+  void WaitUntil(const Entry& entry, Moment until, Stall stall, Signal cause = {}) {
+    if (until.at <= free_.at) return;
+    if (const Cycles from = std::max(free_.at, booked_); run_->slices != nullptr && until.at > from) {
+      Show(entry, {.kind = Slice::Kind::kWait,
+                   .name = Name(stall),
+                   .start = from,
+                   .end = until.at,
+                   .from = cause.from,
+                   .signalled = cause.sent.at});
+    }
+    Book(until.at, AccountOf(entry).waiting[static_cast<int>(stall)],
+         core_.time.pipes[static_cast<int>(pipe_)].waiting);
+    left_ = free_ = until;
+  }
+
+  // The first time that this core runs the line, the pipe stands still while its code arrives.
+  bool IsFirstRun(std::bitset<Chip::kMaxCores>& fetched) const {
+    if (fetched[core_.index]) return false;
+    fetched[core_.index] = true;
+    return true;
+  }
+  Cycles FetchCycles(double alone) const { return static_cast<Cycles>(alone * run_->fetch_factor); }
+
+  void Show(const Entry& entry, Slice slice) const {
+    slice.core = core_.index;
+    slice.pipe = pipe_;
+    slice.site = entry.step.site;
+    run_->slices->Consume(slice);
+  }
+
+  const Pipe pipe_;
+  CoreState& core_;
+  Run* run_ = nullptr;
+  Moment free_;  // When the next step may start: the pipe's local time.
+  Moment left_;  // When the last step left the queue.
+
+ private:
+  void OnWake() {
+    asleep_ = false;
+    try {
+      for (bool moved = run_->error == nullptr; std::exchange(moved, false);) {
+        for (PipeUnit* pipe : core_.pipes) moved |= !pipe->asleep_ && pipe->Advance();
+      }
+    } catch (...) {  // The kernel would turn it into a report of its own, and could not run again.
+      run_->error = std::current_exception();
+    }
+  }
+
+  // Overlapping work counts once, and a wait counts only while the pipe has no work in flight.
+  void Book(Cycles until, Cycles& of_line, Cycles& of_pipe) {
+    const Cycles cycles = std::max<Cycles>(0, until - std::max(free_.at, booked_));
+    of_line += cycles;
+    of_pipe += cycles;
+    booked_ = std::max(booked_, until);
+  }
+
+  void Work(const Entry& entry) {
+    const Step& step = entry.step;
+    if (step.work.code_bytes > 0 && IsFirstRun(entry.line->fetched_by_vector)) {
+      const Cycles fetch = FetchCycles(step.work.code_bytes * run_->parameters.fetch.vector_cycles_per_byte);
+      WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + fetch, Stall::kFetch);
+    }
+    const Cycles end = free_.at + step.cycles + step.work.latency_cycles;
+    if (run_->slices != nullptr) Show(entry, {.name = step.name, .start = std::max(free_.at, booked_), .end = end});
+    core_.time.bank_conflict_cycles += step.work.conflict_cycles;
+    Occupy(entry, free_.at + step.cycles, end);
+  }
+
+  // A signal goes out once earlier work has finished, and does not hold back later work.
+  Signal Send(const Entry& entry) {
+    const Moment sent = drained();
+    if (run_->slices != nullptr) {
+      Show(entry, {.kind = Slice::Kind::kSignal, .name = entry.step.name, .start = sent.at, .end = sent.at});
+    }
+    return {sent, pipe_};
+  }
+
+  void Receive(const Entry& entry, Signal signal, Cycles delay) {
+    const bool hands_back = (pipe_ == Pipe::kMte2 && signal.from != Pipe::kScalar) ||
+                            (pipe_ == Pipe::kVector && signal.from == Pipe::kMte3);
+    WaitUntil(entry, signal.sent + delay, hands_back ? Stall::kBuffer : static_cast<Stall>(signal.from), signal);
+  }
+
+  static void Count(Counter& counter, Moment sent) {
+    ++counter.count;
+    counter.reached.push_back(counter.reached.empty() ? sent : Later(counter.reached.back(), sent));
+    if (counter.reached.size() > Counter::kRemembered) counter.reached.pop_front();
+    std::erase_if(counter.waiters, [&](const auto& waiter) {
+      if (waiter.first <= counter.count) waiter.second->Wake();
+      return waiter.first <= counter.count;
+    });
+  }
+
+  bool Await(const Entry& entry, Counter& counter) {
+    const uint64_t count = entry.step.order.count;
+    if (counter.count < count) {
+      counter.waiters.emplace_back(count, this);
+      asleep_ = true;
+      return false;
+    }
+    if (count > 0) {
+      const size_t age = std::min<size_t>(counter.count - count, counter.reached.size() - 1);
+      const Moment reached = counter.reached[counter.reached.size() - 1 - age];
+      WaitUntil(entry, reached + run_->parameters.sync.cross_core_cycles, Stall::kCores);
+    }
+    return true;
+  }
+
+  sc_core::sc_event wake_;
+  bool asleep_ = false;
+  Moment drained_;
+  Cycles booked_ = 0;  // Cycles before this are busy, waiting or idle already.
+};
+
+// A pipe behind an in-order queue. As it stands, it is V.
+class QueuedPipe : public PipeUnit {
+ public:
+  using PipeUnit::PipeUnit;
+
+  void Arm(Run& run) override {
+    PipeUnit::Arm(run);
+    slots_.assign(run.parameters.sync.queue_depth, {});
+    head_ = tail_ = queued_ = 0;
+  }
+
+  bool empty() const { return queued_ == 0; }
+  bool full() const { return queued_ == slots_.size(); }
+  // When the slot that the next step takes fell vacant.
+  Moment vacated() const { return slots_[tail_].ready; }
+  void Push(const Entry& entry) {
+    slots_[tail_] = entry;
+    if (++tail_ == slots_.size()) tail_ = 0;
+    ++queued_;
+  }
+
+ private:
+  bool Advance() override {
+    const size_t before = queued_;
+    while (queued_ > 0 && Execute(slots_[head_])) {
+      slots_[head_].ready = left_;
+      if (++head_ == slots_.size()) head_ = 0;
+      --queued_;
+    }
+    return queued_ != before;
+  }
+
+  std::vector<Entry> slots_;
+  size_t head_ = 0;
+  size_t tail_ = 0;
+  size_t queued_ = 0;
+};
+
+// MTE2 or MTE3. It sends a copy as soon as the one before has been accepted, so their latencies overlap.
+class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
+ public:
+  DmaEngine(const sc_module_name& name, Pipe pipe, CoreState& core) : QueuedPipe(name, pipe, core) {
+    socket.bind(*this);
+    payload_.set_command(pipe == Pipe::kMte3 ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+    payload_.set_extension(transfer_);  // The payload owns it.
+  }
+
+  tlm::tlm_initiator_socket<> socket{"socket"};
+
+ private:
+  bool Copy(const Entry& entry) override {
+    if (!Reach(free_.at)) return false;
+    const Step& step = entry.step;
+    transfer_->request = {core_.index, payload_.is_write(), step.access, step.cycles};
+    payload_.set_address(step.access.address);
+    payload_.set_data_length(step.access.payload_bytes);
+    sc_time delay;
+    socket->b_transport(payload_, delay);
+    const Reply& reply = transfer_->reply;
+    const Cycles end = run_->Now() + static_cast<Cycles>(delay.value());
+
+    Traffic& traffic = payload_.is_write() ? core_.time.written : core_.time.read;
+    traffic.copies += step.kind == Kind::kCopy ? 1 : 0;
+    traffic.bytes += step.access.payload_bytes;
+    traffic.l2_hit_bytes += reply.l2.bytes - reply.l2.missed_bytes;
+    traffic.l2_miss_bytes += reply.l2.missed_bytes;
+    traffic.written_back_bytes += reply.l2.written_back_bytes;
+    if (run_->slices != nullptr) {
+      Show(entry, {.name = step.name, .start = free_.at, .end = end, .bytes = step.access.payload_bytes});
+    }
+    Occupy(entry, reply.accepted, end);
+    return true;
+  }
+
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload&, tlm::tlm_phase&, sc_time&) override {
+    return tlm::TLM_COMPLETED;
+  }
+  void invalidate_direct_mem_ptr(sc_dt::uint64, sc_dt::uint64) override {}
+
+  tlm::tlm_generic_payload payload_;
+  Transfer* transfer_ = new Transfer;
+};
+
+// Runs the program: executes its own steps and queues the others.
+class ScalarUnit : public PipeUnit {
+ public:
+  ScalarUnit(const sc_module_name& name, CoreState& core) : PipeUnit(name, Pipe::kScalar, core) {}
+
+  void Arm(Run& run) override {
+    PipeUnit::Arm(run);
+    steps_ = {};
+    holding_ = false;
+    lead_ = 0;
+    Wake();
+  }
+
+  // When the core finished, if it did.
+  std::optional<Moment> End() const {
+    return holding_ || !steps_.empty() || !run_->steps.Finished(core_.index) ? std::nullopt : AllDrained();
+  }
+
+ private:
+  // Without a limit, a core that never copies would run to its end while the steps of the others piled up.
+  static constexpr int kMaxLeadSteps = 256;
+
+  bool Advance() override {
+    bool moved = false;
+    while ((holding_ || Decode()) && Issue()) {
+      holding_ = false;
+      moved = true;
+    }
+    return moved;
+  }
+
+  bool Decode() {
+    if (lead_ == kMaxLeadSteps) {
+      if (!Reach(free_.at)) return false;
+      lead_ = 0;
+    }
+    if (steps_.empty()) steps_ = run_->steps.Next(core_.index);
+    if (steps_.empty()) {
+      if (std::ranges::count(run_->starved, this) == 0 && !run_->steps.Finished(core_.index)) {
+        run_->starved.push_back(this);
+      }
+      return false;
+    }
+    ++lead_;
+    Step& step = entry_.step = steps_.front();
+    steps_ = steps_.subspan(1);
+    entry_.line = &run_->ledger.At(step.site);
+    entry_.ready = {};
+    if (step.kind == Kind::kLock) step.order.count = core_.MutexAt(step.order.id).tickets++;
+
+    Tally(AccountOf(entry_));
+    Cycles cycles = CallCycles(step);
+    if (IsFirstRun(entry_.line->fetched)) {
+      const Cycles fetch = FetchCycles(run_->parameters.fetch.call_cycles);
+      if (run_->slices != nullptr) Show(entry_, {.name = "code fetch", .start = free_.at, .end = free_.at + fetch});
+      cycles += fetch;
+    }
+    Occupy(entry_, free_.at + cycles, free_.at + cycles);
+    return holding_ = true;
+  }
+
+  Cycles CallCycles(const Step& step) const {
+    const Parameters::Scalar& scalar = run_->parameters.scalar;
+    if (step.kind == Kind::kWork) return step.pipe == Pipe::kScalar ? 0 : scalar.vector_cycles;
+    if (step.kind == Kind::kCopy) return scalar.copy_cycles;
+    return step.kind == Kind::kCopyRest ? 0 : scalar.sync_cycles;
+  }
+
+  void Tally(Ledger::Account& account) const {
+    if (account.calls++ == 0) account.api = entry_.step.name;
+  }
+
+  bool Issue() {
+    const Step& step = entry_.step;
+    if (step.pipe == Pipe::kAll) return DrainAll();
+    if (step.kind == Kind::kReadClock) {
+      run_->steps.AnswerClock(core_.index, free_.at);
+      for (PipeUnit* other : std::exchange(run_->starved, {})) other->Wake();
+      return true;
+    }
+    if (step.pipe == Pipe::kScalar) return Execute(entry_);
+
+    QueuedPipe& queue = Queue(static_cast<int>(step.pipe));
+    if (queue.full()) return false;
+    WaitUntil(entry_, queue.vacated(), Stall::kQueue);
+    Tally(entry_.line->accounts[static_cast<int>(step.pipe)]);
+    entry_.ready = free_;
+    queue.Push(entry_);
+    return true;
+  }
+
+  bool DrainAll() {
+    const std::optional<Moment> drained = AllDrained();
+    if (!drained) return false;
+    WaitUntil(entry_, *drained + run_->parameters.sync.barrier_cycles, Stall::kBarrier);
+    if (entry_.step.kind == Kind::kBlockEnd) {
+      for (Ring<Signal>& flag : core_.flags) flag.clear();
+      core_.mutexes.clear();
+    }
+    return true;
+  }
+
+  QueuedPipe& Queue(int pipe) const { return static_cast<QueuedPipe&>(*core_.pipes[pipe]); }
+
+  std::optional<Moment> AllDrained() const {
+    Moment last = drained();
+    for (int pipe = 1; pipe < isa::kPipeCount; ++pipe) {
+      if (!Queue(pipe).empty()) return std::nullopt;
+      last = Later(last, Queue(pipe).drained());
+    }
+    return last;
+  }
+
+  std::span<const Step> steps_;
+  Entry entry_;
+  bool holding_ = false;  // `entry_` is decoded but not yet issued.
+  int lead_ = 0;
+};
+
+class VectorCore : public sc_core::sc_module {
+ public:
+  VectorCore(const sc_module_name& name, int index, Memory& memory) : sc_module(name), state_{.index = index} {
+    mte2_.socket.bind(memory.socket);
+    mte3_.socket.bind(memory.socket);
+  }
+
+  void Arm(Run& run) {
+    state_ = {.index = state_.index, .pipes = state_.pipes};
+    for (PipeUnit* pipe : state_.pipes) pipe->Arm(run);
+  }
+  std::optional<Moment> End() const { return scalar_.End(); }
+
+  CoreTime Time(Cycles cycles) const {
+    CoreTime time = state_.time;
+    time.cycles = cycles;
+    for (PipeTime& pipe : time.pipes) pipe.idle = cycles - pipe.busy - pipe.waiting;
+    return time;
+  }
+
+ private:
+  CoreState state_;
+  ScalarUnit scalar_{"scalar", state_};
+  QueuedPipe vector_{"vector", Pipe::kVector, state_};
+  DmaEngine mte2_{"mte2", Pipe::kMte2, state_};
+  DmaEngine mte3_{"mte3", Pipe::kMte3, state_};
+};
+
+// SystemC cannot add modules once it has run, so this has as many cores as any chip; a launch arms those it needs.
+class Platform : public sc_core::sc_module {
+ public:
+  explicit Platform(const sc_module_name& name) : sc_module(name) {
+    for (int core = 0; core < Chip::kMaxCores; ++core) {
+      cores_.push_back(std::make_unique<VectorCore>(("core" + std::to_string(core)).c_str(), core, memory_));
+    }
+  }
+
+  std::optional<Times> Simulate(const Simulation& simulation) {
+    const auto run = std::make_unique<Run>(simulation);
+    const std::span armed = std::span(cores_).first(run->cores);
+    memory_.Arm(*run);
+    for (const auto& core : armed) core->Arm(*run);
+    sc_core::sc_start();  // Returns when no pipe can move.
+    if (run->error != nullptr) std::rethrow_exception(run->error);
+
+    Times times;
+    Moment last;
+    for (const auto& core : armed) {
+      const std::optional<Moment> end = core->End();
+      if (!end) return std::nullopt;
+      times.cores.push_back(core->Time(end->at));
+      last = Later(last, *end);
+    }
+    times.cycles = last.at;
+    times.lines = run->ledger.Close(last);
+    return times;
+  }
+
+ private:
+  Memory memory_{"memory"};
+  std::vector<std::unique_ptr<VectorCore>> cores_;
+};
+
+}  // namespace
+
+std::optional<Times> Simulate(const Simulation& simulation) {
+  static Platform& platform = *new Platform("aicsim");  // Never destroyed: SystemC's own state may go first.
+  return platform.Simulate(simulation);
+}
+
+}  // namespace aicsim::sim::timing

@@ -1,0 +1,33 @@
+// The SystemC model of the chip. A process has one, elaborated on first use and re-armed for each launch, so only
+// one thread at a time may call this.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/timing/l2_cache.h"
+#include "sim/timing/parameters.h"
+#include "sim/timing/step.h"
+#include "sim/timing/timing.h"
+
+namespace aicsim::sim::timing {
+
+struct Simulation {
+  const Parameters& parameters;
+  int cores = 0;
+  StepSource& steps;
+  L2Cache& cache;
+  SliceSink* slices = nullptr;
+  size_t max_links = 0;  // Of the critical path; 0 does without it.
+};
+
+struct Times {
+  Cycles cycles = 0;  // On the slowest core.
+  std::vector<CoreTime> cores;
+  std::vector<LineTime> lines;
+};
+
+// Nothing, if the pipes deadlock.
+std::optional<Times> Simulate(const Simulation& simulation);
+
+}  // namespace aicsim::sim::timing

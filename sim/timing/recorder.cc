@@ -1,0 +1,115 @@
+#include "sim/timing/recorder.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "sim/timing/copy_cost.h"
+
+namespace aicsim::sim::timing {
+
+using Kind = Step::Kind;
+
+void Recorder::Consume(const isa::Command& command) {
+  if (closed_) return;
+  if (std::exchange(between_blocks_, false)) {
+    steps_.push_back({.site = last_site_,
+                      .name = "next block",
+                      .cycles = static_cast<uint32_t>(parameters_.launch.block_cycles),
+                      .work = {}});
+  }
+  std::visit([this](const auto& any) { Record(any); }, command);
+}
+
+void Recorder::Take(std::vector<Step>& steps) {
+  if (!steps_.empty()) last_site_ = steps_.back().site;
+  steps.clear();
+  steps.swap(steps_);
+}
+
+void Recorder::Record(const isa::Copy& copy) {
+  ++instructions_;
+  AppendCopy(copy, parameters_, steps_);
+}
+
+void Recorder::Record(const isa::VectorFunction& function) {
+  AddFunction(function.site, "vector function", std::get<VectorTimer>(vector_unit_).Time(function));
+}
+
+void Recorder::Record(const isa::TensorOp& op) {
+  if (auto* timer = std::get_if<VectorTimer>(&vector_unit_)) return AddFunction(op.site, op.api, timer->Time(op));
+  const TensorUnit::Cost cost = std::get<TensorUnit>(vector_unit_).Time(op);
+  ++instructions_;
+  issue_cycles_ += cost.cycles - cost.conflict_cycles;
+  steps_.push_back({.site = op.site,
+                    .name = op.api,
+                    .pipe = Pipe::kVector,
+                    .cycles = cost.cycles,
+                    .work = {.latency_cycles = cost.latency_cycles, .conflict_cycles = cost.conflict_cycles}});
+}
+
+void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& cost) {
+  instructions_ += cost.instructions;
+  issue_cycles_ += cost.issue_cycles;
+  const int64_t overlap = std::min(cost.overlap_cycles, cost.cycles);
+  steps_.push_back({.site = site,
+                    .name = name,
+                    .pipe = Pipe::kVector,
+                    .cycles = static_cast<uint32_t>(cost.cycles - overlap),
+                    .work = {.latency_cycles = static_cast<uint32_t>(overlap),
+                             .code_bytes = static_cast<uint32_t>(cost.code_bytes)}});
+}
+
+void Recorder::Record(const isa::Sync& sync) {
+  // By Sync::Kind.
+  static constexpr std::array<std::pair<Kind, const char*>, 7> kKinds = {{{Kind::kSet, "SetFlag"},
+                                                                          {Kind::kWait, "WaitFlag"},
+                                                                          {Kind::kBarrier, "PipeBarrier"},
+                                                                          {Kind::kLock, "Lock"},
+                                                                          {Kind::kUnlock, "Unlock"},
+                                                                          {Kind::kSignal, "signal to cores"},
+                                                                          {Kind::kAwait, "wait for cores"}}};
+  ++instructions_;
+  const auto [kind, name] = kKinds[static_cast<int>(sync.kind)];
+  Step step{.site = sync.site, .name = name, .kind = kind, .pipe = sync.pipe, .order = {sync.id, sync.count}};
+  if (kind == Kind::kSet) step.order.id = Step::FlagIndex(sync.pipe, sync.other, sync.id);
+  if (kind == Kind::kWait) step.order.id = Step::FlagIndex(sync.other, sync.pipe, sync.id);
+  if (kind == Kind::kLock || kind == Kind::kUnlock) step.order.id %= Step::kMutexIds;
+  // On all pipes, anything but a barrier is a barrier and then the scalar unit's.
+  if (step.pipe == Pipe::kAll && kind != Kind::kBarrier) {
+    steps_.push_back({.site = sync.site, .name = name, .kind = Kind::kBarrier, .pipe = Pipe::kAll, .order = {}});
+    step.pipe = Pipe::kScalar;
+  }
+  steps_.push_back(step);
+}
+
+void Recorder::Record(const isa::ScalarOp& op) {
+  ++instructions_;
+  const Kind kind = op.kind == isa::ScalarOp::Kind::kReadClock ? Kind::kReadClock : Kind::kWork;
+  steps_.push_back({.site = op.site, .name = op.api, .kind = kind, .cycles = ScalarCycles(op), .work = {}});
+}
+
+uint32_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
+  using enum isa::ScalarOp::Kind;
+  const Parameters::Scalar& scalar = parameters_.scalar;
+  const uint32_t near = op.kind == kRead ? scalar.read_cycles : scalar.write_cycles;
+  if (op.kind == kFlushCache) {
+    cached_lines_.clear();
+    return scalar.flush_cycles;
+  }
+  if (op.space == isa::Space::kUb) return near;
+  if (op.kind == kAtomic || op.bypass_cache) return scalar.gm_cycles;
+  cached_lines_.resize(scalar.lines);
+  const uint64_t line = op.address / scalar.line_bytes;
+  const bool cached = std::exchange(cached_lines_[line % scalar.lines], op.kind == kFlushLine ? 0 : line) == line;
+  return cached == (op.kind == kFlushLine) ? scalar.gm_cycles : near;
+}
+
+// The end of a block has no line of its own, so its wait goes to the last that ran.
+void Recorder::Record(const isa::BlockEnd& /*end*/) {
+  if (!steps_.empty()) last_site_ = steps_.back().site;
+  steps_.push_back({.site = last_site_, .name = "end", .kind = Kind::kBlockEnd, .pipe = Pipe::kAll, .order = {}});
+  between_blocks_ = true;
+}
+
+}  // namespace aicsim::sim::timing

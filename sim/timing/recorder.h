@@ -1,0 +1,57 @@
+// Turns one core's commands into steps, on the worker thread that runs the core.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "isa/command.h"
+#include "sim/timing/parameters.h"
+#include "sim/timing/step.h"
+#include "sim/timing/tensor_unit.h"
+#include "sim/vector/vector_timer.h"
+
+namespace aicsim::sim::timing {
+
+// The chip's vector unit. Each worker thread has its own.
+using VectorUnit = std::variant<VectorTimer, TensorUnit>;
+
+class alignas(64) Recorder : public isa::Sink {
+ public:
+  Recorder(const Parameters& parameters, VectorUnit& vector_unit)
+      : parameters_(parameters), vector_unit_(vector_unit) {}
+
+  void Consume(const isa::Command& command) override;
+
+  // Swaps in the steps made since the last call.
+  void Take(std::vector<Step>& steps);
+  // Ignores all further commands.
+  void Close() { closed_ = true; }
+
+  int64_t instructions() const { return instructions_; }
+  int64_t issue_cycles() const { return issue_cycles_; }  // Of the vector instructions, at full rate.
+
+ private:
+  void Record(const isa::Copy& copy);
+  void Record(const isa::VectorFunction& function);
+  void Record(const isa::TensorOp& op);
+  void Record(const isa::Sync& sync);
+  void Record(const isa::ScalarOp& op);
+  void Record(const isa::BufferEvent& /*event*/) {}
+  void Record(const isa::BlockEnd& /*end*/);
+
+  void AddFunction(isa::Site site, const char* name, const VectorCost& cost);
+  uint32_t ScalarCycles(const isa::ScalarOp& op);
+
+  const Parameters& parameters_;
+  VectorUnit& vector_unit_;
+  std::vector<Step> steps_;
+  std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
+  isa::Site last_site_;
+  bool between_blocks_ = false;
+  bool closed_ = false;
+  int64_t instructions_ = 0;
+  int64_t issue_cycles_ = 0;
+};
+
+}  // namespace aicsim::sim::timing

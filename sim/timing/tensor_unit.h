@@ -1,0 +1,62 @@
+// The 910B's vector unit, which works from UB to UB: what one instruction costs, with its bank conflicts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "isa/command.h"
+#include "sim/chip/chip.h"
+
+namespace aicsim::sim::timing {
+
+// Not thread-safe: each worker thread has its own.
+class TensorUnit {
+ public:
+  struct Cost {
+    uint32_t cycles = 0;          // Until the next instruction may start.
+    uint32_t latency_cycles = 0;  // After that, until its results are in UB.
+    uint32_t conflict_cycles = 0;
+  };
+
+  explicit TensorUnit(const Chip& chip);
+
+  Cost Time(const isa::TensorOp& op);
+
+ private:
+  struct Rate {
+    double repeat_cycles = 0;
+    double conflict_cycles = 0;  // Added for each cycle that a repeat loses in the banks.
+  };
+  struct TimingClass {
+    Rate narrow, wide;  // For sources of up to 16 bits, and for wider ones.
+    double floor_cycles = 0;
+    uint32_t latency_cycles = 0;
+  };
+  // Where an operand's blocks lie.
+  struct Walk {
+    uint32_t first_block = 0, block_stride = 0, repeat_stride = 0, blocks = 0;
+    bool operator==(const Walk&) const = default;
+  };
+  struct Layout {
+    std::array<Walk, 4> walks{};  // The destination, then the sources.
+    uint32_t repeats = 0;
+    bool operator==(const Layout&) const = default;
+  };
+  struct Known {
+    Layout layout;
+    double lost_cycles = 0;
+  };
+
+  static Layout LayoutOf(const isa::TensorOp& op);
+  // The mean for one repeat.
+  double LostCycles(const Layout& layout) const;
+
+  std::array<TimingClass, isa::kOpCount> classes_;  // By op.
+  uint32_t groups_;
+  uint32_t blocks_per_bank_set_;
+  double write_conflict_cycles_;
+  std::vector<Known> known_{256};
+};
+
+}  // namespace aicsim::sim::timing
