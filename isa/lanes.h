@@ -52,8 +52,12 @@ constexpr bool IsBounded(Op op) {
          op != Op::kSqrtExact;
 }
 
+constexpr bool IsBitwise(Op op) { return op >= Op::kAnd && op <= Op::kMove; }
+constexpr int SourceCount(Op op) { return Info(op).form == Form::kUnary ? 1 : Info(op).form == Form::kBinary ? 2 : 3; }
+
 // Whether the op's loop alone gives the result. For a constant op and dtype this is one test, or none.
 constexpr bool IsPlain(Op op, DType dtype, const Mode& mode) {
+  if (IsBitwise(op)) return true;
   if (IsInteger(dtype)) return (mode.control & Mode::kSaturateIntegers) == 0;
   if (dtype == DType::kF16 && mode.SaturatesHalf()) return false;
   return !IsBounded(op) || mode.inexact_seed == 0;

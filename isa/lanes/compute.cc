@@ -1,0 +1,267 @@
+// Lane-wise arithmetic and reductions for any count, under the control register's saturation and --inexact.
+#include <string>
+
+#include "isa/error.h"
+#include "isa/lanes/encodings.h"
+#include "isa/lanes/primitives.h"
+
+namespace aicsim::isa::lanes {
+
+Loop loops[kOpCount][kDTypeCount];
+Primitives primitives;
+
+Target BestTarget() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
+    return Target::kAvx2;
+  }
+#endif
+  return Target::kBaseline;
+}
+
+void UseTarget(Target target) {
+  InstallArithmetic(target);
+  InstallConversions(target);
+  InstallMovement(target);
+}
+
+namespace {
+
+[[gnu::constructor(101)]] void UseBestTarget() { UseTarget(BestTarget()); }
+
+[[noreturn]] void Unsupported(Op op, DType dtype) {
+  throw InputError(std::string(Info(op).name) + " does not take " + Name(dtype) + "; `aicsim isa` lists what does");
+}
+
+// One call of Compute.
+struct Call {
+  Op op;
+  DType dtype;
+  void* dst;
+  std::array<const void*, 3> sources;
+  size_t count;
+  unsigned scalars = 0;
+
+  Stream Operand(int i) const {
+    return Source(i < SourceCount(op) ? sources[i] : nullptr, 8 * Bytes(dtype), scalars >> i & 1);
+  }
+
+  // Runs any loop over these operands.
+  void Run(Loop loop) const {
+    const size_t size = Bytes(dtype);
+    const auto whole = [&](size_t n, void* out, void* a, void* b, void* c) { loop(out, a, b, c, n * size, scalars); };
+    InGranules(count, kLoopBytes >> SizeIndex(Bytes(dtype)), whole, Stream(dst, 8 * Bytes(dtype)), Operand(0),
+               Operand(1), Operand(2));
+  }
+  void Run() const { Run(loops[Index(op)][Index(dtype)]); }
+
+  template <class Body>
+  void ByChunk(Body body) const {
+    const auto part = [&](size_t n, void* out, void* a, void* b, void* c) {
+      body(Call{op, dtype, out, {a, b, c}, n, scalars});
+    };
+    InChunks(count, part, Stream(dst, 8 * Bytes(dtype)), Operand(0), Operand(1), Operand(2));
+  }
+};
+
+// The 64-bit forms are sequences of instructions that wrap, and Abs is documented to wrap.
+bool CanSaturate(Op op, DType dtype) {
+  return Bits(dtype) < 64 && (op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kNeg ||
+                              op == Op::kMulAddDst || op == Op::kAddRelu || op == Op::kSubRelu);
+}
+
+// Computes in 64 bits, where nothing overflows, and clamps.
+void RunSaturating(const Call& call) {
+  Call wide = call;
+  wide.dtype = IsUnsigned(call.dtype) && call.op != Op::kSub ? DType::kU64 : DType::kS64;
+  Scratch values[3];
+  for (int i = 0; i < SourceCount(call.op); ++i) {
+    Convert({wide.dtype, call.dtype}, values[i], call.sources[i], (call.scalars >> i & 1) != 0 ? 1 : call.count);
+    wide.sources[i] = values[i];
+  }
+  Scratch result;
+  wide.dst = result;
+  wide.Run();
+  Convert({.to = call.dtype, .from = wide.dtype, .saturate = true}, call.dst, result, call.count);
+}
+
+// Moves each nearest result by up to one ulp, as a function of the seed and the operands alone.
+void RunInexact(Call call, uint64_t seed) {
+  const auto run = [&](Loop loop, void* dst, std::array<const void*, 3> sources, unsigned scalars) {
+    Call{Op::kAxpy, call.dtype, dst, sources, call.count, scalars}.Run(loop);
+  };
+  void* const dst = call.dst;
+  Scratch difference;
+  Scratch nearest;
+  call.dst = nearest;
+  if (call.dtype == DType::kF32 && call.op == Op::kExpSub) {
+    run(loops[Index(Op::kSub)][Index(call.dtype)], difference, call.sources, call.scalars);
+    call = {Op::kExp, call.dtype, nearest, {difference}, call.count};
+  }
+  if (call.dtype == DType::kF32 && call.op == Op::kExp) {  // The quick Exp may have used up the whole bound already.
+    call.Run(loops[Index(Op::kExpSubnormal)][Index(call.dtype)]);
+    run(primitives.flush_float, nearest, {nearest}, 0);
+  } else {
+    call.Run();
+  }
+
+  const bool is_float = call.dtype == DType::kF32;
+  const auto salt = static_cast<uint32_t>((seed ^ seed >> 32) * 0x9E3779B97F4A7C15 >> 32);
+  const bool unary = SourceCount(call.op) == 1;
+  Scratch hash;
+  run(primitives.hash[is_float], hash, {call.sources[0], unary ? &salt : call.sources[1], &salt},
+      call.scalars | kScalarC | (unary ? kScalarB : 0));
+  run(primitives.nudge[is_float], dst, {nearest, hash, call.sources[0]}, (call.scalars & kScalarA) != 0 ? kScalarC : 0);
+}
+
+void SaturateHalves(void* values, size_t count) {
+  Call{Op::kMove, DType::kF16, values, {values}, count}.Run(primitives.saturate_half);
+}
+
+Fold FoldOf(Op op) {
+  if (op == Op::kReduceMax || op == Op::kBlockMax) return Fold::kMax;
+  return op == Op::kReduceMin || op == Op::kBlockMin ? Fold::kMin : Fold::kSum;
+}
+
+}  // namespace
+
+void Compute(Op op, DType dtype, const Mode& mode, void* dst, const void* a, const void* b, const void* c, size_t count,
+             unsigned scalars) {
+  if (loops[Index(op)][Index(dtype)] == nullptr) Unsupported(op, dtype);
+  const Call call{op, dtype, dst, {a, b, c}, Bits(dtype) == 4 ? (count + 1) / 2 : count, scalars};
+  if (IsPlain(op, dtype, mode)) return call.Run();
+
+  if (IsInteger(dtype) && CanSaturate(op, dtype)) {
+    call.ByChunk(RunSaturating);
+  } else if (IsFloat(dtype) && IsBounded(op) && mode.inexact_seed != 0) {
+    call.ByChunk([&](const Call& part) { RunInexact(part, mode.inexact_seed); });
+  } else {
+    call.Run();
+  }
+  if (dtype == DType::kF16 && mode.SaturatesHalf()) SaturateHalves(dst, count);
+}
+
+void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t count, bool descending) {
+  static constexpr auto kIndices = [] {
+    std::array<int32_t, kChunk> indices{};
+    for (size_t i = 0; i < kChunk; ++i) indices[i] = static_cast<int32_t>(i);
+    return indices;
+  }();
+  const Mode wrapping{mode.control & ~Mode::kSaturateIntegers};
+  int32_t done = 0;
+  const auto part = [&](size_t n, void* out) {
+    Scratch indices;
+    Compute(Op::kAdd, DType::kS32, {}, indices, kIndices.data(), &done, nullptr, n, kScalarB);
+    Convert({dtype, DType::kS32}, out, indices, n);
+    Compute(descending ? Op::kSub : Op::kAdd, dtype, wrapping, out, first, out, nullptr, n, kScalarA);
+    done += kChunk;
+  };
+  InChunks(count, part, Stream(dst, Bits(dtype)));
+}
+
+void AddWithCarry(bool subtract, void* dst, void* carry_out, const void* a, const void* b, const void* carry_in,
+                  size_t count) {
+  constexpr DType kWord = DType::kU32;
+  const auto part = [&](size_t n, void* out, void* out_mask, const void* x, const void* y, const void* in_mask) {
+    const uint32_t one = 1;
+    const uint32_t without_mask = subtract ? 1 : 0;
+    Scratch carry;
+    Scratch sum;
+    Scratch wrapped[2];
+    if (in_mask != nullptr) {
+      Select(4, carry, in_mask, &one, nullptr, n, kScalarA);
+    } else {
+      Fill(4, carry, &without_mask, n);
+    }
+    Compute(subtract ? Op::kNot : Op::kMove, kWord, {}, sum, y, nullptr, nullptr, n);
+    Compute(Op::kAdd, kWord, {}, sum, sum, x, nullptr, n);
+    Compare(Relation::kLt, kWord, wrapped[0], sum, x, n);
+    Compute(Op::kAdd, kWord, {}, out, sum, carry, nullptr, n);
+    Compare(Relation::kLt, kWord, wrapped[1], out, sum, n);
+    Compute(Op::kOr, DType::kU8, {}, out_mask, wrapped[0], wrapped[1], nullptr, (n + 7) / 8);
+  };
+  InChunks(count, part, Stream(dst, 32), Stream(carry_out, 1), Stream(a, 32), Stream(b, 32), Stream(carry_in, 1));
+}
+
+void Compare(Relation relation, DType dtype, void* mask, const void* a, const void* b, size_t count, unsigned scalars) {
+  using enum Relation;
+  const auto loop = primitives.compare[Index(dtype == DType::kBool ? DType::kU8 : dtype)];
+  if (loop == nullptr) Unsupported(Op::kCompare, dtype);
+  if (relation == kGt || relation == kGe) {
+    std::swap(a, b);
+    scalars = (scalars & kScalarA) << 1 | (scalars & kScalarB) >> 1;
+  }
+  const bool less = relation != kEq && relation != kNe;
+  const bool equal = relation != kLt && relation != kGt;
+  const uint64_t flip = relation == kNe ? ~uint64_t{0} : 0;
+  InGranules(
+      count, kGranule, [&](size_t n, void* out, void* x, void* y) { loop(out, x, y, n, scalars, less, equal, flip); },
+      Stream(mask, 1), Source(a, Bits(dtype), scalars & kScalarA), Source(b, Bits(dtype), scalars & kScalarB));
+}
+
+bool FindZeros(int element_bytes, void* mask, const void* src, size_t count) {
+  const uint64_t zero = 0;
+  Compare(Relation::kEq, UnsignedOfSize(element_bytes), mask, src, &zero, count, kScalarB);
+  const auto* bytes = static_cast<const uint8_t*>(mask);
+  return std::any_of(bytes, bytes + (count + 7) / 8, [](uint8_t byte) { return byte != 0; });
+}
+
+size_t FirstIndex(DType dtype, const void* src, size_t count, const void* value) {
+  uint8_t is_nan = 0;
+  if (IsFloat(dtype)) Compare(Relation::kNe, dtype, &is_nan, value, value, 1);
+  for (size_t done = 0; done < count; done += kGranule) {
+    const void* part = Stream(src, Bits(dtype)).After(done);
+    const size_t n = std::min(kGranule, count - done);
+    uint64_t found = 0;
+    if (is_nan != 0) {
+      Compare(Relation::kNe, dtype, &found, part, part, n);
+    } else {
+      Compare(Relation::kEq, UnsignedOfSize(Bytes(dtype)), &found, part, value, n, kScalarB);
+    }
+    if (found != 0) return done + std::countr_zero(found);
+  }
+  return 0;
+}
+
+void Reduce(Op op, DType dtype, const Mode& mode, void* dst, const void* src, size_t count, size_t group) {
+  const auto halve = primitives.halve[static_cast<int>(FoldOf(op))][Index(dtype)];
+  if (halve == nullptr) Unsupported(op, dtype);
+  const size_t size = Bytes(dtype);
+  auto* out = static_cast<std::byte*>(dst);
+  if (group > kChunk) {
+    for (size_t done = 0; done < count; done += group, out += size) {
+      std::byte halves[16];
+      Reduce(op, dtype, mode, halves, Stream(src, Bits(dtype)).After(done), group, group / 2);
+      Reduce(op, dtype, mode, out, halves, 2, 2);
+    }
+    return;
+  }
+  const bool saturates = dtype == DType::kF16 && mode.SaturatesHalf();
+  const auto part = [&](size_t n, const void* in) {
+    Scratch level;
+    if (n * size % (2 * kLoopBytes) != 0 || group == 1) {
+      std::memset(level, 0, sizeof(level));
+      in = std::memcpy(level, in, n * size);
+    } else {
+      std::memset(level, 0, 2 * kLoopBytes);
+    }
+    for (size_t width = group; width > 1; width /= 2, in = level) {
+      n /= 2;
+      halve(level, in, n * size);
+      if (saturates) SaturateHalves(level, n);
+    }
+    out = std::copy_n(level.bytes, n * size, out);
+  };
+  InChunks(count, part, Stream(src, Bits(dtype)));
+}
+
+uint64_t Identity(Op op, DType dtype) {
+  if (FoldOf(op) == Fold::kSum) return 0;
+  const bool lowest = FoldOf(op) == Fold::kMax;
+  const uint64_t sign = uint64_t{1} << (Bits(dtype) - 1);
+  if (IsFloat(dtype)) return LayoutOf(dtype).overflow | (lowest ? sign : 0);
+  return (lowest ? 0 : 2 * sign - 1) ^ (IsUnsigned(dtype) ? 0 : sign);
+}
+
+}  // namespace aicsim::isa::lanes

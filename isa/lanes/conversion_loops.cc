@@ -1,0 +1,367 @@
+// The SIMD loops of conversions. All rounding is done on integers, so no host's conversion instruction decides a bit.
+#include "isa/lanes/targets.h"
+
+#include <cmath>
+
+#include "isa/lanes/encodings.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "isa/lanes/conversion_loops.cc"
+#include <hwy/foreach_target.h>
+
+#include "isa/lanes/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace aicsim::isa::lanes::HWY_NAMESPACE {
+namespace {
+
+using Words = hn::Vec<hn::ScalableTag<int32_t>>;
+using Half = Reals<DType::kF16>;
+using BFloat = Reals<DType::kBF16>;
+
+// Every step maps signed lanes that hold bits to the same.
+template <class V, class Step>
+HWY_INLINE void Apply(const Step step, void* dst, const void* src, size_t count, int in_shift, int out_shift) {
+  for (size_t i = 0; i < count; i += hn::MaxLanes(Tag<V>())) {
+    const V in = Signed(hn::ShiftRightSame(Unsigned(Read(Tag<V>(), static_cast<const Lane<V>*>(src) + i)), in_shift));
+    Write(hn::ShiftLeftSame(Unsigned(step(in)), out_shift), static_cast<Lane<V>*>(dst) + i);
+  }
+}
+
+template <class V>
+HWY_INLINE V LowBits(V v, int bits) {
+  return hn::And(v, Constant<V>(~uint64_t{0} >> (64 - bits)));
+}
+
+HWY_INLINE Words LookUp(const uint32_t* table, Words index) {
+  return hn::GatherIndex(Tag<Words>(), reinterpret_cast<const int32_t*>(table), index);
+}
+
+// ---- Decoding
+
+struct ExtendInteger {
+  DType from;
+  HWY_INLINE Words operator()(Words v) const {
+    const Words sign = Constant<Words>(IsUnsigned(from) || from == DType::kBool ? 0 : 1U << (Bits(from) - 1));
+    return Signed(hn::Sub(Unsigned(hn::Xor(LowBits(v, Bits(from)), sign)), Unsigned(sign)));
+  }
+};
+
+template <class Format>
+struct DecodeShort {
+  HWY_INLINE Words operator()(Words v) const {
+    if constexpr (std::is_same_v<Format, BFloat>) {
+      return Signed(WithChipNan(Floating(hn::ShiftLeft<16>(Unsigned(v)))));
+    } else {
+      return Signed(WithChipNan(Format::Decode(Resized<uint16_t>(v))));
+    }
+  }
+};
+
+struct DecodeTiny {
+  const uint32_t* values;
+  HWY_INLINE Words operator()(Words v) const { return LookUp(values, LowBits(v, 8)); }
+};
+
+template <class Format>
+void SlotsToFloat(void* dst, const void* src, size_t count, int shift_bits) {
+  Apply<Words>(DecodeShort<Format>(), dst, src, count, shift_bits, 0);
+}
+
+void Decode(const Conversion& conversion, void* dst, const void* src, size_t count, int shift_bits) {
+  const DType from = conversion.from;
+  if (from == DType::kF16) return SlotsToFloat<Half>(dst, src, count, shift_bits);
+  if (from == DType::kBF16) return SlotsToFloat<BFloat>(dst, src, count, shift_bits);
+  if (IsFloat(from)) return Apply<Words>(DecodeTiny{ValuesOf(from).data()}, dst, src, count, shift_bits, 0);
+  Apply<Words>(ExtendInteger{from}, dst, src, count, shift_bits, 0);
+}
+
+void Widen(const Conversion& conversion, void* dst, const void* src, size_t count, int) {
+  const hn::ScalableTag<double> d;
+  for (size_t i = 0; i < count; i += hn::MaxLanes(d)) {
+    const auto word = Read(hn::Rebind<int32_t, decltype(d)>(), static_cast<const int32_t*>(src) + i);
+    auto wide = Resized<int64_t>(word);
+    if (IsFloat(conversion.from)) wide = Signed(hn::PromoteTo(d, Floating(word)));
+    if (conversion.from == DType::kU32) wide = LowBits(wide, 32);
+    Write(wide, static_cast<int64_t*>(dst) + i);
+  }
+}
+
+// ---- Rounding
+
+template <class V>
+HWY_INLINE V Below(V bits) {
+  return hn::Sub(hn::Shl(Constant<V>(1), bits), Constant<V>(1));
+}
+
+// Drops a magnitude's low bits. `negative` is all ones or zero.
+template <class V>
+HWY_INLINE V RoundedShift(V magnitude, V dropped, V negative, Rounding rounding) {
+  const V all = Below(dropped);
+  const V odd = hn::And(Signed(hn::Shr(Unsigned(magnitude), Unsigned(dropped))), Constant<V>(1));
+  V bias = hn::Add(hn::ShiftRight<1>(all), odd);
+  if (rounding == Rounding::kRound) bias = hn::Add(hn::ShiftRight<1>(all), Constant<V>(1));
+  if (rounding == Rounding::kFloor) bias = negative;
+  if (rounding == Rounding::kCeil) bias = hn::Not(negative);
+  if (rounding == Rounding::kTrunc) bias = Constant<V>(0);
+  if (rounding == Rounding::kOdd) bias = hn::Sub(odd, Constant<V>(1));
+  return Signed(hn::Shr(Unsigned(hn::Add(magnitude, hn::And(bias, all))), Unsigned(dropped)));
+}
+
+// The fields of the float32 or float64 in each lane. Its value is significand * 2^(exponent - kFraction).
+template <class V>
+struct Fields {
+  static constexpr FloatLayout kLayout = LayoutOf(sizeof(Lane<V>) == 4 ? DType::kF32 : DType::kF64);
+  static constexpr int kFraction = kLayout.fraction_bits;
+
+  HWY_INLINE explicit Fields(V bits)
+      : negative(hn::BroadcastSignBit(bits)), magnitude(hn::And(bits, Constant<V>(kLayout.nan))) {
+    const V below = hn::Sub(hn::Max(Signed(hn::ShiftRight<kFraction>(Unsigned(magnitude))), One(bits)), One(bits));
+    exponent = hn::Add(below, Constant<V>(1 - kLayout.bias));
+    significand = hn::Sub(magnitude, hn::ShiftLeft<kFraction>(below));
+  }
+
+  HWY_INLINE auto IsNan() const { return hn::Gt(magnitude, Constant<V>(kLayout.overflow)); }
+  HWY_INLINE auto IsInfinite() const { return hn::Eq(magnitude, Constant<V>(kLayout.overflow)); }
+  HWY_INLINE V Rounded(V dropped, Rounding rounding) const {
+    const V bounded = hn::Min(hn::Max(dropped, Constant<V>(0)), Constant<V>(kFraction + 2));
+    return RoundedShift(significand, bounded, negative, rounding);
+  }
+
+  V negative;
+  V magnitude;
+  V exponent;
+  V significand;
+};
+
+// ---- Encoding
+
+// To a format that is no wider.
+struct FloatToFloat {
+  Conversion conversion;
+  FloatLayout to = LayoutOf(conversion.to);
+
+  template <class V>
+  HWY_INLINE V operator()(V bits) const {
+    const Fields<V> x(bits);
+    const V above_least = hn::Add(x.exponent, Constant<V>(to.bias - 1));
+    const V dropped = hn::Sub(Constant<V>(x.kFraction - to.fraction_bits), hn::Min(above_least, Constant<V>(0)));
+    const V code = hn::Add(x.Rounded(dropped, conversion.rounding),
+                           hn::ShiftLeftSame(hn::Max(above_least, Constant<V>(0)), to.fraction_bits));
+
+    // IEEE 754 overflows to infinity only in the directions that round away from zero.
+    const V largest = Constant<V>(to.largest);
+    const V overflow = Constant<V>(conversion.saturate ? to.largest : to.overflow);
+    const auto away =
+        hn::Eq(RoundedShift(Constant<V>(7), Constant<V>(2), x.negative, conversion.rounding), Constant<V>(2));
+    const V beyond = hn::IfThenElse(hn::Or(away, x.IsInfinite()), overflow, largest);
+    const V magnitude = hn::IfThenElse(hn::Gt(code, largest), beyond, code);
+
+    const V sign = hn::And(x.negative, Constant<V>(uint64_t{1} << (Bits(conversion.to) - 1)));
+    const V nan = Constant<V>(conversion.saturate && !conversion.keep_nan ? 0 : to.nan);
+    return hn::IfThenElse(x.IsNan(), nan, hn::Or(magnitude, sign));
+  }
+};
+
+struct FloatToWhole {
+  Rounding rounding;
+
+  template <class V>
+  HWY_INLINE V operator()(V bits) const {
+    const Fields<V> x(bits);
+    const V dropped = hn::Sub(Constant<V>(x.kFraction), x.exponent);
+    const auto whole = hn::ConvertTo(hn::RebindToFloat<Tag<V>>(), x.Rounded(dropped, rounding));
+    const V rounded = hn::Or(Signed(whole), hn::Xor(bits, x.magnitude));
+    return hn::IfThenElse(x.IsNan(), Constant<V>(x.kLayout.nan),
+                          hn::IfThenElse(hn::Gt(dropped, Constant<V>(0)), rounded, bits));
+  }
+};
+
+struct IntegerRange {
+  explicit IntegerRange(DType dtype)
+      : highest(~uint64_t{0} >> (64 - Bits(dtype) + (IsUnsigned(dtype) ? 0 : 1))),
+        lowest(IsUnsigned(dtype) ? 0 : ~highest) {}
+
+  uint64_t highest;
+  uint64_t lowest;
+};
+
+// Without saturation the low bits of the whole number are kept, though infinity still clamps.
+struct FloatToInteger {
+  Conversion conversion;
+  IntegerRange range{conversion.to};
+
+  template <class V>
+  HWY_INLINE V operator()(V bits) const {
+    const Fields<V> x(bits);
+    const V dropped = hn::Sub(Constant<V>(x.kFraction), x.exponent);
+    const auto magnitude =
+        Unsigned(ShiftedLeft(x.Rounded(dropped, conversion.rounding), hn::Max(hn::Neg(dropped), Constant<V>(0))));
+    const V wrapped = Signed(hn::Sub(hn::Xor(magnitude, Unsigned(x.negative)), Unsigned(x.negative)));
+
+    const auto is_negative = hn::MaskFromVec(x.negative);
+    const V bound = hn::IfThenElse(is_negative, Constant<V>(range.lowest), Constant<V>(range.highest));
+    const V reach = hn::IfThenElse(is_negative, Constant<V>(0 - range.lowest), bound);
+    const auto outside =
+        hn::Or(hn::Gt(x.exponent, LargestShift<V>()), hn::RebindMask(Tag<V>(), hn::Gt(magnitude, Unsigned(reach))));
+    const V result = hn::IfThenElse(conversion.saturate ? outside : x.IsInfinite(), bound, wrapped);
+    return LowBits(hn::IfThenZeroElse(x.IsNan(), result), Bits(conversion.to));
+  }
+};
+
+struct IntegerToInteger {
+  Conversion conversion;
+  IntegerRange range{conversion.to};
+
+  template <class V>
+  HWY_INLINE V operator()(V v) const {
+    if (conversion.saturate) {
+      const V clamped = Signed(hn::Min(Unsigned(v), Unsigned(Constant<V>(range.highest))));
+      const V raised = hn::Max(v, Constant<V>(range.lowest));
+      v = IsUnsigned(conversion.from) ? clamped : hn::IfThenElse(hn::Lt(v, Constant<V>(0)), raised, clamped);
+    }
+    return LowBits(v, Bits(conversion.to));
+  }
+};
+
+// To the float of the lanes' width, from two halves that each convert exactly.
+struct IntegerToFloat {
+  bool is_unsigned;
+  Rounding rounding;
+
+  template <class V>
+  HWY_INLINE V operator()(V v) const {
+    using F = decltype(Floating(v));
+    constexpr int kHalf = 4 * sizeof(Lane<V>);
+    const V upper = is_unsigned ? Signed(hn::ShiftRight<kHalf>(Unsigned(v))) : hn::ShiftRight<kHalf>(v);
+    const F high = hn::Mul(hn::ConvertTo(Tag<F>(), upper), Constant<F>(uint64_t{1} << kHalf));
+    const F low = hn::ConvertTo(Tag<F>(), LowBits(v, kHalf));
+    const F nearest = hn::Add(high, low);
+    if (rounding == Rounding::kRint) return Signed(nearest);
+
+    const F error = ErrorOfSum(high, low, nearest);
+    if (rounding == Rounding::kOdd) return Signed(RoundedToOdd(nearest, error));
+    const F other = OtherNeighbour(nearest, error);
+    const F zero = Constant<F>(0);
+    auto moves = hn::Lt(hn::Mul(error, nearest), zero);
+    if (rounding == Rounding::kFloor) moves = hn::Lt(error, zero);
+    if (rounding == Rounding::kCeil) moves = hn::Gt(error, zero);
+    if (rounding == Rounding::kRound) {
+      moves = hn::And(hn::Gt(hn::Mul(error, nearest), zero), hn::Eq(hn::Add(error, error), hn::Sub(other, nearest)));
+    }
+    return Signed(hn::IfThenElse(moves, other, nearest));
+  }
+};
+
+struct FloatToExponent {
+  HWY_INLINE Words operator()(Words bits) const { return LowBits(hn::ShiftRight<23>(bits), 8); }
+};
+
+// Rounds ties away from zero. Away from 1, hybrid rounding instead compares the first 14 dropped bits with a threshold
+// made of the source's last bits.
+struct FloatToHiFloat8 {
+  Conversion conversion;
+
+  HWY_INLINE Words operator()(Words bits) const {
+    const auto at = [](uint32_t value) HWY_ATTR { return Constant<Words>(value); };
+    const Fields<Words> x(bits);
+    const Words distance = hn::Abs(x.exponent);
+    Words dropped = at(20);
+    for (const int tier : {3, 7, 15})
+      dropped = hn::Sub(dropped, hn::VecFromMask(Tag<Words>(), hn::Gt(distance, at(tier))));
+    const auto tiny = hn::Lt(x.exponent, at(HiFloat8::kLeastExponent));
+
+    const Words rest = hn::IfThenElse(tiny, hn::ShiftRight<10>(x.significand),
+                                      LowBits(hn::Shr(x.magnitude, hn::Sub(dropped, at(14))), 14));
+    Words threshold = at(0x2000);
+    if (conversion.rounding == Rounding::kHybrid) {
+      const Words own =
+          conversion.from == DType::kF16 ? hn::Or(hn::And(bits, at(0x2000)), at(0x1000)) : LowBits(bits, 14);
+      threshold = hn::IfThenElse(hn::Gt(distance, at(3)), own, threshold);
+    }
+    const Words up = hn::IfThenZeroElse(hn::Lt(rest, threshold), at(1));
+    const Words index =
+        hn::Shl(hn::Add(hn::Shr(x.magnitude, dropped), up), hn::Sub(dropped, at(HiFloat8::kIndexShift)));
+
+    const Words first = at(HiFloat8::kFirstIndex);
+    Words code = LookUp(HiFloat8::kCodes.data(), hn::Sub(hn::Clamp(index, first, at(HiFloat8::kInfinityIndex)), first));
+    if (conversion.saturate) code = hn::IfThenElse(hn::Eq(code, at(HiFloat8::kInfinity)), at(HiFloat8::kLargest), code);
+    code = hn::IfThenZeroElse(hn::Lt(index, first), hn::Or(code, hn::And(x.negative, at(0x80))));
+    return hn::IfThenElse(x.IsNan(), at(conversion.saturate ? 0 : HiFloat8::kNan), code);
+  }
+};
+
+template <class V>
+void Encode(const Conversion& conversion, void* dst, const void* src, size_t count, int shift_bits) {
+  const DType to = conversion.to;
+  if (IsInteger(to) && IsFloat(conversion.from))
+    return Apply<V>(FloatToInteger{conversion}, dst, src, count, 0, shift_bits);
+  if (IsInteger(to)) return Apply<V>(IntegerToInteger{conversion}, dst, src, count, 0, shift_bits);
+  if (conversion.from == to || !IsFloat(conversion.from)) {
+    const bool done = Bytes(to) == sizeof(Lane<V>);
+    if (conversion.from == to) {
+      Apply<V>(FloatToWhole{conversion.rounding}, dst, src, count, 0, 0);
+    } else {
+      Apply<V>(IntegerToFloat{IsUnsigned(conversion.from), done ? conversion.rounding : Rounding::kOdd}, dst, src,
+               count, 0, 0);
+    }
+    if (done) return;
+    src = dst;
+  }
+  if constexpr (sizeof(Lane<V>) == 4) {
+    if (to == DType::kHiF8) return Apply<V>(FloatToHiFloat8{conversion}, dst, src, count, 0, shift_bits);
+    if (to == DType::kF8E8M0) return Apply<V>(FloatToExponent(), dst, src, count, 0, shift_bits);
+  }
+  Apply<V>(FloatToFloat{conversion}, dst, src, count, 0, shift_bits);
+}
+
+// ---- float16 and bfloat16 to and from float32, rounding to nearest even without saturation
+
+template <class Format>
+struct EncodeShort {
+  HWY_INLINE Words operator()(Words v) const {
+    if constexpr (std::is_same_v<Format, BFloat>) {
+      return Signed(Format::NearestUpperHalf(Floating(v)));
+    } else {
+      return Resized<int32_t>(Format::Encode(Floating(v)));
+    }
+  }
+};
+
+template <class Format>
+void FloatToSlots(void* dst, const void* src, size_t count, int shift_bits) {
+  Apply<Words>(EncodeShort<Format>(), dst, src, count, 0, shift_bits);
+}
+
+template <class To, class From>
+void Dense(void* dst, const void* src, size_t count, int) {
+  for (size_t i = 0; i < count; i += hn::MaxLanes(Tag<Words>())) {
+    To::Store(From::Load(static_cast<const std::byte*>(src) + i * From::kElementBytes),
+              static_cast<std::byte*>(dst) + i * To::kElementBytes);
+  }
+}
+
+template <class Format>
+void InstallShort(bool is_bfloat) {
+  primitives.to_float[is_bfloat][false] = SlotsToFloat<Format>;
+  primitives.to_float[is_bfloat][true] = Dense<Reals<DType::kF32>, Format>;
+  primitives.from_float[is_bfloat][false] = FloatToSlots<Format>;
+  primitives.from_float[is_bfloat][true] = Dense<Format, Reals<DType::kF32>>;
+}
+
+void InstallConversionLoops() {
+  primitives.decode = Decode;
+  primitives.widen = Widen;
+  primitives.encode[0] = Encode<Words>;
+  primitives.encode[1] = Encode<hn::Vec<hn::ScalableTag<int64_t>>>;
+  InstallShort<Half>(false);
+  InstallShort<BFloat>(true);
+}
+
+}  // namespace
+}  // namespace aicsim::isa::lanes::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void aicsim::isa::lanes::InstallConversions(Target target) { AICSIM_FOR_TARGET(target, InstallConversionLoops)(); }
+#endif

@@ -1,0 +1,177 @@
+// Conversions: which ones the chip has, and the passes that each takes.
+#include "isa/lanes/primitives.h"
+#include "isa/number.h"
+
+namespace aicsim::isa::lanes {
+namespace {
+
+using enum DType;
+
+constexpr size_t kRegisterBytes = 256;
+
+constexpr DTypeSet TargetsOf(DType from) {
+  switch (from) {
+    case kS4:
+      return kS16 | kF16 | kBF16;
+    case kS8:
+      return kS16 | kS32 | kF16;
+    case kU8:
+      return kU16 | kU32 | kF16;
+    case kS16:
+      return kS4 | kU8 | kInts32 | kHalfAndFloat;
+    case kU16:
+      return kU8 | kU32;
+    case kS32:
+      return kU8 | kInts16 | kS64 | kHalfAndFloat;
+    case kU32:
+      return kU8 | kInts16;
+    case kS64:
+      return kS32 | kF32 | kF64;
+    case kF4E2M1:
+    case kF4E1M2:
+    case kF8E8M0:
+      return kBF16;
+    case kF8E4M3:
+    case kF8E5M2:
+      return kF32;
+    case kHiF8:
+      return kHalfAndFloat;
+    case kF16:
+      return kS4 | kInts8 | kS16 | kS32 | kHiF8 | kBF16 | kF32;
+    case kBF16:
+      return kS32 | kF4E2M1 | kF4E1M2 | kF8E8M0 | kHalfAndFloat;
+    case kF32:
+      return kS16 | kS32 | kS64 | kF8E4M3 | kF8E5M2 | kHiF8 | kReals;
+    case kF64:
+      return kS32 | kS64 | kBF16 | kF32;
+    case kC32:
+      return kC64;
+    case kC64:
+      return kComplexes;
+    default:
+      return {};
+  }
+}
+
+// Fills in what the chip does whatever it is asked.
+Conversion Settled(Conversion conversion) {
+  const DType to = conversion.to;
+  const DType from = conversion.from;
+  if (conversion.rounding == Rounding::kNone) conversion.rounding = Rounding::kRint;
+  if (IsFloat(to)) {
+    const bool has_range =
+        Bits(to) >= 32 || to == from || (IsFloat(from) && Bits(from) < 16) || (to == kBF16 && from == kF16);
+    conversion.saturate = !has_range && (conversion.saturate || !IsFloat(from));
+  } else if (!IsFloat(from) && Bits(to) > Bits(from)) {
+    conversion.saturate = true;  // A negative number widens to an unsigned zero.
+  }
+  return conversion;
+}
+
+// The one-pass loop for a conversion, if it has one.
+Primitives::Move QuickLoop(const Conversion& c, bool dense) {
+  if (c.to == kF32 && (c.from == kF16 || c.from == kBF16)) return primitives.to_float[c.from == kBF16][dense];
+  const bool plain = c.rounding <= Rounding::kRint && !c.saturate;
+  if (c.from == kF32 && (c.to == kF16 || c.to == kBF16) && plain) return primitives.from_float[c.to == kBF16][dense];
+  return nullptr;
+}
+
+// A whole number of granules, at most a chunk.
+void ConvertChunk(const Conversion& conversion, void* dst, const void* src, size_t count) {
+  const int from_bits = Bits(conversion.from);
+  const int to_bits = Bits(conversion.to);
+  const bool wide = from_bits == 64 || to_bits == 64;
+  Scratch words;
+  Scratch wide_words;
+  if (from_bits < 32) {
+    (from_bits == 4 ? primitives.spread_nibbles : primitives.spread[SizeIndex(from_bits / 8)][2])(words, src, count, 0);
+    primitives.decode(conversion, words, words, count, 0);
+    src = words;
+  }
+  if (from_bits == 64 && (to_bits == 4 || conversion.to == kHiF8 || conversion.to == kF8E8M0)) {
+    ConvertChunk({kF32, conversion.from, Rounding::kOdd}, words, src, count);  // These come only from 32-bit lanes.
+    return ConvertChunk({conversion.to, kF32, conversion.rounding, conversion.saturate}, dst, words, count);
+  }
+  if (wide && from_bits < 64) {
+    primitives.widen(conversion, wide_words, src, count, 0);
+    src = wide_words;
+  }
+  if (to_bits == (wide ? 64 : 32)) return primitives.encode[wide](conversion, dst, src, count, 0);
+  primitives.encode[wide](conversion, words, src, count, 0);
+  (to_bits == 4 ? primitives.pick_nibbles : primitives.pick[SizeIndex(to_bits / 8)][wide ? 3 : 2])(dst, words, count,
+                                                                                                   0);
+}
+
+DType PartOf(DType complex) { return complex == kC32 ? kF16 : complex == kC64 ? kF32 : kF64; }
+
+}  // namespace
+
+bool Converts(DType to, DType from) { return TargetsOf(from).Has(to); }
+
+bool Rounds(DType to, DType from, Rounding rounding) {
+  if (IsComplex(to) && IsComplex(from)) return Rounds(PartOf(to), PartOf(from), rounding);
+  const bool exact =
+      IsFloat(from) ? IsFloat(to) && (Bits(to) > Bits(from) || to == kF8E8M0) : !IsFloat(to) || Bits(to) > Bits(from);
+  if (exact || rounding == Rounding::kNone) return true;
+  if (to == kHiF8) return rounding == Rounding::kRound || rounding == Rounding::kHybrid;
+  if (to == kF8E4M3 || to == kF8E5M2) return rounding == Rounding::kRint;
+  return rounding == Rounding::kOdd ? to == kF16 && from == kF32 : rounding != Rounding::kHybrid;
+}
+
+void Convert(const Conversion& conversion, void* dst, const void* src, size_t count) {
+  const DType to = conversion.to;
+  const DType from = conversion.from;
+  if (IsComplex(to))
+    return Convert({PartOf(to), PartOf(from), conversion.rounding, conversion.saturate}, dst, src, 2 * count);
+
+  const Primitives::Move quick = QuickLoop(conversion, true);
+  const auto whole = [&](size_t n, void* out, const void* in) {
+    if (quick != nullptr) return quick(out, in, n, 0);
+    const Conversion settled = Settled(conversion);
+    InChunks(
+        n, [&](size_t part, void* o, const void* i) { ConvertChunk(settled, o, i, part); }, Stream(out, Bits(to)),
+        Stream(in, Bits(from)));
+  };
+  InGranules(count, kGranule, whole, Stream(dst, Bits(to)), Stream(src, Bits(from)));
+}
+
+void ConvertInRegister(const Conversion& conversion, void* dst, const void* src, int slot) {
+  const int from_bits = Bits(conversion.from);
+  const int to_bits = Bits(conversion.to);
+  const int narrow_bits = std::min(from_bits, to_bits);
+  const size_t count = 8 * kRegisterBytes / std::max(from_bits, to_bits);
+  if (const Primitives::Move quick = QuickLoop(conversion, false)) return quick(dst, src, count, slot * narrow_bits);
+  if (from_bits == to_bits) return Convert(conversion, dst, src, count);
+
+  const int unit_bytes = (narrow_bits + 7) / 8;
+  const size_t units = count * narrow_bits / 8 / unit_bytes;
+  const int ratio = static_cast<int>(kRegisterBytes / (units * unit_bytes));
+  Scratch dense;
+  if (from_bits < to_bits) {
+    Pick(unit_bytes, ratio, slot, dense, src, units);
+    Convert(conversion, dst, dense, count);
+  } else {
+    Convert(conversion, dense, src, count);
+    Spread(unit_bytes, ratio, slot, dst, dense, units);
+  }
+}
+
+}  // namespace aicsim::isa::lanes
+
+namespace aicsim::isa {
+
+uint64_t EncodeNumber(DType dtype, double value) {
+  if (dtype == DType::kF64) return std::bit_cast<uint64_t>(value);
+  using lanes::Rounding;
+  uint64_t bits = 0;
+  lanes::Convert({dtype, DType::kF64, dtype == DType::kHiF8 ? Rounding::kRound : Rounding::kRint}, &bits, &value, 1);
+  return bits;
+}
+
+double DecodeNumber(DType dtype, uint64_t bits) {
+  double value = std::bit_cast<double>(bits);
+  if (dtype != DType::kF64) lanes::Convert({DType::kF64, dtype}, &value, &bits, 1);
+  return value;
+}
+
+}  // namespace aicsim::isa
