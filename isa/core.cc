@@ -40,6 +40,7 @@ void Core::BeginBlock(const Setup& setup) {
                                     .arch = setup.arch,
                                     .block_index = setup.block_index,
                                     .block_count = setup.block_count,
+                                    .control = setup.control,
                                     .inexact_seed = setup.inexact_seed};
   std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
   side_words_.clear();

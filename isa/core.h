@@ -45,6 +45,7 @@ class Core : public CoreState {
     uint32_t ub_bytes = 0;
     int64_t block_index = 0;
     int64_t block_count = 1;
+    uint64_t control = kDefaultControl;
     uint64_t inexact_seed = 0;
     uint64_t max_records = kDefaultMaxRecords;  // Of one vector function.
     const GlobalMemory* memory = nullptr;

@@ -14,7 +14,10 @@ inline constexpr uint32_t kBlockBytes = 32;
 enum class Arch : uint16_t { k910B = 2201, k950 = 3510 };
 
 struct CoreState {
-  static constexpr uint64_t kDefaultControl = uint64_t{1} << 60;
+  // Bit 60 lets the register decide on saturation. The vendor's pages disagree on whether bit 48, which keeps float16
+  // infinities, starts set; its boundary-value tables say that it does.
+  static constexpr uint64_t kSaturatingControl = uint64_t{1} << 60;
+  static constexpr uint64_t kDefaultControl = kSaturatingControl | uint64_t{1} << 48;
 
   // The open vector function's records.
   Instr* first = nullptr;

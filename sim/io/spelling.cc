@@ -6,7 +6,8 @@
 #include <utility>
 
 namespace aicsim {
-namespace {
+
+constexpr std::string_view kBlanks = " \t\r\n";
 
 size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
@@ -19,8 +20,6 @@ size_t EditDistance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string Lowercase(std::string_view text) {
   std::string lower(text);
@@ -38,6 +37,19 @@ std::vector<std::string> Split(std::string_view text, char separator) {
   std::vector<std::string> parts(1);
   for (const char c : text) c == separator ? static_cast<void>(parts.emplace_back()) : parts.back().push_back(c);
   return parts;
+}
+
+std::string_view Trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::vector<std::string> Words(std::string_view text) {
+  std::vector<std::string> words;
+  for (text = Trimmed(text); !text.empty(); text = Trimmed(text.substr(words.back().size()))) {
+    words.emplace_back(text.substr(0, text.find_first_of(kBlanks)));
+  }
+  return words;
 }
 
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates) {

@@ -1,7 +1,9 @@
 // Small helpers for reading and suggesting names, and for printing counts.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,19 @@ std::string Lowercase(std::string_view text);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 std::vector<std::string> Split(std::string_view text, char separator);
 
+std::string_view Trimmed(std::string_view text);
+// The parts between blanks.
+std::vector<std::string> Words(std::string_view text);
+
+// The whole text as a number, or nothing.
+template <class T>
+std::optional<T> ParseNumber(std::string_view text) {
+  T number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+size_t EditDistance(std::string_view a, std::string_view b);
 // The candidate that takes the fewest edits to reach.
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);
 

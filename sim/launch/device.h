@@ -14,7 +14,11 @@
 
 namespace aicsim::sim {
 
+class SliceSink;
+
 struct Kernel {
+  static constexpr int64_t kMaxBlocks = 65535;
+
   std::string name;
   int64_t blocks = 1;
   std::function<void()> body;  // Called once for each block, on several threads at once.
@@ -22,6 +26,16 @@ struct Kernel {
   std::optional<bool> auto_sync;  // As the kernel was compiled, where that is known.
   // Sees each command of each core first, and may withhold it from timing and the sanitizer by returning false.
   std::function<bool(int core, const isa::Command&)> filter;
+};
+
+// Follows launches as they run.
+class LaunchObserver {
+ public:
+  virtual ~LaunchObserver() = default;
+  // Returns where the launch's timeline should go, or null.
+  virtual SliceSink* Begin(const LaunchProfile& launch) = 0;
+  virtual void Progress(const LaunchProfile& launch, int64_t blocks_done) = 0;
+  virtual void End(const LaunchProfile& launch) = 0;
 };
 
 class Device {
@@ -39,6 +53,7 @@ class Device {
   const LaunchProfile& Launch(const Kernel& kernel);
 
   const Profile& profile() const;
+  void Observe(LaunchObserver* observer);
 
  private:
   struct Parts;

@@ -14,11 +14,14 @@ struct Options {
   int threads = 0;                 // Host threads; 0 for one per host core.
   bool check = true;
   bool timing = true;
-  bool auto_sync = true;  // The vendor compiler's --cce-auto-sync.
-  bool memoise = true;    // Off only to measure what the memo saves.
+  bool explain = false;        // Also find the critical path and advice, by timing the launch again with changes.
+  bool auto_sync = true;       // The vendor compiler's --cce-auto-sync.
+  bool memoise = true;         // Off only to measure what the memo saves.
+  bool saturate_half = false;  // Kernels start with bit 48 of the control register clear.
   uint64_t inexact_seed = 0;
   uint64_t max_commands = 100'000'000;  // Of one block.
   uint64_t max_function_calls = isa::Core::kDefaultMaxRecords;
+  int max_silent_seconds = 10;  // Of kernel code between two API calls.
 };
 
 }  // namespace aicsim::sim

@@ -8,6 +8,7 @@
 
 #include "isa/command.h"
 #include "isa/fault.h"
+#include "sim/profile/detail.h"
 
 namespace aicsim::sim {
 
@@ -127,10 +128,12 @@ struct LaunchProfile {
 
 struct Profile {
   std::string chip;
+  int architecture = 0;  // 3510 or 2201.
   double clock_mhz = 0;
   bool checked = false;
   std::vector<LaunchProfile> launches;
   std::vector<Finding> findings;
+  Detail detail;
 
   bool HasErrors() const;
   // Mean busy time per core, as the vendor's profiler gives it.

@@ -1,0 +1,204 @@
+#include "sim/launch/core_runner.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "isa/error.h"
+#include "sim/check/sanitizer.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::sim {
+namespace {
+
+// Bounds what timing must buffer. It is fixed, because it decides the order in which cores take their turns.
+constexpr int64_t kRoundCommands = 4096;
+// A turn lasts at least this long, so that the call which asked for it finishes within it.
+constexpr int64_t kTurnCommands = 64;
+// A poll costs the host about as much as this many commands, and counts as such towards the limit.
+constexpr uint64_t kPollCommands = 200;
+constexpr size_t kMaxPrintedBytes = size_t{1} << 20;
+constexpr int kSilence = -1;
+
+}  // namespace
+
+class CoreRunner::Observers final : public isa::Sink {
+ public:
+  Observers(isa::Sink* sanitizer, isa::Sink* timing) : sanitizer_(sanitizer), timing_(timing) {}
+
+  void Consume(const isa::Command& command) override {
+    if (sanitizer_ != nullptr) sanitizer_->Consume(command);
+    if (timing_ != nullptr) timing_->Consume(command);
+  }
+
+ private:
+  isa::Sink* sanitizer_;
+  isa::Sink* timing_;
+};
+
+CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, isa::Sink* sanitizer,
+                       isa::Sink* timing)
+    : launch_(launch),
+      index_(index),
+      spare_(spare),
+      faults_(faults),
+      observers_(std::make_unique<Observers>(sanitizer, timing)),
+      sink_(observers_.get()),
+      timed_(timing != nullptr) {
+  if (launch.kernel.auto_sync.value_or(launch.options.auto_sync)) {
+    auto_sync_ = MakeAutoSync(launch.setup.arch, *observers_);
+    sink_ = auto_sync_.get();
+  }
+}
+
+CoreRunner::~CoreRunner() = default;
+
+bool CoreRunner::CanTakeTurn() const {
+  return state_ == State::kWantsTurn ||
+         (state_ == State::kAwaitsCounter && launch_.counters[awaited_.id] >= awaited_.count);
+}
+
+void CoreRunner::Run(bool alone) {
+  if (seat_ == nullptr) {
+    if (spare_.empty()) spare_.push_back(std::make_unique<Seat>());
+    seat_ = std::move(spare_.back());
+    spare_.pop_back();
+    seat_->fiber.Reset([this] { RunBlocks(); });
+  }
+  alone_ = alone || launch_.cores == 1;
+  budget_ = kRoundCommands;
+  isa::running = &seat_->core;
+  trapped = this;
+  seat_->fiber.Resume();
+  trapped = nullptr;
+  isa::running = nullptr;
+  if (trap_signal_ != 0) ReportTrap();
+  if (state_ == State::kDone || state_ == State::kStopped) spare_.push_back(std::move(seat_));
+}
+
+void CoreRunner::RunBlocks() {
+  try {
+    isa::Core::Setup setup = launch_.setup;
+    setup.host = this;
+    for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
+      block_commands_ = 0;
+      seat_->core.BeginBlock(setup);
+      launch_.kernel.body();
+      seat_->core.EndBlock();
+      ++blocks_done_;
+    }
+    state_ = State::kDone;
+  } catch (...) {
+    error_ = std::current_exception();
+    state_ = State::kStopped;
+  }
+}
+
+void CoreRunner::Pause(State state) {
+  state_ = state;
+  seat_->fiber.Suspend();
+}
+
+void CoreRunner::Consume(const isa::Command& command) {
+  silent_seconds_ = 0;
+  std::visit(
+      [this](const auto& any) {
+        if constexpr (requires { any.site; }) last_site_ = any.site;
+      },
+      command);
+  const auto* sync = std::get_if<isa::Sync>(&command);
+  if (sync != nullptr) Synchronise(*sync);
+  if (!launch_.kernel.filter || launch_.kernel.filter(index_, command)) sink_->Consume(command);
+  // Past a barrier between cores, go back to running in parallel.
+  if (sync != nullptr && sync->kind == isa::Sync::Kind::kAwait) budget_ = 0;
+  Spend(1);
+}
+
+void CoreRunner::Synchronise(const isa::Sync& sync) {
+  if (sync.kind == isa::Sync::Kind::kSignal) {
+    TakeTurn();
+    ++launch_.counters[sync.id];
+  } else if (sync.kind == isa::Sync::Kind::kAwait) {
+    awaited_ = sync;
+    Pause(State::kAwaitsCounter);
+  }
+}
+
+void CoreRunner::Spend(uint64_t commands) {
+  if ((block_commands_ += commands) > launch_.options.max_commands) {
+    seat_->core.Fail(
+        {isa::FaultKind::kRunaway, last_site_,
+         fmt::format("the kernel is still running here after {} commands",
+                     Grouped(static_cast<int64_t>(launch_.options.max_commands))),
+         "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
+  }
+  if (--budget_ <= 0) Pause(State::kReady);
+}
+
+void CoreRunner::Stop(std::string input_error) {
+  if (!input_error.empty()) error_ = std::make_exception_ptr(InputError(input_error));
+  Pause(State::kStopped);
+  __builtin_unreachable();
+}
+
+void CoreRunner::TakeTurn() {
+  if (!alone_ || budget_ < kTurnCommands) Pause(State::kWantsTurn);
+}
+
+void CoreRunner::Yield() {
+  silent_seconds_ = 0;
+  Spend(kPollCommands);
+  if (launch_.cores > 1) Pause(State::kWantsTurn);
+}
+
+uint64_t CoreRunner::ReadClock(isa::Site site) {
+  budget_ = kRoundCommands;  // The answer must find this core waiting for it.
+  seat_->core.Emit(isa::ScalarOp{.site = site, .api = "GetSystemCycle", .kind = isa::ScalarOp::Kind::kReadClock});
+  if (timed_) Pause(State::kAwaitsClock);
+  // Without timing the counter still advances, so that a loop which waits for it ends.
+  if (!timed_) clock_ += kRoundCommands;
+  return static_cast<uint64_t>(static_cast<double>(launch_.start_cycle + clock_) * launch_.ticks_per_cycle);
+}
+
+void CoreRunner::AnswerClock(Cycles now) {
+  if (state_ != State::kAwaitsClock) return;
+  clock_ = now;
+  state_ = State::kReady;
+}
+
+void CoreRunner::Print(std::string_view text) {
+  if (printed_.size() > kMaxPrintedBytes) return;
+  printed_ += text;
+  if (printed_.size() > kMaxPrintedBytes) printed_ += fmt::format("\n[core {}: the print buffer is full]\n", index_);
+}
+
+void CoreRunner::OnCrash(int signal) {
+  trap_signal_ = signal;
+  Pause(State::kStopped);
+}
+
+void CoreRunner::OnCpuSecond() {
+  silent_seconds_ = silent_seconds_ + 1;
+  if (silent_seconds_ > launch_.options.max_silent_seconds) OnCrash(kSilence);
+}
+
+void CoreRunner::ReportTrap() {
+  const isa::Core& core = seat_->core;
+  const isa::Site site = core.next != core.first ? core.next[-1].site : last_site_;
+  const char* where = site == isa::Site() ? "before its first API call" : "after this line";
+  if (trap_signal_ == kSilence) {
+    Report({isa::FaultKind::kRunaway, site,
+            fmt::format("the kernel has run for {} s {} without another API call", launch_.options.max_silent_seconds,
+                        where),
+            "check the bounds of the loops that follow; for scalar code this long, raise --max-silent-seconds"});
+  } else {
+    Report({isa::FaultKind::kCrash, site,
+            fmt::format("the kernel crashed {}: {}", where,
+                        trap_signal_ == SIGFPE   ? "an integer division by zero or overflow"
+                        : trap_signal_ == SIGILL ? "an illegal instruction"
+                                                 : "an invalid memory access or a stack overflow"),
+            "run the program under gdb to find the exact line"});
+  }
+}
+
+}  // namespace aicsim::sim

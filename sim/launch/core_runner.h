@@ -1,0 +1,99 @@
+// Runs one core's blocks on a fiber, a round's worth at a time, and passes what they do to the observers.
+#pragma once
+
+#include <exception>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "isa/core.h"
+#include "sim/launch/device.h"
+#include "sim/launch/fault_log.h"
+#include "sim/launch/fiber.h"
+#include "sim/launch/trap.h"
+
+namespace aicsim::sim {
+
+// What a core needs only while it is under way. Most cores finish in their first round, so one seat, warm in the
+// host's cache, serves all of a worker's cores in turn.
+struct Seat {
+  Fiber fiber;
+  isa::Core core;
+};
+using Seats = std::vector<std::unique_ptr<Seat>>;
+
+// What the cores of a launch share. They change it only while running alone.
+struct LaunchContext {
+  const Kernel& kernel;
+  const Options& options;
+  isa::Core::Setup setup;
+  int cores = 1;
+  double ticks_per_cycle = 1;  // Of the system counter.
+  Cycles start_cycle = 0;      // The length of earlier launches, so that the counter never runs backwards.
+  std::map<uint32_t, uint32_t> counters;
+};
+
+class CoreRunner final : public isa::Host, Trappable {
+ public:
+  enum class State { kReady, kWantsTurn, kAwaitsCounter, kAwaitsClock, kDone, kStopped };
+
+  // Either observer may be null. `spare` belongs to the worker that will run this core.
+  CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, isa::Sink* sanitizer, isa::Sink* timing);
+  ~CoreRunner() override;
+
+  State state() const { return state_; }
+  bool CanTakeTurn() const;
+  // Until the round's budget is spent or the core must wait. `alone` promises that no other core is running.
+  void Run(bool alone);
+  void AnswerClock(Cycles now);
+
+  const isa::Sync& awaited() const { return awaited_; }
+  int64_t blocks_done() const { return blocks_done_; }
+  const std::string& printed() const { return printed_; }
+  const std::exception_ptr& error() const { return error_; }
+
+ private:
+  class Observers;
+
+  void Consume(const isa::Command& command) override;
+  void Report(isa::Fault fault) override { faults_.Add(std::move(fault)); }
+  [[noreturn]] void Stop(std::string input_error) override;
+  void TakeTurn() override;
+  void Yield() override;
+  uint64_t ReadClock(isa::Site site) override;
+  void Print(std::string_view text) override;
+  void OnCrash(int signal) override;
+  void OnCpuSecond() override;
+
+  void RunBlocks();
+  void Pause(State state);
+  void Synchronise(const isa::Sync& sync);
+  void Spend(uint64_t commands);
+  void ReportTrap();
+
+  LaunchContext& launch_;
+  const int index_;
+  Seats& spare_;
+  FaultLog& faults_;
+  std::unique_ptr<isa::Sink> observers_;
+  std::unique_ptr<isa::Sink> auto_sync_;
+  isa::Sink* sink_;
+  const bool timed_;
+
+  std::unique_ptr<Seat> seat_;
+  State state_ = State::kReady;
+  bool alone_ = false;
+  int64_t budget_ = 0;
+  uint64_t block_commands_ = 0;
+  int64_t blocks_done_ = 0;
+  isa::Site last_site_;
+  isa::Sync awaited_;
+  Cycles clock_ = 0;
+  volatile std::sig_atomic_t silent_seconds_ = 0;
+  volatile std::sig_atomic_t trap_signal_ = 0;
+  std::string printed_;
+  std::exception_ptr error_;
+};
+
+}  // namespace aicsim::sim

@@ -1,0 +1,57 @@
+#include "sim/launch/rounds.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace aicsim::sim {
+
+using State = CoreRunner::State;
+
+Rounds::Rounds(const Cores& cores, Workers& workers, int threads, std::function<void()> after_round)
+    : cores_(cores), workers_(workers), threads_(threads), after_round_(std::move(after_round)), traps_(threads) {
+  workers_.RunOnFirst(threads_, [this](int worker) { traps_[worker] = std::make_unique<Trap>(); });
+}
+
+Rounds::~Rounds() {
+  workers_.RunOnFirst(threads_, [this](int worker) { traps_[worker].reset(); });
+}
+
+bool Rounds::Advance() {
+  if (error() != nullptr) return false;
+  bool moved = Any(State::kReady);
+  if (moved) {
+    workers_.RunOnFirst(threads_, [this](int worker) {
+      for (size_t core = worker; core < cores_.size(); core += threads_) {
+        if (cores_[core]->state() == State::kReady) cores_[core]->Run(false);
+      }
+    });
+  }
+  for (int core = 0; core < std::ssize(cores_); ++core) {
+    if (!cores_[core]->CanTakeTurn()) continue;
+    workers_.RunOn(core % threads_, [&](int) { cores_[core]->Run(true); });
+    moved = true;
+  }
+  if (moved) after_round_();
+  return moved;
+}
+
+bool Rounds::Finished(int core) const {
+  return cores_[core]->state() == State::kDone || cores_[core]->state() == State::kStopped;
+}
+
+void Rounds::RunToEnd() {
+  for (Cycles now = 0; error() == nullptr && (Advance() || Any(State::kAwaitsClock)); now += 1 << 12) {
+    for (const auto& core : cores_) core->AnswerClock(now);
+  }
+}
+
+std::exception_ptr Rounds::error() const {
+  const auto failed = std::ranges::find_if(cores_, [](const auto& core) { return core->error() != nullptr; });
+  return failed == cores_.end() ? nullptr : (*failed)->error();
+}
+
+bool Rounds::Any(State state) const {
+  return std::ranges::any_of(cores_, [state](const auto& core) { return core->state() == state; });
+}
+
+}  // namespace aicsim::sim

@@ -1,0 +1,43 @@
+// Schedules a launch's cores in rounds, so that nothing a kernel can observe depends on the host's threads.
+//
+// A round has two phases. First, every ready core runs in parallel with the others, until it has spent its budget or
+// needs something shared. Then those that do run one at a time, in core order.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "sim/launch/core_runner.h"
+#include "sim/launch/workers.h"
+#include "sim/timing/timing.h"
+
+namespace aicsim::sim {
+
+class Rounds final : public Feed {
+ public:
+  using Cores = std::vector<std::unique_ptr<CoreRunner>>;
+
+  Rounds(const Cores& cores, Workers& workers, int threads, std::function<void()> after_round);
+  ~Rounds() override;
+
+  bool Advance() override;
+  bool Finished(int core) const override;
+  void AnswerClock(int core, Cycles now) override { cores_[core]->AnswerClock(now); }
+
+  // Runs whatever timing has left: all of it without timing, and the rest of a kernel whose pipes deadlocked.
+  void RunToEnd();
+
+  // The exception that ended the lowest core to have one. No round runs after it.
+  std::exception_ptr error() const;
+  bool Any(CoreRunner::State state) const;
+
+ private:
+  const Cores& cores_;
+  Workers& workers_;
+  const int threads_;
+  std::function<void()> after_round_;
+  std::vector<std::unique_ptr<Trap>> traps_;
+};
+
+}  // namespace aicsim::sim

@@ -1,0 +1,95 @@
+// The stored names of a profile's parts, for both writing and reading. Saved profiles use them: add, never rename.
+#pragma once
+
+#include <array>
+
+#include "sim/profile/detail.h"
+#include "sim/profile/profile.h"
+
+namespace aicsim::sim {
+
+constexpr auto Spellings(isa::Severity) { return std::array{"error", "warning", "advice"}; }
+constexpr auto Spellings(isa::Pipe) { return std::array{"S", "V", "MTE2", "MTE3", "ALL"}; }
+constexpr auto Spellings(Stall) {
+  return std::array{"scalar", "vector", "mte2", "mte3", "buffer", "barrier", "queue", "cores", "fetch"};
+}
+static_assert(Spellings(Stall()).size() == kStallCount);
+
+// Most fields are stored under their own names.
+#define AICSIM_FIELD(name) field(#name, it.name)
+#define AICSIM_FIELDS(Type) \
+  template <class Visit>    \
+  void Fields(Visit& field, Type& it)
+
+AICSIM_FIELDS(SourceLine) { AICSIM_FIELD(file), AICSIM_FIELD(line); }
+
+AICSIM_FIELDS(Finding::Note) { Fields(field, it.where), AICSIM_FIELD(text); }
+
+AICSIM_FIELDS(Finding) {
+  AICSIM_FIELD(kind), AICSIM_FIELD(severity), Fields(field, it.where), AICSIM_FIELD(message), AICSIM_FIELD(fix);
+  AICSIM_FIELD(kernel), AICSIM_FIELD(first_core), AICSIM_FIELD(cores), AICSIM_FIELD(count), AICSIM_FIELD(notes);
+}
+
+AICSIM_FIELDS(PipeTime) { AICSIM_FIELD(busy), AICSIM_FIELD(waiting), AICSIM_FIELD(idle); }
+
+AICSIM_FIELDS(Traffic) {
+  AICSIM_FIELD(copies), AICSIM_FIELD(bytes), AICSIM_FIELD(l2_hit_bytes), AICSIM_FIELD(l2_miss_bytes);
+  AICSIM_FIELD(written_back_bytes);
+}
+
+AICSIM_FIELDS(CoreTime) {
+  AICSIM_FIELD(cycles);
+  for (int pipe = 0; pipe < isa::kPipeCount; ++pipe) field(Spellings(isa::Pipe())[pipe], it.pipes[pipe]);
+  AICSIM_FIELD(read), AICSIM_FIELD(written), AICSIM_FIELD(bank_conflict_cycles);
+}
+
+AICSIM_FIELDS(LineTime) {
+  Fields(field, it.where), AICSIM_FIELD(pipe), AICSIM_FIELD(api), AICSIM_FIELD(calls), AICSIM_FIELD(busy);
+  AICSIM_FIELD(waiting), AICSIM_FIELD(stall), AICSIM_FIELD(critical);
+}
+
+AICSIM_FIELDS(Bound) {
+  AICSIM_FIELD(launch_us), AICSIM_FIELD(latency_us), AICSIM_FIELD(memory_us), AICSIM_FIELD(vector_us);
+}
+
+AICSIM_FIELDS(LaunchProfile) {
+  AICSIM_FIELD(kernel), AICSIM_FIELD(description), AICSIM_FIELD(blocks), AICSIM_FIELD(cores), AICSIM_FIELD(timed);
+  AICSIM_FIELD(cycles), AICSIM_FIELD(task_us), AICSIM_FIELD(bound_us), AICSIM_FIELD(bound), AICSIM_FIELD(bound_by);
+  AICSIM_FIELD(distinct_read_bytes), AICSIM_FIELD(distinct_written_bytes), AICSIM_FIELD(instructions);
+  AICSIM_FIELD(core_times), AICSIM_FIELD(lines);
+}
+
+AICSIM_FIELDS(Span) {
+  AICSIM_FIELD(core), AICSIM_FIELD(pipe), AICSIM_FIELD(lane), AICSIM_FIELD(waiting), AICSIM_FIELD(name);
+  AICSIM_FIELD(file), AICSIM_FIELD(line), AICSIM_FIELD(start_ns), AICSIM_FIELD(end_ns), AICSIM_FIELD(bytes);
+  AICSIM_FIELD(from), AICSIM_FIELD(signalled_ns);
+}
+
+AICSIM_FIELDS(BufferSpan) {
+  AICSIM_FIELD(kernel), AICSIM_FIELD(what), AICSIM_FIELD(file), AICSIM_FIELD(line), AICSIM_FIELD(address),
+      AICSIM_FIELD(bytes);
+}
+
+AICSIM_FIELDS(Pipeline::Row) {
+  AICSIM_FIELD(name), AICSIM_FIELD(unit), AICSIM_FIELD(line), AICSIM_FIELD(dispatched), AICSIM_FIELD(started),
+      AICSIM_FIELD(done);
+}
+
+AICSIM_FIELDS(Pipeline) {
+  AICSIM_FIELD(file), AICSIM_FIELD(line), AICSIM_FIELD(cycles), AICSIM_FIELD(instructions), AICSIM_FIELD(rows);
+}
+
+AICSIM_FIELDS(Detail) {
+  AICSIM_FIELD(timeline), AICSIM_FIELD(timeline_cut), AICSIM_FIELD(buffers), AICSIM_FIELD(pipelines);
+}
+
+AICSIM_FIELDS(Profile) {
+  AICSIM_FIELD(chip), AICSIM_FIELD(architecture), AICSIM_FIELD(clock_mhz), AICSIM_FIELD(checked),
+      AICSIM_FIELD(launches), AICSIM_FIELD(findings);
+  AICSIM_FIELD(detail);
+}
+
+#undef AICSIM_FIELDS
+#undef AICSIM_FIELD
+
+}  // namespace aicsim::sim

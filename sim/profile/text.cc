@@ -1,0 +1,145 @@
+#include "sim/profile/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "sim/io/spelling.h"
+#include "sim/profile/json.h"
+#include "sim/profile/sources.h"
+
+namespace aicsim::sim {
+namespace {
+
+using isa::Pipe;
+using isa::Severity;
+
+constexpr std::array kPipesInFlowOrder = {Pipe::kMte2, Pipe::kVector, Pipe::kMte3, Pipe::kScalar};
+constexpr size_t kKernelsInFull = 2;
+constexpr size_t kFindingsInFull = 20;
+
+std::string ShortPlace(const SourceLine& where) {
+  return where.file.empty() ? "" : fmt::format("{}:{}", where.file.substr(where.file.rfind('/') + 1), where.line);
+}
+
+// Of the time that all cores took together.
+double Percent(const LaunchProfile& launch, Pipe pipe, Cycles PipeTime::* part) {
+  double sum = 0;
+  double total = 0;
+  for (const CoreTime& core : launch.core_times) {
+    sum += static_cast<double>(core.pipes[static_cast<int>(pipe)].*part);
+    total += static_cast<double>(core.cycles);
+  }
+  return total == 0 ? 0 : 100 * sum / total;
+}
+
+std::string Tally(const std::vector<Finding>& findings) {
+  std::vector<std::string> parts;
+  for (const auto& [severity, noun] :
+       {std::pair(Severity::kError, "error"), {Severity::kWarning, "warning"}, {Severity::kAdvice, "hint"}}) {
+    if (const int64_t count = std::ranges::count(findings, severity, &Finding::severity))
+      parts.push_back(Counted(count, noun));
+  }
+  return Join(parts);
+}
+
+std::string Circumstances(const Profile& profile, const LaunchProfile& launch) {
+  std::vector<Finding> own = profile.findings;
+  std::erase_if(own, [&](const Finding& finding) { return finding.kernel != launch.kernel; });
+  std::vector<std::string> parts;
+  if (!launch.description.empty()) parts.push_back(launch.description);
+  parts.push_back(profile.chip + ", " + Counted(launch.cores, "core") +
+                  (launch.blocks == launch.cores ? "" : ", " + Counted(launch.blocks, "block")));
+  if (launch.timed) parts.push_back(Counted(launch.cycles, "cycle") + (launch.cores > 1 ? " on the slowest" : ""));
+  parts.push_back("checks: " + (!own.empty() ? Tally(own) : profile.checked ? "clean" : "off"));
+  return Join(parts, "   ") + "\n";
+}
+
+std::string PipeTable(const LaunchProfile& launch) {
+  std::string text = "\npipe   busy  waiting  idle   longest wait\n";
+  for (const Pipe pipe : kPipesInFlowOrder) {
+    text += fmt::format("{:<5}{:>5.0f}%{:>8.0f}%{:>5.0f}%", Name(pipe), Percent(launch, pipe, &PipeTime::busy),
+                        Percent(launch, pipe, &PipeTime::waiting), Percent(launch, pipe, &PipeTime::idle));
+    if (const LineTime* wait = launch.LongestWait(pipe)) {
+      text += fmt::format("   {}", Trimmed(ShortPlace(wait->where) + "  " + Name(wait->stall)));
+    }
+    text += "\n";
+  }
+  return text;
+}
+
+// A kernel that is launched many times is shown once, by its longest launch.
+struct KernelLaunches {
+  const LaunchProfile* longest = nullptr;
+  int64_t count = 0;
+  double total_us = 0;
+};
+
+std::vector<KernelLaunches> ByKernel(const Profile& profile) {
+  std::map<std::string, KernelLaunches> by_name;
+  for (const LaunchProfile& launch : profile.launches) {
+    KernelLaunches& kernel = by_name[launch.kernel];
+    if (kernel.count++ == 0 || launch.task_us > kernel.longest->task_us) kernel.longest = &launch;
+    kernel.total_us += launch.task_us;
+  }
+  std::vector<KernelLaunches> kernels;
+  for (const auto& [name, kernel] : by_name) kernels.push_back(kernel);
+  std::ranges::stable_sort(kernels, std::greater(), &KernelLaunches::total_us);
+  return kernels;
+}
+
+std::string Diagnostic(const SourceLine& where, std::string_view label, const std::string& message, Sources& sources) {
+  if (where.file.empty()) return fmt::format("{}: {}\n", label, message);
+  const std::string_view code = sources.Line(where.file, where.line);
+  return fmt::format("{}:{}: {}: {}\n", where.file, where.line, label, message) +
+         (code.empty() ? "" : fmt::format("{:>5} | {}\n", where.line, code));
+}
+
+}  // namespace
+
+std::string Verdict(const LaunchProfile& launch) {
+  if (!launch.timed) return launch.kernel + ": not timed.";
+  const auto busy = [&](Pipe pipe) { return Percent(launch, pipe, &PipeTime::busy); };
+  const Pipe busiest = std::ranges::max(kPipesInFlowOrder, {}, busy);
+  return fmt::format("{}: {:.2f} us, {:.2f} times the {:.2f} us bound set by {}. Busiest pipe: {} ({:.0f}%).",
+                     launch.kernel, launch.task_us, launch.task_us / launch.bound_us, launch.bound_us, launch.bound_by,
+                     Name(busiest), busy(busiest));
+}
+
+std::string ProfileText(const Profile& profile) {
+  std::vector<std::string> blocks;
+  for (const KernelLaunches& kernel : ByKernel(profile)) {
+    const LaunchProfile& launch = *kernel.longest;
+    std::string text = Verdict(launch) + "\n";
+    if (kernel.count > 1 && launch.timed) {
+      text += fmt::format("That is the longest of {} launches, which take {:.2f} us in all.\n", Grouped(kernel.count),
+                          kernel.total_us);
+    }
+    if (blocks.size() < kKernelsInFull)
+      text += Circumstances(profile, launch) + (launch.timed ? PipeTable(launch) : "");
+    blocks.push_back(std::move(text));
+  }
+  return Join(blocks, "\n");
+}
+
+std::string FindingsText(const std::vector<Finding>& findings, bool colour) {
+  Sources sources;
+  std::string text;
+  for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kFindingsInFull))) {
+    const std::string label = colour
+                                  ? fmt::format("\033[1;{}m{}\033[0m", finding.severity == Severity::kError ? 31 : 35,
+                                                SeverityName(finding.severity))
+                                  : SeverityName(finding.severity);
+    text += "\n" + Diagnostic(finding.where, label, fmt::format("{} [{}]", finding.message, finding.kind), sources);
+    for (const Finding::Note& note : finding.notes) text += Diagnostic(note.where, "note", note.text, sources);
+    text += fmt::format("note: in {}; first on core {}; {} on {}\n", finding.kernel, finding.first_core,
+                        Counted(finding.count, "time"), Counted(finding.cores, "core"));
+    if (!finding.fix.empty()) text += "fix: " + finding.fix + "\n";
+  }
+  if (findings.empty()) return "";
+  return text + Tally(findings) + (findings.size() > kFindingsInFull ? "; --json lists them all\n" : "\n");
+}
+
+}  // namespace aicsim::sim

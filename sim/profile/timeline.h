@@ -1,0 +1,44 @@
+// Picks the slices that the user asked for, and sends them to the trace file and to the profile.
+#pragma once
+
+#include <bitset>
+#include <cmath>
+#include <exception>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "sim/launch/settings.h"
+#include "sim/profile/trace.h"
+#include "sim/timing/timing.h"
+
+namespace aicsim::sim {
+
+class TimelineRecorder final : public SliceSink {
+ public:
+  TimelineRecorder(const Settings& settings, const Chip& chip);
+
+  void Consume(const Slice& slice) override;
+  void EndLaunch(const LaunchProfile& launch);
+  void Finish(Detail& detail);
+
+ private:
+  int64_t Nanoseconds(Cycles cycles) const;
+  int FreeLane(int core, int track, int64_t start_ns, int64_t end_ns);
+
+  const bool keep_;
+  const uint64_t max_events_;
+  const double ns_per_cycle_;
+  std::bitset<Chip::kMaxCores> cores_;
+  double from_ns_ = 0;
+  double to_ns_ = INFINITY;
+
+  std::optional<TraceWriter> trace_;
+  std::exception_ptr write_error_;  // Kept for Finish: it must not unwind through the timing model.
+  int64_t launch_start_ns_ = 0;
+  uint64_t events_ = 0;
+  std::map<std::pair<int, int>, std::vector<int64_t>> lane_ends_;
+  Detail kept_;
+};
+
+}  // namespace aicsim::sim
