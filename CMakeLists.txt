@@ -18,6 +18,7 @@ add_subdirectory(isa)
 add_subdirectory(sim)
 add_subdirectory(tiling)
 add_subdirectory(kernels)
+add_subdirectory(kernels/host)
 add_subdirectory(tools)
 
 include(CTest)

@@ -1,0 +1,3 @@
+aicsim_layer(aicsim_host_operators)
+target_link_libraries(aicsim_host_operators PUBLIC aicsim_isa PRIVATE hwy::hwy Threads::Threads)
+target_link_libraries(aicsim_kernels INTERFACE aicsim_host_operators)
