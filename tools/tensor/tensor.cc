@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
+#include <atomic>
 #include <functional>
 #include <numeric>
 #include <utility>
@@ -15,6 +15,9 @@
 
 namespace aicsim::tools {
 namespace {
+
+// Pages are backed only when touched, so without this count the system would grant too much and later kill the run.
+std::atomic<uint64_t> live_bytes = 0;
 
 Shape RowMajorStrides(const Shape& shape) {
   Shape strides(shape.size());
@@ -39,7 +42,7 @@ Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
   const double bytes = (row_major || count == 0 ? count : span) * isa::Bytes(dtype);
   const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   void* pages = MAP_FAILED;
-  if (bytes < memory && count < 0x1p62) {
+  if (bytes + static_cast<double>(live_bytes) < memory && count < 0x1p62) {
     bytes_ = static_cast<uint64_t>(bytes);
     pages = mmap(nullptr, bytes_ + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   }
@@ -48,7 +51,11 @@ Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
                                  isa::Name(dtype), ShapeText(shape_), bytes / 0x1p30));
   }
   madvise(pages, bytes_, MADV_HUGEPAGE);
-  data_ = {static_cast<std::byte*>(pages), [size = bytes_ + 1](std::byte* start) { munmap(start, size); }};
+  live_bytes += bytes_;
+  data_ = {static_cast<std::byte*>(pages), [size = bytes_](std::byte* start) {
+             munmap(start, size + 1);
+             live_bytes -= size;
+           }};
 }
 
 int64_t Tensor::elements() const {
@@ -67,13 +74,22 @@ isa::DType ParseDType(std::string_view name) {
   return static_cast<isa::DType>(found - names.begin());
 }
 
+Shape ParseStrides(std::string_view text, char separator, size_t rank) {
+  Shape strides;
+  for (const std::string& part : Split(text, separator)) strides.push_back(ParseNumber<int64_t>(part).value_or(-1));
+  if (strides.size() != rank || std::ranges::min(strides) < 0) {
+    throw InputError(fmt::format("'{}' is not {}: give one for each axis, in elements, none negative", text,
+                                 Counted(static_cast<int64_t>(rank), "stride")));
+  }
+  return strides;
+}
+
 Shape ParseShape(std::string_view text) {
   const std::string lower = Lowercase(text);
   Shape shape;
   if (lower == "scalar") return shape;
   for (const std::string& part : Split(lower, 'x')) {
-    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), shape.emplace_back());
-    if (error != std::errc() || end != part.data() + part.size() || shape.back() < 0) {
+    if (shape.emplace_back(ParseNumber<int64_t>(part).value_or(-1)) < 0) {
       throw InputError(fmt::format("'{}' is not a shape: write sizes as in 512x256, or scalar", text));
     }
   }

@@ -42,6 +42,7 @@ class Tensor {
 isa::DType ParseDType(std::string_view name);
 // "512x256" or "scalar".
 Shape ParseShape(std::string_view text);
+Shape ParseStrides(std::string_view text, char separator, size_t rank);
 std::string ShapeText(const Shape& shape);
 
 }  // namespace aicsim::tools
