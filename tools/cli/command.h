@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <variant>
@@ -11,9 +12,15 @@ namespace aicsim::cli {
 
 enum ExitStatus { kSuccess = 0, kFailed = 1, kBadInput = 2 };
 
+// Takes an option's text. Without a name for its value the option is a switch, and the text is "on" or "off".
+struct Setter {
+  std::function<void(const std::string&)> set;
+  const char* value_name = nullptr;
+};
+
 struct Argument {
   std::string names;  // In CLI11's spelling: "-o,--output", "--check,!--no-check", or a bare name for a positional.
-  std::variant<bool*, int*, int64_t*, uint64_t*, double*, std::string*, std::vector<std::string>*> value;
+  std::variant<bool*, int*, int64_t*, uint64_t*, double*, std::string*, std::vector<std::string>*, Setter> value;
   std::string help;
   bool required = false;
   std::vector<std::string> choices;

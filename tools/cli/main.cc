@@ -24,6 +24,14 @@ CLI::Option* AddTo(CLI::App& app, const Argument& argument, T* value) {
   }
 }
 
+CLI::Option* AddTo(CLI::App& app, const Argument& argument, const Setter& setter) {
+  if (setter.value_name == nullptr) {
+    return app.add_flag_function(
+        argument.names, [setter](int64_t count) { setter.set(count > 0 ? "on" : "off"); }, argument.help);
+  }
+  return app.add_option_function<std::string>(argument.names, setter.set, argument.help)->type_name(setter.value_name);
+}
+
 int Main(std::vector<std::string> arguments) {
   std::ranges::sort(Registry(), {}, &Registration::name);
   CLI::App app("Runs, times and checks Ascend C vector kernels on an ordinary host.", "aicsim");
@@ -44,7 +52,7 @@ int Main(std::vector<std::string> arguments) {
       arguments.erase(dashes, arguments.end());
     }
     for (const Argument& argument : command->Arguments()) {
-      CLI::Option* option = std::visit([&](auto* value) { return AddTo(sub, argument, value); }, argument.value);
+      CLI::Option* option = std::visit([&](const auto& value) { return AddTo(sub, argument, value); }, argument.value);
       option->required(argument.required);
       if (!argument.choices.empty()) option->transform(CLI::IsMember(argument.choices, CLI::ignore_case));
     }
