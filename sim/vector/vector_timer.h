@@ -1,21 +1,13 @@
 // What the 950's vector unit takes to run a vector function: lowering and the cycle-level model, behind a memo.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "isa/command.h"
 #include "sim/chip/chip.h"
+#include "sim/vector/cost.h"
 
 namespace aicsim::sim {
-
-struct VectorCost {
-  int64_t cycles = 0;          // On an idle unit with its code cached, start-up and drain included.
-  int64_t overlap_cycles = 0;  // Saved when it leaves the queue directly behind another function.
-  int64_t instructions = 0;    // Chip instructions, after lowering.
-  int64_t issue_cycles = 0;    // Of those instructions at full issue rate.
-  int64_t code_bytes = 0;      // For the first fetch of its code.
-};
 
 // Not thread-safe: each worker thread has its own.
 class VectorTimer {

@@ -1,0 +1,42 @@
+// The first step of lowering: from the records of one run of a function back to the loops and variables of its source.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "isa/command.h"
+#include "sim/vector/program.h"
+
+namespace aicsim::sim::vector {
+
+// One register, or the two that hold the halves of 64-bit or complex lanes.
+using Pair = std::array<Register, 2>;
+
+// A call in the source, or a loop of calls.
+struct Call {
+  isa::Instr instr{};  // Canonical, of its first run. A loop has its kLoopTrip.
+  std::array<Pair, 4> sources{};
+  Pair results{};
+  std::vector<uint32_t> operands;          // As in Node.
+  uint8_t steady_loops = Node::kConstant;  // As in Node.
+  std::vector<Call> body;
+};
+
+struct Source {
+  std::vector<Call> calls;
+  uint32_t variables = 0;  // The highest number in use.
+};
+
+// Writes the function's records with only what timing depends on, and says whether that took side words into account.
+// Scalars become their order of first appearance, and a full UpdateMask has 0. Above its address a gather or scatter
+// has its further rounds. A block-strided access has its number of blocks as its variant.
+bool Canonicalize(const isa::VectorFunction& function, std::vector<isa::Instr>& records);
+
+Source Recover(std::span<const isa::Instr> canonical);
+
+// The function that the vendor's library runs for a memory-based call.
+Source LibraryFunction(const isa::TensorOp& op);
+
+}  // namespace aicsim::sim::vector

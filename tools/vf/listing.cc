@@ -1,0 +1,388 @@
+#include "tools/vf/listing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "isa/error.h"
+#include "sim/io/spelling.h"
+#include "sim/vector/assess.h"
+#include "sim/vector/banks.h"
+
+namespace aicsim::vf {
+namespace {
+
+using Json = nlohmann::json;
+using Names = std::vector<std::string>;
+using isa::DType;
+using namespace sim::vector;
+
+const Names kSpans = {"isolated", "back_to_back", "mean_of_5", "sum_of_launches"};
+constexpr int64_t kMaxTrips = 65535;
+constexpr int64_t kMaxAddress = kSpillAddress - 1;
+constexpr int kMaxNesting = 32;
+
+// A JSON value with its path, for messages.
+class Field {
+ public:
+  Field(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
+
+  [[noreturn]] void Refuse(std::string_view problem) const { throw InputError(fmt::format("{}: {}", path_, problem)); }
+
+  const Json& json() const { return json_; }
+  Field Named(std::string path) const { return {json_, std::move(path)}; }
+
+  // A null counts as absent.
+  std::optional<Field> Find(const std::string& key) const {
+    if (!json_.is_object()) Refuse("must be an object");
+    const auto found = json_.find(key);
+    if (found == json_.end() || found->is_null()) return std::nullopt;
+    return Field(*found, path_ + "." + key);
+  }
+  Field operator[](const std::string& key) const {
+    const std::optional<Field> found = Find(key);
+    if (!found) Refuse(fmt::format("needs \"{}\"", key));
+    return *found;
+  }
+
+  void AllowOnly(const Names& keys) const {
+    for (const auto& item : json_.items()) {
+      if (std::ranges::count(keys, item.key()) > 0) continue;
+      Refuse(fmt::format("unknown key \"{}\"; the nearest is \"{}\"", item.key(), Nearest(item.key(), keys)));
+    }
+  }
+
+  std::vector<Field> Items() const {
+    if (!json_.is_array()) Refuse("must be a list");
+    std::vector<Field> items;
+    for (const Json& item : json_) items.emplace_back(item, fmt::format("{}[{}]", path_, items.size()));
+    return items;
+  }
+  // The items under a key that may be absent, or hold one item on its own.
+  std::vector<Field> Items(const std::string& key) const {
+    const std::optional<Field> found = Find(key);
+    if (!found) return {};
+    return found->json_.is_array() ? found->Items() : std::vector{*found};
+  }
+
+  const std::string& Text() const {
+    if (!json_.is_string()) Refuse("must be a string");
+    return json_.get_ref<const std::string&>();
+  }
+
+  size_t Choice(const Names& choices) const {
+    const auto found = std::ranges::find(choices, Lowercase(Text()), Lowercase);
+    if (found == choices.end()) Refuse(fmt::format("\"{}\" is not one of {}", Text(), Join(choices)));
+    return found - choices.begin();
+  }
+
+  int64_t Integer(int64_t low, int64_t high) const {
+    const double number = json_.is_number() ? json_.get<double>() : NAN;
+    if (number != std::floor(number) || number < static_cast<double>(low) || number > static_cast<double>(high)) {
+      Refuse(fmt::format("must be a whole number from {} to {}", Grouped(low), Grouped(high)));
+    }
+    return static_cast<int64_t>(number);
+  }
+  int64_t Integer(const std::string& key, int64_t low, int64_t high, int64_t otherwise) const {
+    const std::optional<Field> found = Find(key);
+    return found ? found->Integer(low, high) : otherwise;
+  }
+
+ private:
+  const Json& json_;
+  std::string path_;
+};
+
+struct Types {
+  DType from;
+  DType to;
+};
+
+Types ReadTypes(const Field& field) {
+  static const std::map<std::string, DType, std::less<>> kAliases = {
+      {"b16", DType::kF16}, {"b32", DType::kF32}, {"b64", DType::kU64}, {"mask", DType::kBool}, {"int", DType::kS32}};
+  const auto read = [&](const std::string& name) {
+    if (const auto alias = kAliases.find(name); alias != kAliases.end()) return alias->second;
+    for (int index = 0; index < isa::kDTypeCount; ++index) {
+      const auto dtype = static_cast<DType>(index);
+      if (name == ShortName(dtype) || name == isa::Name(dtype)) return dtype;
+    }
+    field.Refuse(
+        fmt::format("unknown type \"{}\": give f32, f16, bf16, f8, hif8, f4, s4 to s64, u8 to u64, b8 to b64 "
+                    "or FROM>TO",
+                    name));
+  };
+  const Names sides = Split(Lowercase(field.Text()), '>');
+  if (sides.size() > 2) field.Refuse("a conversion is FROM>TO");
+  return {read(sides.front()), read(sides.back())};
+}
+
+// How an access spreads over UB.
+struct Distribution {
+  std::string name;
+  int bytes;  // 0 for one element.
+};
+const std::vector<Distribution> kDistributions = {
+    {"NORM", 256}, {"DINTLV", 512}, {"INTLV", 512}, {"DS", 512}, {"US", 128}, {"PACK", 128}, {"UNPACK", 128},
+    {"PACK4", 64}, {"UNPACK4", 64}, {"BLK", 32},    {"E2B", 32}, {"BRC", 0},  {"ONEPT", 0}};
+const std::map<std::string_view, int> kOwnBytes = {
+    {"VLD.DINTLV", 512}, {"VLD.DS", 512}, {"VST.INTLV", 512}, {"VST.ONEPT", 0}, {"VLDAS", 32}, {"PLD", 32},
+    {"PST", 32},         {"PSTU", 0},     {"VSTUS", 0},       {"VSTAS", 0},     {"VSTAR", 0}};
+
+// Turns one case's nodes into a program.
+class ProgramReader {
+ public:
+  ProgramReader(const UnitSpec& spec, const Field& test) : spec_(spec), types_(ReadTypes(test["dtype"])) {
+    if (const std::optional<Field> ub = test.Find("ub")) {
+      if (!ub->json().is_object()) ub->Refuse("must be an object that gives each buffer's address");
+      for (const auto& item : ub->json().items()) {
+        if (!item.value().is_null()) buffers_[item.key()] = (*ub)[item.key()].Integer(0, kMaxAddress);
+      }
+    }
+  }
+
+  Program Read(const Field& nodes) {
+    Program program;
+    ReadNodes(nodes, program, 0);
+    SetUpPointers(program);
+    return program;
+  }
+
+ private:
+  void ReadNodes(const Field& nodes, Program& out, int nesting) {
+    if (nesting > kMaxNesting) nodes.Refuse(fmt::format("loops and repeats nest more than {} deep", kMaxNesting));
+    for (const Field& node : nodes.Items()) {
+      Count(node);
+      if (node.Find("loop")) {
+        ReadLoop(node, out, nesting);
+      } else if (const std::optional<Field> repeat = node.Find("repeat")) {
+        node.AllowOnly({"repeat", "body", "note"});
+        for (int64_t copy = repeat->Integer(0, Case::kMaxNodes); copy > 0; --copy) {
+          ReadNodes(node["body"], out, nesting + 1);
+          if (node["body"].json().empty()) break;
+        }
+      } else if (node.Find("op")) {
+        out.push_back(ReadInstruction(node));
+      } else {
+        node.Refuse(R"(needs "op", "loop" or "repeat")");
+      }
+    }
+  }
+
+  void Count(const Field& node) {
+    if (++nodes_ > Case::kMaxNodes) node.Refuse(fmt::format("a case may hold {} nodes", Grouped(Case::kMaxNodes)));
+    if ((executed_ += runs_) > Case::kMaxInstructions) TooLong(node);
+  }
+
+  [[noreturn]] static void TooLong(const Field& node) {
+    node.Refuse(fmt::format("a case may execute {} instructions; shorten its loops", Grouped(Case::kMaxInstructions)));
+  }
+
+  void ReadLoop(const Field& node, Program& out, int nesting) {
+    node.AllowOnly({"loop", "body", "unroll", "note"});
+    if (std::ssize(trips_) == spec_.loop_depth)
+      node.Refuse(fmt::format("hardware loops nest {} deep", spec_.loop_depth));
+    const int64_t trips = node["loop"].Integer(0, kMaxTrips);
+    const int64_t outer_runs = runs_;
+    if ((runs_ *= trips) > Case::kMaxInstructions) TooLong(node);
+    Node loop{.role = Role::kLoop, .operands = {static_cast<uint32_t>(trips)}};
+    trips_.push_back(trips);
+    ReadNodes(node["body"], loop.body, nesting + 1);
+    trips_.pop_back();
+    runs_ = outer_runs;
+    if (trips > 0) out.push_back(std::move(loop));
+  }
+
+  Node ReadInstruction(const Field& field) {
+    if (Lowercase(field["op"].Text()) == "membar") return ReadBarrier(field);
+    static const Names kKeys = {"op",   "dst",  "src",  "mask", "dtype",  "ub",          "off",
+                                "step", "dist", "post", "note", "blocks", "block_stride"};
+    field.AllowOnly(kKeys);
+    const std::optional<Field> dtype = field.Find("dtype");
+    const Types types = dtype ? ReadTypes(*dtype) : types_;
+    std::string mnemonic = field["op"].Text();
+    for (char& letter : mnemonic) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    const Distribution* distribution = nullptr;
+    if (const std::optional<Field> dist = field.Find("dist")) {
+      Names names;
+      for (const Distribution& known : kDistributions) names.push_back(known.name);
+      distribution = &kDistributions[dist->Choice(names)];
+      if (kOwnBytes.contains(mnemonic + "." + distribution->name)) mnemonic += "." + distribution->name;
+    }
+    const Opcode* opcode =
+        mnemonic.find(':') == std::string::npos ? spec_.Find(mnemonic, types.from, types.to) : nullptr;
+    if (opcode == nullptr) {
+      field.Refuse(
+          fmt::format("unknown instruction \"{}\"; the nearest is {}", mnemonic, Nearest(mnemonic, spec_.Mnemonics())));
+    }
+
+    Node node{.role = spec_.classes[opcode->timing_class].role, .opcode = *opcode};
+    std::vector<Field> sources = field.Items("src");
+    for (const Field& mask : field.Items("mask")) sources.push_back(mask);
+    ReadRegisters(field, field.Items("dst"), "results", node.results);
+    ReadRegisters(field, sources, "sources, its mask included", node.sources);
+    AddImplicitOperands(node);
+    if (node.IsAccess()) ReadAccess(field, distribution, isa::Bytes(types.to), node);
+    return node;
+  }
+
+  // An accumulating instruction reads its destination, listed or not.
+  static void AddImplicitOperands(Node& node) {
+    constexpr std::array<std::string_view, 5> kAccumulate = {"VAXPY", "VMULA", "VMADD", "DHIST", "CHIST"};
+    auto* unused = std::ranges::find(node.sources, Register());
+    if (std::ranges::count(kAccumulate, node.opcode.mnemonic) > 0 && unused != node.sources.end())
+      *unused = node.results[0];
+  }
+
+  static Node ReadBarrier(const Field& field) {
+    field.AllowOnly({"op", "kind", "note"});
+    constexpr Accesses kLoads = Only(Role::kLoad);
+    constexpr Accesses kStores = Only(Role::kStore);
+    const size_t kind = field["kind"].Choice({"VST_VLD", "VLD_VST", "VST_VST", "VV_ALL"});
+    return BarrierNode(std::array<Accesses, 4>{kStores, kLoads, kStores, kLoads | kStores}[kind],
+                       std::array<Accesses, 4>{kLoads, kStores, kStores, kLoads | kStores}[kind]);
+  }
+
+  void ReadRegisters(const Field& field, const std::vector<Field>& names, const char* what, std::span<Register> out) {
+    if (names.size() > out.size()) field.Refuse(fmt::format("an instruction has at most {} {}", out.size(), what));
+    for (size_t i = 0; i < names.size(); ++i) {
+      const std::string name = Lowercase(names[i].Text());
+      const size_t file = name.empty() ? std::string_view::npos : std::string_view("vpu").find(name.front());
+      if (file == std::string_view::npos)
+        names[i].Refuse("a register's name starts with v (vector), p (mask) or u (unaligned state)");
+      const int most = std::min<int>(std::array{spec_.vector_registers - 2, spec_.mask_registers - 2, INT32_MAX}[file],
+                                     Register::kNames - 1);
+      const uint32_t number = registers_[file].try_emplace(name, registers_[file].size() + 1).first->second;
+      if (std::cmp_greater(number, most))
+        names[i].Refuse(fmt::format("a case may name {} registers of this kind", most));
+      out[i] = {number, static_cast<File>(file)};
+    }
+  }
+
+  void ReadAccess(const Field& field, const Distribution* distribution, int element_bytes, Node& node) {
+    const auto own = kOwnBytes.find(node.opcode.mnemonic);
+    const int bytes = own != kOwnBytes.end() ? own->second : distribution != nullptr ? distribution->bytes : 256;
+    node.footprint.bytes = static_cast<uint16_t>(bytes == 0 ? element_bytes : bytes);
+    if (field.Find("blocks") || field.Find("block_stride")) {
+      const int64_t stride_bytes = field.Integer("block_stride", 0, kMaxTrips * kRowBytes, kRowBytes);
+      if (stride_bytes % kRowBytes != 0) field["block_stride"].Refuse("must be a multiple of 32 bytes");
+      node.footprint.blocks = static_cast<uint16_t>(field.Integer("blocks", 1, 8, 8));
+      node.footprint.stride_blocks = static_cast<uint16_t>(stride_bytes / kRowBytes);
+    }
+    if (const std::optional<Field> post = field.Find("post")) {
+      node.pointer = pointers_.try_emplace(post->Text(), pointers_.size() % UINT8_MAX + 1).first->second;
+    }
+
+    const std::optional<Field> buffer = field.Find("ub");
+    std::vector<int64_t> addresses = {AddressOf(buffer ? buffer->Text() : "") +
+                                      field.Integer("off", -kMaxAddress, kMaxAddress, 0)};
+    const std::vector<Field> steps = field.Items("step");
+    if (steps.size() > trips_.size()) {
+      field["step"].Refuse(
+          fmt::format("has {} inside {}", Counted(std::ssize(steps), "step"), Counted(std::ssize(trips_), "loop")));
+    }
+    for (size_t level = 0; level < trips_.size() && !steps.empty(); ++level) {
+      const int64_t step = level < steps.size() ? steps[level].Integer(-kMaxAddress, kMaxAddress) : 0;
+      std::vector<int64_t> inner;
+      for (const int64_t address : addresses) {
+        for (int64_t trip = 0; trip < trips_[level]; ++trip) inner.push_back(address + trip * step);
+      }
+      addresses = std::move(inner);
+    }
+    for (const int64_t address : addresses) {
+      if (address < 0) field.Refuse(fmt::format("reaches the address {}", address));
+      node.operands.push_back(static_cast<uint32_t>(address % kSpillAddress));  // Only its bank matters.
+    }
+  }
+
+  // Buffers with no address lie apart, each at the start of a period of the banks.
+  int64_t AddressOf(const std::string& buffer) {
+    constexpr int64_t kApartBytes = 256 << 10;
+    return buffers_.try_emplace(buffer, kApartBytes * std::ssize(buffers_)).first->second;
+  }
+
+  const UnitSpec& spec_;
+  const Types types_;
+  std::map<std::string, int64_t> buffers_;
+  std::array<std::map<std::string, uint32_t>, 3> registers_;  // By File.
+  std::map<std::string, uint8_t> pointers_;
+  std::vector<int64_t> trips_;  // Of the enclosing loops, outermost first.
+  int64_t runs_ = 1;            // Their product.
+  int64_t nodes_ = 0;
+  int64_t executed_ = 0;
+};
+
+Case TimeCase(const std::shared_ptr<const UnitSpec>& spec, const Field& field) {
+  Case test{.name = field["name"].Text(), .launches = field.Integer("launches", 1, INT32_MAX, 1)};
+  if (const std::optional<Field> span = field.Find("span")) {
+    test.span = static_cast<Span>(span->Choice(kSpans));
+  } else if (test.launches > 1) {
+    test.span = Span::kSumOfLaunches;
+  }
+  if (const std::optional<Field> reference = field.Find("reference_cycles")) {
+    test.reference_cycles = reference->json().is_number() ? reference->json().get<double>() : -1;
+    if (test.reference_cycles < 0) reference->Refuse("must be a number of cycles");
+  }
+  if (const std::optional<Field> grade = field.Find("grade")) test.loose = Lowercase(grade->Text()) == "loose";
+  test.cost = Assess({spec, ProgramReader(*spec, field).Read(field["program"])});
+  return test;
+}
+
+Json Parse(std::string_view text, const std::string& file) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError(fmt::format("{}: not valid JSON: {}", file, message.substr(message.find("] ") + 2, 300)));
+  }
+}
+
+}  // namespace
+
+const char* Name(Span span) { return kSpans[static_cast<int>(span)].c_str(); }
+
+int64_t Case::Cycles() const {
+  const int64_t queued = cost.cycles - cost.overlap_cycles;
+  switch (span) {
+    case Span::kIsolated:
+      return cost.cycles;
+    case Span::kBackToBack:
+      return queued;
+    case Span::kMeanOfFive:
+      return (cost.cycles + 4 * queued + 2) / 5;
+    case Span::kSumOfLaunches:
+      break;
+  }
+  return cost.cycles + (launches - 1) * queued;
+}
+
+Listing TimeListing(const sim::Chip& chip, std::string_view json, const std::string& file, const Names& only) {
+  const auto spec = std::make_shared<const UnitSpec>(chip);
+  const Json document = Parse(json, file);
+  const Field root(document, file);
+  Listing listing{std::filesystem::path(file).stem().string()};
+  std::vector<Field> cases;
+  if (document.is_array()) {
+    cases = root.Items();
+  } else if (root.Find("program")) {
+    cases.push_back(root);
+  } else {
+    if (root.Integer("format", 0, INT32_MAX, 1) != 1) root.Refuse("this release reads listings with \"format\": 1");
+    if (const std::optional<Field> family = root.Find("family")) listing.family = family->Text();
+    cases = root["cases"].Named(file + ": cases").Items();
+  }
+  if (cases.empty()) root.Refuse("has no cases");
+  for (const Field& test : cases) {
+    const std::string& name = test["name"].Text();
+    if (!only.empty() && std::ranges::count(only, name) == 0) continue;
+    listing.cases.push_back(TimeCase(spec, test.Named(fmt::format("{}: {}", file, name))));
+  }
+  return listing;
+}
+
+}  // namespace aicsim::vf
