@@ -1,0 +1,85 @@
+// What a command does to memory, and which two accesses need ordering.
+#pragma once
+
+#include <vector>
+
+#include "isa/command.h"
+#include "sim/check/shape.h"
+
+namespace aicsim::sim::check {
+
+enum class Mode : uint8_t {
+  kRead,
+  kWrite,
+  kAtomic,
+  // What the scalar unit's cache does to GM, apart from the scalar accesses themselves.
+  kCachedRead,     // The bytes of a read, at the time when their line was filled.
+  kWriteBack,      // The bytes of a write, at the time when their line is flushed.
+  kLineWriteBack,  // The whole of that line, which undoes what others wrote to it since it was filled.
+};
+
+constexpr bool IsRead(Mode mode) { return mode == Mode::kRead || mode == Mode::kCachedRead; }
+constexpr bool IsCacheTraffic(Mode mode) { return mode >= Mode::kCachedRead; }
+
+constexpr bool Conflict(Mode a, Mode b) {
+  if (IsRead(a) || IsRead(b)) return IsRead(a) != IsRead(b) && a != Mode::kLineWriteBack && b != Mode::kLineWriteBack;
+  return a != Mode::kWriteBack && b != Mode::kWriteBack && (a != Mode::kAtomic || b != Mode::kAtomic);
+}
+
+struct Access {
+  isa::Site site;
+  const char* api = "";
+  isa::Space space = isa::Space::kUb;
+  Mode mode = Mode::kRead;
+  bool by_register = false;  // Of a vector function, which the compiler's auto-sync does not look into.
+  Shape bytes;
+
+  bool Absorb(const Access& other) { return site == other.site && mode == other.mode && bytes.Absorb(other.bytes); }
+};
+
+// The destination of a copy, with the padding on both sides of each run.
+inline isa::Region PaddedDestination(const isa::Copy& copy) {
+  isa::Region region = copy.destination;
+  region.address -= copy.left_pad_bytes;
+  region.run_bytes += copy.left_pad_bytes + copy.right_pad_bytes;
+  return region;
+}
+
+inline Access AccessOf(const auto& command, const isa::Region& region, Mode mode) {
+  return {command.site, command.api, region.space, mode, false, Shape(region)};
+}
+
+inline std::array<Access, 2> AccessesOf(const isa::Copy& copy) {
+  return {AccessOf(copy, copy.source, Mode::kRead),
+          AccessOf(copy, PaddedDestination(copy), copy.atomic ? Mode::kAtomic : Mode::kWrite)};
+}
+
+// `accesses` is the caller's, so that a command allocates nothing.
+inline std::span<const Access> AccessesOf(const isa::TensorOp& op, std::vector<Access>& accesses) {
+  accesses.clear();
+  for (const isa::Region& region : op.reads) accesses.push_back(AccessOf(op, region, Mode::kRead));
+  for (const isa::Region& region : op.writes) accesses.push_back(AccessOf(op, region, Mode::kWrite));
+  return accesses;
+}
+
+// Of a scalar read, write or atomic.
+inline Access AccessOf(const isa::ScalarOp& op) {
+  using enum isa::ScalarOp::Kind;
+  const Mode mode = op.kind == kRead ? Mode::kRead : op.kind == kWrite ? Mode::kWrite : Mode::kAtomic;
+  return {op.site, op.api, op.space, mode, false, Shape(Span{0, op.bytes}.Shifted(static_cast<int64_t>(op.address)))};
+}
+
+// Merges the last item into one of the few before it, from `first` on, and that one in turn into another. Fed the
+// accesses of a loop nest one by one, it leaves one item for each line.
+template <class Item>
+void FoldLast(std::vector<Item>& items, size_t first = 0) {
+  constexpr size_t kReach = 24;
+  size_t from = items.size() - 1;
+  for (size_t into = from; into-- > first && from - into <= kReach;) {
+    if (!items[into].Absorb(items[from])) continue;
+    items.erase(items.begin() + from);
+    from = into;
+  }
+}
+
+}  // namespace aicsim::sim::check

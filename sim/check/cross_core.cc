@@ -1,0 +1,245 @@
+#include "sim/check/cross_core.h"
+
+#include <fmt/core.h>
+
+#include "sim/check/reporter.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::sim::check {
+namespace {
+
+using Allocation = isa::GlobalMemory::Range;
+
+// After this many barriers, the accesses that they have put behind every core are checked and dropped.
+constexpr int kBarriersPerCheck = 8;
+// Folding pairs up even unrelated accesses. So few repeats are compared one by one, which keeps their hulls tight.
+constexpr int64_t kFewRepeats = 3;
+// The runs of this much of an output are sorted at a time.
+constexpr int64_t kWindowBytes = 1 << 20;
+
+bool StoresData(Mode mode) { return mode == Mode::kWrite || mode == Mode::kAtomic; }
+
+struct Gaps {
+  Span first;
+  int64_t bytes = 0;
+
+  void Add(Span gap) {
+    if (gap.empty()) return;
+    if (bytes == 0 || first.end == gap.begin) first = {bytes == 0 ? gap.begin : first.begin, gap.end};
+    bytes += gap.size();
+  }
+};
+
+Gaps GapsIn(Span whole, std::vector<Shape> shapes) {
+  std::ranges::sort(shapes, std::greater(), &Shape::hull);
+  Gaps gaps;
+  std::vector<Shape> open;
+  std::vector<Span> runs;
+  for (int64_t covered = whole.begin; covered < whole.end;) {
+    const Span window = whole.Within({covered, covered + kWindowBytes});
+    for (; !shapes.empty() && shapes.back().hull().begin < window.end; shapes.pop_back()) open.push_back(shapes.back());
+    std::erase_if(open, [&](const Shape& shape) { return !shape.hull().Overlaps(window); });
+    runs.assign(1, {window.end, window.end});
+    for (const Shape& shape : open) shape.ForEachRun(window, [&](Span run) { runs.push_back(run); });
+    std::ranges::sort(runs, {}, &Span::begin);
+    for (const Span run : runs) {
+      gaps.Add({covered, run.begin});
+      covered = std::max(covered, run.end);
+    }
+  }
+  return gaps;
+}
+
+}  // namespace
+
+isa::Fault RaceBetween(const Access& access, const Access& other, std::string_view who, std::string where) {
+  const auto fault = [&](FaultKind kind, std::string message, std::string note, std::string fix) {
+    return isa::Fault{
+        kind, access.site, std::move(message), std::move(fix), {{other.site, std::move(note)}, {{}, where}}};
+  };
+  const std::string does = fmt::format("{} {}", access.api, Verb(access.mode));
+  const std::string other_does = fmt::format("{} {}", other.api, Verb(other.mode));
+  const auto either_is = [&](Mode mode) { return access.mode == mode || other.mode == mode; };
+  if (either_is(Mode::kLineWriteBack)) {
+    return fault(FaultKind::kScalarCacheRace,
+                 fmt::format("{} into a 64-byte line of GM that {} also writes", does, who),
+                 fmt::format("{} into it here; the scalar cache writes whole lines back, so one of the two can be lost",
+                             other_does),
+                 "give each writer of scalars 64-byte lines of its own, or gather them in UB and use DataCopyPad");
+  }
+  const std::string clash = fmt::format("{} bytes that {} {}", does, who, Verb(other.mode));
+  if (either_is(Mode::kWriteBack)) {
+    return fault(
+        FaultKind::kScalarCacheRace, clash,
+        fmt::format("{} them here; the scalar store may still be in its core's cache", other_does),
+        "call DataCacheCleanAndInvalid after the store, and before the flag or barrier that the reader waits for");
+  }
+  if (either_is(Mode::kCachedRead)) {
+    return fault(
+        FaultKind::kScalarCacheRace, clash,
+        fmt::format("{} them here; the scalar read may hit a line that was cached before", other_does),
+        "call DataCacheCleanAndInvalid before the scalar read, and after the flag or barrier that it waits for");
+  }
+  return fault(FaultKind::kCoreRace, clash, fmt::format("{} them here, and nothing orders the two", other_does),
+               IsRead(access.mode) || IsRead(other.mode)
+                   ? "put SyncAll between the two lines, or split the kernel into two launches"
+                   : "give each block bytes of its own (DataCopyPad stores exact lengths), or use atomics or SyncAll");
+}
+
+void CrossCore::Add(History& history, const Order& order) {
+  const int64_t blocks = (launch_.blocks - std::ssize(cores_) + launch_.cores - 1) / launch_.cores;
+  cores_.push_back({&history, &order, blocks});
+}
+
+void CrossCore::Join(View& view, const View& other) const {
+  view.resize(cores_.size());
+  for (size_t core = 0; core < other.size(); ++core) view[core].Join(other[core]);
+}
+
+void CrossCore::Signal(int core, const Sync& signal, const Clock& finished) {
+  View& view = counters_[signal.id].later.emplace_back();
+  Join(view, cores_[core].ViewAfter(finished.awaits));
+  view[core].Join(finished);
+  cores_[core].signalled.push_back(finished);
+}
+
+Clock CrossCore::Await(int core, const Sync& await) {
+  // A fast core may have signalled the next barrier already, which this wait does not see.
+  Counter& counter = counters_[await.id];
+  for (; counter.count < await.count && !counter.later.empty(); ++counter.count, counter.later.pop_front()) {
+    Join(counter.view, counter.later.front());
+  }
+  View view = cores_[core].views.back();
+  Join(view, counter.view);
+  ++recent_awaits_;
+  return cores_[core].views.emplace_back(std::move(view))[core];
+}
+
+void CrossCore::List(int core, std::vector<Clock>& clocks) const {
+  clocks.insert(clocks.end(), cores_[core].signalled.begin(), cores_[core].signalled.end());
+}
+
+void CrossCore::EndRound() {
+  if (recent_awaits_ < kBarriersPerCheck * std::ssize(cores_)) return;
+  recent_awaits_ = 0;
+  CheckRaces();
+  for (int core = 0; core < std::ssize(cores_); ++core) Retire(core);
+}
+
+void CrossCore::Retire(int index) {
+  Core& core = cores_[index];
+  Clock behind_all = core.order->Before(Pipe::kScalar);
+  for (const Core& other : cores_) {
+    if (other.blocks_left == 0 || &other == &core) continue;
+    const View& view = other.ViewAfter(other.order->Before(Pipe::kScalar).awaits);
+    for (const Pipe pipe : kPipes) behind_all[pipe] = view.empty() ? 0 : std::min(behind_all[pipe], view[index][pipe]);
+  }
+  for (History::Ledger& ledger : core.history->gm()) {
+    for (const Pipe pipe : kPipes) {
+      const auto retire = [&](const PastAccess& past) {
+        if (past.epoch > behind_all[pipe]) return false;
+        if (StoresData(past.mode) && ledger.allocation->is_output) {
+          retired_output_.push_back(past.bytes);
+          FoldLast(retired_output_);
+        }
+        return true;
+      };
+      std::erase_if(ledger.reads[pipe].accesses, retire);
+      std::erase_if(ledger.writes[pipe].accesses, retire);
+    }
+  }
+  std::erase_if(core.signalled, [&](const Clock& clock) {
+    return std::ranges::all_of(kPipes, [&](Pipe pipe) { return clock[pipe] <= behind_all[pipe]; });
+  });
+  for (; core.first_view < behind_all.awaits; ++core.first_view) core.views.pop_front();
+}
+
+std::vector<CrossCore::Piece> CrossCore::PiecesOf(const Allocation& allocation,
+                                                  ByPipe<History::Log> History::Ledger::* logs) {
+  std::vector<Piece> pieces;
+  for (int core = 0; core < std::ssize(cores_); ++core) {
+    for (const History::Ledger& ledger : cores_[core].history->gm()) {
+      if (ledger.allocation != &allocation) continue;
+      for (const Pipe pipe : kPipes) {
+        for (const PastAccess& past : (ledger.*logs)[pipe].accesses) {
+          past.bytes.ForEachPart(kFewRepeats, [&](const Shape& part) { pieces.push_back({part, &past, core, pipe}); });
+        }
+      }
+    }
+  }
+  return pieces;
+}
+
+bool CrossCore::Precedes(const Piece& a, const Piece& b) const {
+  const View& view = cores_[b.core].ViewAfter(b.access->awaits);
+  return !view.empty() && a.access->epoch <= view[a.core][a.pipe];
+}
+
+void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allocation) {
+  if (a.core == b.core || !Conflict(a.access->mode, b.access->mode) || Precedes(a, b) || Precedes(b, a)) return;
+  const std::optional<Span> bytes = a.bytes.Meet(b.bytes);
+  if (!bytes) return;
+  // The finding stands at the read, or else at the later line.
+  const auto rank = [](const Piece& p) { return std::tuple(IsRead(p.access->mode), p.access->site.line(), p.core); };
+  const Piece& own = rank(a) > rank(b) ? a : b;
+  const Piece& other = rank(a) > rank(b) ? b : a;
+  const bool by_cache = IsCacheTraffic(a.access->mode) || IsCacheTraffic(b.access->mode);
+  if (!reported_.emplace(own.core, own.access->site.bits(), other.access->site.bits(), by_cache).second) return;
+  launch_.report(own.core, RaceBetween(*own.access, *other.access, fmt::format("core {}", other.core),
+                                       DescribeGm(allocation, *bytes)));
+}
+
+void CrossCore::CheckRaces() {
+  for (const Allocation* allocation : Allocations()) {
+    std::vector<Piece> pieces = PiecesOf(*allocation, &History::Ledger::writes);
+    if (pieces.empty()) continue;
+    for (const Piece& read : PiecesOf(*allocation, &History::Ledger::reads)) pieces.push_back(read);
+    std::vector<const Piece*> sorted;
+    for (const Piece& piece : pieces) sorted.push_back(&piece);
+    std::ranges::sort(sorted, {}, [](const Piece* piece) { return std::pair(piece->bytes.hull().begin, piece); });
+
+    // A sweep by address, past the pieces whose hulls are open.
+    std::vector<const Piece*> reads;
+    std::vector<const Piece*> writes;
+    for (const Piece* piece : sorted) {
+      const auto compare = [&](std::vector<const Piece*>& open) {
+        std::erase_if(open, [&](const Piece* other) { return !other->bytes.hull().Overlaps(piece->bytes.hull()); });
+        for (const Piece* other : open) CheckPair(*piece, *other, *allocation);
+      };
+      compare(writes);
+      if (!IsRead(piece->access->mode)) compare(reads);
+      (IsRead(piece->access->mode) ? reads : writes).push_back(piece);
+    }
+  }
+}
+
+void CrossCore::CheckOutputs() {
+  for (const Allocation* allocation : Allocations()) {
+    if (!allocation->is_output) continue;
+    std::vector<Shape> written = retired_output_;
+    isa::Site site;
+    for (const Piece& piece : PiecesOf(*allocation, &History::Ledger::writes)) {
+      if (!StoresData(piece.access->mode)) continue;
+      written.push_back(piece.bytes);
+      site = piece.access->site;
+    }
+    const Gaps gaps = GapsIn(AddressesOf(*allocation), std::move(written));
+    if (gaps.bytes == 0) continue;
+    launch_.report(0, {FaultKind::kUnwrittenOutput,
+                       site,
+                       fmt::format("the kernel leaves {} of the {} of {} unwritten", Grouped(gaps.bytes),
+                                   Counted(static_cast<int64_t>(allocation->bytes), "byte"), allocation->name),
+                       "check the last tile and the last block's share, and that no length is rounded down",
+                       {{{}, "the first gap is " + DescribeGm(*allocation, gaps.first)}}});
+  }
+}
+
+// By device address, which does not depend on the host.
+std::vector<const Allocation*> CrossCore::Allocations() const {
+  std::vector<const Allocation*> allocations;
+  for (const Allocation& allocation : launch_.memory->ranges()) allocations.push_back(&allocation);
+  std::ranges::sort(allocations, {}, &Allocation::device);
+  return allocations;
+}
+
+}  // namespace aicsim::sim::check

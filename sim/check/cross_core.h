@@ -1,0 +1,84 @@
+// What only all the cores together show: core-race, scalar-cache-race between cores, and unwritten-output.
+//
+// Cores only log their GM accesses while they run. The logs are compared when no core is running, in core order, so no
+// finding depends on the host's threads.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "sim/check/history.h"
+#include "sim/check/sanitizer.h"
+
+namespace aicsim::sim::check {
+
+// The core-race or scalar-cache-race between `access` and one that `who` made of the bytes `where`.
+isa::Fault RaceBetween(const Access& access, const Access& other, std::string_view who, std::string where);
+
+class CrossCore {
+ public:
+  explicit CrossCore(const Sanitizer::Launch& launch) : launch_(launch) {}
+
+  // Adds the next core.
+  void Add(History& history, const Order& order);
+  void EndBlock(int core) { --cores_[core].blocks_left; }
+
+  // These two are called while no other core runs. `finished` is what the signal tells the cores that wait for it.
+  void Signal(int core, const Sync& signal, const Clock& finished);
+  // Returns what the signals tell the core about its own pipes.
+  Clock Await(int core, const Sync& await);
+
+  // Appends the core's clocks that others hold.
+  void List(int core, std::vector<Clock>& clocks) const;
+
+  void EndRound();
+  void CheckRaces();
+  void CheckOutputs();
+
+ private:
+  // What has finished on each core. It is empty if nothing has.
+  using View = std::vector<Clock>;
+
+  struct Core {
+    History* history;
+    const Order* order;
+    int64_t blocks_left;
+    std::deque<View> views{1};  // After each number of awaits, from `first_view` on.
+    Epoch first_view = 0;
+    std::vector<Clock> signalled;
+
+    const View& ViewAfter(Epoch awaits) const { return views[std::max(awaits, first_view) - first_view]; }
+  };
+  struct Counter {
+    View view;  // Of the first `count` signals.
+    uint32_t count = 0;
+    std::deque<View> later;
+  };
+  // A part of a past access.
+  struct Piece {
+    Shape bytes;
+    const PastAccess* access;
+    int core;
+    Pipe pipe;
+  };
+
+  std::vector<const isa::GlobalMemory::Range*> Allocations() const;
+  void Join(View& view, const View& other) const;
+  bool Precedes(const Piece& a, const Piece& b) const;
+  std::vector<Piece> PiecesOf(const isa::GlobalMemory::Range& allocation, ByPipe<History::Log> History::Ledger::* logs);
+  void CheckPair(const Piece& a, const Piece& b, const isa::GlobalMemory::Range& allocation);
+  void Retire(int core);
+
+  const Sanitizer::Launch& launch_;
+  std::vector<Core> cores_;
+  std::map<uint32_t, Counter> counters_;
+  int64_t recent_awaits_ = 0;
+  std::vector<Shape> retired_output_;
+  std::set<std::tuple<int, uint64_t, uint64_t, bool>> reported_;
+};
+
+}  // namespace aicsim::sim::check

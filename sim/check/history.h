@@ -1,0 +1,84 @@
+// Every access that a core has made, exactly, in memory that does not grow with the length of a regular kernel.
+//
+// Two epochs of a pipe are alike if no clock in existence has passed one and not the other. No clock ever will: a new
+// clock copies an old one or is up to date. So accesses of alike epochs can be folded into one with nothing lost.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "isa/global_memory.h"
+#include "sim/check/access.h"
+#include "sim/check/order.h"
+
+namespace aicsim::sim::check {
+
+struct PastAccess : Access {
+  Epoch epoch = 0;
+  Epoch awaits = 0;  // The waits on other cores that came before it.
+
+  bool Absorb(const PastAccess& other) { return awaits == other.awaits && Access::Absorb(other); }
+};
+
+inline Span AddressesOf(const isa::GlobalMemory::Range& allocation) {
+  return Span{0, static_cast<int64_t>(allocation.bytes)}.Shifted(static_cast<int64_t>(allocation.device));
+}
+
+class History {
+ public:
+  // The reads, or the writes, that one pipe made of one UB or GM allocation.
+  struct Log {
+    std::vector<PastAccess> accesses;  // By epoch.
+    Span hull;
+    size_t fold_at = 0;
+  };
+  struct Ledger {
+    const isa::GlobalMemory::Range* allocation = nullptr;
+    Span addresses;
+    ByPipe<Log> reads;
+    ByPipe<Log> writes;
+  };
+  using ListClocks = std::function<void(std::vector<Clock>&)>;
+
+  // `list_clocks` appends every clock that may yet be compared with an epoch. With no `memory`, GM is one allocation.
+  History(const isa::GlobalMemory* memory, ListClocks list_clocks)
+      : memory_(memory), list_clocks_(std::move(list_clocks)) {}
+
+  Ledger& LedgerOf(const Access& access) { return access.space == isa::Space::kUb ? ub_ : GmLedger(access); }
+  std::vector<Ledger>& gm() { return gm_; }
+  void ForgetUb();
+
+  void Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits = 0);
+
+  // Visits (pipe, past access, common bytes) for each that conflicts with `access` and is later than `finished`.
+  template <class Visit>
+  void ForEachConflict(const Access& access, const Clock& finished, Visit visit) {
+    const auto search = [&](const ByPipe<Log>& logs) {
+      for (const Pipe pipe : kPipes) {
+        const Log& log = logs[pipe];
+        if (!log.hull.Overlaps(access.bytes.hull())) continue;
+        for (auto past = log.accesses.rbegin(); past != log.accesses.rend() && past->epoch > finished[pipe]; ++past) {
+          const std::optional<Span> common = past->bytes.Meet(access.bytes);
+          if (common && Conflict(past->mode, access.mode)) visit(pipe, *past, *common);
+        }
+      }
+    };
+    const Ledger& ledger = LedgerOf(access);
+    search(ledger.writes);
+    if (!IsRead(access.mode)) search(ledger.reads);
+  }
+
+ private:
+  Ledger& GmLedger(const Access& access);
+  void Fold(Log& log, Pipe pipe);
+
+  const isa::GlobalMemory* memory_;
+  ListClocks list_clocks_;
+  Ledger ub_;
+  std::vector<Ledger> gm_;
+  // Scratch space of Fold.
+  std::vector<Clock> clocks_;
+  std::vector<PastAccess> unfolded_;
+};
+
+}  // namespace aicsim::sim::check

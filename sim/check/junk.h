@@ -1,0 +1,69 @@
+// uninit-read: follows the bytes of UB that nothing has written, and whatever is computed from them, and reports them
+// where they escape: into GM, or into a scalar.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "sim/check/footprint.h"
+#include "sim/check/reporter.h"
+
+namespace aicsim::sim::check {
+
+class Junk {
+ public:
+  Junk(const Buffers& buffers, const Reporter& report) : buffers_(buffers), report_(report) { Reset(); }
+
+  // All of UB is junk again.
+  void Reset();
+
+  void Follow(const isa::Copy& copy, std::span<const Access> accesses);
+  void Follow(const isa::TensorOp& op, std::span<const Access> accesses);
+  void Follow(const isa::VectorFunction& function, std::span<const Access> accesses);
+  void Follow(const isa::ScalarOp& op);
+  // The scalar unit hands over to another pipe, so whatever it stored through raw pointers is in UB by now.
+  void ScalarHandsOver();
+
+ private:
+  // An index of `origins_`: the call that first used junk, or that wrote junk as padding.
+  using Origin = uint32_t;
+  static constexpr Origin kNeverWritten = 0;
+
+  struct Run {
+    Span bytes;
+    Origin origin = kNeverWritten;
+    bool operator==(const Run&) const = default;
+  };
+  using Runs = std::vector<Run>;  // Unless it says otherwise, by address and apart.
+
+  std::span<const Run> Within(Span bytes) const;
+  std::optional<Run> FirstIn(const Shape& shape) const;
+  // The junk that `read` brings to `written`, if their elements correspond in order.
+  Runs Carry(const isa::Region& read, const Access& reader, const isa::Region& written, int element_bytes);
+  // Bytes `written` become clean but for `junk`, which need not be sorted.
+  void Write(const Shape& written, Runs junk = {});
+
+  Origin OriginOf(const Run& run, const Access& reader);
+  Origin Intern(isa::Site site, const auto& describe);
+  void AdoptRawStores(Span bytes, std::span<const Access> done = {});
+  void Escape(const Access& read, std::string_view how);
+  void FollowLanes(const isa::VectorFunction& function);
+  bool Touches(std::span<const Access> accesses) const;
+  template <class Step>
+  void UnlessIdle(std::span<const Access> accesses, uint64_t salt, Step step);
+
+  const Buffers& buffers_;
+  const Reporter& report_;
+  Runs runs_;
+  std::vector<isa::Fault::Note> origins_{1};
+  uint64_t changes_ = 0;               // Counts changes to `runs_`, and reports.
+  std::unordered_set<uint64_t> idle_;  // Hashes of steps that have changed nothing since `idle_since_`.
+  uint64_t idle_since_ = 0;
+  int hand_overs_ = 0;
+  std::vector<Span> spans_;  // Scratch space.
+  Runs merged_;
+};
+
+}  // namespace aicsim::sim::check

@@ -1,0 +1,150 @@
+// Happens-before among one core's pipes, as vector clocks.
+//
+// A pipe's work is cut into epochs by the core's flags, locks and barriers. A clock gives, for each pipe, the last
+// epoch that is known to have finished. Its fifth entry does the same for the core's waits on other cores.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "isa/command.h"
+
+namespace aicsim::sim::check {
+
+using isa::Pipe;
+using isa::Sync;
+
+inline constexpr std::array kPipes = {Pipe::kScalar, Pipe::kVector, Pipe::kMte2, Pipe::kMte3};
+
+// One value for each pipe.
+template <class T>
+struct ByPipe : std::array<T, isa::kPipeCount> {
+  T& operator[](Pipe pipe) { return this->data()[static_cast<int>(pipe)]; }
+  const T& operator[](Pipe pipe) const { return this->data()[static_cast<int>(pipe)]; }
+};
+
+using Epoch = uint32_t;
+inline constexpr Epoch kForever = ~Epoch{0};
+
+struct Clock : ByPipe<Epoch> {
+  Epoch awaits = 0;
+
+  void Join(const Clock& other) {
+    for (const Pipe pipe : kPipes) (*this)[pipe] = std::max((*this)[pipe], other[pipe]);
+    awaits = std::max(awaits, other.awaits);
+  }
+  bool operator==(const Clock&) const = default;
+};
+
+// Numbers the epochs.
+class Epochs {
+ public:
+  // The epoch of work that the pipe is given now.
+  Epoch Open(Pipe pipe) {
+    now_[pipe] = sealed_[pipe] + 1;
+    return now_[pipe];
+  }
+  Epoch OpenAwait() { return ++now_.awaits; }
+  // Later work belongs to later epochs.
+  const Clock& Seal() { return sealed_ = now_; }
+  const Clock& now() const { return now_; }
+
+ private:
+  Clock now_{};
+  Clock sealed_{};
+};
+
+inline constexpr uint32_t kFlagIds = 64;
+inline constexpr uint32_t kFlags = isa::kPipeCount * isa::kPipeCount * kFlagIds;
+inline constexpr uint32_t kMutexes = 32;
+
+inline Pipe SourceOf(const Sync& flag) { return flag.kind == Sync::Kind::kSet ? flag.pipe : flag.other; }
+inline Pipe TargetOf(const Sync& flag) { return flag.kind == Sync::Kind::kSet ? flag.other : flag.pipe; }
+inline uint32_t FlagOf(const Sync& flag) {
+  const uint32_t pair = static_cast<uint32_t>(SourceOf(flag)) * isa::kPipeCount + static_cast<uint32_t>(TargetOf(flag));
+  return (pair * kFlagIds + flag.id % kFlagIds) % kFlags;
+}
+
+// A table with `kKeys` keys, of which a kernel uses few.
+template <class T, uint32_t kKeys>
+class Sparse {
+ public:
+  T& operator[](uint32_t key) {
+    if (slots_[key] == 0) {
+      used_.emplace_back();
+      slots_[key] = used_.size();
+    }
+    return used_[slots_[key] - 1];
+  }
+  std::vector<T>& used() { return used_; }
+  const std::vector<T>& used() const { return used_; }
+
+ private:
+  std::vector<T> used_;
+  std::array<uint16_t, kKeys> slots_{};  // One more than a key's index in `used_`.
+};
+
+class Order {
+ public:
+  // What has finished before anything that the pipe is given from now on can start.
+  const Clock& Before(Pipe pipe) const { return before_[pipe]; }
+
+  // What has finished once the pipe has drained.
+  Clock After(Pipe pipe, const Clock& now) const {
+    if (pipe == Pipe::kAll) return now;
+    Clock clock = before_[pipe];
+    clock[pipe] = now[pipe];
+    return clock;
+  }
+
+  // The scalar unit issues all work, so every pipe waits for what it waits for.
+  void Learn(Pipe pipe, const Clock& clock) {
+    if (pipe != Pipe::kScalar && pipe != Pipe::kAll) return before_[pipe].Join(clock);
+    for (Clock& before : before_) before.Join(clock);
+  }
+
+  // Takes a flag, lock or barrier whose turn has come: a wait follows its set.
+  void Apply(const Sync& sync, const Clock& now) {
+    switch (sync.kind) {
+      case Sync::Kind::kSet:
+        sent_[FlagOf(sync)] = After(sync.pipe, now);
+        return;
+      case Sync::Kind::kWait:
+        return Learn(sync.pipe, sent_[FlagOf(sync)]);
+      case Sync::Kind::kBarrier:
+        return Learn(sync.pipe, After(sync.pipe, now));
+      case Sync::Kind::kUnlock:
+        sent_[ChannelOf(sync.id, sync.pipe)] = After(sync.pipe, now);
+        return;
+      case Sync::Kind::kLock:
+        // Documented: a lock does not wait for its own pipe's unlock.
+        for (const Pipe holder : kPipes) {
+          if (holder != sync.pipe) Learn(sync.pipe, sent_[ChannelOf(sync.id, holder)]);
+        }
+        return;
+      case Sync::Kind::kSignal:
+      case Sync::Kind::kAwait:
+        return;
+    }
+  }
+
+  // Appends every clock that it holds.
+  void List(std::vector<Clock>& clocks) const {
+    clocks.insert(clocks.end(), before_.begin(), before_.end());
+    clocks.insert(clocks.end(), sent_.used().begin(), sent_.used().end());
+  }
+
+ private:
+  // A channel is a flag, or a mutex as one pipe unlocks it.
+  static constexpr uint32_t kChannels = kFlags + kMutexes * isa::kPipeCount;
+  static uint32_t ChannelOf(uint32_t mutex, Pipe pipe) {
+    return kFlags + mutex % kMutexes * isa::kPipeCount + static_cast<uint32_t>(pipe);
+  }
+
+  ByPipe<Clock> before_{};
+  Sparse<Clock, kChannels> sent_;  // The last clock on each channel.
+};
+
+}  // namespace aicsim::sim::check

@@ -1,0 +1,204 @@
+#include "sim/check/races.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <utility>
+
+#include "sim/check/cross_core.h"
+
+namespace aicsim::sim::check {
+namespace {
+
+constexpr int64_t kLineBytes = 64;
+// Assumed: 32 KiB, all flushed when it is full.
+constexpr size_t kCacheLines = 512;
+
+Span LineAt(int64_t address) { return Span{0, kLineBytes}.Shifted(address / kLineBytes * kLineBytes); }
+
+template <class Visit>
+void ForEachDirtyRun(int64_t address, uint64_t dirty, Visit visit) {
+  while (dirty != 0) {
+    const int first = std::countr_zero(dirty);
+    visit(Span{0, std::countr_one(dirty >> first)}.Shifted(address + first));
+    dirty &= dirty + (uint64_t{1} << first);
+  }
+}
+
+// Whether the vendor's pages disagree on auto-sync ordering this access against the scalar unit or its own copies.
+bool MayBeCovered(Pipe pipe, const Access& access, Pipe other) {
+  if (access.by_register) return other == Pipe::kScalar;
+  return pipe == Pipe::kScalar && access.space == isa::Space::kGm && access.mode == Mode::kWrite;
+}
+
+std::string FixFor(Pipe earlier, Pipe later, isa::Space space) {
+  if (earlier == later) return fmt::format("put PipeBarrier<PIPE_{}> between the two lines", Name(later));
+  const bool queues_do_it = space == isa::Space::kUb && earlier != Pipe::kScalar && later != Pipe::kScalar;
+  return fmt::format("{}put SetFlag and WaitFlag for {}_{} between the two lines",
+                     queues_do_it ? "pass the tensor through a TQue, or " : "", Name(earlier), Name(later));
+}
+
+}  // namespace
+
+Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, const Reporter& report)
+    : vector_in_order_(arch == isa::Arch::k950),
+      auto_sync_(launch.auto_sync),
+      core_(core),
+      cross_core_(cross_core),
+      report_(report),
+      history_(launch.memory, [this](std::vector<Clock>& clocks) {
+        order_.List(clocks);
+        needless_.List(clocks);
+        cross_core_.List(core_, clocks);
+        clocks.push_back(earlier_blocks_);
+        for (const auto& [address, line] : cache_) {
+          if (line.filled != clocks.back()) clocks.push_back(line.filled);
+        }
+      }) {
+  cross_core.Add(history_, order_);
+}
+
+void Races::Run(Pipe pipe, std::span<const Access> accesses) {
+  for (const Access& access : accesses) Check(pipe, access);
+  const Epoch epoch = epochs_.Open(pipe);
+  for (const Access& access : accesses) {
+    if (!access.bytes.empty()) history_.Add(pipe, access, epoch, order_.Before(pipe).awaits);
+  }
+}
+
+void Races::Check(Pipe pipe, const Access& access) {
+  if (access.bytes.empty()) return;
+  const Clock& finished = order_.Before(pipe);
+  const bool in_order = pipe == Pipe::kScalar || (pipe == Pipe::kVector && vector_in_order_);
+  Clock from = finished;
+  needless_.Lower(pipe, from);
+  if (in_order) from[pipe] = kForever;
+  if (access.space == isa::Space::kGm) {
+    if (earlier_blocks_ != Clock{}) from = {};
+    if (pipe == Pipe::kMte2 && !cache_.empty()) CheckAgainstDirtyLines(access);
+    if (finished.awaits > 0) needless_.RelyOnAwaits(pipe, finished.awaits);
+  }
+
+  isa::Site reported;
+  history_.ForEachConflict(access, from, [&](Pipe earlier, const PastAccess& past, Span bytes) {
+    if (past.epoch <= earlier_blocks_[earlier]) {
+      report_(RaceBetween(access, past, "another block", report_.Describe(access.space, bytes)));
+    } else if (IsCacheTraffic(past.mode) || (earlier == pipe && in_order)) {
+      return;
+    } else if (past.epoch <= finished[earlier]) {
+      needless_.Rely(pipe, earlier, past.epoch);
+    } else if (std::exchange(reported, past.site) != past.site) {
+      ReportRace(pipe, access, earlier, past, bytes);
+    }
+  });
+}
+
+void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const {
+  isa::Fault fault{earlier == pipe ? FaultKind::kSamePipeRace : FaultKind::kPipeRace,
+                   access.site,
+                   fmt::format("{} (pipe {}) {} bytes that {} may still be {}", access.api, Name(pipe),
+                               Verb(access.mode), earlier == pipe ? "an earlier call on that pipe" : Name(earlier),
+                               IsRead(past.mode) ? "reading" : "writing"),
+                   FixFor(earlier, pipe, access.space),
+                   {{past.site, fmt::format("{} {} them here, and nothing orders the two", past.api, Verb(past.mode))},
+                    {{}, report_.Describe(access.space, bytes)}}};
+  if (auto_sync_ && (MayBeCovered(pipe, access, earlier) || MayBeCovered(earlier, past, pipe))) {
+    fault.severity = isa::Severity::kWarning;
+    fault.notes.push_back({{}, "the compiler's auto-sync is not documented to cover this pair"});
+  }
+  report_(std::move(fault));
+}
+
+void Races::Run(const Sync& sync) {
+  const Clock& now = epochs_.Seal();
+  if (sync.kind == Sync::Kind::kSignal) {
+    needless_.RelyOnAll(sync.pipe, order_, now);
+    cross_core_.Signal(core_, sync, order_.After(sync.pipe, now));
+  } else if (sync.kind == Sync::Kind::kAwait) {
+    Clock learnt = cross_core_.Await(core_, sync);
+    learnt.awaits = epochs_.OpenAwait();
+    needless_.Learn(sync.pipe, learnt);
+    order_.Learn(sync.pipe, learnt);
+  } else {
+    needless_.Apply(sync, order_, now);
+    order_.Apply(sync, now);
+  }
+}
+
+void Races::EndBlock() {
+  Flush(cache_.begin(), cache_.end());
+  Run(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll, .origin = Sync::Origin::kCompiler});
+  earlier_blocks_ = epochs_.now();
+  history_.ForgetUb();
+  cross_core_.EndBlock(core_);
+}
+
+void Races::RunCached(const isa::ScalarOp& op) {
+  const auto address = static_cast<int64_t>(op.address);
+  if (op.kind == isa::ScalarOp::Kind::kFlushCache) return Flush(cache_.begin(), cache_.end());
+  if (op.kind == isa::ScalarOp::Kind::kFlushLine) {
+    const auto [first, last] = cache_.equal_range(LineAt(address).begin);
+    return Flush(first, last);
+  }
+  Access access = AccessOf(op);
+  Run(Pipe::kScalar, {&access, 1});
+  const Span bytes = access.bytes.hull();
+  for (Span span = LineAt(address); span.Overlaps(bytes); span = span.Shifted(kLineBytes)) {
+    CacheLine& line = Fill(span.begin);
+    const Span part = bytes.Within(span);
+    const uint64_t bits = ~uint64_t{0} >> (kLineBytes - part.size()) << (part.begin - span.begin);
+    if (op.kind == isa::ScalarOp::Kind::kWrite) {
+      line = {line.filled, line.dirty | bits, op.site, op.api};
+    } else if ((bits & ~line.dirty) != 0 && line.filled != order_.Before(Pipe::kScalar)) {
+      RunCacheTraffic({op.site, op.api, op.space, Mode::kCachedRead, false, Shape(part)}, line);
+    }
+  }
+}
+
+Races::CacheLine& Races::Fill(int64_t address) {
+  if (cache_.size() == kCacheLines && !cache_.contains(address)) Flush(cache_.begin(), cache_.end());
+  return cache_.try_emplace(address, order_.Before(Pipe::kScalar)).first->second;
+}
+
+void Races::CheckAgainstDirtyLines(const Access& read) {
+  const Span hull = read.bytes.hull();
+  for (auto at = cache_.lower_bound(LineAt(hull.begin).begin); at != cache_.end() && at->first < hull.end; ++at) {
+    const CacheLine& line = at->second;
+    ForEachDirtyRun(at->first, line.dirty, [&](Span run) {
+      if (const std::optional<Span> bytes = read.bytes.Meet(Shape(run))) {
+        report_(RaceBetween(read, {line.site, line.api, read.space, Mode::kWriteBack}, "this core",
+                            report_.Describe(read.space, *bytes)));
+      }
+    });
+  }
+}
+
+// The line holds what GM held when it was filled, so it misses every copy that had not finished by then.
+void Races::RunCacheTraffic(const Access& access, const CacheLine& line) {
+  const bool has_earlier_blocks = earlier_blocks_ != Clock{};
+  history_.ForEachConflict(access, has_earlier_blocks ? Clock{} : line.filled, [&](Pipe pipe, auto& past, Span bytes) {
+    const bool by_other_block = past.epoch <= earlier_blocks_[pipe];
+    if (by_other_block || (pipe == Pipe::kMte3 && past.epoch > line.filled[pipe])) {
+      report_(RaceBetween(access, past, by_other_block ? "another block" : "this core",
+                          report_.Describe(access.space, bytes)));
+    }
+  });
+  history_.Add(Pipe::kScalar, access, epochs_.Open(Pipe::kScalar), line.filled.awaits);
+}
+
+void Races::Flush(Cache::iterator first, Cache::iterator last) {
+  for (auto at = first; at != last; ++at) {
+    const CacheLine& line = at->second;
+    if (line.dirty == 0) continue;
+    Access access{line.site, line.api, isa::Space::kGm, Mode::kLineWriteBack, false, Shape(LineAt(at->first))};
+    RunCacheTraffic(access, line);
+    access.mode = Mode::kWriteBack;
+    ForEachDirtyRun(at->first, line.dirty, [&](Span run) {
+      access.bytes = Shape(run);
+      history_.Add(Pipe::kScalar, access, epochs_.Open(Pipe::kScalar), order_.Before(Pipe::kScalar).awaits);
+    });
+  }
+  cache_.erase(first, last);
+}
+
+}  // namespace aicsim::sim::check

@@ -1,0 +1,57 @@
+// Races within one core: pipe-race, same-pipe-race, and scalar-cache-race between its scalar unit and its copies.
+#pragma once
+
+#include <map>
+
+#include "sim/check/history.h"
+#include "sim/check/needless.h"
+#include "sim/check/pipe_queues.h"
+#include "sim/check/sanitizer.h"
+
+namespace aicsim::sim::check {
+
+class CrossCore;
+
+class Races final : public PipeQueues::Runner {
+ public:
+  Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, const Reporter& report);
+
+  void Run(Pipe pipe, std::span<const Access> accesses) override;
+  void Run(const Sync& sync) override;
+  // A scalar access or flush that goes through the core's cache of GM.
+  void RunCached(const isa::ScalarOp& op);
+  void EndBlock();
+
+  const NeedlessSyncs& needless() const { return needless_; }
+
+ private:
+  struct CacheLine {
+    Clock filled;        // What had finished when it was read from GM.
+    uint64_t dirty = 0;  // A bit for each byte.
+    isa::Site site;      // Of the last write.
+    const char* api = "";
+  };
+  using Cache = std::map<int64_t, CacheLine>;  // By address.
+
+  void Check(Pipe pipe, const Access& access);
+  void ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const;
+
+  CacheLine& Fill(int64_t address);
+  void CheckAgainstDirtyLines(const Access& read);
+  void RunCacheTraffic(const Access& access, const CacheLine& line);
+  void Flush(Cache::iterator first, Cache::iterator last);
+
+  const bool vector_in_order_;
+  const bool auto_sync_;
+  const int core_;
+  CrossCore& cross_core_;
+  const Reporter& report_;
+  Epochs epochs_;
+  Order order_;
+  NeedlessSyncs needless_;
+  History history_;
+  Clock earlier_blocks_{};  // The epochs of the blocks that ran on this core before.
+  Cache cache_;
+};
+
+}  // namespace aicsim::sim::check

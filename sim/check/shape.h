@@ -1,0 +1,111 @@
+// An exact set of bytes: a run, repeated along a few axes. Strided copies, masked vector calls and the tiles of a whole
+// loop are one shape each, and no operation here but ForEachRun takes time in proportion to their bytes.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "isa/command.h"
+
+namespace aicsim::sim::check {
+
+// The bytes from `begin` up to `end`.
+struct Span {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t size() const { return end - begin; }
+  bool empty() const { return end <= begin; }
+  bool Overlaps(Span other) const { return begin < other.end && other.begin < end; }
+  bool Contains(Span other) const { return begin <= other.begin && other.end <= end; }
+  Span Within(Span other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+  Span With(Span other) const { return {std::min(begin, other.begin), std::max(end, other.end)}; }
+  Span Shifted(int64_t bytes) const { return {begin + bytes, end + bytes}; }
+  auto operator<=>(const Span&) const = default;
+};
+
+class Shape {
+ public:
+  Shape() : Shape(Span{}) {}
+  explicit Shape(Span run) : hull_(run) { axes_[0] = {run.size(), 1}; }
+  explicit Shape(const isa::Region& region);
+
+  // From the first byte to the last.
+  Span hull() const { return hull_; }
+  bool empty() const { return hull_.empty(); }
+
+  // Some of the bytes that both hold, if there are any.
+  std::optional<Span> Meet(const Shape& other) const {
+    return hull_.Overlaps(other.hull_) ? Meet(Whole(), other.Whole()) : std::nullopt;
+  }
+
+  uint64_t Hash(uint64_t seed) const;
+
+  // Becomes the union of the two, if that is a shape.
+  bool Absorb(const Shape& other);
+
+  // Visits the parts of its runs that lie in `window`. Runs may repeat, and need not come in order.
+  template <class Visit>
+  void ForEachRun(Span window, Visit&& visit) const {
+    ForEachRun(Whole(), window, visit);
+  }
+
+  // Visits itself, or its parts along the outermost axis if those are at most `most`: their hulls are tighter.
+  template <class Visit>
+  void ForEachPart(int64_t most, Visit&& visit) const {
+    const Part whole = Whole();
+    if (rank_ == 1 || whole.outer().count > most) return visit(*this);
+    Shape part = *this;
+    --part.rank_;
+    for (int64_t i = 0; i < whole.outer().count; ++i) {
+      part.hull_ = whole.Inner(i).hull;
+      part.ForEachPart(most, visit);
+    }
+  }
+
+ private:
+  static constexpr int kMaxRank = 6;
+
+  struct Axis {
+    int64_t count;
+    int64_t stride;
+    bool operator==(const Axis&) const = default;
+  };
+
+  // The innermost `rank` axes of a shape, at one position of the others.
+  struct Part {
+    const Axis* axes;
+    int rank;
+    Span hull;
+
+    const Axis& outer() const { return axes[rank - 1]; }
+    Part Inner(int64_t i) const {
+      return {axes, rank - 1, {hull.begin + i * outer().stride, hull.end - (outer().count - 1 - i) * outer().stride}};
+    }
+  };
+
+  Part Whole() const { return {axes_.data(), rank_, hull_}; }
+  bool Repeat(Axis axis);
+  void MergeAxes();
+  static std::optional<Span> Meet(const Part& a, const Part& b);
+  // The steps i at which `moving`, shifted by i strides, overlaps `fixed`.
+  static Span StepsOver(Span moving, int64_t stride, Span fixed);
+
+  template <class Visit>
+  static void ForEachRun(const Part& part, Span window, Visit& visit) {
+    if (part.rank == 1) {
+      if (part.hull.Overlaps(window)) visit(part.hull.Within(window));
+      return;
+    }
+    const Span steps = StepsOver(part.Inner(0).hull, part.outer().stride, window).Within({0, part.outer().count});
+    for (int64_t i = steps.begin; i < steps.end; ++i) ForEachRun(part.Inner(i), window, visit);
+  }
+
+  Span hull_;
+  int rank_ = 1;
+  std::array<Axis, kMaxRank> axes_;  // The first `rank_`, by rising stride. The first is the run: its stride is 1.
+};
+
+}  // namespace aicsim::sim::check
