@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "isa/casts.h"
 #include "isa/dtype.h"
 #include "isa/op.h"
 
@@ -103,9 +104,6 @@ void AddWithCarry(bool subtract, void* dst, void* carry_out, const void* a, cons
 
 // ---- Conversions. Two 4-bit elements share a byte, the first in its low bits.
 
-// In the order of the vendor's RoundMode. kNone rounds as kRint does.
-enum class Rounding : uint8_t { kNone, kRint, kFloor, kCeil, kRound, kTrunc, kOdd, kHybrid };
-
 struct Conversion {
   DType to{};
   DType from{};
@@ -122,11 +120,6 @@ constexpr Conversion ConversionUnder(const Mode& mode, DType to, DType from, Rou
   const bool fp8 = to >= DType::kF8E4M3 && to <= DType::kF8E8M0;
   return {to, from, rounding, saturate, fp8 && (mode.control & Mode::kKeepFp8Nan) != 0};
 }
-
-// Whether the 950 converts between the two at all, and whether it takes that rounding. Where no bits can be lost, it
-// takes any.
-bool Converts(DType to, DType from);
-bool Rounds(DType to, DType from, Rounding rounding);
 
 // Takes any two real dtypes, or two complex ones. From a float dtype to itself, it rounds to a whole number.
 void Convert(const Conversion& conversion, void* dst, const void* src, size_t count);

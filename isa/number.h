@@ -28,24 +28,26 @@ class ShortFloat {
  public:
   ShortFloat() = default;
   template <class T, IfNumber<T> = 0>
-  constexpr ShortFloat(T value) : bits_(Encode(static_cast<double>(value))) {}
+  constexpr ShortFloat(T value) : storage(Encode(static_cast<double>(value))) {}
 
   static constexpr ShortFloat FromBits(uint16_t bits) { return __builtin_bit_cast(ShortFloat, bits); }
-  constexpr uint16_t bits() const { return bits_; }
+  constexpr uint16_t bits() const { return storage; }
 
   constexpr operator float() const {
-    const uint32_t sign = uint32_t{bits_} >> 15 << 31;
-    const uint32_t magnitude = bits_ & 0x7FFF;
+    const uint32_t sign = uint32_t{storage} >> 15 << 31;
+    const uint32_t magnitude = storage & 0x7FFF;
     const uint32_t aligned = sign | magnitude << (23 - kFractionBits);
     if (magnitude >= kInfinity) return __builtin_bit_cast(float, aligned | 0x7F800000U);
     return __builtin_bit_cast(float, aligned) * __builtin_bit_cast(float, (254 - kBias) << 23);
   }
 
-  constexpr ShortFloat operator-() const { return FromBits(bits_ ^ 0x8000); }
+  constexpr ShortFloat operator-() const { return FromBits(storage ^ 0x8000); }
   constexpr ShortFloat& operator+=(float other) { return *this = static_cast<float>(*this) + other; }
   constexpr ShortFloat& operator-=(float other) { return *this = static_cast<float>(*this) - other; }
   constexpr ShortFloat& operator*=(float other) { return *this = static_cast<float>(*this) * other; }
   constexpr ShortFloat& operator/=(float other) { return *this = static_cast<float>(*this) / other; }
+
+  uint16_t storage;  // Public, or compilers would warn of a memcpy into it.
 
  private:
   static constexpr int kBias = (1 << (14 - kFractionBits)) - 1;
@@ -64,8 +66,6 @@ class ShortFloat {
     const uint64_t magnitude = rounded + (static_cast<uint64_t>(exponent < 1 ? 0 : exponent - 1) << kFractionBits);
     return static_cast<uint16_t>(sign | (magnitude < kInfinity ? magnitude : kInfinity));
   }
-
-  uint16_t bits_;
 };
 
 // Two of one format give that format; any other mix goes through float.
@@ -95,8 +95,9 @@ struct ByteNumber {
   ByteNumber() = default;
   template <class T, IfNumber<T> = 0>
   constexpr ByteNumber(T value)
-      : bits(static_cast<double>(value) == 0 ? 0
-                                             : static_cast<uint8_t>(EncodeNumber(dtype, static_cast<double>(value)))) {}
+      : bits(__builtin_is_constant_evaluated() && static_cast<double>(value) == 0
+                 ? 0
+                 : static_cast<uint8_t>(EncodeNumber(dtype, static_cast<double>(value)))) {}
 
   operator float() const { return static_cast<float>(DecodeNumber(dtype, bits)); }
 

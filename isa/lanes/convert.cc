@@ -9,50 +9,6 @@ using enum DType;
 
 constexpr size_t kRegisterBytes = 256;
 
-constexpr DTypeSet TargetsOf(DType from) {
-  switch (from) {
-    case kS4:
-      return kS16 | kF16 | kBF16;
-    case kS8:
-      return kS16 | kS32 | kF16;
-    case kU8:
-      return kU16 | kU32 | kF16;
-    case kS16:
-      return kS4 | kU8 | kInts32 | kHalfAndFloat;
-    case kU16:
-      return kU8 | kU32;
-    case kS32:
-      return kU8 | kInts16 | kS64 | kHalfAndFloat;
-    case kU32:
-      return kU8 | kInts16;
-    case kS64:
-      return kS32 | kF32 | kF64;
-    case kF4E2M1:
-    case kF4E1M2:
-    case kF8E8M0:
-      return kBF16;
-    case kF8E4M3:
-    case kF8E5M2:
-      return kF32;
-    case kHiF8:
-      return kHalfAndFloat;
-    case kF16:
-      return kS4 | kInts8 | kS16 | kS32 | kHiF8 | kBF16 | kF32;
-    case kBF16:
-      return kS32 | kF4E2M1 | kF4E1M2 | kF8E8M0 | kHalfAndFloat;
-    case kF32:
-      return kS16 | kS32 | kS64 | kF8E4M3 | kF8E5M2 | kHiF8 | kReals;
-    case kF64:
-      return kS32 | kS64 | kBF16 | kF32;
-    case kC32:
-      return kC64;
-    case kC64:
-      return kComplexes;
-    default:
-      return {};
-  }
-}
-
 // Fills in what the chip does whatever it is asked.
 Conversion Settled(Conversion conversion) {
   const DType to = conversion.to;
@@ -102,21 +58,7 @@ void ConvertChunk(const Conversion& conversion, void* dst, const void* src, size
                                                                                                    0);
 }
 
-DType PartOf(DType complex) { return complex == kC32 ? kF16 : complex == kC64 ? kF32 : kF64; }
-
 }  // namespace
-
-bool Converts(DType to, DType from) { return TargetsOf(from).Has(to); }
-
-bool Rounds(DType to, DType from, Rounding rounding) {
-  if (IsComplex(to) && IsComplex(from)) return Rounds(PartOf(to), PartOf(from), rounding);
-  const bool exact =
-      IsFloat(from) ? IsFloat(to) && (Bits(to) > Bits(from) || to == kF8E8M0) : !IsFloat(to) || Bits(to) > Bits(from);
-  if (exact || rounding == Rounding::kNone) return true;
-  if (to == kHiF8) return rounding == Rounding::kRound || rounding == Rounding::kHybrid;
-  if (to == kF8E4M3 || to == kF8E5M2) return rounding == Rounding::kRint;
-  return rounding == Rounding::kOdd ? to == kF16 && from == kF32 : rounding != Rounding::kHybrid;
-}
 
 void Convert(const Conversion& conversion, void* dst, const void* src, size_t count) {
   const DType to = conversion.to;

@@ -118,7 +118,7 @@ struct Reals {
 
   static HWY_INLINE Lanes Decode(Raw raw) {
     if constexpr (dtype == DType::kF16) {
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+#if AICSIM_PORTABLE_LANES
       return PerLane<float>([](auto in) { return Float16::FromBits(in(0)); }, raw);
 #else
       return hn::PromoteTo(Tag<Lanes>(), hn::BitCast(hn::Rebind<hwy::float16_t, Stored>(), raw));
@@ -137,7 +137,7 @@ struct Reals {
 
   static HWY_INLINE Raw Encode(Lanes v) {
     if constexpr (dtype == DType::kF16) {
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+#if AICSIM_PORTABLE_LANES
       return PerLane<uint16_t>([](auto in) { return Float16(in(0)).bits(); }, v);
 #else
       return hn::BitCast(Stored(), hn::DemoteTo(hn::Rebind<hwy::float16_t, Stored>(), WithChipNan(v)));
@@ -203,7 +203,7 @@ constexpr auto FormatOf() {
   if constexpr (IsInteger(dtype)) {
     return Integers<IntegerOf<dtype>>();
   } else if constexpr (IsComplex(dtype)) {
-    return Complexes<dtype == DType::kC32 ? DType::kF16 : DType::kF32>();
+    return Complexes<PartOf(dtype)>();
   } else if constexpr (dtype == DType::kF64) {
     return Doubles();
   } else {

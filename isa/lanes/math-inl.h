@@ -45,19 +45,28 @@ HWY_INLINE V Polynomial(V x, double first, Rest... rest) {
   }
 }
 
+template <class V>
+HWY_INLINE auto ToFloat(V v) {
+#if AICSIM_PORTABLE_LANES  // Highway's portable DemoteTo never gives infinity.
+  return PerLane<float>([](auto in) { return static_cast<float>(in(0)); }, v);
+#else
+  return hn::DemoteTo(hn::Rebind<float, Tag<V>>(), v);
+#endif
+}
+
 // Evaluates a function of float32 lanes in float64, and rounds once.
 template <class Function, class V, class... More>
 HWY_INLINE V InDouble(Function function, V first, More... more) {
   const hn::ScalableTag<double> wide;
-  const hn::Rebind<float, decltype(wide)> d;
 #if HWY_TARGET == HWY_SCALAR
-  return hn::DemoteTo(d, function(hn::PromoteTo(wide, first), hn::PromoteTo(wide, more)...));
+  return ToFloat(function(hn::PromoteTo(wide, first), hn::PromoteTo(wide, more)...));
 #else
+  const hn::Half<Tag<V>> d;
   const auto low =
       function(hn::PromoteTo(wide, hn::LowerHalf(d, first)), hn::PromoteTo(wide, hn::LowerHalf(d, more))...);
   const auto high =
       function(hn::PromoteTo(wide, hn::UpperHalf(d, first)), hn::PromoteTo(wide, hn::UpperHalf(d, more))...);
-  return hn::Combine(Tag<V>(), hn::DemoteTo(d, high), hn::DemoteTo(d, low));
+  return hn::Combine(Tag<V>(), ToFloat(high), ToFloat(low));
 #endif
 }
 
