@@ -6,6 +6,7 @@
 #include "isa/api/copy.h"
 #include "isa/api/enums.h"
 #include "isa/api/keywords.h"
+#include "isa/api/reg/reg.h"
 #include "isa/api/sync.h"
 #include "isa/api/system.h"
 #include "isa/api/tensor.h"

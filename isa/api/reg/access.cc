@@ -1,0 +1,396 @@
+// Register loads and stores in general, and the checks that keep them inside UB.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "isa/api/reg/execute.h"
+#include "isa/api/reg/indexed.h"
+#include "isa/core.h"
+#include "isa/decode.h"
+
+namespace aicsim::isa::reg {
+namespace {
+
+constexpr uint32_t kBlocks = kVectorBytes / kBlockBytes;
+
+// The UB offset, if the address is in UB at all.
+uint32_t LowBits(const void* address) { return reinterpret_cast<uintptr_t>(address) % (1U << Instr::kAddressBits); }
+bool IsBareOffset(const void* address) { return reinterpret_cast<uintptr_t>(address) <= running->ub_bytes; }
+
+// One access to UB. Once it is made, it has been checked, and may be recorded and carried out.
+class Access {
+ public:
+  // The `bytes` from `address` must lie in UB, or end at most `spare` past it. If there are none, nothing is checked.
+  Access(Call call, const void* address, uint64_t bytes, uint32_t alignment, uint32_t spare = 0,
+         Severity misaligned = Severity::kError)
+      : call_(call) {
+    Core& core = Core::Running(call.site);
+    const char* const api = Info(call.op).form == Form::kLoad ? "a register load" : "a register store";
+    const int64_t excess = static_cast<int64_t>(LowBits(address) + bytes) - core.ub_bytes;
+    const int64_t checked_bytes = static_cast<int64_t>(bytes) - (excess > 0 && excess <= spare ? excess : 0);
+    const std::optional<uint32_t> offset = bytes == 0 && UbOffset(address) > core.ub_bytes && !IsBareOffset(address)
+                                               ? std::nullopt
+                                               : core.CheckUb(address, 0, checked_bytes, api, call.site);
+    if (!offset) {
+      call_.mode |= Instr::kSkipped;
+      return;
+    }
+    offset_ = *offset;
+    at_ = core.ub + offset_;
+    if (bytes != 0 && (offset_ & (alignment - 1)) != 0) {
+      core.Report({FaultKind::kUbMisaligned,
+                   call.site,
+                   fmt::format("{} starts at UB byte {}, which is not a multiple of {}", api, offset_, alignment),
+                   "align the address, or use the unaligned calls (Load, LoadUnAlign, Store, StoreUnAlign)",
+                   {},
+                   misaligned});
+    }
+  }
+
+  explicit operator bool() const { return at_ != nullptr; }
+  uint32_t offset() const { return offset_; }
+  std::byte* at() const { return at_; }
+  const std::byte* source() const { return at_ == nullptr ? kJunkVectors : at_; }
+
+  ValueId Record(uint32_t extent, ValueId a = kNoValue, ValueId b = kNoValue, ValueId old = kNoValue,
+                 ValueId mask = kNoValue) const {
+    constexpr uint32_t kMaxExtent = ~uint32_t{0} >> Instr::kAddressBits;
+    return call_.Record(offset_ | std::min(extent, kMaxExtent) << Instr::kAddressBits, a, b, old, mask);
+  }
+
+ private:
+  Call call_;
+  uint32_t offset_ = 0;
+  std::byte* at_ = nullptr;
+};
+
+uint32_t SpanOf(const Call& call) { return SpanBytes({call.site, call.op, call.dtype, call.source_dtype, call.mode}); }
+
+// Loads take no mask, so the last of a loop may read past the top of UB.
+Access VectorLoad(Call call, const void* address, uint32_t alignment) {
+  const uint32_t bytes = SpanOf(call);
+  return {call, address, bytes, alignment, bytes > kBlockBytes ? 2 * kVectorBytes : 0};
+}
+
+// The first byte past the last enabled lane.
+uint32_t EnabledEnd(const Mask& mask, uint32_t pitch) {
+  for (int i = MaskBits::kWords - 1; i >= 0; --i) {
+    const uint64_t word = mask.bits().words[i] & MaskBits::LaneBits(pitch);
+    if (word != 0) return 64 * i + std::bit_width(word) - 1 + pitch;
+  }
+  return 0;
+}
+
+// How far the bytes before `end` reach when a vector's blocks lie `stride` blocks apart.
+uint64_t StridedReach(uint32_t end, uint64_t stride) {
+  return end == 0 ? 0 : (end - 1) / kBlockBytes * stride * kBlockBytes + (end - 1) % kBlockBytes + 1;
+}
+
+// A pair is stored as its two registers interleaved. `call` is left as it applies to each of them.
+void InterleavePair(Call& call, const Register* pair, Register* halves) {
+  call.dtype = call.source_dtype = UnsignedOf(Bytes(call.dtype) / 2);
+  call.mode &= ~Instr::kPair;
+  Interleave({call.site, Op::kInterleave, call.dtype, call.dtype}, &halves[0], &halves[1], &pair[0], &pair[1]);
+}
+
+// The UB address of each lane of a gather or scatter, which become its side words.
+class LaneAddresses {
+ public:
+  LaneAddresses(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch,
+                uint32_t element_bytes, uint32_t scale)
+      : count(kVectorBytes / pitch), access(Check(call, base, indices, mask, pitch, element_bytes, scale)) {}
+
+  void Keep() const { RecordSideWords(addresses.data(), count); }
+  void MoveToHighWords() {
+    for (uint32_t i = 0; i < count; ++i) addresses[i] += addresses[i] == kNoAddress ? 0 : sizeof(uint32_t);
+  }
+
+  uint32_t count;
+  std::array<uint32_t, kVectorBytes / 2> addresses;
+  Access access;
+
+ private:
+  Access Check(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch, uint32_t element_bytes,
+               uint32_t scale);
+};
+
+}  // namespace
+
+void Load(Call call, Register& dst, const void* address) {
+  const auto distribution = static_cast<Distribution>(call.variant());
+  const Access access = VectorLoad(call, address, LoadAlignment(distribution, Bytes(call.source_dtype)));
+  dst.id = access.Record(0, kNoValue, kNoValue, dst.id);
+  Distribute(distribution, Bytes(call.source_dtype), Bytes(call.dtype), dst.bytes, access.source());
+}
+
+void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address) {
+  const Access access = VectorLoad(call, address, kBlockBytes);
+  lanes::Deinterleave(Bytes(call.dtype), even.bytes, odd.bytes, access.source(), kVectorBytes / Bytes(call.dtype));
+  even.id = access.Record(0, kNoValue, kNoValue, even.id);
+  odd.id = even.id + 1;
+}
+
+void Store(Call call, void* address, const Register* src, const Mask& mask) {
+  if (call.Has(Instr::kPair)) {
+    Register halves[2];
+    Mask masks[2];
+    InterleavePair(call, src, halves);
+    MaskShuffle({call.site, Op::kMaskInterleave, call.dtype, call.dtype}, masks[0], masks[1], mask, mask);
+    for (uint64_t i = 0; i < 2; ++i) Store(call, Advanced(address, i * kVectorBytes), &halves[i], masks[i]);
+    return;
+  }
+  const int pitch = Bytes(call.source_dtype);
+  const int element_bytes = Bytes(call.dtype);
+  const uint32_t count = EnabledEnd(mask, pitch) / pitch;
+  const Access access(call, address, uint64_t{count} * element_bytes, kBlockBytes);
+  access.Record(0, src->id, kNoValue, kNoValue, mask.id);
+  if (!access || count == 0) return;
+  if (pitch == element_bytes)
+    return lanes::SelectInRegister(pitch, access.at(), &mask.bits(), src->data(), access.at());
+  Register packed;
+  MaskBits enabled;
+  Collect(element_bytes, pitch, packed.bytes, src->data(), kVectorBytes / pitch);
+  lanes::PackMask(&enabled, &mask.bits(), pitch);
+  lanes::Select(element_bytes, access.at(), &enabled, packed.bytes, access.at(), kVectorBytes / pitch);
+}
+
+void StoreInterleaved(Call call, void* address, const Register& even, const Register& odd) {
+  const Access access(call, address, SpanOf(call), kBlockBytes);
+  access.Record(0, even.id, odd.id);
+  if (access)
+    lanes::Interleave(Bytes(call.dtype), access.at(), even.data(), odd.data(), kVectorBytes / Bytes(call.dtype));
+}
+
+void StoreFirst(Call call, void* address, const Register& src) {
+  const Access access(call, address, Bytes(call.dtype), Bytes(call.dtype));
+  access.Record(0, src.id);
+  if (access) std::memcpy(access.at(), src.data(), Bytes(call.dtype));
+}
+
+void LoadBlocks(Call call, Register& dst, const void* address, uint32_t stride_blocks, const Mask& mask) {
+  const int pitch = Bytes(call.dtype);
+  const uint32_t end = (EnabledEnd(mask, pitch) + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+  const Access access(call, address, StridedReach(end, stride_blocks), kBlockBytes);
+  dst.id = access.Record(stride_blocks, kNoValue, kNoValue, dst.id, mask.id);
+  std::memset(dst.bytes, 0, kVectorBytes);
+  for (size_t block = 0; access && block < kBlocks; ++block) {
+    if (mask.bits().AnyInBlock(block, pitch)) {
+      std::memcpy(dst.bytes + block * kBlockBytes, access.at() + block * stride_blocks * kBlockBytes, kBlockBytes);
+    }
+  }
+}
+
+void StoreBlocks(Call call, void* address, const Register& src, uint32_t stride_blocks, const Mask& mask) {
+  const int pitch = Bytes(call.dtype);
+  const Access access(call, address, StridedReach(EnabledEnd(mask, pitch), stride_blocks), kBlockBytes);
+  access.Record(stride_blocks, src.id, kNoValue, kNoValue, mask.id);
+  std::array<uint32_t, kBlocks> enabled;
+  std::memcpy(enabled.data(), &mask.bits(), sizeof(enabled));
+  const auto lane_bits = static_cast<uint32_t>(MaskBits::LaneBits(pitch));
+  for (size_t block = 0; access && block < kBlocks; ++block) {
+    const std::byte* from = src.data() + block * kBlockBytes;
+    std::byte* to = Advanced(access.at(), block * stride_blocks * kBlockBytes);
+    uint32_t bits = enabled[block] & lane_bits;
+    if (bits == lane_bits) {
+      std::memcpy(to, from, kBlockBytes);
+      continue;
+    }
+    for (; bits != 0; bits &= bits - 1) std::memcpy(to + std::countr_zero(bits), from + std::countr_zero(bits), pitch);
+  }
+}
+
+Mask LoadMask(Call call, const void* address) {
+  const uint32_t bytes = SpanOf(call);
+  const Access access(call, address, bytes, std::min(bytes, kBlockBytes));
+  MaskBits raw[2]{};
+  std::memcpy(raw, access.source(), bytes);
+  const auto distribution = static_cast<Distribution>(call.variant());
+  return KeepMask(distribution == Distribution::kDownsample ? EveryNthBit(raw[0], raw[1], 2)
+                                                            : RepeatBits(raw[0], sizeof(MaskBits) / bytes),
+                  access.Record(0));
+}
+
+void StoreMask(Call call, void* address, const Mask& src) {
+  const uint32_t bytes = SpanOf(call);
+  const Access access(call, address, bytes, bytes);
+  access.Record(0, src.id);
+  const MaskBits bits = EveryNthBit(src.bits(), {}, sizeof(MaskBits) / bytes);
+  if (access) std::memcpy(access.at(), &bits, bytes);
+}
+
+// ---- Gathers and scatters.
+
+Access LaneAddresses::Check(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch,
+                            uint32_t element_bytes, uint32_t scale) {
+  std::array<uint32_t, kVectorBytes / 2> words;
+  if (indices.bytes == 2) {
+    lanes::Spread(2, 2, 0, words.data(), indices.values.data(), count);
+  } else {
+    Collect(sizeof(uint32_t), indices.bytes, words.data(), indices.values.data(), count);
+  }
+  const uint64_t highest = IndexLanes(pitch, addresses.data(), words.data(), mask.bits(), LowBits(base), scale);
+  // The manual asks for a base on a block, but the addresses themselves need only be on an element.
+  const Access checked(call, base, EnabledEnd(mask, pitch) == 0 ? 0 : highest * scale + element_bytes, kBlockBytes, 0,
+                       LowBits(base) % element_bytes == 0 ? Severity::kWarning : Severity::kError);
+  if (!checked) addresses.fill(kNoAddress);
+  return checked;
+}
+
+void LoadGathered(Call call, Register* dst, const void* base, Indices indices, const Mask& mask) {
+  const uint32_t scale = Bytes(call.source_dtype);
+  const int registers = call.Has(Instr::kPair) ? 2 : 1;
+  if (registers == 2) call = {call.site, call.op, DType::kU32, DType::kU32};
+  const int pitch = Bytes(call.dtype);
+  LaneAddresses indexed(call, base, indices, mask, pitch, scale, scale);
+  const ValueId indices_id = indices.values.id;
+  // A 64-bit element is gathered as two words: side by side, or into the two registers of a pair.
+  std::array<uint32_t, kVectorBytes / 2> words[2];
+  for (uint32_t i = 0; i < (scale + 3) / 4; ++i) {
+    GatherWords(std::min(scale, 4U), words[i].data(), running->ub + size_t{4} * i, indexed.addresses.data(),
+                indexed.count);
+  }
+  for (int i = 0; i < registers; ++i) {
+    if (pitch == 8) {
+      lanes::Interleave(sizeof(uint32_t), dst->bytes, words[0].data(), words[1].data(), indexed.count);
+    } else {
+      Collect(pitch, sizeof(uint32_t), dst[i].bytes, words[i].data(), indexed.count);
+    }
+    if (i == 1) indexed.MoveToHighWords();
+    indexed.Keep();
+    dst[i].id = indexed.access.Record(0, indices_id, kNoValue, dst[i].id, mask.id);
+  }
+}
+
+void LoadGatheredBlocks(Call call, Register& dst, const void* base, const Register& offsets, const Mask& mask) {
+  const Mask first_eight(MaskBits{{static_cast<uint32_t>(mask.bits().words[0])}});
+  const LaneAddresses blocks(call, base, {offsets, 4}, first_eight, 4, kBlockBytes, 1);
+  RecordSideWords(blocks.addresses.data(), kBlocks);
+  dst.id = blocks.access.Record(0, offsets.id, kNoValue, dst.id, mask.id);
+  std::memset(dst.bytes, 0, kVectorBytes);
+  for (size_t i = 0; i < kBlocks; ++i) {
+    if (blocks.addresses[i] == kNoAddress) continue;
+    const Access block(call, running->ub + blocks.addresses[i], kBlockBytes, kBlockBytes);
+    std::memcpy(dst.bytes + i * kBlockBytes, block.source(), kBlockBytes);
+  }
+}
+
+void StoreScattered(Call call, void* base, const Register* src, Indices indices, const Mask& mask) {
+  const uint32_t scale = Bytes(call.dtype);
+  const int registers = call.Has(Instr::kPair) ? 2 : 1;
+  if (registers == 2) call = {call.site, call.op, DType::kU32, DType::kU32};
+  const size_t pitch = Bytes(call.source_dtype);
+  LaneAddresses indexed(call, base, indices, mask, pitch, scale, scale);
+  for (int i = 0; i < registers; ++i) {
+    if (i == 1) indexed.MoveToHighWords();
+    indexed.Keep();
+    indexed.access.Record(0, src[i].id, indices.values.id, kNoValue, mask.id);
+    ScatterLanes(Bytes(call.dtype), pitch, running->ub, indexed.addresses.data(), src[i].data());
+  }
+}
+
+// ---- Unaligned access.
+
+namespace {
+
+void CacheBlock(UnalignedState& state, uint64_t offset) {
+  const bool inside = offset < running->ub_bytes;
+  std::memcpy(state.block, inside ? running->ub + offset / kBlockBytes * kBlockBytes : kJunkVectors, kBlockBytes);
+}
+
+// Appends bytes at `offset` to those held back, and writes every block that they complete.
+void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t bytes) {
+  const uint32_t start = offset % kBlockBytes;
+  std::byte* block = running->ub + (offset - start);
+  const uint32_t begin = state.begin < state.end ? std::min(state.begin, start) : start;
+  const uint32_t end = start + bytes;
+  const uint32_t whole = end / kBlockBytes * kBlockBytes;
+
+  std::byte joined[kVectorBytes + 2 * kBlockBytes];
+  std::memcpy(joined, state.block, kBlockBytes);
+  std::memcpy(joined + start, data, bytes);
+  if (whole != 0) std::memcpy(block + begin, joined + begin, whole - begin);
+  std::memcpy(state.block, joined + whole, end - whole);
+  state.begin = whole == 0 ? begin : 0;
+  state.end = end - whole;
+}
+
+}  // namespace
+
+void LoadUnalignedPre(Call call, UnalignedState& state, const void* address) {
+  const Access access(call, address, 1, 1, 2 * kVectorBytes);
+  CacheBlock(state, access ? access.offset() : kNoAddress);
+  state.id = access.Record(0);
+}
+
+void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* address, uint64_t advance_bytes) {
+  if (call.Has(Instr::kPair)) {
+    const DType half = UnsignedOf(Bytes(call.dtype) / 2);
+    const Call single{call.site, call.op, half, half, static_cast<uint8_t>(call.mode & ~Instr::kPair)};
+    LoadUnaligned(single, &dst[0], state, address, kVectorBytes);
+    LoadUnaligned(single, &dst[1], state, Advanced(address, kVectorBytes), advance_bytes - kVectorBytes);
+    return Interleave({call.site, Op::kDeInterleave, half, half}, &dst[0], &dst[1], &dst[0], &dst[1]);
+  }
+  const Access access = VectorLoad(call, address, Bytes(call.dtype));
+  CopyVector(dst->bytes, access.source());
+  if (const uint32_t start = access.offset() % kBlockBytes; start != 0) {
+    std::memcpy(dst->bytes, state.block + start, kBlockBytes - start);
+  }
+  CacheBlock(state, access.offset() + advance_bytes);
+  dst->id = access.Record(0, state.id, kNoValue, dst->id);
+  state.id = dst->id + 1;
+}
+
+void StoreUnaligned(Call call, void* address, const Register* src, UnalignedState& state, uint64_t bytes) {
+  if (call.Has(Instr::kPair)) {
+    Register halves[2];
+    InterleavePair(call, src, halves);
+    const uint64_t first = std::min<uint64_t>(bytes, kVectorBytes);
+    StoreUnaligned(call, address, &halves[0], state, first);
+    return StoreUnaligned(call, Advanced(address, first), &halves[1], state, bytes - first);
+  }
+  if (bytes > kVectorBytes) {
+    Core::Running().Report(
+        {FaultKind::kParamRange, call.site,
+         fmt::format("an unaligned store is given {} bytes, but a register has {}", bytes, kVectorBytes),
+         "store at most one register's elements a call"});
+    bytes = kVectorBytes;
+  }
+  const Access access(call, address, bytes, Bytes(call.dtype));
+  if (access) Append(state, access.offset(), src->data(), bytes);
+  state.id = access.Record(bytes, src->id, state.id);
+}
+
+void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedState& state) {
+  const uint32_t bytes = sizeof(MaskBits) / Bytes(call.dtype);
+  const MaskBits bits = EveryNthBit(src.bits(), {}, Bytes(call.dtype));
+  const Access access(call, address, bytes, bytes);
+  if (access) Append(state, access.offset(), &bits, bytes);
+  state.id = access.Record(bytes, src.id, state.id);
+}
+
+void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& state) {
+  const uint32_t bytes = last_squeeze_bytes;
+  const Access access(call, base, running->squeezed_bytes + bytes, Bytes(call.dtype));
+  const uint32_t side[] = {static_cast<uint32_t>(access.offset() + running->squeezed_bytes), access ? bytes : 0};
+  if (access) Append(state, side[0], src.data(), bytes);
+  if (call.Has(Instr::kPostUpdate)) running->squeezed_bytes += bytes;
+  RecordSideWords(side, 2);
+  state.id = access.Record(0, src.id, state.id);
+}
+
+void StoreUnalignedPost(Call call, void* address, UnalignedState& state) {
+  const uint64_t ahead = call.op == Op::kStoreSqueezedPost ? running->squeezed_bytes : 0;
+  const uint64_t block = ahead - (reinterpret_cast<uintptr_t>(address) + ahead) % kBlockBytes;
+  if (state.begin < state.end) {
+    const Access held(call, Advanced(address, block + state.begin), state.end - state.begin, 1);
+    if (held) std::memcpy(held.at(), state.block + state.begin, state.end - state.begin);
+  }
+  Access(call, address, 0, 1).Record(0, kNoValue, state.id);
+  state.begin = state.end = 0;
+}
+
+}  // namespace aicsim::isa::reg

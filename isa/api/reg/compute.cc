@@ -1,0 +1,279 @@
+// Register arithmetic in general: partial masks, merging, register pairs, conversions and reductions.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "isa/api/reg/execute.h"
+#include "isa/core.h"
+
+namespace aicsim::isa {
+namespace {
+
+constexpr auto kJunkBytes = [] {
+  std::array<std::byte, 2 * kVectorBytes> bytes{};
+  bytes.fill(Core::kJunk);
+  return bytes;
+}();
+
+}  // namespace
+
+const std::byte* const kJunkVectors = kJunkBytes.data();
+
+namespace reg {
+namespace {
+
+// Room for the elements of a pair.
+struct alignas(64) Elements {
+  std::byte bytes[2 * kVectorBytes];
+};
+
+// How an operand's elements lie in its registers.
+struct Shape {
+  Shape(const Call& call, DType dtype, bool may_be_pair = true)
+      : registers(may_be_pair && call.Has(Instr::kPair) ? 2 : 1),
+        pitch(Bytes(dtype) >> (registers - 1)),
+        count(kVectorBytes >> __builtin_ctz(pitch)) {}
+
+  const void* Read(const Register* src, Elements& room) const {
+    if (registers == 1) return src->data();
+    lanes::Interleave(pitch, room.bytes, src[0].data(), src[1].data(), count);
+    return room.bytes;
+  }
+
+  // The lanes that the mask leaves out become zero, or keep their value.
+  void Write(Register* dst, ValueId id, const Elements& result, const Mask& mask, bool merging = false) const {
+    Elements halves;
+    if (registers == 2) lanes::Deinterleave(pitch, halves.bytes, halves.bytes + kVectorBytes, result.bytes, count);
+    for (int i = 0; i < registers; ++i) {
+      const std::byte* bytes = registers == 2 ? halves.bytes + size_t{kVectorBytes} * i : result.bytes;
+      lanes::SelectInRegister(pitch, dst[i].bytes, &mask.bits(), bytes, merging ? dst[i].data() : nullptr);
+      dst[i].id = id + i;
+    }
+  }
+
+  int registers;
+  int pitch;
+  uint32_t count;
+};
+
+ValueId IdOf(const Register* src, int which = 0) { return src == nullptr ? kNoValue : src[which].id; }
+
+// Records a call whose sources, any of which may be null, are all pairs or all single.
+ValueId RecordOperands(const Call& call, uint64_t scalar, const Register* a, const Register* b, const Register* old,
+                       const Mask& mask) {
+  if (call.Has(Instr::kPair) && a != nullptr) {
+    Call{call.site, Op::kMoreSources}.Record(0, IdOf(a, 1), IdOf(b, 1), IdOf(old, 1));
+  }
+  return call.Record(Folded(scalar), IdOf(a), IdOf(b), IdOf(old), mask.id);
+}
+
+// The call as it applies to one register of a pair, for ops that only move bits.
+Call OnOneRegister(Call call) {
+  if (!call.Has(Instr::kPair)) return call;
+  call.dtype = call.source_dtype = UnsignedOf(Bytes(call.dtype) / 2);
+  call.mode &= ~Instr::kPair;
+  return call;
+}
+
+// A register's mask of the enabled lanes whose bit is set among one bit an element.
+MaskBits AmongEnabled(const MaskBits& element_bits, int pitch, const Mask& mask) {
+  MaskBits bits;
+  lanes::SpreadMask(&bits, &element_bits, pitch);
+  for (int i = 0; i < MaskBits::kWords; ++i) bits.words[i] &= mask.bits().words[i];
+  return bits;
+}
+
+// Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
+void ZeroDisabledConversions(const Call& call, Register& dst, const Mask& mask) {
+  const int to = Bits(call.dtype);
+  const int from = Bits(call.source_dtype);
+  const int pitch = std::min(to, from) == 4 ? 4 : std::max(to, from) / 8;
+  const int shift = from < to ? call.variant() * Bytes(call.source_dtype) : 0;
+  if (mask.IsFull(shift == 0 ? pitch : Bytes(call.source_dtype))) return;
+  MaskBits bits = mask.bits();
+  for (uint64_t& word : bits.words) word >>= shift;
+  lanes::SelectInRegister(pitch, dst.bytes, &bits, dst.bytes, nullptr);
+}
+
+// Between a pair and a single register, which have the same number of lanes.
+void CastWithPair(const Call& call, Register* dst, const Register* src, const Mask& mask,
+                  const lanes::Conversion& conversion) {
+  const bool narrows = Bytes(call.source_dtype) == 8;
+  const Shape from(call, call.source_dtype, narrows);
+  Elements room;
+  Elements result;
+  lanes::Convert(conversion, result.bytes, from.Read(src, room), from.count);
+  Call{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
+  Shape(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
+}
+
+}  // namespace
+
+void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+  const Shape shape(call, call.dtype);
+  if (shape.registers == 2 && call.op >= Op::kAnd && call.op <= Op::kMove) {
+    for (int i = 0; i < 2; ++i) Lanewise(OnOneRegister(call), dst + i, a + i, b == nullptr ? b : b + i, 0, mask);
+    return;
+  }
+  const bool accumulates = Info(call.op).form == Form::kTernary;
+  const bool merging = call.Has(Instr::kMerging);
+  Elements room[3];
+  Elements result;
+  const void* second = b == nullptr ? &scalar : shape.Read(b, room[1]);
+  lanes::Compute(call.op, call.dtype, RunningMode(), result.bytes, shape.Read(a, room[0]), second,
+                 accumulates ? shape.Read(dst, room[2]) : nullptr, shape.count,
+                 call.Has(Instr::kScalar) ? lanes::kScalarB : 0);
+  if (call.op == Op::kDiv && IsInteger(call.dtype)) {
+    MaskBits zeros{};
+    lanes::FindZeros(Bytes(call.dtype), &zeros, second, shape.count);
+    KeepMask(AmongEnabled(zeros, shape.pitch, mask), kNoValue);
+  }
+  const ValueId id = RecordOperands(call, scalar, a, b, accumulates || merging ? dst : nullptr, mask);
+  shape.Write(dst, id, result, mask, merging);
+}
+
+void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask) {
+  if (!call.Has(Instr::kPair)) {  // The chip works on pairs, so the results fill the low half.
+    Register parts[2];
+    Interleave({call.site, Op::kDeInterleave, call.dtype, call.dtype}, &parts[0], &parts[1], src, src);
+    call.mode |= Instr::kPair;
+    return ComplexAbs(call, dst, parts, MaskHalf(Op::kMaskPack, false, mask, call.site));
+  }
+  const Shape shape(call, call.source_dtype);
+  Elements room;
+  Elements result;
+  lanes::Compute(Op::kAbs, call.source_dtype, RunningMode(), room.bytes, shape.Read(src, room), nullptr, nullptr,
+                 shape.count);
+  lanes::Pick(shape.pitch, 2, 0, result.bytes, room.bytes, shape.count);
+  Shape(call, call.dtype, false).Write(&dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, mask);
+}
+
+void Mull(Call call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask) {
+  const Shape shape(call, call.dtype);
+  Elements lows;
+  Elements highs;
+  lanes::Compute(Op::kMul, call.dtype, {}, lows.bytes, a.data(), b.data(), nullptr, shape.count);
+  lanes::Compute(Op::kMull, call.dtype, {}, highs.bytes, a.data(), b.data(), nullptr, shape.count);
+  const ValueId id = RecordOperands(call, 0, &a, &b, nullptr, mask);
+  shape.Write(&low, id, lows, mask);
+  shape.Write(&high, id + 1, highs, mask);
+}
+
+void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
+               const Mask& mask) {
+  const Shape shape(call, call.dtype);
+  MaskBits in{};
+  MaskBits out{};
+  Elements result;
+  if (carry_in != nullptr) lanes::PackMask(&in, &carry_in->bits(), shape.pitch);
+  lanes::AddWithCarry(call.op == Op::kSubCarryOut || call.op == Op::kSubCarryIn, result.bytes, &out, a.data(), b.data(),
+                      carry_in == nullptr ? nullptr : &in, shape.count);
+  const ValueId id = call.Record(0, a.id, b.id, carry_in == nullptr ? kNoValue : carry_in->id, mask.id);
+  shape.Write(&dst, id, result, mask);
+  carry = KeepMask(AmongEnabled(out, shape.pitch, mask), id + 1);
+}
+
+void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+  const Shape shape(call, call.dtype);
+  Elements room[2];
+  MaskBits holds{};
+  lanes::Compare(static_cast<lanes::Relation>(call.variant()), call.dtype, &holds, shape.Read(a, room[0]),
+                 b == nullptr ? &scalar : shape.Read(b, room[1]), shape.count, b == nullptr ? lanes::kScalarB : 0);
+  dst = KeepMask(AmongEnabled(holds, shape.pitch, mask), RecordOperands(call, scalar, a, b, nullptr, mask));
+}
+
+void Select(Call call, Register* dst, const Register* a, const Register* b, const Mask& mask) {
+  const Shape shape(call, call.dtype);
+  for (int i = 0; i < shape.registers; ++i) {
+    lanes::SelectInRegister(shape.pitch, dst[i].bytes, &mask.bits(), a[i].data(), b[i].data());
+    dst[i].id = OnOneRegister(call).Record(0, a[i].id, b[i].id, kNoValue, mask.id);
+  }
+}
+
+void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
+  const Shape shape(call, call.dtype);
+  const bool merging = call.Has(Instr::kMerging);
+  for (int i = 0; i < shape.registers; ++i) {
+    uint64_t element = scalar >> 8 * shape.pitch * i & ~uint64_t{0} >> (64 - 8 * shape.pitch);
+    const uint32_t operand = Folded(element);
+    if (src != nullptr) {
+      std::memcpy(&element, src[i].data() + (call.variant() == 0 ? 0 : kVectorBytes - shape.pitch), shape.pitch);
+    }
+    const ValueId id =
+        OnOneRegister(call).Record(operand, IdOf(src, i), kNoValue, merging ? dst[i].id : kNoValue, mask.id);
+    if (mask.IsFull(shape.pitch)) {
+      lanes::Fill(shape.pitch, dst[i].bytes, &element, shape.count);
+    } else {
+      Register filled;
+      lanes::Fill(shape.pitch, filled.bytes, &element, shape.count);
+      lanes::SelectInRegister(shape.pitch, dst[i].bytes, &mask.bits(), filled.bytes, merging ? dst[i].data() : nullptr);
+    }
+    dst[i].id = id;
+  }
+}
+
+void Arange(Call call, Register* dst, uint64_t first) {
+  const Shape shape(call, call.dtype);
+  Elements result;
+  lanes::Arange(call.dtype, RunningMode(), result.bytes, &first, shape.count, call.variant() == 1);
+  shape.Write(dst, call.Record(Folded(first)), result, kUnmasked);
+}
+
+void Cast(Call call, Register* dst, const Register* src, const Mask& mask, lanes::Rounding rounding, bool saturate) {
+  const auto conversion = lanes::ConversionUnder(RunningMode(), call.dtype, call.source_dtype, rounding, saturate);
+  if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
+  lanes::ConvertInRegister(conversion, dst->bytes, src->data(), call.variant());
+  dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
+  ZeroDisabledConversions(call, *dst, mask);
+}
+
+void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {
+  const lanes::Mode mode = RunningMode();
+  lanes::ComputeBytes<Op::kMul, DType::kF32>(mode, dst.bytes, src.data(), &scalar, nullptr, kVectorBytes,
+                                             lanes::kScalarB);
+  lanes::ConvertInRegister(lanes::ConversionUnder(mode, DType::kF16, DType::kF32, lanes::Rounding::kRound, false),
+                           dst.bytes, dst.bytes, call.variant());
+  dst.id = call.Record(Folded(scalar), src.id, kNoValue, kNoValue, mask.id);
+  ZeroDisabledConversions(call, dst, mask);
+}
+
+void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask) {
+  Register wide[2];
+  lanes::ConvertInRegister({DType::kF32, DType::kF16}, wide[0].bytes, a.data(), call.variant());
+  lanes::ConvertInRegister({DType::kF32, DType::kF16}, wide[1].bytes, b.data(), call.variant());
+  lanes::ComputeBytes<Op::kExpSub, DType::kF32>(RunningMode(), dst.bytes, wide[0].bytes, wide[1].bytes, nullptr,
+                                                kVectorBytes);
+  dst.id = call.Record(0, a.id, b.id, kNoValue, mask.id);
+  ZeroDisabledConversions(call, dst, mask);
+}
+
+void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
+  const Shape shape(call, call.source_dtype);
+  const int element_bytes = Bytes(call.source_dtype);
+  Elements room[2];
+  const void* elements = shape.Read(src, room[0]);
+  if (!mask.IsFull(shape.pitch)) {
+    const uint64_t identity = lanes::Identity(call.op, call.source_dtype);
+    MaskBits enabled;
+    lanes::PackMask(&enabled, &mask.bits(), shape.pitch);
+    lanes::Select(element_bytes, room[0].bytes, &enabled, elements, &identity, shape.count, lanes::kScalarB);
+    elements = room[0].bytes;
+  }
+  if (call.dtype != call.source_dtype) {
+    lanes::Convert({call.dtype, call.source_dtype}, room[1].bytes, elements, shape.count);
+    elements = room[1].bytes;
+  }
+
+  const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;
+  const uint32_t group = whole ? shape.count : call.op == Op::kPairSum ? 2 : kBlockBytes / element_bytes;
+  Elements result{};
+  lanes::Reduce(call.op, call.dtype, RunningMode(), result.bytes, elements, shape.count, group);
+  if (whole && call.op != Op::kReduceSum) {
+    const uint64_t index = lanes::FirstIndex(call.dtype, elements, shape.count, result.bytes);
+    std::memcpy(result.bytes + element_bytes, &index, element_bytes);
+  }
+  Shape(call, call.dtype).Write(dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, kUnmasked);
+}
+
+}  // namespace reg
+}  // namespace aicsim::isa

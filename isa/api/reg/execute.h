@@ -1,0 +1,212 @@
+// Carries out register-API calls: each function records its call and computes its result. The vendor's names are thin
+// forms over these. The commonest cases are inline; the rest is compiled once, and knows types only as dtypes.
+//
+// A pointer to a Register points to two where the call has Instr::kPair. Destinations may be sources too.
+#pragma once
+
+#include <cstdint>
+
+#include "isa/api/reg/registers.h"
+#include "isa/core_state.h"
+#include "isa/lanes.h"
+
+namespace aicsim::isa::reg {
+
+// The part of a record that is known at compile time. It travels in two host registers.
+struct Call {
+  Site site;
+  Op op;
+  DType dtype;
+  DType source_dtype;
+  uint8_t mode;
+
+  constexpr bool Has(uint8_t bit) const { return (mode & bit) != 0; }
+  constexpr int variant() const { return mode & Instr::kVariant; }
+
+  __attribute__((always_inline)) ValueId Record(uint32_t operand, ValueId a = kNoValue, ValueId b = kNoValue,
+                                                ValueId old = kNoValue, ValueId mask = kNoValue) const {
+    return isa::Record({site, op, dtype, source_dtype, mode, operand, {a, b, old, mask}});
+  }
+};
+
+constexpr DType UnsignedOf(int bytes) {
+  return bytes == 1 ? DType::kU8 : bytes == 2 ? DType::kU16 : bytes == 4 ? DType::kU32 : DType::kU64;
+}
+constexpr uint32_t Folded(uint64_t scalar) { return static_cast<uint32_t>(scalar ^ scalar >> 32); }
+inline lanes::Mode RunningMode() { return {running->control, running->inexact_seed}; }
+
+// ---- Arithmetic (compute.cc). `b` is null where the op is unary or has a scalar.
+
+void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
+
+template <Op op, DType dtype, uint8_t mode>
+inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask,
+                     Site site) {
+  constexpr bool kOneLoop = (mode & Instr::kPair) == 0 && !(op == Op::kDiv && IsInteger(dtype));
+  constexpr bool kScalar = (mode & Instr::kScalar) != 0;
+  constexpr bool kSecond = !kScalar && Info(op).form != Form::kUnary;
+  constexpr bool kOld = (mode & Instr::kMerging) != 0 || Info(op).form == Form::kTernary;
+  constexpr int kPitch = Bytes(dtype);
+  const Call call{site, op, dtype, dtype, mode};
+  if (__builtin_expect(!kOneLoop || !mask.IsFull(kPitch) || !lanes::IsPlain(op, dtype, RunningMode()), 0)) {
+    return Lanewise(call, dst, a, b, scalar, mask);
+  }
+  const uint64_t element = scalar;
+  const void* const sources[] = {a->data(),
+                                 kScalar   ? &element
+                                 : kSecond ? static_cast<const void*>(b->data())
+                                           : nullptr,
+                                 kOld ? dst->data() : nullptr};
+  dst->id = call.Record(Folded(scalar), a->id, kSecond ? b->id : kNoValue, kOld ? dst->id : kNoValue, mask.id);
+  lanes::loops[static_cast<int>(op)][static_cast<int>(dtype)](dst->bytes, sources[0], sources[1], sources[2],
+                                                              kVectorBytes, kScalar ? lanes::kScalarB : 0);
+}
+
+void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask);
+void Mull(Call call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask);
+void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
+               const Mask& mask);
+void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
+void Select(Call call, Register* dst, const Register* a, const Register* b, const Mask& mask);
+// Of `scalar`, or of a lane of `src` if that is not null.
+void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask);
+void Arange(Call call, Register* dst, uint64_t first);  // Variant 1 descends.
+void Cast(Call call, Register* dst, const Register* src, const Mask& mask, lanes::Rounding rounding, bool saturate);
+void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask);
+void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask);
+void Reduce(Call call, Register* dst, const Register* src, const Mask& mask);
+
+// ---- Masks (masks.cc).
+
+// A mask whose bits depend on the data, and so go to the side words of the record `id`.
+Mask KeepMask(const MaskBits& bits, ValueId id);
+
+Mask FirstLanes(uint32_t count, uint32_t pitch);
+Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site);
+Mask MaskHalf(Op op, bool high, const Mask& src, Site site);
+void MaskShuffle(Call call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b);
+Mask MaskFromRegister(Call call, const Register& src, uint32_t first_byte);
+Mask MoveMask(Call call);
+
+// Bits, each repeated `times` times; and of each `step` bits, the first. Both factors are powers of two.
+MaskBits RepeatBits(MaskBits bits, int times);
+MaskBits EveryNthBit(MaskBits low, MaskBits high, int step);
+
+// ---- Moves between lanes (permute.cc).
+
+void Pack(Call call, Register& dst, const Register* src);
+void UnPack(Call call, Register* dst, const Register& src);
+void Interleave(Call call, Register* dst0, Register* dst1, const Register* a, const Register* b);  // Or DeInterleave.
+void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask);  // Variant 1 feeds the next store.
+void Unsqueeze(Call call, Register& dst, const Mask& mask);
+void Shuffle(Call call, Register& dst, const Register& src, const Register& indices);
+void Histogram(Call call, Register& dst, const Register& src, const Mask& mask);
+
+// ---- Loads and stores (access.cc). An access that would leave UB is reported and skipped.
+
+template <class T>
+inline T* Advanced(T* address, int64_t bytes) {
+  return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(address) + bytes);
+}
+
+inline uintptr_t UbOffset(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(running->ub);
+}
+
+inline void CopyVector(void* dst, const void* src) {
+  lanes::loops[static_cast<int>(Op::kMove)][static_cast<int>(DType::kU8)](dst, src, nullptr, nullptr, kVectorBytes, 0);
+}
+
+constexpr uint32_t LoadAlignment(Distribution distribution, uint32_t element_bytes) {
+  return distribution == Distribution::kBroadcast        ? element_bytes
+         : distribution == Distribution::kElementToBlock ? 8 * element_bytes
+                                                         : kBlockBytes;
+}
+
+// Spreads elements of UB over a register's lanes.
+__attribute__((always_inline)) inline void Distribute(Distribution distribution, int element_bytes, int lane_bytes,
+                                                      std::byte* dst, const std::byte* src) {
+  const uint32_t count = kVectorBytes / lane_bytes;
+  switch (distribution) {
+    case Distribution::kNormal:
+      if (lane_bytes == element_bytes) return CopyVector(dst, src);
+      return lanes::Spread(element_bytes, lane_bytes / element_bytes, 0, dst, src, count);
+    case Distribution::kBroadcast:
+      return lanes::Fill(element_bytes, dst, src, count);
+    case Distribution::kUpsample:
+      return lanes::Interleave(element_bytes, dst, src, src, count / 2);
+    case Distribution::kDownsample:
+      return lanes::Pick(element_bytes, 2, 0, dst, src, count);
+    case Distribution::kBlock:
+      return lanes::Fill(kBlockBytes, dst, src, kVectorBytes / kBlockBytes);
+    case Distribution::kElementToBlock:
+      for (size_t i = 0; i < 8; ++i)
+        lanes::Fill(element_bytes, dst + i * kBlockBytes, src + i * element_bytes, count / 8);
+  }
+}
+
+void Load(Call call, Register& dst, const void* address);
+
+template <DType dtype, DType element, uint8_t mode>
+inline void Load(Register& dst, const void* address, Site site) {
+  constexpr auto kDistribution = static_cast<Distribution>(mode & Instr::kVariant);
+  constexpr int kElementBytes = Bytes(element);
+  constexpr int kLaneBytes = Bytes(dtype);
+  const Call call{site, Op::kLoad, dtype, element, mode};
+  const uintptr_t offset = UbOffset(address);
+  if (__builtin_expect(offset >= running->ub_bytes || offset % LoadAlignment(kDistribution, kElementBytes) != 0, 0)) {
+    return Load(call, dst, address);
+  }
+  dst.id = call.Record(static_cast<uint32_t>(offset), kNoValue, kNoValue, dst.id);
+  Distribute(kDistribution, kElementBytes, kLaneBytes, dst.bytes, static_cast<const std::byte*>(address));
+}
+
+// Keeps the low bytes of each lane.
+__attribute__((always_inline)) inline void Collect(int element_bytes, int lane_bytes, void* dst, const void* src,
+                                                   size_t count) {
+  if (lane_bytes == element_bytes) return CopyVector(dst, src);
+  lanes::Pick(element_bytes, lane_bytes / element_bytes, 0, dst, src, count);
+}
+
+void Store(Call call, void* address, const Register* src, const Mask& mask);
+
+template <DType element, DType dtype, uint8_t mode>
+inline void Store(void* address, const Register* src, const Mask& mask, Site site) {
+  constexpr int kElementBytes = Bytes(element);
+  constexpr int kLaneBytes = Bytes(dtype);
+  const Call call{site, Op::kStore, element, dtype, mode};
+  const uintptr_t offset = UbOffset(address);
+  if (__builtin_expect((mode & Instr::kPair) != 0 || !mask.IsFull(kLaneBytes) || offset % kBlockBytes != 0 ||
+                           offset > running->ub_bytes - kVectorBytes,
+                       0)) {
+    return Store(call, address, src, mask);
+  }
+  call.Record(static_cast<uint32_t>(offset), src->id, kNoValue, kNoValue, mask.id);
+  Collect(kElementBytes, kLaneBytes, address, src->data(), kVectorBytes / kLaneBytes);
+}
+
+void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address);
+void StoreInterleaved(Call call, void* address, const Register& even, const Register& odd);
+void StoreFirst(Call call, void* address, const Register& src);
+void LoadBlocks(Call call, Register& dst, const void* address, uint32_t stride_blocks, const Mask& mask);
+void StoreBlocks(Call call, void* address, const Register& src, uint32_t stride_blocks, const Mask& mask);
+Mask LoadMask(Call call, const void* address);
+void StoreMask(Call call, void* address, const Mask& src);
+
+struct Indices {
+  const Register& values;
+  int bytes;  // Of each.
+};
+void LoadGathered(Call call, Register* dst, const void* base, Indices indices, const Mask& mask);
+void LoadGatheredBlocks(Call call, Register& dst, const void* base, const Register& offsets, const Mask& mask);
+void StoreScattered(Call call, void* base, const Register* src, Indices indices, const Mask& mask);
+
+void LoadUnalignedPre(Call call, UnalignedState& state, const void* address);
+// Then caches the block for a load at `advance_bytes` past `address`.
+void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* address, uint64_t advance_bytes);
+void StoreUnaligned(Call call, void* address, const Register* src, UnalignedState& state, uint64_t bytes);
+void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedState& state);
+void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& state);
+void StoreUnalignedPost(Call call, void* address, UnalignedState& state);  // Or StoreSqueezedPost, from its base.
+
+}  // namespace aicsim::isa::reg

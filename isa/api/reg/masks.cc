@@ -1,0 +1,124 @@
+// The ops that make masks from other masks, or from the bits of something else.
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "isa/api/reg/execute.h"
+#include "isa/core.h"
+#include "isa/tensor_state.h"
+
+namespace aicsim::isa::reg {
+namespace {
+
+using MaskPair = std::array<MaskBits, 2>;
+
+// Entry k has 2^k ones, then as many zeros, and so on.
+constexpr uint64_t kStripes[] = {0x5555555555555555, 0x3333333333333333, 0x0F0F0F0F0F0F0F0F,
+                                 0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF};
+
+// Puts a group of zeros after each group of `width` bits in the word's low half.
+uint64_t Dilate(uint64_t word, unsigned width) {
+  word &= kStripes[5];
+  for (int k = 4; k >= std::countr_zero(width); --k) word = (word | word << (1 << k)) & kStripes[k];
+  return word;
+}
+
+// Undoes Dilate.
+uint64_t Contract(uint64_t word, unsigned width) {
+  word &= kStripes[std::countr_zero(width)];
+  for (int k = std::countr_zero(width); k < 5; ++k) word = (word | word >> (1 << k)) & kStripes[k + 1];
+  return word;
+}
+
+MaskPair InterleaveGroups(const MaskBits& a, const MaskBits& b, unsigned width) {
+  MaskPair result;
+  for (int i = 0; i < 2 * MaskBits::kWords; ++i) {
+    const int shift = 32 * (i % 2);
+    result[i / 4].words[i % 4] = Dilate(a.words[i / 2] >> shift, width) | Dilate(b.words[i / 2] >> shift, width)
+                                                                              << width;
+  }
+  return result;
+}
+
+MaskPair DeInterleaveGroups(const MaskBits& a, const MaskBits& b, unsigned width) {
+  MaskPair result{};
+  for (int i = 0; i < 2 * MaskBits::kWords; ++i) {
+    const uint64_t word = (i < 4 ? a : b).words[i % 4];
+    result[0].words[i / 2] |= Contract(word, width) << 32 * (i % 2);
+    result[1].words[i / 2] |= Contract(word >> width, width) << 32 * (i % 2);
+  }
+  return result;
+}
+
+uint64_t Combine(Op op, uint64_t a, uint64_t b, uint64_t mask) {
+  switch (op) {
+    case Op::kMaskNot:
+      return ~a & mask;
+    case Op::kMaskAnd:
+      return a & b & mask;
+    case Op::kMaskOr:
+      return (a | b) & mask;
+    case Op::kMaskXor:
+      return (a ^ b) & mask;
+    default:  // MaskSelect, and MaskMove, whose b is empty.
+      return (a & mask) | (b & ~mask);
+  }
+}
+
+}  // namespace
+
+Mask KeepMask(const MaskBits& bits, ValueId id) {
+  RecordSideWords(&bits, sizeof(bits) / sizeof(uint32_t));
+  Mask mask(bits);
+  mask.id = id;
+  return mask;
+}
+
+MaskBits RepeatBits(MaskBits bits, int times) {
+  for (; times > 1; times /= 2) bits = InterleaveGroups(bits, bits, 1)[0];
+  return bits;
+}
+
+MaskBits EveryNthBit(MaskBits low, MaskBits high, int step) {
+  for (; step > 1; step /= 2) low = DeInterleaveGroups(low, std::exchange(high, {}), 1)[0];
+  return low;
+}
+
+Mask FirstLanes(uint32_t count, uint32_t pitch) { return Mask(MaskBits::FirstLanes(count, pitch)); }
+
+Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site) {
+  MaskBits bits;
+  for (int i = 0; i < MaskBits::kWords; ++i) {
+    bits.words[i] = Combine(op, a.bits().words[i], b.bits().words[i], mask.bits().words[i]);
+  }
+  return KeepMask(bits, Call{site, op, DType::kU8, DType::kU8}.Record(0, a.id, b.id, kNoValue, mask.id));
+}
+
+Mask MaskHalf(Op op, bool high, const Mask& src, Site site) {
+  const MaskBits bits = op == Op::kMaskUnPack ? InterleaveGroups(src.bits(), {}, 1)[high]
+                        : high                ? EveryNthBit({}, src.bits(), 2)
+                                              : EveryNthBit(src.bits(), {}, 2);
+  return KeepMask(bits, Call{site, op, DType::kU8, DType::kU8, high}.Record(0, src.id));
+}
+
+void MaskShuffle(Call call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b) {
+  const auto shuffle = call.op == Op::kMaskInterleave ? InterleaveGroups : DeInterleaveGroups;
+  const MaskPair bits = shuffle(a.bits(), b.bits(), Bytes(call.dtype));
+  const ValueId id = call.Record(0, a.id, b.id);
+  dst0 = KeepMask(bits[0], id);
+  dst1 = KeepMask(bits[1], id + 1);
+}
+
+Mask MaskFromRegister(Call call, const Register& src, uint32_t first_byte) {
+  MaskBits bits{};
+  std::memcpy(&bits, src.data() + first_byte, sizeof(bits) / Bytes(call.dtype));
+  return KeepMask(RepeatBits(bits, Bytes(call.dtype)), call.Record(first_byte, src.id));
+}
+
+Mask MoveMask(Call call) {
+  const auto& words = Core::Running(call.site).tensor_state().vector.mask;
+  return KeepMask(RepeatBits({{words[0], words[1]}}, Bytes(call.dtype)), call.Record(0));
+}
+
+}  // namespace aicsim::isa::reg

@@ -1,0 +1,59 @@
+// The contents of the 950's registers, whatever the element type. Each carries the id of the record that wrote it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "isa/core_state.h"
+#include "isa/mask_bits.h"
+
+namespace aicsim::isa {
+
+// What a register holds before it is written, and what a skipped load reads: two vectors of UB's junk.
+extern const std::byte* const kJunkVectors;
+
+struct alignas(64) Register {
+  // Leaves the bytes alone: kernels declare registers inside their loops.
+  Register() {}  // NOLINT(modernize-use-equals-default)
+
+  const std::byte* data() const { return id == kNoValue ? kJunkVectors : bytes; }
+
+  std::byte bytes[kVectorBytes];
+  ValueId id = kNoValue;
+};
+
+class Mask {
+ public:
+  constexpr Mask() = default;
+  explicit constexpr Mask(const MaskBits& bits) : bits_(bits) {
+    for (uint32_t pitch = 1; pitch <= 8; pitch *= 2) full_pitches_ |= bits.AllLanes(pitch) ? pitch : 0;
+  }
+
+  constexpr const MaskBits& bits() const { return bits_; }
+  // Whether it enables every lane of `pitch` bytes.
+  constexpr bool IsFull(uint32_t pitch) const { return (full_pitches_ & pitch) != 0; }
+
+  ValueId id = kNoValue;
+
+ private:
+  uint32_t full_pitches_ = 0;
+  MaskBits bits_{};
+};
+
+// Stands in where a call takes no mask.
+inline constexpr Mask kUnmasked(MaskBits::All());
+
+// One block of UB between unaligned accesses: what a load has cached, or bytes begin..end that a store has held back.
+struct UnalignedState {
+  std::byte block[kBlockBytes]{};
+  uint32_t begin = 0;
+  uint32_t end = 0;
+  ValueId id = kNoValue;
+};
+
+struct AddressRegister {
+  int64_t offset_bytes = 0;
+  uint32_t step_bytes = 0;  // Of its innermost loop.
+};
+
+}  // namespace aicsim::isa
