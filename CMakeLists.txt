@@ -21,6 +21,8 @@ add_subdirectory(kernels)
 add_subdirectory(kernels/host)
 add_subdirectory(tools)
 
+include(cmake/package.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

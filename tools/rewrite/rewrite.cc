@@ -28,6 +28,9 @@ class Rewriter {
       if (token.In({"for", "while"})) Loop(i);
       if (token.text.starts_with("__")) i = Keyword(i);
     }
+    if (!tiling_struct_.empty()) {
+      for (const int use : tiling_uses_) t_.Replace(use, tiling_struct_);
+    }
     return t_.Edited();
   }
 
@@ -48,6 +51,13 @@ class Rewriter {
       }
     } else if (keyword.In({"__simt_vf__", "__simt_callee__", "__cube__"})) {
       last = RefuseBody(at);
+    } else if (keyword == "__aicsim_register_tiling") {
+      last = t_.After(at + 1) - 1;
+      if (tiling_struct_.empty()) tiling_struct_ = t_.Spell(at + 2, last);
+      t_.Blank(at + 1, std::min(last + 1, t_.size()));
+    } else if (keyword == "__default_tiling_struct") {
+      tiling_uses_.push_back(at);
+      return at;
     } else if (keyword != "__inline__" || (t_[at - 1] != "inline" && t_[at + 1] != "inline")) {
       return at;  // Else it is a repeated `inline`, which only clang accepts.
     }
@@ -61,6 +71,8 @@ class Rewriter {
       const std::string_view rest = directive.text.substr(directive.text.find(' ') + 1);
       const std::string_view name = rest.substr(0, rest.find(' '));
       macros_[name] = rest.substr(name.size());
+      t_.Blank(directive.text);
+    } else if (options_.preprocessed && directive.text.starts_with("#include")) {
       t_.Blank(directive.text);
     } else if (directive.text.find("unroll") != std::string_view::npos) {
       const Tokens words(directive.text.substr(1));
@@ -77,9 +89,7 @@ class Rewriter {
       Tokens words(text);
       for (int i = 0; i < words.size(); ++i) {
         const auto macro = macros_.find(words[i].text);
-        if (macro == macros_.end() || macro->second.empty()) continue;
-        words.Blank(i, i + 1);
-        words.InsertAfter(i, macro->second);
+        if (macro != macros_.end() && !macro->second.empty()) words.Replace(i, macro->second);
       }
       text = words.Edited();
     }
@@ -273,6 +283,8 @@ class Rewriter {
   int vector_end_ = -1;                 // The last token of the vector code that the scan is in.
   std::map<int, std::string> unrolls_;  // By the loop's first token.
   std::map<std::string_view, std::string_view> macros_;
+  std::string tiling_struct_;
+  std::vector<int> tiling_uses_;
 };
 
 }  // namespace

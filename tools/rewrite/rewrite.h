@@ -4,6 +4,7 @@
 //   __ubuf__ T a[n];        a reference to an isa::UbArray
 //   __simd_vf__ bodies      open an isa::VectorScope, as __VEC_SCOPE__ does
 //   loops in vector code    pass their condition through isa::LoopTest, with their form and `#pragma unroll`
+//   GET_TILING_DATA         gets the struct that REGISTER_TILING_DEFAULT names, anywhere in the file
 //   SIMT and cube bodies    are replaced by a call of isa::NotModelled
 //
 // Preprocessor lines are left alone, so code that a macro spells is rewritten only in preprocessed text.
@@ -18,7 +19,7 @@ namespace aicsim::rewrite {
 struct Options {
   int arch = 3510;                // The file's __NPU_ARCH__.
   std::optional<bool> auto_sync;  // Its --cce-auto-sync, if one was given.
-  // The text is the output of `-E -dD`. Its #define lines give pragmas their macros, and are then dropped.
+  // The text is the output of `-E -dD -dI`. Its #define lines give pragmas their macros; they and #include lines go.
   bool preprocessed = false;
 };
 

@@ -95,6 +95,10 @@ class Scanner {
 
 }  // namespace
 
+bool IsWord(std::string_view text) {
+  return !text.empty() && !IsDigit(text[0]) && std::all_of(text.begin(), text.end(), IsWordByte);
+}
+
 bool Token::In(std::initializer_list<std::string_view> texts) const {
   return std::find(texts.begin(), texts.end(), text) != texts.end();
 }
@@ -150,12 +154,24 @@ std::string Tokens::Spell(int begin, int end) const {
   return line;
 }
 
+std::vector<std::string> Tokens::Arguments(int open) const {
+  std::vector<std::string> arguments;
+  for (int i = open + 1; i < (*this)[open].partner; i = Find(i, {","}) + 1)
+    arguments.push_back(Spell(i, Find(i, {","})));
+  return arguments;
+}
+
 void Tokens::InsertBefore(int index, std::string_view text) {
   insertions_[tokens_.at(index).text.begin() - text_.begin()].append(text);
 }
 
 void Tokens::InsertAfter(int index, std::string_view text) {
   insertions_[tokens_.at(index).text.end() - text_.begin()].append(text);
+}
+
+void Tokens::Replace(int index, std::string_view text) {
+  Blank(index, index + 1);
+  InsertAfter(index, text);
 }
 
 void Tokens::Blank(std::string_view piece) {

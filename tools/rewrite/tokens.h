@@ -25,6 +25,9 @@ struct Token {
   bool In(std::initializer_list<std::string_view> texts) const;
 };
 
+// Whether the text is one identifier.
+bool IsWord(std::string_view text);
+
 // A whole preprocessor line.
 struct Directive {
   std::string_view text;
@@ -46,9 +49,12 @@ class Tokens {
   int Find(int begin, std::initializer_list<std::string_view> texts) const;
   // The tokens from `begin` up to `end`, on one line.
   std::string Spell(int begin, int end) const;
+  // What stands between the commas of the brackets that open at `open`.
+  std::vector<std::string> Arguments(int open) const;
 
   void InsertBefore(int index, std::string_view text);
   void InsertAfter(int index, std::string_view text);
+  void Replace(int index, std::string_view text);
   // Turns a piece of the text into spaces, but for its line breaks.
   void Blank(std::string_view piece);
   void Blank(int begin, int end);

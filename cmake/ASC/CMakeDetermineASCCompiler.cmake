@@ -1,0 +1,13 @@
+# The ASC compiler is the aicsim of this package. CMake reads the file written here on every later run.
+file(WRITE "${CMAKE_PLATFORM_INFO_DIR}/CMakeASCCompiler.cmake" [[
+set(CMAKE_ASC_COMPILER "${AICSIM_PREFIX}/bin/aicsim")
+set(CMAKE_ASC_COMPILER_ENV_VAR "")
+set(CMAKE_ASC_COMPILER_LOADED 1)
+set(CMAKE_ASC_COMPILER_WORKS TRUE)
+list(APPEND CMAKE_ASC_SOURCE_FILE_EXTENSIONS asc)
+set(CMAKE_ASC_OUTPUT_EXTENSION .o)
+set(CMAKE_ASC_LINKER_PREFERENCE 40)
+set(CMAKE_ASC_LINKER_PREFERENCE_PROPAGATES 1)
+]])
+set(CMAKE_ASC_COMPILER_ENV_VAR "")
+find_program(CMAKE_AR ar)

@@ -1,0 +1,33 @@
+# What users' programs are built against. The build tree is laid out like an installation, and the driver finds all
+# of it from its own path:
+#
+#   bin/aicsim   lib/libaicsim.so   include/aicsim/{isa,sim,forward}   lib/cmake/{aicsim,ASC}
+
+set(layers aicsim_isa,aicsim_sim)
+file(CONFIGURE OUTPUT runtime.cc CONTENT "")  # A library needs a source.
+add_library(aicsim_runtime SHARED ${PROJECT_BINARY_DIR}/runtime.cc)
+target_link_libraries(aicsim_runtime PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${layers}>)
+set_property(TARGET aicsim_runtime PROPERTY LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,${layers})
+# Calls within the library bind directly, and its exit handler outlives a dlclose.
+target_link_options(aicsim_runtime PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+set_target_properties(aicsim_runtime PROPERTIES OUTPUT_NAME aicsim)
+add_dependencies(aicsim aicsim_runtime)
+
+# The runtime stands in for the vendor's libraries, so each of those is an empty archive.
+foreach(name acl_rt ascend_dump ascendalog ascendc_runtime ascendcl c_sec error_manager graph_base mmpa platform profapi
+             register runtime tiling_api unified_dlog)
+  file(CONFIGURE OUTPUT lib/aicsim/lib${name}.a CONTENT "!<arch>\n")
+endforeach()
+
+set(headers ${PROJECT_BINARY_DIR}/include/aicsim)
+file(MAKE_DIRECTORY ${headers})
+foreach(layer isa sim)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${headers}/${layer} SYMBOLIC)
+endforeach()
+include(cmake/forward.cmake)
+
+file(GLOB files CONFIGURE_DEPENDS cmake/ASC/*)
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  configure_file(${file} lib/cmake/ASC/${name} COPYONLY)
+endforeach()

@@ -1,0 +1,201 @@
+#include "sim/host/include/acl/acl.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "isa/number.h"
+#include "sim/host/include/tiling/platform/platform_ascendc.h"
+#include "sim/host/runtime.h"
+
+namespace aicsim::sim {
+namespace {
+
+thread_local std::string recent_error;
+char stateless_handle;  // Contexts and streams hold nothing, but programs test them against null.
+
+struct Event {
+  double at_us = 0;
+};
+
+aclError Fail(const char* call, const std::string& why, aclError code = ACL_ERROR_INVALID_PARAM) {
+  recent_error = fmt::format("{} failed: {}", call, why);
+  fmt::print(stderr, "aicsim: warning: {}\n", recent_error);
+  return code;
+}
+
+template <class T, class Value>
+aclError Give(T* result, Value value, const char* call = __builtin_FUNCTION()) {
+  if (result == nullptr) return Fail(call, "the pointer for its result is null");
+  *result = value;
+  return ACL_SUCCESS;
+}
+
+template <class Allocate>
+aclError GiveMemory(void** result, size_t bytes, Allocate allocate, const char* call = __builtin_FUNCTION()) {
+  if (result == nullptr || bytes == 0) return Fail(call, "it needs a pointer for its result and a size above 0");
+  *result = allocate();
+  if (*result != nullptr) return ACL_SUCCESS;
+  return Fail(call, fmt::format("the host cannot spare {} bytes", bytes), ACL_ERROR_BAD_ALLOC);
+}
+
+// The vendor's allocator rounds a size up to 32 bytes and adds 32 more, so host copies may run over by that much.
+aclError CheckSpan(const void* start, size_t bytes, size_t stated_bytes, const char* call = __builtin_FUNCTION()) {
+  if (bytes == 0) return ACL_SUCCESS;
+  if (start == nullptr) return Fail(call, "a pointer is null");
+  if (bytes > stated_bytes) return Fail(call, fmt::format("{} bytes do not fit the {} given", bytes, stated_bytes));
+  const ProgramDevice device;
+  const isa::GlobalMemory::Range* range = device->memory().Before(start);
+  if (range == nullptr || !range->Holds(start, 1)) return ACL_SUCCESS;
+  const uint64_t offset = static_cast<const std::byte*>(start) - range->host;
+  if (bytes <= (range->bytes + 63) / 32 * 32 - offset) return ACL_SUCCESS;
+  return Fail(call, fmt::format("{} bytes at offset {} pass the end of {}, which has {}", bytes, offset, range->name,
+                                range->bytes));
+}
+
+}  // namespace
+
+extern "C" {
+
+aclError aclInit(const char*) { return aclrtSetDevice(0); }
+aclError aclFinalize() { return ACL_SUCCESS; }
+const char* aclGetRecentErrMsg() { return recent_error.c_str(); }
+aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch) {
+  return Give(major, 1) | Give(minor, 0) | Give(patch, 0);
+}
+aclError aclrtGetRunMode(aclrtRunMode* mode) { return Give(mode, ACL_HOST); }
+const char* aclrtGetSocName() {
+  return ProgramDevice()->chip().arch() == isa::Arch::k910B ? "Ascend910B1" : "Ascend950PR_9589";
+}
+
+aclError aclrtSetDevice(int32_t device) {
+  const ProgramDevice opened;  // Bad settings are refused here, before the program does any work.
+  return device >= 0 ? ACL_SUCCESS : Fail("aclrtSetDevice", "the device id is negative");
+}
+aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
+aclError aclrtResetDeviceForce(int32_t) { return ACL_SUCCESS; }
+aclError aclrtGetDevice(int32_t* device) { return Give(device, 0); }
+aclError aclrtGetDeviceCount(uint32_t* count) { return Give(count, 1); }
+aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
+  const platform_ascendc::PlatformAscendC platform(nullptr);
+  return Give(value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? platform.GetCoreNumAiv() : platform.GetCoreNumAic());
+}
+aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
+
+aclError aclrtCreateContext(aclrtContext* context, int32_t) { return Give(context, &stateless_handle); }
+aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
+aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
+aclError aclrtGetCurrentContext(aclrtContext* context) { return Give(context, &stateless_handle); }
+
+aclError aclrtCreateStream(aclrtStream* stream) { return Give(stream, &stateless_handle); }
+aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) { return aclrtCreateStream(stream); }
+aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
+aclError aclrtDestroyStreamForce(aclrtStream) { return ACL_SUCCESS; }
+aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return ACL_SUCCESS; }
+aclError aclrtStreamWaitEvent(aclrtStream, aclrtEvent) { return ACL_SUCCESS; }
+
+aclError aclrtCreateEvent(aclrtEvent* event) { return Give(event, event != nullptr ? new Event : nullptr); }
+aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
+aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
+aclError aclrtDestroyEvent(aclrtEvent event) {
+  delete static_cast<Event*>(event);
+  return ACL_SUCCESS;
+}
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream) {
+  return Give(static_cast<Event*>(event), Event{ProgramDevice().ElapsedUs()});
+}
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream) { return Give(static_cast<Event*>(event), Event{}); }
+aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
+aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
+  if (start == nullptr || end == nullptr) return Fail("aclrtEventElapsedTime", "an event is null");
+  return Give(ms, static_cast<float>((static_cast<Event*>(end)->at_us - static_cast<Event*>(start)->at_us) / 1000));
+}
+
+aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
+  return GiveMemory(address, bytes, [&] { return ProgramDevice().Allocate(bytes); });
+}
+aclError aclrtMallocAlign32(void** address, size_t bytes, aclrtMemMallocPolicy policy) {
+  return aclrtMalloc(address, (bytes + 31) / 32 * 32, policy);
+}
+aclError aclrtFree(void* address) {
+  if (address == nullptr || ProgramDevice().Free(address)) return ACL_SUCCESS;
+  return Fail("aclrtFree", "the pointer did not come from aclrtMalloc, or is already free");
+}
+aclError aclrtMallocHost(void** address, size_t bytes) {
+  return GiveMemory(address, bytes, [&] { return std::calloc(bytes, 1); });
+}
+aclError aclrtFreeHost(void* address) {
+  std::free(address);
+  return ACL_SUCCESS;
+}
+
+aclError aclrtMemcpy(void* to, size_t to_bytes, const void* from, size_t bytes, aclrtMemcpyKind) {
+  if (const aclError error = CheckSpan(to, bytes, to_bytes)) return error;
+  if (const aclError error = CheckSpan(from, bytes, bytes)) return error;
+  if (bytes > 0) std::memmove(to, from, bytes);
+  return ACL_SUCCESS;
+}
+aclError aclrtMemcpyAsync(void* to, size_t to_bytes, const void* from, size_t bytes, aclrtMemcpyKind kind,
+                          aclrtStream) {
+  return aclrtMemcpy(to, to_bytes, from, bytes, kind);
+}
+aclError aclrtMemcpy2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                       aclrtMemcpyKind kind) {
+  aclError error = ACL_SUCCESS;
+  for (size_t row = 0; row < height && error == ACL_SUCCESS; ++row) {
+    error = aclrtMemcpy(static_cast<char*>(to) + row * to_pitch, to_pitch,
+                        static_cast<const char*>(from) + row * from_pitch, width, kind);
+  }
+  return error;
+}
+aclError aclrtMemcpy2dAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                            aclrtMemcpyKind kind, aclrtStream) {
+  return aclrtMemcpy2d(to, to_pitch, from, from_pitch, width, height, kind);
+}
+aclError aclrtMemset(void* to, size_t to_bytes, int32_t value, size_t bytes) {
+  if (const aclError error = CheckSpan(to, bytes, to_bytes)) return error;
+  if (bytes > 0) std::memset(to, value, bytes);
+  return ACL_SUCCESS;
+}
+aclError aclrtMemsetAsync(void* to, size_t to_bytes, int32_t value, size_t bytes, aclrtStream) {
+  return aclrtMemset(to, to_bytes, value, bytes);
+}
+
+size_t aclDataTypeSize(aclDataType type) {
+  switch (type) {
+    case ACL_INT8:
+    case ACL_UINT8:
+    case ACL_BOOL:
+      return 1;
+    case ACL_FLOAT16:
+    case ACL_BF16:
+    case ACL_INT16:
+    case ACL_UINT16:
+      return 2;
+    case ACL_FLOAT:
+    case ACL_INT32:
+    case ACL_UINT32:
+    case ACL_COMPLEX32:
+      return 4;
+    case ACL_INT64:
+    case ACL_UINT64:
+    case ACL_DOUBLE:
+    case ACL_COMPLEX64:
+      return 8;
+    case ACL_COMPLEX128:
+      return 16;
+    default:
+      return 0;
+  }
+}
+float aclFloat16ToFloat(aclFloat16 value) { return static_cast<float>(isa::DecodeNumber(isa::DType::kF16, value)); }
+aclFloat16 aclFloatToFloat16(float value) {
+  return static_cast<aclFloat16>(isa::EncodeNumber(isa::DType::kF16, value));
+}
+
+}  // extern "C"
+
+}  // namespace aicsim::sim

@@ -1,0 +1,61 @@
+// What a `k<<<blocks, ub_bytes, stream>>>(args)` launch is rewritten to. Users' files include it: light, and C++17.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "isa/rewritten.h"
+
+namespace aicsim::sim {
+
+enum class AutoSync { kUnset, kOn, kOff };
+
+// What the compiler knew of a launch.
+struct KernelInfo {
+  const char* name;
+  int arch;
+  AutoSync auto_sync;
+};
+
+// Tells the runtime, before main, that a part of the program was compiled for `arch`. Always true.
+bool Enrol(int arch);
+
+// Runs a kernel on the program's device. A launch that cannot be simulated ends the program with status 2.
+void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_bytes, void (*run)(const void* closure),
+                  const void* closure);
+
+// The dynamic UB of the running launch, which every `extern __ubuf__ T name[]` stands for.
+void* DynamicUb(isa::Site site);
+
+template <class Reference>
+Reference DynamicUbArray(isa::Site site = isa::Site::Here()) {
+  return *static_cast<std::remove_reference_t<Reference>*>(DynamicUb(site));
+}
+
+// A launch is over when the call returns, so streams need no ordering.
+template <class Kernel>
+class KernelLaunch {
+ public:
+  template <class Size = uint64_t>
+  KernelLaunch(KernelInfo info, Kernel kernel, int64_t blocks, Size ub_bytes = 0, const void* /*stream*/ = nullptr)
+      : info_(info), kernel_(kernel), blocks_(blocks) {
+    // Older programs pass a null pointer here.
+    if constexpr (std::is_integral_v<Size> || std::is_enum_v<Size>) ub_bytes_ = static_cast<uint64_t>(ub_bytes);
+  }
+
+  template <class... Args>
+  void operator()(Args... args) const {
+    const auto block = [&] { kernel_(args...); };
+    const auto run = [](const void* closure) { (*static_cast<decltype(&block)>(closure))(); };
+    LaunchKernel(info_, blocks_, ub_bytes_, run, &block);
+  }
+
+ private:
+  KernelInfo info_;
+  Kernel kernel_;
+  int64_t blocks_;
+  uint64_t ub_bytes_ = 0;
+};
+
+}  // namespace aicsim::sim
