@@ -1,0 +1,39 @@
+// What an operator's preprocessed source says of its entry functions and types.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace aicsim::launch {
+
+struct Entry {
+  std::string name;
+  std::string template_parameters;  // As written; empty for a plain function.
+  std::vector<std::string> parameters;
+};
+
+// One line of ASCENDC_TPL_ARGS_DECL, such as {"ASCENDC_TPL_UINT_DECL", {"mode", "8", "1", "0", "5"}}.
+struct KeyField {
+  std::string macro;
+  std::vector<std::string> arguments;
+};
+
+struct KernelSource {
+  // Read before the kernel, these keep what Read looks for in the preprocessor's output.
+  static const char* const kMarkers;
+  static KernelSource Read(const std::string& preprocessed);
+
+  // The one entry, or the one that is named. Throws InputError.
+  const Entry& Choose(const std::string& name) const;
+  // C++ for the template arguments that a tiling key stands for.
+  std::string TemplateArguments(uint64_t key) const;
+
+  std::vector<Entry> entries;
+  std::vector<KeyField> key_fields;
+  std::set<std::string, std::less<>> words;
+  std::set<std::string, std::less<>> structs;  // Those that it defines.
+};
+
+}  // namespace aicsim::launch

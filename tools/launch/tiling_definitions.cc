@@ -1,0 +1,92 @@
+#include "tools/launch/tiling_definitions.h"
+
+#include <fmt/core.h>
+
+#include "isa/error.h"
+#include "tools/rewrite/tokens.h"
+
+namespace aicsim::launch {
+namespace {
+
+using rewrite::Tokens;
+
+constexpr int kMaxNesting = 64;
+
+std::string FieldSource(const Tokens& t, int at) {
+  const std::vector<std::string> words = t.Arguments(at + 1);
+  const size_t count = t[at] == "TILING_DATA_FIELD_DEF_ARR" ? 3 : 2;
+  if (words.size() != count) {
+    throw InputError(fmt::format("{} takes {} arguments: {}", t[at].text, count, t.Spell(at, t.After(at + 1))));
+  }
+  return fmt::format("  {} {}{};\n", words.front(), words.back(), count == 3 ? "[" + words[1] + "]" : "");
+}
+
+}  // namespace
+
+void TilingDefinitions::Read(const std::string& text) {
+  const Tokens t(text);
+  const auto constant = [&](std::string_view name, const std::string& value) {
+    definitions_.emplace(name, Definition{false, fmt::format("constexpr auto {} = {};\n", name, value)});
+  };
+  for (const rewrite::Directive& directive : t.directives()) {
+    const Tokens line(directive.text.substr(1));
+    if (line[0] == "define" && line.size() > 2) constant(line[1].text, line.Spell(2, line.size()));
+  }
+
+  std::string name;
+  std::string fields;
+  for (int i = 0; i < t.size(); ++i) {
+    if (t[i] == "BEGIN_TILING_DATA_DEF") {
+      name = t[i + 2].text;
+      fields.clear();
+    } else if (t[i].text.starts_with("TILING_DATA_FIELD_DEF")) {
+      fields += FieldSource(t, i);
+    } else if (t[i] == "END_TILING_DATA_DEF" && !name.empty()) {
+      definitions_.emplace(name, Definition{true, fmt::format("struct {} {{\n{}}};\n", name, fields)});
+      lists_.push_back(name);
+    } else if (t[i] == "REGISTER_TILING_DATA_CLASS") {
+      registrations_.emplace_back(t[i + 2].text, t[i + 4].text);
+    } else if (t[i].In({"const", "constexpr"})) {
+      int equals = i;
+      while (t[equals].is_word() || t[equals] == "::") ++equals;
+      if (t[equals] == "=") constant(t[equals - 1].text, t.Spell(equals + 1, t.Find(equals, {";"})));
+      i = equals - 1;
+    }
+  }
+}
+
+std::string TilingDefinitions::Default(std::optional<uint64_t> key) const {
+  std::string own;
+  for (const auto& [op, name] : registrations_) {
+    if (key && op.ends_with("_" + std::to_string(*key))) return name;
+    const size_t digits = op.find_last_not_of("0123456789");
+    const bool is_for_a_key = digits < op.size() - 1 && op[digits] == '_';
+    if (own.empty() && !is_for_a_key && op != name + "Op") own = name;  // NAMEOp registers a nested struct.
+  }
+  return own.empty() && !lists_.empty() ? lists_.back() : own;
+}
+
+void TilingDefinitions::Emit(const std::string& name, Names& done, std::string& source, int depth) const {
+  const auto found = definitions_.find(name);
+  if (found == definitions_.end() || !done.insert(name).second) return;
+  if (depth > kMaxNesting) throw InputError(fmt::format("tiling definitions nest more than {} deep", kMaxNesting));
+  const Definition& definition = found->second;
+  const Tokens t(definition.source);
+  for (int i = 0; i < t.size(); ++i) {
+    const bool is_field_name = definition.is_struct && t[i + 1].In({";", "["});
+    if (t[i].is_word() && !is_field_name) Emit(std::string(t[i].text), done, source, depth + 1);
+  }
+  // The kernel may have constants of the same names, so only the structs leave the namespace.
+  source += fmt::format("namespace aicsim::tiling_lists {{\n{}}}\n", definition.source);
+  if (definition.is_struct) source += fmt::format("using aicsim::tiling_lists::{};\n", name);
+}
+
+std::string TilingDefinitions::Source(const Names& wanted, Names defined) const {
+  std::string source;
+  for (const std::string& name : lists_) {
+    if (wanted.contains(name)) Emit(name, defined, source, 0);
+  }
+  return source;
+}
+
+}  // namespace aicsim::launch
