@@ -7,6 +7,12 @@ aicsim_layer(aicsim_tools EXCLUDE "^(${own_pattern})/")
 target_link_libraries(aicsim_tools PUBLIC aicsim_sim aicsim_kernels PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 target_compile_definitions(aicsim_tools PUBLIC AICSIM_VERSION="${PROJECT_VERSION}")
 
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH REQUIRED DOC "Chart.js 3, for --html")
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/report/page)
+aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/head.inc ${page}/head.html)
+aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/scripts.inc ${CHART_JS} ${page}/timeline.js ${page}/sections.js)
+set_source_files_properties(report/html.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
 foreach(folder IN LISTS own_folders)
   add_subdirectory(${folder})
 endforeach()

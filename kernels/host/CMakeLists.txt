@@ -1,3 +1,4 @@
 aicsim_layer(aicsim_host_operators)
-target_link_libraries(aicsim_host_operators PUBLIC aicsim_isa PRIVATE hwy::hwy Threads::Threads)
+target_link_libraries(aicsim_host_operators PUBLIC aicsim_isa PRIVATE Threads::Threads)
+target_include_directories(aicsim_host_operators SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(aicsim_kernels INTERFACE aicsim_host_operators)

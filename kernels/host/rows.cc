@@ -5,10 +5,9 @@
 #include <type_traits>
 
 #include "isa/lanes.h"
+#include "isa/lanes/primitives.h"
+#include "isa/lanes/targets.h"
 
-// Division is bound by the divider and by memory, so AVX2 or NEON and one portable target are enough.
-#define HWY_DISABLED_TARGETS \
-  (HWY_AVX3_DL | HWY_AVX3 | HWY_SSE4 | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/host/rows.cc"
 #include <hwy/foreach_target.h>
@@ -206,11 +205,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace aicsim::host {
 
-HWY_EXPORT(ChooseRows);
-
 RowFunctions RowsOf(isa::DType dtype) {
+  using isa::lanes::Target;
   RowFunctions rows;
-  HWY_DYNAMIC_DISPATCH(ChooseRows)(dtype, &rows);
+  AICSIM_FOR_TARGET(isa::lanes::BestTarget(), ChooseRows)(dtype, &rows);
   return rows;
 }
 

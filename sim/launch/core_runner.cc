@@ -24,27 +24,24 @@ constexpr int kSilence = -1;
 
 class CoreRunner::Observers final : public isa::Sink {
  public:
-  Observers(isa::Sink* sanitizer, isa::Sink* timing) : sanitizer_(sanitizer), timing_(timing) {}
+  explicit Observers(std::vector<isa::Sink*> sinks) : sinks_(std::move(sinks)) {}
 
   void Consume(const isa::Command& command) override {
-    if (sanitizer_ != nullptr) sanitizer_->Consume(command);
-    if (timing_ != nullptr) timing_->Consume(command);
+    for (isa::Sink* sink : sinks_) sink->Consume(command);
   }
 
  private:
-  isa::Sink* sanitizer_;
-  isa::Sink* timing_;
+  std::vector<isa::Sink*> sinks_;
 };
 
-CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, isa::Sink* sanitizer,
-                       isa::Sink* timing)
+CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults,
+                       std::vector<isa::Sink*> observers)
     : launch_(launch),
       index_(index),
       spare_(spare),
       faults_(faults),
-      observers_(std::make_unique<Observers>(sanitizer, timing)),
-      sink_(observers_.get()),
-      timed_(timing != nullptr) {
+      observers_(std::make_unique<Observers>(std::move(observers))),
+      sink_(observers_.get()) {
   if (launch.kernel.auto_sync.value_or(launch.options.auto_sync)) {
     auto_sync_ = MakeAutoSync(launch.setup.arch, *observers_);
     sink_ = auto_sync_.get();
@@ -154,9 +151,9 @@ void CoreRunner::Yield() {
 uint64_t CoreRunner::ReadClock(isa::Site site) {
   budget_ = kRoundCommands;  // The answer must find this core waiting for it.
   seat_->core.Emit(isa::ScalarOp{.site = site, .api = "GetSystemCycle", .kind = isa::ScalarOp::Kind::kReadClock});
-  if (timed_) Pause(State::kAwaitsClock);
+  if (launch_.options.timing) Pause(State::kAwaitsClock);
   // Without timing the counter still advances, so that a loop which waits for it ends.
-  if (!timed_) clock_ += kRoundCommands;
+  if (!launch_.options.timing) clock_ += kRoundCommands;
   return static_cast<uint64_t>(static_cast<double>(launch_.start_cycle + clock_) * launch_.ticks_per_cycle);
 }
 

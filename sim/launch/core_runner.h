@@ -38,8 +38,8 @@ class CoreRunner final : public isa::Host, Trappable {
  public:
   enum class State { kReady, kWantsTurn, kAwaitsCounter, kAwaitsClock, kDone, kStopped };
 
-  // Either observer may be null. `spare` belongs to the worker that will run this core.
-  CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, isa::Sink* sanitizer, isa::Sink* timing);
+  // `spare` belongs to the worker that will run this core.
+  CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, std::vector<isa::Sink*> observers);
   ~CoreRunner() override;
 
   State state() const { return state_; }
@@ -79,7 +79,6 @@ class CoreRunner final : public isa::Host, Trappable {
   std::unique_ptr<isa::Sink> observers_;
   std::unique_ptr<isa::Sink> auto_sync_;
   isa::Sink* sink_;
-  const bool timed_;
 
   std::unique_ptr<Seat> seat_;
   State state_ = State::kReady;

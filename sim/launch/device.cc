@@ -111,11 +111,15 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
                             .report = [&](int core, isa::Fault fault) { faults[core].Add(std::move(fault)); }});
   }
   if (parts.timing) parts.timing->Begin(cores, threads);
+  SliceSink* slices = parts.observer != nullptr ? parts.observer->Begin(result) : nullptr;
   Rounds::Cores runners;
   for (int core = 0; core < cores; ++core) {
-    runners.push_back(std::make_unique<CoreRunner>(launch, core, parts.seats[core % threads], faults[core],
-                                                   parts.sanitizer ? &parts.sanitizer->sink(core) : nullptr,
-                                                   parts.timing ? &parts.timing->sink(core) : nullptr));
+    std::vector<isa::Sink*> sinks = {parts.sanitizer ? &parts.sanitizer->sink(core) : nullptr,
+                                     parts.timing ? &parts.timing->sink(core) : nullptr,
+                                     parts.observer != nullptr ? parts.observer->Watch(core) : nullptr};
+    std::erase(sinks, nullptr);
+    runners.push_back(
+        std::make_unique<CoreRunner>(launch, core, parts.seats[core % threads], faults[core], std::move(sinks)));
   }
 
   Rounds rounds(runners, parts.workers, threads, [&] {
@@ -124,7 +128,6 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
     for (const auto& runner : runners) blocks_done += runner->blocks_done();
     if (parts.observer != nullptr) parts.observer->Progress(result, blocks_done);
   });
-  SliceSink* slices = parts.observer != nullptr ? parts.observer->Begin(result) : nullptr;
   if (parts.timing) parts.timing->Run(rounds, result, slices);
   rounds.RunToEnd();
 

@@ -34,6 +34,8 @@ class LaunchObserver {
   virtual ~LaunchObserver() = default;
   // Returns where the launch's timeline should go, or null.
   virtual SliceSink* Begin(const LaunchProfile& launch) = 0;
+  // Returns what should also see that core's commands, or null.
+  virtual isa::Sink* Watch(int core) = 0;
   virtual void Progress(const LaunchProfile& launch, int64_t blocks_done) = 0;
   virtual void End(const LaunchProfile& launch) = 0;
 };

@@ -21,10 +21,13 @@ Session::Session(const Settings& settings) : settings_(settings), device_(settin
 
 Session::~Session() = default;
 
-SliceSink* Session::Begin(const LaunchProfile&) {
+SliceSink* Session::Begin(const LaunchProfile& launch) {
   began_ = std::chrono::steady_clock::now();
+  if (timeline_) timeline_->BeginLaunch(launch);
   return timeline_.get();
 }
+
+isa::Sink* Session::Watch(int core) { return timeline_ ? timeline_->Watch(core) : nullptr; }
 
 void Session::Progress(const LaunchProfile& launch, int64_t blocks_done) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;

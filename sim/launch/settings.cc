@@ -64,6 +64,8 @@ constexpr Setting kSettings[] = {
     {"trace-cores", "LIST", "Cores in the timeline: all, or as in 0,4-7 (default: 0-3)", true,
      AICSIM_FIELD(trace_cores)},
     {"trace-window", "FROM:TO", "Part of the run in the timeline, in microseconds", true, AICSIM_FIELD(trace_window)},
+    {"trace-instructions", nullptr, "Also trace each instruction of the 950's vector functions", true,
+     AICSIM_FIELD(trace_instructions)},
     {"trace-events", "N", "End the trace after this many events (default: 200000)", true, AICSIM_FIELD(trace_events)},
 };
 

@@ -19,6 +19,7 @@ struct Settings {
   std::string trace;
   std::string trace_cores;   // "all", or a list such as "0,4-7"; empty for the first few.
   std::string trace_window;  // "FROM:TO" in microseconds from the start of the run.
+  bool trace_instructions = false;
   uint64_t trace_events = 200'000;
 
   // NAME=VALUE entries for what differs from the defaults.

@@ -34,6 +34,8 @@ struct BufferSpan {
   int line = 0;
   uint32_t address = 0;
   uint32_t bytes = 0;
+
+  bool operator==(const BufferSpan&) const = default;
 };
 
 // The first instructions of a vector function, in cycles from its start.
@@ -47,16 +49,19 @@ struct Pipeline {
     int64_t done = 0;
   };
 
+  std::string kernel;
   std::string file;
   int line = 0;
   int64_t cycles = 0;
   int64_t instructions = 0;
+  std::string limit;
   std::vector<Row> rows;
 };
 
 struct Detail {
   std::vector<Span> timeline;
   bool timeline_cut = false;
+  uint32_t ub_bytes = 0;
   std::vector<BufferSpan> buffers;
   std::vector<Pipeline> pipelines;
 };

@@ -52,11 +52,15 @@ AICSIM_FIELDS(Bound) {
   AICSIM_FIELD(launch_us), AICSIM_FIELD(latency_us), AICSIM_FIELD(memory_us), AICSIM_FIELD(vector_us);
 }
 
+AICSIM_FIELDS(Advice) {
+  AICSIM_FIELD(kind), Fields(field, it.where), AICSIM_FIELD(text), AICSIM_FIELD(cycles), AICSIM_FIELD(task_us);
+}
+
 AICSIM_FIELDS(LaunchProfile) {
   AICSIM_FIELD(kernel), AICSIM_FIELD(description), AICSIM_FIELD(blocks), AICSIM_FIELD(cores), AICSIM_FIELD(timed);
   AICSIM_FIELD(cycles), AICSIM_FIELD(task_us), AICSIM_FIELD(bound_us), AICSIM_FIELD(bound), AICSIM_FIELD(bound_by);
   AICSIM_FIELD(distinct_read_bytes), AICSIM_FIELD(distinct_written_bytes), AICSIM_FIELD(instructions);
-  AICSIM_FIELD(core_times), AICSIM_FIELD(lines);
+  AICSIM_FIELD(core_times), AICSIM_FIELD(lines), AICSIM_FIELD(advice), AICSIM_FIELD(notes);
 }
 
 AICSIM_FIELDS(Span) {
@@ -76,11 +80,13 @@ AICSIM_FIELDS(Pipeline::Row) {
 }
 
 AICSIM_FIELDS(Pipeline) {
+  AICSIM_FIELD(kernel), AICSIM_FIELD(limit);
   AICSIM_FIELD(file), AICSIM_FIELD(line), AICSIM_FIELD(cycles), AICSIM_FIELD(instructions), AICSIM_FIELD(rows);
 }
 
 AICSIM_FIELDS(Detail) {
-  AICSIM_FIELD(timeline), AICSIM_FIELD(timeline_cut), AICSIM_FIELD(buffers), AICSIM_FIELD(pipelines);
+  AICSIM_FIELD(timeline), AICSIM_FIELD(timeline_cut), AICSIM_FIELD(ub_bytes), AICSIM_FIELD(buffers),
+      AICSIM_FIELD(pipelines);
 }
 
 AICSIM_FIELDS(Profile) {

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "isa/error.h"
+#include "sim/io/spelling.h"
 #include "sim/profile/fields.h"
 
 namespace aicsim::sim {
@@ -90,6 +91,11 @@ const char* SeverityName(isa::Severity severity) { return Spellings(severity)[st
 std::string JsonString(std::string_view text) {
   const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
   return plain ? fmt::format("\"{}\"", text) : Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string JsonList(std::vector<std::string> texts) {
+  for (std::string& text : texts) text = JsonString(text);
+  return "[" + Join(texts) + "]";
 }
 
 std::string ToJson(const Profile& profile) {

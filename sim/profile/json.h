@@ -14,6 +14,7 @@ Profile ProfileFromJson(std::string_view text, const std::string& file);
 
 // With its quotes. Bytes that are not UTF-8 are replaced.
 std::string JsonString(std::string_view text);
+std::string JsonList(std::vector<std::string> texts);
 
 const char* SeverityName(isa::Severity severity);
 

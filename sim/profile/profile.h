@@ -105,6 +105,15 @@ struct Bound {
   double vector_us = 0;   // The vector instructions at full issue rate on all cores.
 };
 
+// One change to the kernel, and what the launch took when it was timed again with that change.
+struct Advice {
+  std::string kind;
+  SourceLine where;
+  std::string text;
+  Cycles cycles = 0;
+  double task_us = 0;
+};
+
 struct LaunchProfile {
   std::string kernel;
   std::string description;  // Of its arguments, where they are known.
@@ -120,7 +129,9 @@ struct LaunchProfile {
   int64_t distinct_written_bytes = 0;
   int64_t instructions = 0;
   std::vector<CoreTime> core_times;
-  std::vector<LineTime> lines;  // By file, line and pipe.
+  std::vector<LineTime> lines;       // By file, line and pipe.
+  std::vector<Advice> advice;        // With Options::explain; the largest gain first.
+  std::vector<Finding::Note> notes;  // What limits the main vector functions, and what is not imitated.
 
   // The line at which the pipe waited longest in all; null if it never waited.
   const LineTime* LongestWait(isa::Pipe pipe) const;

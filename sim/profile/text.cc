@@ -18,6 +18,7 @@ using isa::Severity;
 
 constexpr std::array kPipesInFlowOrder = {Pipe::kMte2, Pipe::kVector, Pipe::kMte3, Pipe::kScalar};
 constexpr size_t kKernelsInFull = 2;
+constexpr size_t kPathLinesShown = 4;
 constexpr size_t kFindingsInFull = 20;
 
 std::string ShortPlace(const SourceLine& where) {
@@ -45,29 +46,26 @@ std::string Tally(const std::vector<Finding>& findings) {
   return Join(parts);
 }
 
-std::string Circumstances(const Profile& profile, const LaunchProfile& launch) {
-  std::vector<Finding> own = profile.findings;
-  std::erase_if(own, [&](const Finding& finding) { return finding.kernel != launch.kernel; });
-  std::vector<std::string> parts;
-  if (!launch.description.empty()) parts.push_back(launch.description);
-  parts.push_back(profile.chip + ", " + Counted(launch.cores, "core") +
-                  (launch.blocks == launch.cores ? "" : ", " + Counted(launch.blocks, "block")));
-  if (launch.timed) parts.push_back(Counted(launch.cycles, "cycle") + (launch.cores > 1 ? " on the slowest" : ""));
-  parts.push_back("checks: " + (!own.empty() ? Tally(own) : profile.checked ? "clean" : "off"));
-  return Join(parts, "   ") + "\n";
-}
-
 std::string PipeTable(const LaunchProfile& launch) {
   std::string text = "\npipe   busy  waiting  idle   longest wait\n";
   for (const Pipe pipe : kPipesInFlowOrder) {
     text += fmt::format("{:<5}{:>5.0f}%{:>8.0f}%{:>5.0f}%", Name(pipe), Percent(launch, pipe, &PipeTime::busy),
                         Percent(launch, pipe, &PipeTime::waiting), Percent(launch, pipe, &PipeTime::idle));
-    if (const LineTime* wait = launch.LongestWait(pipe)) {
-      text += fmt::format("   {}", Trimmed(ShortPlace(wait->where) + "  " + Name(wait->stall)));
-    }
+    if (const std::string wait = LongestWaitText(launch, pipe); !wait.empty()) text += "   " + wait;
     text += "\n";
   }
   return text;
+}
+
+std::string Explanation(const LaunchProfile& launch) {
+  std::string text;
+  const std::vector<std::string> path = CriticalPathLines(launch);
+  if (!path.empty()) text += "\ncritical path\n  " + Join(path, "\n  ") + "\n";
+  std::vector<std::string> lines = AdviceLines(launch);
+  for (size_t i = 0; i < lines.size(); ++i) lines[i] = fmt::format("{}. {}", i + 1, lines[i]);
+  for (std::string& note : NoteLines(launch)) lines.push_back(std::move(note));
+  if (path.empty()) lines.emplace_back("Advice: --explain. Timeline: --trace FILE. Full report: --html FILE.");
+  return lines.empty() ? text : text + "\n" + Join(lines, "\n") + "\n";
 }
 
 // A kernel that is launched many times is shown once, by its longest launch.
@@ -108,6 +106,50 @@ std::string Verdict(const LaunchProfile& launch) {
                      Name(busiest), busy(busiest));
 }
 
+std::string Circumstances(const Profile& profile, const LaunchProfile& launch) {
+  std::vector<Finding> own = profile.findings;
+  std::erase_if(own, [&](const Finding& finding) { return finding.kernel != launch.kernel; });
+  std::vector<std::string> parts;
+  if (!launch.description.empty()) parts.push_back(launch.description);
+  parts.push_back(profile.chip + ", " + Counted(launch.cores, "core") +
+                  (launch.blocks == launch.cores ? "" : ", " + Counted(launch.blocks, "block")));
+  if (launch.timed) parts.push_back(Counted(launch.cycles, "cycle") + (launch.cores > 1 ? " on the slowest" : ""));
+  parts.push_back("checks: " + (!own.empty() ? Tally(own) : profile.checked ? "clean" : "off"));
+  return Join(parts, "   ");
+}
+
+std::string LongestWaitText(const LaunchProfile& launch, Pipe pipe) {
+  const LineTime* wait = launch.LongestWait(pipe);
+  return wait == nullptr ? "" : std::string(Trimmed(ShortPlace(wait->where) + "  " + Name(wait->stall)));
+}
+
+std::vector<std::string> CriticalPathLines(const LaunchProfile& launch) {
+  std::vector<LineTime> path = launch.lines;
+  std::erase_if(path, [&](const LineTime& line) { return 50 * line.critical <= launch.cycles; });
+  std::ranges::stable_sort(path, std::greater(), &LineTime::critical);
+  std::vector<std::string> lines;
+  for (const LineTime& line : std::span(path).first(std::min(path.size(), kPathLinesShown))) {
+    lines.push_back(fmt::format("{:>3}%  {}  {} on {}", (100 * line.critical + launch.cycles / 2) / launch.cycles,
+                                ShortPlace(line.where), line.api, Name(line.pipe)));
+  }
+  return lines;
+}
+
+std::vector<std::string> AdviceLines(const LaunchProfile& launch) {
+  std::vector<std::string> lines;
+  for (const Advice& advice : launch.advice) {
+    lines.push_back(fmt::format("{}  {} Re-timed: {:.2f} us ({:+.0f}%).", ShortPlace(advice.where), advice.text,
+                                advice.task_us, 100 * (advice.task_us / launch.task_us - 1)));
+  }
+  return lines;
+}
+
+std::vector<std::string> NoteLines(const LaunchProfile& launch) {
+  std::vector<std::string> lines;
+  for (const Finding::Note& note : launch.notes) lines.emplace_back(Trimmed(ShortPlace(note.where) + "  " + note.text));
+  return lines;
+}
+
 std::string ProfileText(const Profile& profile) {
   std::vector<std::string> blocks;
   for (const KernelLaunches& kernel : ByKernel(profile)) {
@@ -118,7 +160,7 @@ std::string ProfileText(const Profile& profile) {
                           kernel.total_us);
     }
     if (blocks.size() < kKernelsInFull)
-      text += Circumstances(profile, launch) + (launch.timed ? PipeTable(launch) : "");
+      text += Circumstances(profile, launch) + "\n" + (launch.timed ? PipeTable(launch) + Explanation(launch) : "");
     blocks.push_back(std::move(text));
   }
   return Join(blocks, "\n");

@@ -16,7 +16,14 @@ namespace aicsim::sim {
 
 // Empty for a run with no launch.
 std::string ProfileText(const Profile& profile);
+
+// Its parts, which the HTML page shows too.
 std::string Verdict(const LaunchProfile& launch);
+std::string Circumstances(const Profile& profile, const LaunchProfile& launch);
+std::string LongestWaitText(const LaunchProfile& launch, isa::Pipe pipe);
+std::vector<std::string> CriticalPathLines(const LaunchProfile& launch);
+std::vector<std::string> AdviceLines(const LaunchProfile& launch);
+std::vector<std::string> NoteLines(const LaunchProfile& launch);
 
 // As a compiler gives diagnostics, with the source lines where they can be read. Empty if there are none.
 std::string FindingsText(const std::vector<Finding>& findings, bool colour);

@@ -48,6 +48,11 @@ TimelineRecorder::TimelineRecorder(const Settings& settings, const Chip& chip)
       ns_per_cycle_(1000 / chip.clock_mhz()),
       cores_(ParseCores(settings.trace_cores, chip.cores())) {
   std::tie(from_ns_, to_ns_) = ParseWindowNs(settings.trace_window);
+  for (int core = 0; core < chip.cores(); ++core) {
+    Detail* detail = keep_ && core == 0 ? &kept_ : nullptr;
+    const bool instructions = settings.trace_instructions && !settings.trace.empty() && cores_[core];
+    if (detail != nullptr || instructions) watchers_[core] = std::make_unique<CoreDetail>(chip, detail, instructions);
+  }
   if (settings.trace.empty()) return;
   if (!settings.options.timing) throw InputError("--trace needs timing: leave out --no-timing");
   trace_.emplace(settings.trace);
@@ -57,26 +62,64 @@ int64_t TimelineRecorder::Nanoseconds(Cycles cycles) const {
   return launch_start_ns_ + std::llround(static_cast<double>(cycles) * ns_per_cycle_);
 }
 
-int TimelineRecorder::FreeLane(int core, int track, int64_t start_ns, int64_t end_ns) {
+int TimelineRecorder::FreeLane(int core, const std::string& track, int64_t start_ns, int64_t end_ns) {
   std::vector<int64_t>& ends = lane_ends_[{core, track}];
   const auto lane = std::ranges::find_if(ends, [&](int64_t end) { return end <= start_ns; }) - ends.begin();
   (lane == std::ssize(ends) ? ends.emplace_back() : ends[lane]) = end_ns;
   return static_cast<int>(lane);
 }
 
+bool TimelineRecorder::InWindow(Cycles start, Cycles end) const {
+  return static_cast<double>(Nanoseconds(end)) >= from_ns_ && static_cast<double>(Nanoseconds(start)) <= to_ns_;
+}
+
+void TimelineRecorder::BeginLaunch(const LaunchProfile& launch) {
+  for (const auto& watcher : watchers_) {
+    if (watcher) watcher->BeginLaunch(launch.kernel);
+  }
+}
+
 void TimelineRecorder::Consume(const Slice& slice) {
-  if (!cores_[slice.core]) return;
+  if (!cores_[slice.core] || write_error_) return;
+  std::optional<VectorCost> function;
+  if (watchers_[slice.core] && slice.pipe == isa::Pipe::kVector && slice.kind == Slice::Kind::kBusy) {
+    function = watchers_[slice.core]->TakeFunction(slice.site);
+  }
+  if (!InWindow(slice.start, slice.end)) return;
+  try {
+    AddSlice(slice);
+    if (function && function->function != nullptr && events_ <= max_events_) AddInstructions(slice, *function);
+  } catch (const InputError&) {
+    write_error_ = std::current_exception();
+  }
+}
+
+void TimelineRecorder::AddInstructions(const Slice& slice, const VectorCost& function) {
+  const Cycles origin = slice.end - function.cycles;  // Its start may overlap the function before it.
+  for (const VectorEvent& event : function.Events(function.instructions)) {
+    if (!InWindow(origin + event.start, origin + event.done) || ++events_ > max_events_) continue;
+    Span span{.core = slice.core,
+              .name = event.text,
+              .file = event.site.file(),
+              .line = event.site.line(),
+              .start_ns = Nanoseconds(std::max<Cycles>(origin + event.start, 0)),
+              .end_ns = Nanoseconds(origin + event.done)};
+    span.lane = FreeLane(slice.core, event.unit, span.start_ns, span.end_ns);
+    trace_->AddToTrack(span, "V " + event.unit);
+  }
+}
+
+void TimelineRecorder::AddSlice(const Slice& slice) {
   const int64_t start_ns = Nanoseconds(slice.start);
   const int64_t end_ns = Nanoseconds(slice.end);
-  if (static_cast<double>(end_ns) < from_ns_ || static_cast<double>(start_ns) > to_ns_) return;
   const bool is_signal = slice.kind == Slice::Kind::kSignal;
-  const bool traced = trace_ && ++events_ <= max_events_ && !write_error_;
+  const bool traced = trace_ && ++events_ <= max_events_;
   const bool kept = keep_ && !is_signal && !(kept_.timeline_cut = kept_.timeline.size() == kMaxKeptSpans);
   if (!traced && !kept) return;
 
   Span span{.core = slice.core,
             .pipe = slice.pipe,
-            .lane = is_signal ? 0 : FreeLane(slice.core, static_cast<int>(slice.pipe), start_ns, end_ns),
+            .lane = is_signal ? 0 : FreeLane(slice.core, Name(slice.pipe), start_ns, end_ns),
             .waiting = slice.kind == Slice::Kind::kWait,
             .name = slice.name,
             .file = slice.site.file(),
@@ -86,11 +129,7 @@ void TimelineRecorder::Consume(const Slice& slice) {
             .bytes = slice.bytes,
             .from = slice.from,
             .signalled_ns = Nanoseconds(slice.signalled)};
-  try {
-    if (traced) trace_->Add(span);
-  } catch (const InputError&) {
-    write_error_ = std::current_exception();
-  }
+  if (traced) trace_->Add(span);
   if (kept) kept_.timeline.push_back(std::move(span));
 }
 
@@ -101,8 +140,7 @@ void TimelineRecorder::EndLaunch(const LaunchProfile& launch) {
 }
 
 void TimelineRecorder::Finish(Detail& detail) {
-  detail.timeline = std::move(kept_.timeline);
-  detail.timeline_cut = kept_.timeline_cut;
+  detail = std::move(kept_);
   if (write_error_) std::rethrow_exception(write_error_);
   if (!trace_) return;
   trace_->Finish(events_ > max_events_);

@@ -1,6 +1,7 @@
 // Picks the slices that the user asked for, and sends them to the trace file and to the profile.
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cmath>
 #include <exception>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "sim/launch/settings.h"
+#include "sim/profile/core_detail.h"
 #include "sim/profile/trace.h"
 #include "sim/timing/timing.h"
 
@@ -18,13 +20,18 @@ class TimelineRecorder final : public SliceSink {
  public:
   TimelineRecorder(const Settings& settings, const Chip& chip);
 
+  void BeginLaunch(const LaunchProfile& launch);
+  isa::Sink* Watch(int core) { return watchers_[core].get(); }
   void Consume(const Slice& slice) override;
   void EndLaunch(const LaunchProfile& launch);
   void Finish(Detail& detail);
 
  private:
   int64_t Nanoseconds(Cycles cycles) const;
-  int FreeLane(int core, int track, int64_t start_ns, int64_t end_ns);
+  void AddSlice(const Slice& slice);
+  void AddInstructions(const Slice& slice, const VectorCost& function);
+  bool InWindow(Cycles start, Cycles end) const;
+  int FreeLane(int core, const std::string& track, int64_t start_ns, int64_t end_ns);
 
   const bool keep_;
   const uint64_t max_events_;
@@ -37,8 +44,9 @@ class TimelineRecorder final : public SliceSink {
   std::exception_ptr write_error_;  // Kept for Finish: it must not unwind through the timing model.
   int64_t launch_start_ns_ = 0;
   uint64_t events_ = 0;
-  std::map<std::pair<int, int>, std::vector<int64_t>> lane_ends_;
+  std::map<std::pair<int, std::string>, std::vector<int64_t>> lane_ends_;
   Detail kept_;
+  std::array<std::unique_ptr<CoreDetail>, Chip::kMaxCores> watchers_;
 };
 
 }  // namespace aicsim::sim

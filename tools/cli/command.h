@@ -35,6 +35,8 @@ class Command {
 
   // What followed "--"; or, for a verbatim command, every argument.
   std::vector<std::string> rest;
+  // If a command sets this, options that it does not declare go here and are no error.
+  std::vector<std::string>* unknown = nullptr;
 };
 
 struct Registration {

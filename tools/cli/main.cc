@@ -56,6 +56,7 @@ int Main(std::vector<std::string> arguments) {
       option->required(argument.required);
       if (!argument.choices.empty()) option->transform(CLI::IsMember(argument.choices, CLI::ignore_case));
     }
+    sub.allow_extras(command->unknown != nullptr);
   }
 
   try {
@@ -68,6 +69,7 @@ int Main(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kBadInput;
   }
+  if (command->unknown != nullptr) *command->unknown = app.remaining(true);
   return command->Run();
 }
 

@@ -1,0 +1,119 @@
+#include "tools/cases/results.h"
+
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "isa/error.h"
+#include "sim/io/file.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::tools {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CaseResult, id, table, setting, failure, skipped, seconds, cycles,
+                                                task_us, vec_us, findings)
+
+namespace {
+
+using Json = nlohmann::json;
+
+std::string Dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// A case a line, so that a change to it reads well in a diff.
+std::string CasesDocument(const std::vector<std::string>& lines) {
+  return fmt::format("{{\"format\": 1, \"cases\": [\n{}\n]}}\n", Join(lines, ",\n"));
+}
+
+std::string XmlText(const std::string& text) {
+  std::string escaped;
+  for (const char c : Json::parse(Dumped(text)).get<std::string>()) {  // Which leaves only valid UTF-8.
+    if (std::string_view("<>&\"'\n").find(c) != std::string_view::npos) {
+      escaped += fmt::format("&#{};", static_cast<int>(c));
+    } else {
+      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string CaseResult::Pack() const { return Dumped(*this); }
+CaseResult CaseResult::Unpack(const std::string& text) { return Json::parse(text).get<CaseResult>(); }
+
+Baseline::Baseline(const std::string& path) {
+  try {
+    const Json json = Json::parse(ReadFile(path));
+    if (json.at("format") != 1) throw InputError(fmt::format("{}: this release reads baselines of format 1", path));
+    for (const Json& entry : json.at("cases"))
+      entries_[{entry.at("setting"), entry.at("id")}] = entry.get<CaseResult>();
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{} is not a baseline: {}", path, error.what()));
+  }
+}
+
+std::string Baseline::Compare(const CaseResult& result, double tolerance_percent) const {
+  const auto found = entries_.find({result.setting, result.id});
+  if (found == entries_.end())
+    return fmt::format("the baseline does not have it for {}; --update adds it", result.setting);
+  const CaseResult& recorded = found->second;
+  if (result.findings != recorded.findings) {
+    return fmt::format("its findings are [{}], and the baseline's are [{}]", Join(result.findings),
+                       Join(recorded.findings));
+  }
+  const double percent =
+      100 * static_cast<double>(result.cycles - recorded.cycles) / static_cast<double>(std::abs(recorded.cycles));
+  if (result.cycles == recorded.cycles || std::abs(percent) <= tolerance_percent) return "";
+  return fmt::format("it takes {} cycles, {:+.1f}% on the baseline's {}; --update accepts that", Grouped(result.cycles),
+                     percent, Grouped(recorded.cycles));
+}
+
+void Baseline::Update(const std::string& path, const std::vector<CaseResult>& results) {
+  // The file is replaced, so it is its folder that is locked.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> folder(
+      std::fopen(std::filesystem::absolute(path).parent_path().c_str(), "re"), std::fclose);
+  if (folder) flock(fileno(folder.get()), LOCK_EX);
+  Baseline baseline = std::filesystem::exists(path) ? Baseline(path) : Baseline();
+  for (const CaseResult& result : results) {
+    if (result.failure.empty() && !result.skipped) baseline.entries_[{result.setting, result.id}] = result;
+  }
+  std::vector<std::string> lines;
+  for (const auto& [key, entry] : baseline.entries_) {
+    lines.push_back(
+        Dumped({{"id", entry.id}, {"setting", entry.setting}, {"cycles", entry.cycles}, {"findings", entry.findings}}));
+  }
+  WriteFile(path, CasesDocument(lines));
+}
+
+std::string ResultsJson(const std::vector<CaseResult>& results) {
+  std::vector<std::string> lines;
+  for (const CaseResult& result : results) lines.push_back(result.Pack());
+  return CasesDocument(lines);
+}
+
+std::string ResultsJUnit(const std::vector<CaseResult>& results) {
+  std::string cases;
+  for (const CaseResult& result : results) {
+    cases += fmt::format(R"(  <testcase classname="{}" name="{}" time="{:.3f}">)", XmlText(result.table),
+                         XmlText(result.id), result.seconds);
+    if (result.skipped) cases += "<skipped/>";
+    if (!result.failure.empty()) {
+      cases += fmt::format(R"(<failure message="{}">{}</failure>)", XmlText(Split(result.failure, '\n')[0]),
+                           XmlText(result.failure));
+    }
+    cases += "</testcase>\n";
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "<testsuite name=\"aicsim\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
+      "skipped=\"{}\">\n{}</testsuite>\n</testsuites>\n",
+      results.size(), std::ssize(results) - std::ranges::count(results, "", &CaseResult::failure),
+      std::ranges::count(results, true, &CaseResult::skipped), cases);
+}
+
+}  // namespace aicsim::tools
