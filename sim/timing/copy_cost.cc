@@ -90,11 +90,10 @@ Region Sectors(const Region& region) {
 void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector<Step>& steps) {
   const Bursts source(copy.source);
   const Bursts destination(copy.destination);
-  Step step{.site = copy.site, .name = copy.api, .pipe = copy.pipe};
   if (copy.source.space == copy.destination.space) {
+    Step& step = steps.emplace_back(copy.site, copy.api, Step::Kind::kWork, copy.pipe);
     step.cycles = static_cast<uint32_t>(PortCycles(source, destination, parameters.ub_port));
-    step.work = {.latency_cycles = parameters.ub_copy_latency_cycles};
-    steps.push_back(step);
+    step.work.latency_cycles = parameters.ub_copy_latency_cycles;
     return;
   }
 
@@ -103,33 +102,37 @@ void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector
   const double cycles = copy.nddma ? NddmaCycles(source, destination, copy.element_bytes, parameters)
                                    : PortCycles(source, destination, port) * (copy.atomic ? port.atomic_factor : 1);
   const uint64_t bytes = source.count * source.run_bytes;
+  const auto append = [&](Step::Kind kind, uint64_t address, uint64_t run_bytes, Region::Axis axis) -> Step& {
+    Step& step = steps.emplace_back(copy.site, copy.api, kind, copy.pipe);
+    step.cycles = static_cast<uint32_t>(cycles);
+    step.access = {.address = address,
+                   .stride_bytes = static_cast<uint64_t>(axis.stride_bytes),
+                   .run_bytes = static_cast<uint32_t>(run_bytes),
+                   .bursts = axis.count,
+                   .payload_bytes = static_cast<uint32_t>(bytes),
+                   .bypass_l2 = copy.bypass_l2,
+                   .misaligned = (address | axis.stride_bytes) % L2Cache::kSectorBytes != 0};
+    return step;
+  };
   const Region& region = write ? copy.destination : copy.source;
-  const Region gm = bytes == 0 ? Region{} : region.rank == 0 ? region : Sectors(region);
-  const Region::Axis inner = gm.rank == 0 ? Region::Axis{} : gm.axes[0];
-  const auto outer = AxesOf(gm).subspan(gm.rank == 0 ? 0 : 1);
+  if ((write ? destination : source).count == 1 || bytes == 0) {
+    append(Step::Kind::kCopy, region.address, bytes == 0 ? 0 : (write ? destination : source).run_bytes, {});
+    return;
+  }
+
+  const Region gm = Sectors(region);
+  const auto outer = std::span(gm.axes).subspan(1);
   uint64_t parts = 1;
   for (const Region::Axis& axis : outer) parts *= axis.count;
-
   for (uint64_t part = 0; part < parts; ++part) {
     uint64_t address = gm.address;
-    uint64_t index = part;
-    for (const Region::Axis& axis : outer) {
-      address += index % axis.count * axis.stride_bytes;
-      index /= axis.count;
+    for (uint64_t index = part, i = 0; index > 0; index /= outer[i++].count) {
+      address += index % outer[i].count * outer[i].stride_bytes;
     }
-    const auto share = [&](uint64_t total) {
-      return static_cast<uint32_t>(parts == 1 ? total : total * (part + 1) / parts - total * part / parts);
-    };
-    step.kind = part == 0 ? Step::Kind::kCopy : Step::Kind::kCopyRest;
-    step.cycles = share(static_cast<uint64_t>(cycles));
-    step.access = {.address = address,
-                   .stride_bytes = static_cast<uint64_t>(inner.stride_bytes),
-                   .run_bytes = static_cast<uint32_t>(gm.run_bytes),
-                   .bursts = inner.count,
-                   .payload_bytes = share(bytes),
-                   .bypass_l2 = copy.bypass_l2,
-                   .misaligned = (address | inner.stride_bytes) % L2Cache::kSectorBytes != 0};
-    steps.push_back(step);
+    Step& step = append(part == 0 ? Step::Kind::kCopy : Step::Kind::kCopyRest, address, gm.run_bytes, gm.axes[0]);
+    for (uint32_t* total : {&step.cycles, &step.access.payload_bytes}) {
+      *total = *total * (part + 1) / parts - *total * part / parts;
+    }
   }
 }
 

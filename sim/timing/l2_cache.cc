@@ -6,8 +6,12 @@
 namespace aicsim::sim::timing {
 namespace {
 
-// Most masks are empty or full, and the baseline x86-64 has no instruction for the rest.
-int64_t SectorsIn(uint64_t mask) { return mask == 0 ? 0 : ~mask == 0 ? 64 : std::popcount(mask); }
+// Most masks are empty or one run of bits, and the baseline x86-64 has no instruction for the rest.
+int64_t SectorsIn(uint64_t mask) {
+  if (mask == 0) return 0;
+  const uint64_t low = mask >> std::countr_zero(mask);
+  return (low & (low + 1)) == 0 ? std::bit_width(low) : std::popcount(mask);
+}
 int64_t BytesIn(uint64_t mask) { return SectorsIn(mask) * L2Cache::kSectorBytes; }
 
 }  // namespace
@@ -27,39 +31,41 @@ L2Cache::Outcome L2Cache::Touch(const Access& access, bool write) {
       const uint64_t count = std::min(end - sector, kPageSectors - offset);
       TouchPage({sector / kPageSectors, ~uint64_t{0} >> (kPageSectors - count) << offset}, write, !access.bypass_l2,
                 outcome);
-      outcome.bytes += static_cast<int64_t>(count) * kSectorBytes;
       sector += count;
     }
   }
-  while (used_ > capacity_) EvictOldest(outcome);
+  while (used_bytes_ > capacity_bytes_) EvictOldest(outcome);
   return outcome;
 }
 
-L2Cache::Page& L2Cache::PageAt(uint64_t index) {
+inline L2Cache::Page& L2Cache::PageAt(uint64_t index) {
   if (index / kTablePages >= tables_.size()) tables_.resize(index / kTablePages + 1);
   std::vector<Page>& table = tables_[index / kTablePages];
   if (table.empty()) table.resize(kTablePages);
   return table[index % kTablePages];
 }
 
-void L2Cache::TouchPage(Fill part, bool write, bool allocate, Outcome& outcome) {
+inline void L2Cache::TouchPage(Fill part, bool write, bool allocate, Outcome& outcome) {
   Page& page = PageAt(part.page);
   if (page.launch != launch_) page = {.present = page.present, .dirty = page.dirty, .launch = launch_};
   const uint64_t missed = part.sectors & ~page.present;
-  outcome.missed_bytes += BytesIn(missed);
+  const int64_t all = BytesIn(part.sectors);
+  const auto bytes_in = [&](uint64_t mask) { return mask == part.sectors ? all : BytesIn(mask); };
+  outcome.bytes += all;
+  outcome.missed_bytes += bytes_in(missed);
   if (allocate && missed != 0) {
     page.present |= missed;
-    used_ += SectorsIn(missed);
+    used_bytes_ += bytes_in(missed);
     if (fills_.empty() || fills_.back().page != part.page) fills_.push_back({part.page, 0});
     fills_.back().sectors |= missed;
   }
   if (write) {
-    footprint_.written_bytes += BytesIn(part.sectors & ~page.written);
+    footprint_.written_bytes += bytes_in(part.sectors & ~page.written);
     page.written |= part.sectors;
     page.dirty |= part.sectors & page.present;
   } else {
-    footprint_.read_bytes += BytesIn(part.sectors & ~page.read);
-    footprint_.cold_bytes += BytesIn(missed & ~page.read & ~page.written);
+    footprint_.read_bytes += bytes_in(part.sectors & ~page.read);
+    footprint_.cold_bytes += bytes_in(missed & ~page.read & ~page.written);
     page.read |= part.sectors;
   }
 }
@@ -71,7 +77,7 @@ void L2Cache::EvictOldest(Outcome& outcome) {
   outcome.written_back_bytes += BytesIn(page.dirty & oldest.sectors);
   page.present &= ~oldest.sectors;
   page.dirty &= ~oldest.sectors;
-  used_ -= SectorsIn(oldest.sectors);
+  used_bytes_ -= BytesIn(oldest.sectors);
 }
 
 }  // namespace aicsim::sim::timing

@@ -28,7 +28,7 @@ class L2Cache {
     int64_t written_bytes = 0;
   };
 
-  explicit L2Cache(uint64_t bytes) : capacity_(bytes / kSectorBytes) {}
+  explicit L2Cache(uint64_t bytes) : capacity_bytes_(static_cast<int64_t>(bytes)) {}
 
   void BeginLaunch();
   Outcome Touch(const Access& access, bool write);
@@ -54,8 +54,8 @@ class L2Cache {
   void TouchPage(Fill part, bool write, bool allocate, Outcome& outcome);
   void EvictOldest(Outcome& outcome);
 
-  int64_t capacity_;
-  int64_t used_ = 0;  // Sectors.
+  int64_t capacity_bytes_;
+  int64_t used_bytes_ = 0;
   std::vector<std::vector<Page>> tables_;
   Ring<Fill> fills_;
   uint64_t launch_ = 0;

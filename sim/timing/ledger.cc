@@ -14,10 +14,16 @@ Ledger::Line& Ledger::Find(isa::Site site) {
   return line;
 }
 
+Moment Ledger::AddLink(Moment start, Account& account) {
+  --links_left_;
+  links_.push_back({start, &account});
+  return {start.at(), static_cast<uint32_t>(links_.size())};
+}
+
 std::vector<LineTime> Ledger::Close(Moment end) {
-  for (Moment now = end; now.link != 0 && links_.size() < max_links_;) {
-    const Link& link = links_[now.link - 1];
-    link.account->critical += now.at - link.start.at;
+  for (Moment now = end; now.link() != 0 && links_left_ > 0;) {
+    const Link& link = links_[now.link() - 1];
+    link.account->critical += now.at() - link.start.at();
     now = link.start;
   }
 

@@ -12,14 +12,26 @@
 
 namespace aicsim::sim::timing {
 
-// A time, and the last link of the chain of work that made it so late.
-struct Moment {
-  Cycles at = 0;
-  uint32_t link = 0;
+// A time, and the last link of the chain of work that made it so late. One word, so that std::max carries both.
+class Moment {
+ public:
+  static constexpr int kLinkBits = 21;
 
-  Moment operator+(Cycles delay) const { return {at + delay, link}; }
+  Moment() = default;
+  Moment(Cycles at, uint32_t link) : bits_(static_cast<uint64_t>(at) << kLinkBits | link) {}
+
+  Cycles at() const { return static_cast<Cycles>(bits_ >> kLinkBits); }
+  uint32_t link() const { return bits_ & ((1U << kLinkBits) - 1); }
+  Moment operator+(Cycles delay) const {
+    Moment later;
+    later.bits_ = bits_ + (static_cast<uint64_t>(delay) << kLinkBits);
+    return later;
+  }
+  bool operator<(Moment other) const { return bits_ < other.bits_; }
+
+ private:
+  uint64_t bits_ = 0;
 };
-inline Moment Later(Moment a, Moment b) { return b.at > a.at ? b : a; }
 
 class Ledger {
  public:
@@ -38,8 +50,8 @@ class Ledger {
     std::array<Account, isa::kPipeCount> accounts;
   };
 
-  // Past `max_links` the critical path is given up.
-  explicit Ledger(size_t max_links) : max_links_(max_links) {}
+  // The critical path is given up if it needs more links than a Moment can name.
+  explicit Ledger(bool find_path) : links_left_(find_path ? (1U << Moment::kLinkBits) - 1 : 0) {}
 
   Line& At(isa::Site site) {
     Line*& recent = recent_[site.bits() * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
@@ -48,11 +60,7 @@ class Ledger {
   }
 
   // The same time, as the start of work that is booked to `account`.
-  Moment Begin(Moment start, Account& account) {
-    if (links_.size() >= max_links_) return start;
-    links_.push_back({start, &account});
-    return {start.at, static_cast<uint32_t>(links_.size())};
-  }
+  Moment Begin(Moment start, Account& account) { return links_left_ == 0 ? start : AddLink(start, account); }
 
   // `end` is where the critical path ends.
   std::vector<LineTime> Close(Moment end);
@@ -65,10 +73,11 @@ class Ledger {
   static constexpr int kRecentBits = 10;
 
   Line& Find(isa::Site site);
+  Moment AddLink(Moment start, Account& account);
 
   std::array<Line*, 1 << kRecentBits> recent_{};
   std::unordered_map<uint64_t, Line> lines_;
-  size_t max_links_;
+  uint32_t links_left_;
   std::vector<Link> links_;  // Moment::link counts from 1.
 };
 

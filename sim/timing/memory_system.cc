@@ -9,8 +9,8 @@ double Reserve(double& free, double now, double cycles) { return free = std::max
 
 }  // namespace
 
-Reply MemorySystem::Serve(const Request& request, Cycles now) {
-  const Access& access = request.access;
+Reply MemorySystem::Serve(const Request& request, Cycles now, Cycles delay) {
+  const Access& access = *request.access;
   const Parameters::Bursts& bursts = parameters_.bursts;
   const Parameters::Hbm& hbm = parameters_.hbm;
   const L2Cache::Outcome outcome = cache_.Touch(access, request.write);
@@ -30,10 +30,13 @@ Reply MemorySystem::Serve(const Request& request, Cycles now) {
       static_cast<double>(outcome.written_back_bytes) + (request.write && access.bypass_l2 ? missed : 0);
 
   const auto start = static_cast<double>(now);
-  const auto port_free = static_cast<double>(now + request.port_cycles);
-  double served =
-      std::max(port_free,
-               Reserve(l2_free_, start, weight * static_cast<double>(outcome.bytes) / parameters_.l2.bytes_per_cycle));
+  const auto port_free = static_cast<double>(now + delay + request.port_cycles);
+  const double all = weight * static_cast<double>(outcome.bytes);
+  double served = std::max(port_free, Reserve(l2_free_, start, all / parameters_.l2.bytes_per_cycle));
+  if (!request.write) {  // Reads come back in order, so hits wait behind misses.
+    const double cycles = (all - missed) / parameters_.l2.bytes_per_cycle + missed / hbm.read_bytes_per_cycle;
+    served = std::max(served, Reserve(read_path_free_, start, cycles));
+  }
   double moved = served;
   if (fetched + stored > 0) {
     const double cycles = fetched / hbm.read_bytes_per_cycle + stored / hbm.write_bytes_per_cycle;

@@ -13,7 +13,7 @@ namespace aicsim::sim::timing {
 struct Request {
   int core = 0;
   bool write = false;
-  Access access{};
+  const Access* access = nullptr;
   Cycles port_cycles = 0;  // The core cannot move the bytes faster than this.
 };
 
@@ -30,8 +30,8 @@ class MemorySystem {
     cache.BeginLaunch();
   }
 
-  // Requests must come in order of time.
-  Reply Serve(const Request& request, Cycles now);
+  // The request takes its place in the queues `now`, which never goes back. Its core sends it `delay` later.
+  Reply Serve(const Request& request, Cycles now, Cycles delay);
 
  private:
   // The last copy that began in an aligned span of GM.
@@ -48,6 +48,7 @@ class MemorySystem {
   const Parameters& parameters_;
   L2Cache& cache_;
   double l2_free_ = 0;
+  double read_path_free_ = 0;
   double hbm_free_ = 0;
   double hbm_load_ = 0;  // The share of recent time for which HBM was busy.
   double hbm_load_at_ = 0;

@@ -3,6 +3,7 @@
 #include "sim/timing/platform.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <exception>
 #include <map>
@@ -52,7 +53,7 @@ struct Run : Simulation {
   const uint64_t epoch = context.time_stamp().value();
   const double fetch_factor = parameters.FetchFactor(cores);
   MemorySystem memory{parameters, cache};
-  Ledger ledger{max_links};
+  Ledger ledger{find_critical_path};
   std::map<uint32_t, Counter> counters;
   std::vector<PipeUnit*> starved;  // Scalar units whose kernel waits for another core's clock reading.
   std::exception_ptr error;
@@ -80,7 +81,7 @@ class Memory : public sc_core::sc_module, tlm::tlm_fw_transport_if<> {
   void b_transport(tlm::tlm_generic_payload& payload, sc_time& delay) override {
     Transfer& transfer = *payload.get_extension<Transfer>();
     const Cycles now = run_->Now();
-    transfer.reply = run_->memory.Serve(transfer.request, now + static_cast<Cycles>(delay.value()));
+    transfer.reply = run_->memory.Serve(transfer.request, now, static_cast<Cycles>(delay.value()));
     delay = sc_time::from_value(transfer.reply.done - now);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
@@ -101,27 +102,33 @@ struct CoreState {
     uint32_t releases = 0;
     Signal released;
   };
+  static constexpr uint32_t kEveryPipe = (1 << isa::kPipeCount) - 1;
 
-  Ring<Signal>& Flag(uint32_t index) { return Grown(flags, index); }
+  Ring<Moment>& Flag(uint32_t id) { return Grown(flags, id); }
   Mutex& MutexAt(uint32_t id) { return Grown(mutexes, id); }
   template <class T>
   static T& Grown(std::vector<T>& items, size_t index) {
-    if (index >= items.size()) items.resize(index + 1);
+    if (index >= items.size()) [[unlikely]]
+      items.resize(index + 1);
     return items[index];
   }
 
   int index = 0;
   std::array<PipeUnit*, isa::kPipeCount> pipes{};
-  std::vector<Ring<Signal>> flags;
+  uint32_t stirred = 0;  // A bit for each pipe that may be able to move again.
+  uint32_t asleep = 0;   // A bit for each that only its event can move.
+  std::vector<Ring<Moment>> flags;
   std::vector<Mutex> mutexes;
   CoreTime time;
 };
 
+constexpr uint32_t BitOf(Pipe pipe) { return 1U << static_cast<int>(pipe); }
+
 // A step on its way through a pipe.
 struct Entry {
-  Step step;
   Ledger::Line* line = nullptr;
   Moment ready;  // When it entered the queue; afterwards, when it left.
+  Step step;
 };
 
 // What all pipes do alike: work, flags, mutexes, barriers and counters, in order.
@@ -138,99 +145,68 @@ class PipeUnit : public sc_core::sc_module {
   virtual void Arm(Run& run) {
     run_ = &run;
     free_ = drained_ = {};
-    booked_ = 0;
-    asleep_ = false;
   }
   void Wake() { wake_.notify(sc_core::SC_ZERO_TIME); }
   // When all its work so far will have finished.
-  Moment drained() const { return Later(free_, drained_); }
+  Moment drained() const { return std::max(free_, drained_); }
 
  protected:
-  // Executes steps until one cannot go on yet. False if there was none.
-  virtual bool Advance() = 0;
+  // Executes steps until one cannot go on yet.
+  virtual void Advance() = 0;
   virtual bool Copy(const Entry& /*entry*/) { return true; }
 
-  bool Execute(const Entry& entry) {
+  // False if the step cannot go on yet.
+  [[gnu::always_inline]] bool Execute(const Entry& entry) {
     const Step& step = entry.step;
-    const Parameters::Sync& sync = run_->parameters.sync;
-    free_ = Later(free_, entry.ready);
-    left_ = free_;
-    switch (step.kind) {
-      case Kind::kWork:
-        Work(entry);
-        return true;
-      case Kind::kCopy:
-      case Kind::kCopyRest:
-        return Copy(entry);
-      case Kind::kSet:
-        core_.Flag(step.order.id).push_back(Send(entry));
-        return true;
-      case Kind::kWait: {
-        Ring<Signal>& flag = core_.Flag(step.order.id);
-        if (flag.empty()) return false;
-        Receive(entry, flag.front(), sync.flag_cycles);
-        flag.pop_front();
-        return true;
-      }
-      case Kind::kLock: {
-        const CoreState::Mutex& mutex = core_.MutexAt(step.order.id);
-        if (mutex.releases < step.order.count) return false;
-        if (mutex.releases > 0 && mutex.released.from != pipe_) Receive(entry, mutex.released, sync.mutex_cycles);
-        return true;
-      }
-      case Kind::kUnlock: {
-        CoreState::Mutex& mutex = core_.MutexAt(step.order.id);
-        ++mutex.releases;
-        mutex.released = Send(entry);
-        return true;
-      }
-      case Kind::kSignal:
-        Count(run_->counters[step.order.id], Send(entry).sent);
-        return true;
-      case Kind::kAwait:
-        return Await(entry, run_->counters[step.order.id]);
-      default:
-        left_ = free_ = drained() + sync.barrier_cycles;
-        return true;
+    left_ = free_ = std::max(free_, entry.ready);
+    if (step.kind == Kind::kSet) {
+      core_.Flag(step.order.id).push_back(Send(entry));
+      core_.stirred |= BitOf(step.other) & CoreState::kEveryPipe;
+    } else if (step.kind == Kind::kWait) {
+      Ring<Moment>& flag = core_.Flag(step.order.id);
+      if (flag.empty()) return false;
+      Receive(entry, {flag.front(), step.other}, run_->parameters.sync.flag_cycles);
+      flag.pop_front();
+    } else if (step.kind == Kind::kWork) {
+      Work(entry);
+    } else {
+      return step.kind == Kind::kCopy || step.kind == Kind::kCopyRest ? Copy(entry) : Synchronise(entry);
     }
+    return true;
   }
 
-  // True if the kernel's time has reached `time`. Otherwise the pipe sleeps until then.
+  // True if the kernel's time has come near enough to `time`. Otherwise the pipe sleeps until then.
   bool Reach(Cycles time) {
     const Cycles now = run_->Now();
-    if (time <= now) return true;
+    if (time <= now + kQuantumCycles) return true;
     wake_.notify(sc_time::from_value(time - now));
-    asleep_ = true;
+    core_.asleep |= BitOf(pipe_);
     return false;
   }
 
   Ledger::Account& AccountOf(const Entry& entry) const { return entry.line->accounts[static_cast<int>(pipe_)]; }
+  PipeTime& time() const { return core_.time.pipes[static_cast<int>(pipe_)]; }
 
-  // Occupies the pipe from now until `free`, with work that finishes at `end`.
-  void Occupy(const Entry& entry, Cycles free, Cycles end) {
-    Ledger::Account& account = AccountOf(entry);
-    Book(end, account.busy, core_.time.pipes[static_cast<int>(pipe_)].busy);
-    const uint32_t link = run_->ledger.Begin(free_, account).link;
-    free_ = {free, link};
-    drained_ = Later(drained_, {end, link});
+  // Holds the pipe for `cycles`, with work that finishes after `whole_cycles`. Work that overlaps counts once.
+  void Occupy(Ledger::Account& account, Cycles cycles, Cycles whole_cycles) {
+    const Cycles busy = std::max<Cycles>(0, free_.at() + whole_cycles - drained().at());
+    account.busy += busy;
+    time().busy += busy;
+    const Moment start = run_->ledger.Begin(free_, account);
+    free_ = start + cycles;
+    drained_ = std::max(drained_, start + whole_cycles);
   }
 
+  // A wait counts only while the pipe has no work in flight.
   void WaitUntil(const Entry& entry, Moment until, Stall stall, Signal cause = {}) {
-    if (until.at <= free_.at) return;
-    if (const Cycles from = std::max(free_.at, booked_); run_->slices != nullptr && until.at > from) {
-      Show(entry, {.kind = Slice::Kind::kWait,
-                   .name = Name(stall),
-                   .start = from,
-                   .end = until.at,
-                   .from = cause.from,
-                   .signalled = cause.sent.at});
+    if (const Cycles from = drained().at(); until.at() > from) {
+      AccountOf(entry).waiting[static_cast<int>(stall)] += until.at() - from;
+      time().waiting += until.at() - from;
+      if (run_->slices != nullptr) Show(entry, Slice::Kind::kWait, Name(stall), from, until.at(), cause);
     }
-    Book(until.at, AccountOf(entry).waiting[static_cast<int>(stall)],
-         core_.time.pipes[static_cast<int>(pipe_)].waiting);
-    left_ = free_ = until;
+    left_ = free_ = std::max(free_, until);
   }
 
-  // The first time that this core runs the line, the pipe stands still while its code arrives.
   bool IsFirstRun(std::bitset<Chip::kMaxCores>& fetched) const {
     if (fetched[core_.index]) return false;
     fetched[core_.index] = true;
@@ -238,11 +214,10 @@ class PipeUnit : public sc_core::sc_module {
   }
   Cycles FetchCycles(double alone) const { return static_cast<Cycles>(alone * run_->fetch_factor); }
 
-  void Show(const Entry& entry, Slice slice) const {
-    slice.core = core_.index;
-    slice.pipe = pipe_;
-    slice.site = entry.step.site;
-    run_->slices->Consume(slice);
+  [[gnu::noinline]] void Show(const Entry& entry, Slice::Kind kind, const char* name, Cycles start, Cycles end,
+                              Signal cause = {}, uint64_t bytes = 0) const {
+    run_->slices->Consume(
+        {core_.index, pipe_, kind, name, entry.step.site, start, end, bytes, cause.from, cause.sent.at()});
   }
 
   const Pipe pipe_;
@@ -252,23 +227,22 @@ class PipeUnit : public sc_core::sc_module {
   Moment left_;  // When the last step left the queue.
 
  private:
+  // How far ahead of the kernel's time a pipe may act on what cores share. It saves a process switch between the
+  // copies of one tile, and costs them only their exact place in a queue.
+  static constexpr Cycles kQuantumCycles = 64;
+
   void OnWake() {
-    asleep_ = false;
+    core_.asleep &= ~BitOf(pipe_);
+    core_.stirred |= BitOf(pipe_);
     try {
-      for (bool moved = run_->error == nullptr; std::exchange(moved, false);) {
-        for (PipeUnit* pipe : core_.pipes) moved |= !pipe->asleep_ && pipe->Advance();
+      while (run_->error == nullptr && (core_.stirred &= ~core_.asleep) != 0) {
+        const int pipe = std::bit_width(core_.stirred) - 1;  // The scalar unit last, when its queues have most room.
+        core_.stirred ^= 1U << pipe;
+        core_.pipes[pipe]->Advance();
       }
     } catch (...) {  // The kernel would turn it into a report of its own, and could not run again.
       run_->error = std::current_exception();
     }
-  }
-
-  // Overlapping work counts once, and a wait counts only while the pipe has no work in flight.
-  void Book(Cycles until, Cycles& of_line, Cycles& of_pipe) {
-    const Cycles cycles = std::max<Cycles>(0, until - std::max(free_.at, booked_));
-    of_line += cycles;
-    of_pipe += cycles;
-    booked_ = std::max(booked_, until);
   }
 
   void Work(const Entry& entry) {
@@ -277,19 +251,19 @@ class PipeUnit : public sc_core::sc_module {
       const Cycles fetch = FetchCycles(step.work.code_bytes * run_->parameters.fetch.vector_cycles_per_byte);
       WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + fetch, Stall::kFetch);
     }
-    const Cycles end = free_.at + step.cycles + step.work.latency_cycles;
-    if (run_->slices != nullptr) Show(entry, {.name = step.name, .start = std::max(free_.at, booked_), .end = end});
+    const Cycles whole = Cycles{step.cycles} + step.work.latency_cycles;
+    if (run_->slices != nullptr && free_.at() + whole > drained().at()) {
+      Show(entry, Slice::Kind::kBusy, step.name, drained().at(), free_.at() + whole);
+    }
     core_.time.bank_conflict_cycles += step.work.conflict_cycles;
-    Occupy(entry, free_.at + step.cycles, end);
+    Occupy(AccountOf(entry), step.cycles, whole);
   }
 
   // A signal goes out once earlier work has finished, and does not hold back later work.
-  Signal Send(const Entry& entry) {
+  Moment Send(const Entry& entry) const {
     const Moment sent = drained();
-    if (run_->slices != nullptr) {
-      Show(entry, {.kind = Slice::Kind::kSignal, .name = entry.step.name, .start = sent.at, .end = sent.at});
-    }
-    return {sent, pipe_};
+    if (run_->slices != nullptr) Show(entry, Slice::Kind::kSignal, entry.step.name, sent.at(), sent.at());
+    return sent;
   }
 
   void Receive(const Entry& entry, Signal signal, Cycles delay) {
@@ -298,9 +272,37 @@ class PipeUnit : public sc_core::sc_module {
     WaitUntil(entry, signal.sent + delay, hands_back ? Stall::kBuffer : static_cast<Stall>(signal.from), signal);
   }
 
+  bool Synchronise(const Entry& entry) {
+    const Step::Order& order = entry.step.order;
+    const Parameters::Sync& sync = run_->parameters.sync;
+    switch (entry.step.kind) {
+      case Kind::kLock: {
+        const CoreState::Mutex& mutex = core_.MutexAt(order.id);
+        if (mutex.releases < order.count) return false;
+        if (mutex.releases > 0 && mutex.released.from != pipe_) Receive(entry, mutex.released, sync.mutex_cycles);
+        return true;
+      }
+      case Kind::kUnlock: {
+        CoreState::Mutex& mutex = core_.MutexAt(order.id);
+        ++mutex.releases;
+        mutex.released = {Send(entry), pipe_};
+        core_.stirred = CoreState::kEveryPipe;
+        return true;
+      }
+      case Kind::kSignal:
+        Count(run_->counters[order.id], Send(entry));
+        return true;
+      case Kind::kAwait:
+        return Await(entry, run_->counters[order.id]);
+      default:
+        left_ = free_ = drained() + sync.barrier_cycles;
+        return true;
+    }
+  }
+
   static void Count(Counter& counter, Moment sent) {
     ++counter.count;
-    counter.reached.push_back(counter.reached.empty() ? sent : Later(counter.reached.back(), sent));
+    counter.reached.push_back(counter.reached.empty() ? sent : std::max(counter.reached.back(), sent));
     if (counter.reached.size() > Counter::kRemembered) counter.reached.pop_front();
     std::erase_if(counter.waiters, [&](const auto& waiter) {
       if (waiter.first <= counter.count) waiter.second->Wake();
@@ -312,7 +314,7 @@ class PipeUnit : public sc_core::sc_module {
     const uint64_t count = entry.step.order.count;
     if (counter.count < count) {
       counter.waiters.emplace_back(count, this);
-      asleep_ = true;
+      core_.asleep |= BitOf(pipe_);
       return false;
     }
     if (count > 0) {
@@ -323,10 +325,8 @@ class PipeUnit : public sc_core::sc_module {
     return true;
   }
 
-  sc_core::sc_event wake_;
-  bool asleep_ = false;
   Moment drained_;
-  Cycles booked_ = 0;  // Cycles before this are busy, waiting or idle already.
+  sc_core::sc_event wake_;
 };
 
 // A pipe behind an in-order queue. As it stands, it is V.
@@ -336,32 +336,32 @@ class QueuedPipe : public PipeUnit {
 
   void Arm(Run& run) override {
     PipeUnit::Arm(run);
-    slots_.assign(run.parameters.sync.queue_depth, {});
+    depth_ = run.parameters.sync.queue_depth;
+    slots_.assign(depth_, {});
     head_ = tail_ = queued_ = 0;
   }
 
   bool empty() const { return queued_ == 0; }
-  bool full() const { return queued_ == slots_.size(); }
-  // When the slot that the next step takes fell vacant.
-  Moment vacated() const { return slots_[tail_].ready; }
-  void Push(const Entry& entry) {
-    slots_[tail_] = entry;
-    if (++tail_ == slots_.size()) tail_ = 0;
-    ++queued_;
+  bool full() const { return queued_ == depth_; }
+  // The slot for the next step, which the caller fills in. It comes with the time at which it fell vacant.
+  Entry& Push() {
+    Entry& slot = slots_[tail_];
+    if (++tail_ == depth_) tail_ = 0;
+    if (queued_++ == 0) core_.stirred |= BitOf(pipe_);
+    return slot;
   }
 
  private:
-  bool Advance() override {
-    const size_t before = queued_;
+  void Advance() override {
     while (queued_ > 0 && Execute(slots_[head_])) {
       slots_[head_].ready = left_;
-      if (++head_ == slots_.size()) head_ = 0;
-      --queued_;
+      if (++head_ == depth_) head_ = 0;
+      if (queued_-- == depth_ || queued_ == 0) core_.stirred |= BitOf(Pipe::kScalar);
     }
-    return queued_ != before;
   }
 
   std::vector<Entry> slots_;
+  size_t depth_ = 0;
   size_t head_ = 0;
   size_t tail_ = 0;
   size_t queued_ = 0;
@@ -380,15 +380,17 @@ class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
 
  private:
   bool Copy(const Entry& entry) override {
-    if (!Reach(free_.at)) return false;
+    const Cycles start = free_.at();
+    if (!Reach(start)) return false;
     const Step& step = entry.step;
-    transfer_->request = {core_.index, payload_.is_write(), step.access, step.cycles};
+    const Cycles now = run_->Now();
+    transfer_->request = {core_.index, payload_.is_write(), &step.access, step.cycles};
     payload_.set_address(step.access.address);
     payload_.set_data_length(step.access.payload_bytes);
-    sc_time delay;
+    sc_time delay = start > now ? sc_time::from_value(start - now) : sc_time();
     socket->b_transport(payload_, delay);
     const Reply& reply = transfer_->reply;
-    const Cycles end = run_->Now() + static_cast<Cycles>(delay.value());
+    const Cycles end = now + static_cast<Cycles>(delay.value());
 
     Traffic& traffic = payload_.is_write() ? core_.time.written : core_.time.read;
     traffic.copies += step.kind == Kind::kCopy ? 1 : 0;
@@ -396,10 +398,8 @@ class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
     traffic.l2_hit_bytes += reply.l2.bytes - reply.l2.missed_bytes;
     traffic.l2_miss_bytes += reply.l2.missed_bytes;
     traffic.written_back_bytes += reply.l2.written_back_bytes;
-    if (run_->slices != nullptr) {
-      Show(entry, {.name = step.name, .start = free_.at, .end = end, .bytes = step.access.payload_bytes});
-    }
-    Occupy(entry, reply.accepted, end);
+    if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, step.name, start, end, {}, step.access.payload_bytes);
+    Occupy(AccountOf(entry), reply.accepted - start, end - start);
     return true;
   }
 
@@ -434,81 +434,86 @@ class ScalarUnit : public PipeUnit {
   // Without a limit, a core that never copies would run to its end while the steps of the others piled up.
   static constexpr int kMaxLeadSteps = 256;
 
-  bool Advance() override {
-    bool moved = false;
-    while ((holding_ || Decode()) && Issue()) {
-      holding_ = false;
-      moved = true;
+  void Advance() override {
+    while (holding_ ? ExecuteOwn() : HasStep() && Issue(steps_.front())) {
     }
-    return moved;
   }
 
-  bool Decode() {
+  bool HasStep() {
     if (lead_ == kMaxLeadSteps) {
-      if (!Reach(free_.at)) return false;
+      if (!Reach(free_.at())) return false;
       lead_ = 0;
     }
-    if (steps_.empty()) steps_ = run_->steps.Next(core_.index);
-    if (steps_.empty()) {
-      if (std::ranges::count(run_->starved, this) == 0 && !run_->steps.Finished(core_.index)) {
-        run_->starved.push_back(this);
-      }
-      return false;
+    if (!steps_.empty() || !(steps_ = run_->steps.Next(core_.index)).empty()) return true;
+    if (!run_->steps.Finished(core_.index) && std::ranges::count(run_->starved, this) == 0) {
+      run_->starved.push_back(this);
     }
-    ++lead_;
-    Step& step = entry_.step = steps_.front();
-    steps_ = steps_.subspan(1);
-    entry_.line = &run_->ledger.At(step.site);
-    entry_.ready = {};
-    if (step.kind == Kind::kLock) step.order.count = core_.MutexAt(step.order.id).tickets++;
+    return false;
+  }
 
-    Tally(AccountOf(entry_));
+  bool Issue(const Step& step) {
+    if (step.pipe == Pipe::kScalar || step.pipe == Pipe::kAll) {
+      Decode(step, own_);
+      return holding_ = true;
+    }
+    QueuedPipe& queue = Queue(static_cast<int>(step.pipe));
+    if (queue.full()) return false;
+    Entry& entry = queue.Push();
+    Decode(step, entry);
+    Tally(step, entry.line->accounts[static_cast<int>(step.pipe)]);
+    WaitUntil(entry, entry.ready, Stall::kQueue);
+    entry.ready = free_;
+    return true;
+  }
+
+  [[gnu::always_inline]] void Decode(const Step& step, Entry& entry) {
+    ++lead_;
+    steps_ = steps_.subspan(1);
+    entry.step = step;
+    entry.line = &run_->ledger.At(step.site);
+    if (step.kind == Kind::kLock) entry.step.order.count = core_.MutexAt(step.order.id).tickets++;
+
     Cycles cycles = CallCycles(step);
-    if (IsFirstRun(entry_.line->fetched)) {
+    if (IsFirstRun(entry.line->fetched)) {
       const Cycles fetch = FetchCycles(run_->parameters.fetch.call_cycles);
-      if (run_->slices != nullptr) Show(entry_, {.name = "code fetch", .start = free_.at, .end = free_.at + fetch});
+      if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, "code fetch", free_.at(), free_.at() + fetch);
       cycles += fetch;
     }
-    Occupy(entry_, free_.at + cycles, free_.at + cycles);
-    return holding_ = true;
+    Ledger::Account& account = entry.line->accounts[0];
+    Tally(step, account);
+    Occupy(account, cycles, cycles);
   }
 
   Cycles CallCycles(const Step& step) const {
     const Parameters::Scalar& scalar = run_->parameters.scalar;
-    if (step.kind == Kind::kWork) return step.pipe == Pipe::kScalar ? 0 : scalar.vector_cycles;
+    if (step.kind > Kind::kCopyRest) return scalar.sync_cycles;
     if (step.kind == Kind::kCopy) return scalar.copy_cycles;
-    return step.kind == Kind::kCopyRest ? 0 : scalar.sync_cycles;
+    return step.pipe == Pipe::kVector ? scalar.vector_cycles : 0;
   }
 
-  void Tally(Ledger::Account& account) const {
-    if (account.calls++ == 0) account.api = entry_.step.name;
+  static void Tally(const Step& step, Ledger::Account& account) {
+    if (account.calls++ == 0) account.api = step.name;
   }
 
-  bool Issue() {
-    const Step& step = entry_.step;
-    if (step.pipe == Pipe::kAll) return DrainAll();
-    if (step.kind == Kind::kReadClock) {
-      run_->steps.AnswerClock(core_.index, free_.at);
+  bool ExecuteOwn() {
+    if (own_.step.pipe == Pipe::kAll) {
+      holding_ = !DrainAll();
+    } else if (own_.step.kind == Kind::kReadClock) {
+      run_->steps.AnswerClock(core_.index, free_.at());
       for (PipeUnit* other : std::exchange(run_->starved, {})) other->Wake();
-      return true;
+      holding_ = false;
+    } else {
+      holding_ = !Execute(own_);
     }
-    if (step.pipe == Pipe::kScalar) return Execute(entry_);
-
-    QueuedPipe& queue = Queue(static_cast<int>(step.pipe));
-    if (queue.full()) return false;
-    WaitUntil(entry_, queue.vacated(), Stall::kQueue);
-    Tally(entry_.line->accounts[static_cast<int>(step.pipe)]);
-    entry_.ready = free_;
-    queue.Push(entry_);
-    return true;
+    return !holding_;
   }
 
   bool DrainAll() {
     const std::optional<Moment> drained = AllDrained();
     if (!drained) return false;
-    WaitUntil(entry_, *drained + run_->parameters.sync.barrier_cycles, Stall::kBarrier);
-    if (entry_.step.kind == Kind::kBlockEnd) {
-      for (Ring<Signal>& flag : core_.flags) flag.clear();
+    WaitUntil(own_, *drained + run_->parameters.sync.barrier_cycles, Stall::kBarrier);
+    if (own_.step.kind == Kind::kBlockEnd) {
+      for (Ring<Moment>& flag : core_.flags) flag.clear();
       core_.mutexes.clear();
     }
     return true;
@@ -520,14 +525,14 @@ class ScalarUnit : public PipeUnit {
     Moment last = drained();
     for (int pipe = 1; pipe < isa::kPipeCount; ++pipe) {
       if (!Queue(pipe).empty()) return std::nullopt;
-      last = Later(last, Queue(pipe).drained());
+      last = std::max(last, Queue(pipe).drained());
     }
     return last;
   }
 
   std::span<const Step> steps_;
-  Entry entry_;
-  bool holding_ = false;  // `entry_` is decoded but not yet issued.
+  Entry own_;
+  bool holding_ = false;  // `own_` is decoded but has not been executed.
   int lead_ = 0;
 };
 
@@ -581,10 +586,10 @@ class Platform : public sc_core::sc_module {
     for (const auto& core : armed) {
       const std::optional<Moment> end = core->End();
       if (!end) return std::nullopt;
-      times.cores.push_back(core->Time(end->at));
-      last = Later(last, *end);
+      times.cores.push_back(core->Time(end->at()));
+      last = std::max(last, *end);
     }
-    times.cycles = last.at;
+    times.cycles = last.at();
     times.lines = run->ledger.Close(last);
     return times;
   }

@@ -18,7 +18,7 @@ struct Simulation {
   StepSource& steps;
   L2Cache& cache;
   SliceSink* slices = nullptr;
-  size_t max_links = 0;  // Of the critical path; 0 does without it.
+  bool find_critical_path = false;
 };
 
 struct Times {

@@ -13,10 +13,7 @@ using Kind = Step::Kind;
 void Recorder::Consume(const isa::Command& command) {
   if (closed_) return;
   if (std::exchange(between_blocks_, false)) {
-    steps_.push_back({.site = last_site_,
-                      .name = "next block",
-                      .cycles = static_cast<uint32_t>(parameters_.launch.block_cycles),
-                      .work = {}});
+    Add(last_site_, "next block", Kind::kWork, Pipe::kScalar).cycles = parameters_.launch.block_cycles;
   }
   std::visit([this](const auto& any) { Record(any); }, command);
 }
@@ -25,6 +22,18 @@ void Recorder::Take(std::vector<Step>& steps) {
   if (!steps_.empty()) last_site_ = steps_.back().site;
   steps.clear();
   steps.swap(steps_);
+}
+
+// Steps are filled in where they lie: copying one just after its fields were stored would stall the host.
+inline Step& Recorder::Add(isa::Site site, const char* name, Kind kind, Pipe pipe) {
+  return steps_.emplace_back(site, name, kind, pipe);
+}
+
+uint32_t Recorder::FlagId(Pipe from, Pipe to, uint32_t event) {
+  const auto index = [](Pipe pipe) { return static_cast<uint32_t>(pipe) % isa::kPipeCount; };
+  uint16_t& id = flag_ids_[(event % kEvents * isa::kPipeCount + index(from)) * isa::kPipeCount + index(to)];
+  if (id == 0) id = ++flags_;
+  return id - 1;
 }
 
 void Recorder::Record(const isa::Copy& copy) {
@@ -41,23 +50,18 @@ void Recorder::Record(const isa::TensorOp& op) {
   const TensorUnit::Cost cost = std::get<TensorUnit>(vector_unit_).Time(op);
   ++instructions_;
   issue_cycles_ += cost.cycles - cost.conflict_cycles;
-  steps_.push_back({.site = op.site,
-                    .name = op.api,
-                    .pipe = Pipe::kVector,
-                    .cycles = cost.cycles,
-                    .work = {.latency_cycles = cost.latency_cycles, .conflict_cycles = cost.conflict_cycles}});
+  Step& step = Add(op.site, op.api, Kind::kWork, Pipe::kVector);
+  step.cycles = cost.cycles;
+  step.work = {.latency_cycles = cost.latency_cycles, .conflict_cycles = cost.conflict_cycles};
 }
 
 void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& cost) {
   instructions_ += cost.instructions;
   issue_cycles_ += cost.issue_cycles;
   const int64_t overlap = std::min(cost.overlap_cycles, cost.cycles);
-  steps_.push_back({.site = site,
-                    .name = name,
-                    .pipe = Pipe::kVector,
-                    .cycles = static_cast<uint32_t>(cost.cycles - overlap),
-                    .work = {.latency_cycles = static_cast<uint32_t>(overlap),
-                             .code_bytes = static_cast<uint32_t>(cost.code_bytes)}});
+  Step& step = Add(site, name, Kind::kWork, Pipe::kVector);
+  step.cycles = cost.cycles - overlap;
+  step.work = {.latency_cycles = static_cast<uint32_t>(overlap), .code_bytes = static_cast<uint32_t>(cost.code_bytes)};
 }
 
 void Recorder::Record(const isa::Sync& sync) {
@@ -71,22 +75,21 @@ void Recorder::Record(const isa::Sync& sync) {
                                                                           {Kind::kAwait, "wait for cores"}}};
   ++instructions_;
   const auto [kind, name] = kKinds[static_cast<int>(sync.kind)];
-  Step step{.site = sync.site, .name = name, .kind = kind, .pipe = sync.pipe, .order = {sync.id, sync.count}};
-  if (kind == Kind::kSet) step.order.id = Step::FlagIndex(sync.pipe, sync.other, sync.id);
-  if (kind == Kind::kWait) step.order.id = Step::FlagIndex(sync.other, sync.pipe, sync.id);
+  // On all pipes, anything else is a barrier and then the scalar unit's.
+  const bool after_barrier = sync.pipe == Pipe::kAll && kind != Kind::kBarrier;
+  if (after_barrier) Add(sync.site, name, Kind::kBarrier, Pipe::kAll);
+  Step& step = Add(sync.site, name, kind, after_barrier ? Pipe::kScalar : sync.pipe);
+  step.other = sync.other;
+  step.order = {sync.id, sync.count};
+  if (kind == Kind::kSet) step.order.id = FlagId(sync.pipe, sync.other, sync.id);
+  if (kind == Kind::kWait) step.order.id = FlagId(sync.other, sync.pipe, sync.id);
   if (kind == Kind::kLock || kind == Kind::kUnlock) step.order.id %= Step::kMutexIds;
-  // On all pipes, anything but a barrier is a barrier and then the scalar unit's.
-  if (step.pipe == Pipe::kAll && kind != Kind::kBarrier) {
-    steps_.push_back({.site = sync.site, .name = name, .kind = Kind::kBarrier, .pipe = Pipe::kAll, .order = {}});
-    step.pipe = Pipe::kScalar;
-  }
-  steps_.push_back(step);
 }
 
 void Recorder::Record(const isa::ScalarOp& op) {
   ++instructions_;
   const Kind kind = op.kind == isa::ScalarOp::Kind::kReadClock ? Kind::kReadClock : Kind::kWork;
-  steps_.push_back({.site = op.site, .name = op.api, .kind = kind, .cycles = ScalarCycles(op), .work = {}});
+  Add(op.site, op.api, kind, Pipe::kScalar).cycles = ScalarCycles(op);
 }
 
 uint32_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
@@ -108,7 +111,7 @@ uint32_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
 // The end of a block has no line of its own, so its wait goes to the last that ran.
 void Recorder::Record(const isa::BlockEnd& /*end*/) {
   if (!steps_.empty()) last_site_ = steps_.back().site;
-  steps_.push_back({.site = last_site_, .name = "end", .kind = Kind::kBlockEnd, .pipe = Pipe::kAll, .order = {}});
+  Add(last_site_, "end", Kind::kBlockEnd, Pipe::kAll);
   between_blocks_ = true;
 }
 

@@ -1,6 +1,7 @@
 // Turns one core's commands into steps, on the worker thread that runs the core.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <variant>
 #include <vector>
@@ -32,6 +33,8 @@ class alignas(64) Recorder : public isa::Sink {
   int64_t issue_cycles() const { return issue_cycles_; }  // Of the vector instructions, at full rate.
 
  private:
+  static constexpr uint32_t kEvents = 64;
+
   void Record(const isa::Copy& copy);
   void Record(const isa::VectorFunction& function);
   void Record(const isa::TensorOp& op);
@@ -40,6 +43,8 @@ class alignas(64) Recorder : public isa::Sink {
   void Record(const isa::BufferEvent& /*event*/) {}
   void Record(const isa::BlockEnd& /*end*/);
 
+  Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe);
+  uint32_t FlagId(Pipe from, Pipe to, uint32_t event);
   void AddFunction(isa::Site site, const char* name, const VectorCost& cost);
   uint32_t ScalarCycles(const isa::ScalarOp& op);
 
@@ -47,6 +52,8 @@ class alignas(64) Recorder : public isa::Sink {
   VectorUnit& vector_unit_;
   std::vector<Step> steps_;
   std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
+  std::array<uint16_t, kEvents * isa::kPipeCount * isa::kPipeCount> flag_ids_{};  // Each one more than the id.
+  uint16_t flags_ = 0;
   isa::Site last_site_;
   bool between_blocks_ = false;
   bool closed_ = false;

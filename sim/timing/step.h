@@ -44,25 +44,24 @@ struct Step {
     uint32_t spill_cycles;
   };
   struct Order {
-    uint32_t id;  // A flag's index, a mutex's id or a counter's id.
+    uint32_t id;  // Of a flag, counted from 0 on each core in order of first use; or a mutex's or a counter's own.
     uint32_t count;
   };
 
   static constexpr uint32_t kMutexIds = 32;
-  static constexpr uint32_t kFlagIds = 16;
-  static constexpr uint32_t kFlagCount = isa::kPipeCount * isa::kPipeCount * kFlagIds;
-  static constexpr uint32_t FlagIndex(Pipe from, Pipe to, uint32_t id) {
-    return (id % kFlagIds * isa::kPipeCount + static_cast<int>(from)) * isa::kPipeCount + static_cast<int>(to);
-  }
+
+  Step() = default;
+  Step(isa::Site site, const char* name, Kind kind, Pipe pipe) : site(site), name(name), kind(kind), pipe(pipe) {}
 
   isa::Site site;
   const char* name = "";
   Kind kind = Kind::kWork;
   Pipe pipe = Pipe::kScalar;  // kAll for a barrier on all pipes.
+  Pipe other = Pipe::kAll;    // At the other end of a flag.
   uint32_t cycles = 0;        // For which work or a copy occupies its pipe, when nothing else slows it.
   union {
     Access access;
-    Work work;
+    Work work{};
     Order order;
   };
 };
