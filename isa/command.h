@@ -75,9 +75,11 @@ struct TensorOp {
   uint32_t repeats = 0;
   Operand destination;
   std::span<const Operand> sources;
-  // Exactly the bytes touched. Where `lanewise`, there is one write, and each read maps onto it element by element.
+  // Exactly the bytes touched, except that a gather or scatter gives the span of its indexed side.
   std::span<const Region> reads;
   std::span<const Region> writes;
+  // Read i maps onto write i % writes.size() in order and in proportion to their sizes. A mask in UB has a bit for
+  // each element, and is described as kBool.
   bool lanewise = false;
 };
 

@@ -101,6 +101,36 @@ struct VectorModes {
   // One bit per element of a repeat; in counter mode, the first word is the number of elements of the whole call.
   std::array<uint64_t, 2> mask = {~uint64_t{0}, ~uint64_t{0}};
   std::optional<Site> counter_mode;
+  std::array<uint64_t, 2> compare_register{};
+
+  // What SetDeqScale has set.
+  float half_scale = 1;
+  uint64_t byte_scale = 0;
+  UbRef scale_table;
+
+  // What the last reductions and merge left for the scalar unit.
+  uint64_t sum_bits = 0;
+  uint64_t extreme_bits = 0;
+  uint64_t extreme_index = 0;
+  std::array<uint16_t, 4> merged_counts{};
+
+  void ResetMask() { mask.fill(~uint64_t{0}); }
+};
+
+// A stretch of lanes in each of some repeats.
+struct Patch {
+  int64_t first_repeat;
+  int64_t repeats;
+  int64_t first_lane;
+  int64_t lanes;
+};
+
+// Room for the call in progress, kept so that calls need not allocate.
+struct VectorWork {
+  std::vector<Patch> patches;
+  std::vector<Region> reads;
+  std::vector<Region> writes;
+  std::array<std::vector<std::byte>, 3> scratch;
 };
 
 struct TensorState {
@@ -110,6 +140,7 @@ struct TensorState {
   UbLayout layout;
   DmaModes dma;
   VectorModes vector;
+  VectorWork work;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;
   std::vector<AscendC::ShapeInfo> shapes;

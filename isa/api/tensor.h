@@ -165,6 +165,12 @@ class LocalTensor {
   }
   T& operator()(uint32_t offset, AICSIM_SITE) const { return At(offset, {"operator()", site}, Access::kEither); }
 
+  // `tensor = a + b`, and the like.
+  template <class Pending, class = decltype(&Pending::AssignTo)>
+  void operator=(const Pending& pending) {
+    pending.AssignTo(*this, GetSize());
+  }
+
   void SetShapeInfo(const ShapeInfo& info) { shape_ = aicsim::isa::KeepShape(info); }
   ShapeInfo GetShapeInfo() const { return aicsim::isa::KeptShape(shape_); }
   void SetUserTag(TTagType tag) { aicsim::isa::SetUserTag(address_.bufferHandle, tag); }

@@ -1,0 +1,133 @@
+// What every call of the memory-based vector API shares: from a sweep to lanes and bytes, the checks on those, the
+// command, and the walk over repeats. Users' files do not include this.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "isa/api/checks.h"
+#include "isa/api/vector/sweep.h"
+#include "isa/lanes.h"
+
+namespace aicsim::isa {
+
+// Where the lanes of one operand lie.
+struct Stream {
+  bool InUb() const { return outside == nullptr; }
+  bool Adjoins() const { return block_stride_bytes == block_bytes; }
+  int64_t BytesOf(int64_t lanes) const { return (lanes * lane_bits + 7) >> 3; }
+
+  const char* name = "";
+  UbRef at;
+  const void* outside = nullptr;  // For a scalar or a register.
+  DType dtype = DType::kU8;
+  int lane_bits = 0;  // 0 if there is no such operand.
+  bool scalar = false;
+  int64_t block_bytes = kBlockBytes;  // How much of each block it uses.
+  int64_t block_stride_bytes = kBlockBytes;
+  int64_t repeat_stride_bytes = 0;
+};
+
+// One call of the vector unit that becomes one TensorOp.
+class VectorCall : public Checks {
+ public:
+  // Fails unless the chip has the op for `dtype`.
+  VectorCall(Call call, Op op, DType dtype);
+
+  // Notes an access, and whether it is in bounds. A region's address counts from `start`.
+  void Read(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes);
+  void Write(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes);
+  // Reports operands that share bytes.
+  void RequireDisjoint() const;
+  // Emits the command, unless an access is outside UB. The call may go ahead if this is true.
+  bool Issue();
+  bool in_bounds() const { return in_bounds_; }
+
+  std::byte* At(UbRef ref) const { return core.ub + static_cast<int32_t>(ref.address); }
+  std::byte* Scratch(int index, size_t bytes) const;
+  lanes::Mode mode() const { return {core.control, core.inexact_seed}; }
+  [[noreturn]] void Lacks(const std::string& what) const { NotOnThisChip(what.c_str(), call.site); }
+  // Whether there is work. The 950 does not promise that a call with none does nothing.
+  bool HasWork(int64_t amount) const;
+
+  void DescribeSource(DType dtype, UbRef at, uint32_t block_stride = 1, uint32_t repeat_stride = 8);
+
+  TensorOp command;
+
+ private:
+  void Access(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region, uint32_t alignment);
+
+  std::array<TensorOp::Operand, 4> sources_;
+  bool in_bounds_ = true;
+};
+
+// Holds the scalar unit until the vector unit has finished, as reading one of its registers does.
+const VectorModes& AwaitVectorUnit(Site site);
+
+inline Region Run(int64_t bytes, int64_t offset = 0) {
+  return {.address = static_cast<uint64_t>(offset), .run_bytes = static_cast<uint64_t>(bytes)};
+}
+// The region, so many times.
+Region Repeated(Region region, int64_t count, int64_t stride_bytes);
+
+// A call whose extent is a Sweep.
+class SweptCall : public VectorCall {
+ public:
+  // Computes `count` lanes, which are adjacent in each operand and start at element `first` of the call.
+  using Sources = std::array<const std::byte*, 3>;
+  using Kernel = std::function<void(std::byte* dst, const Sources& sources, int64_t first, int64_t count)>;
+
+  // In counter mode, a few calls take the count for each repeat and not for the whole call.
+  enum class Counter : uint8_t { kWholeCall, kEachRepeat };
+
+  // `widest_bits` is of the widest operand's elements.
+  SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter = Counter::kWholeCall);
+
+  bool empty() const { return repeats_ == 0; }
+  int64_t repeats() const { return repeats_; }
+  int64_t lanes() const { return lanes_; }
+  // Up to the last active one.
+  int64_t LanesOf(int64_t repeat) const { return repeat + 1 == repeats_ ? last_reach_ : reach_; }
+  bool IsActive(int64_t lane) const { return !has_holes_ || (mask_[lane / 64] >> lane % 64 & 1) != 0; }
+  bool has_holes() const { return has_holes_; }
+
+  // `slot` says which of the sweep's strides it takes; an operand that has none lies dense.
+  static constexpr int kDense = -1;
+  Stream StreamOf(const char* name, const VectorOperand& operand, int slot) const;
+  Stream BitStream(const char* name, UbRef at) const;
+
+  // The active lanes, cut so that each patch is one region of each stream.
+  std::span<const Patch> Patches(std::span<const Stream> streams) const;
+  // The same, but no patch runs on from one repeat into the next.
+  std::span<const Patch> PatchesByRepeat(std::span<const Stream> streams) const;
+  static Region RegionOf(const Stream& stream, const Patch& patch);
+  void ReadLanes(const Stream& stream);
+  void WriteLanes(const Stream& stream);
+
+  // Checks and issues a lane-wise call, whose streams are the destination and then up to three sources.
+  bool IssueLanewise(std::span<const Stream> streams, bool reads_destination = false);
+  // Calls the kernel on all active lanes, and unless `by_repeat` in one go if they adjoin.
+  void Walk(std::span<const Stream> streams, const Kernel& kernel, bool by_repeat = false) const;
+  // All repeats side by side, with the bits of `filler` in the lanes that are not active.
+  const std::byte* Gathered(const Stream& stream, uint64_t filler) const;
+
+ private:
+  void Resolve(Counter counter);
+  bool AreDense(std::span<const Stream> streams) const;
+  std::byte* Start(const Stream& stream, int64_t repeat) const;
+  void Describe(const Stream& stream, bool is_destination);
+  void CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate);
+
+  const Sweep& sweep_;
+  int64_t lanes_;
+  int64_t repeats_ = 0;
+  int64_t reach_ = 0;
+  int64_t last_reach_ = 0;
+  bool has_holes_ = false;
+  bool overlaps_ = false;
+  std::array<uint64_t, 4> mask_{};
+};
+
+}  // namespace aicsim::isa

@@ -1,0 +1,434 @@
+#include "isa/api/vector/rearrange.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "isa/api/transfer.h"
+#include "isa/api/vector/engine.h"
+
+namespace aicsim::isa {
+namespace {
+
+using Kind = VectorOperand::Kind;
+
+constexpr int kBlocksPerRepeat = kVectorBytes / kBlockBytes;
+constexpr int kRows = AscendC::NCHW_CONV_ADDR_LIST_SIZE;
+
+template <class T>
+T Load(const std::byte* from, int64_t index = 0) {
+  T value;
+  std::memcpy(&value, from + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+// Calls `visit` with an unsigned type of so many bytes, so that its loops move elements of a known size.
+template <class Visit>
+void WithElementOf(int bytes, const Visit& visit) {
+  bytes == 1 ? visit(uint8_t{}) : bytes == 2 ? visit(uint16_t{}) : bytes == 4 ? visit(uint32_t{}) : visit(uint64_t{});
+}
+
+// Describes a call that has no sweep.
+void Describe(VectorCall& call, const VectorOperand& dst, UbRef src, int64_t repeats) {
+  call.command.repeats = repeats;
+  call.command.destination = {dst.dtype, dst.at.address};
+  call.DescribeSource(dst.dtype, src);
+}
+
+// The destination of Brcb and Gatherb: eight blocks for each repeat.
+class BlockWriter {
+ public:
+  BlockWriter(VectorCall& call, const VectorOperand& dst, UbRef src, int64_t repeats,
+              const AscendC::BrcbRepeatParams& params)
+      : repeats_(call.Narrow("repeatTime", repeats, 8)),
+        block_stride_(std::max(params.dstBlkStride, 1U)),
+        repeat_stride_(params.dstRepStride),
+        start_(call.At(dst.at)) {
+    Describe(call, dst, src, repeats_);
+    call.command.destination.block_stride = block_stride_;
+    call.command.destination.repeat_stride = repeat_stride_;
+    if (repeats_ == 0) return;
+    call.Write("dst", dst.at,
+               Repeated(Repeated(Run(kBlockBytes), kBlocksPerRepeat, block_stride_ * kBlockBytes), repeats_,
+                        repeat_stride_ * kBlockBytes));
+  }
+
+  int64_t count() const { return repeats_ * kBlocksPerRepeat; }
+  std::byte* operator[](int64_t i) const {
+    return start_ + (i / kBlocksPerRepeat * repeat_stride_ + i % kBlocksPerRepeat * block_stride_) * kBlockBytes;
+  }
+
+ private:
+  int64_t repeats_;
+  int64_t block_stride_;
+  int64_t repeat_stride_;
+  std::byte* start_;
+};
+
+// The span of some byte offsets, which wrap at 32 bits as the chip's addresses do.
+class OffsetSpan {
+ public:
+  void Add(uint32_t offset) {
+    lowest_ = std::min(lowest_, static_cast<int32_t>(offset));
+    highest_ = std::max(highest_, static_cast<int32_t>(offset));
+    all_bits_ |= offset;
+  }
+
+  Region Covering(const VectorCall& call, uint32_t unit_bytes) const {
+    if (all_bits_ % unit_bytes != 0) {
+      call.Report(FaultKind::kUbMisaligned,
+                  fmt::format("{} has an offset that is not a multiple of {}", call.call.api, unit_bytes),
+                  "give offsets in bytes, not in elements");
+    }
+    return Run(int64_t{highest_} - lowest_ + unit_bytes, lowest_);
+  }
+
+ private:
+  int32_t lowest_ = INT32_MAX;
+  int32_t highest_ = INT32_MIN;
+  uint32_t all_bits_ = 0;
+};
+
+// Transposes 16 rows of `columns` elements. Each perfect shuffle moves one bit of the row's number below the column's.
+void Transpose16(int element_bytes, int columns, std::byte* matrix) {
+  std::array<std::byte, kRows * kBlockBytes> other;
+  const int pairs = kRows * columns / 2;
+  for (int round = 0; round < 2; ++round) {
+    lanes::Interleave(element_bytes, other.data(), matrix, matrix + pairs * element_bytes, pairs);
+    lanes::Interleave(element_bytes, matrix, other.data(), other.data() + pairs * element_bytes, pairs);
+  }
+}
+
+// ---- Sorting.
+
+struct Scored {
+  uint32_t score;
+  uint32_t index;
+};
+
+// Orders as the scores do, with both zeros equal.
+int64_t Rank(Scored record, DType dtype) {
+  const uint32_t bits = dtype == DType::kF16 ? record.score << 16 : record.score;
+  const int64_t magnitude = bits & INT32_MAX;
+  return bits >> 31 != 0 ? -magnitude : magnitude;
+}
+
+}  // namespace
+
+void BroadcastToBlocks(Call call, const VectorOperand& dst, UbRef src, int64_t repeats,
+                       const AscendC::BrcbRepeatParams& params) {
+  VectorCall brcb(call, Op::kBroadcastBlocks, dst.dtype);
+  const BlockWriter blocks(brcb, dst, src, repeats, params);
+  if (!brcb.HasWork(blocks.count())) return;
+  brcb.Read("src", src, Run(blocks.count() * Bytes(dst.dtype)));
+  brcb.command.lanewise = true;
+  if (!brcb.Issue()) return;
+  brcb.RequireDisjoint();
+  WithElementOf(Bytes(dst.dtype), [&]<class T>(T) {
+    std::array<T, kBlockBytes / sizeof(T)> block;
+    for (int64_t i = 0; i < blocks.count(); ++i) {
+      block.fill(Load<T>(brcb.At(src), i));
+      std::memcpy(blocks[i], &block, sizeof(block));
+    }
+  });
+}
+
+void GatherWholeBlocks(Call call, const VectorOperand& dst, UbRef src, UbRef offsets, int64_t repeats,
+                       const AscendC::BrcbRepeatParams& params) {
+  VectorCall gather(call, Op::kGatherBlocks, dst.dtype);
+  const BlockWriter blocks(gather, dst, src, repeats, params);
+  if (!gather.HasWork(blocks.count())) return;
+  const size_t offset_bytes = blocks.count() * sizeof(uint32_t);
+  gather.Read("offset", offsets, Run(offset_bytes));
+  if (!gather.in_bounds()) return;
+  const auto* places =
+      static_cast<std::byte*>(std::memcpy(gather.Scratch(0, offset_bytes), gather.At(offsets), offset_bytes));
+  OffsetSpan span;
+  for (int64_t i = 0; i < blocks.count(); ++i) span.Add(Load<uint32_t>(places, i));
+  gather.Read("src", src, span.Covering(gather, kBlockBytes));
+  if (!gather.Issue()) return;
+  for (int64_t i = 0; i < blocks.count(); ++i)
+    std::memmove(blocks[i], gather.At(src) + Load<int32_t>(places, i), kBlockBytes);
+}
+
+void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swept, UbRef indexed, UbRef offsets,
+                 uint32_t base) {
+  const bool gathers = op == Op::kGatherElements;
+  const int element_bytes = Bytes(swept.dtype);
+  SweptCall move(call, op, swept.dtype, sweep, 8 * std::max(element_bytes, 2));
+  if (move.empty()) return;
+  VectorOperand offset_tensor;
+  offset_tensor.at = offsets;
+  offset_tensor.dtype = DType::kU32;
+  offset_tensor.kind = Kind::kTensor;
+  const Stream lanes = move.StreamOf(gathers ? "dst" : "src", swept, 0);
+  gathers ? move.WriteLanes(lanes) : move.ReadLanes(lanes);
+  move.ReadLanes(move.StreamOf("offsets", offset_tensor, SweptCall::kDense));
+  if (!move.in_bounds()) return;
+
+  // The offsets are copied, because the call may overwrite them.
+  const int64_t count = (move.repeats() - 1) * move.lanes() + move.LanesOf(move.repeats() - 1);
+  const auto* places = static_cast<std::byte*>(
+      std::memcpy(move.Scratch(0, count * sizeof(uint32_t)), move.At(offsets), count * sizeof(uint32_t)));
+  std::byte* const first_lane = move.At(swept.at);
+  const auto for_each_lane = [&, base](const auto& visit) {
+    for (int64_t repeat = 0; repeat < move.repeats(); ++repeat) {
+      std::byte* const row = first_lane + repeat * lanes.repeat_stride_bytes;
+      const std::byte* const row_places = places + repeat * move.lanes() * sizeof(uint32_t);
+      const bool all = !move.has_holes();
+      for (int64_t lane = 0, end = move.LanesOf(repeat); lane < end; ++lane) {
+        if (all || move.IsActive(lane)) visit(row, lane, static_cast<int32_t>(base + Load<uint32_t>(row_places, lane)));
+      }
+    }
+  };
+  OffsetSpan span;
+  for_each_lane([&](std::byte*, int64_t, int32_t offset) { span.Add(offset); });
+  if (gathers) {
+    move.Read("src", indexed, span.Covering(move, element_bytes));
+  } else {
+    move.Write("dst", indexed, span.Covering(move, element_bytes));
+    move.command.destination = {swept.dtype, indexed.address};
+  }
+  if (!move.Issue()) return;
+
+  std::byte* const table = move.At(indexed);
+  WithElementOf(element_bytes, [&]<class T>(T) {
+    for_each_lane([table, gathers](std::byte* row, int64_t lane, int32_t offset) {
+      std::byte* const element = row + lane * sizeof(T);
+      std::memmove(gathers ? element : table + offset, gathers ? table + offset : element, sizeof(T));
+    });
+  });
+}
+
+uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperand& src, const VectorOperand& pattern,
+                         bool counted, uint32_t count, const AscendC::GatherMaskParams& params) {
+  VectorModes& modes = Core::Running(call.site).tensor_state().vector;
+  modes.counter_mode = counted ? std::optional(call.site) : std::nullopt;
+  Sweep sweep(counted ? count : kVectorBytes, true, params.repeatTimes,
+              {params.src0BlockStride, params.src0RepeatStride});
+  sweep.repeat_bits = 16;
+  SweptCall gather(call, Op::kGatherMask, src.dtype, sweep, Bits(src.dtype), SweptCall::Counter::kEachRepeat);
+  modes.counter_mode.reset();
+  modes.ResetMask();
+  const bool fixed = pattern.kind == Kind::kScalar;
+  if (gather.empty() || (fixed && !gather.InRange("src1Pattern", pattern.bits, 1, 7))) return 0;
+
+  const Stream source = gather.StreamOf("src0", src, 0);
+  const int64_t lanes = gather.lanes();
+  const int64_t pattern_stride = int64_t{params.src1RepeatStride} * kBlockBytes;
+  gather.ReadLanes(source);
+  if (!fixed)
+    gather.Read("src1Pattern", pattern.at, Repeated(Run(CeilDiv(lanes, 8)), gather.repeats(), pattern_stride));
+  // With strides of zero, UB does not bound the work.
+  if (!gather.in_bounds() || !gather.InRange("number of elements", gather.repeats() * lanes, 0, 1 << 24)) return 0;
+
+  const int element_bytes = Bytes(src.dtype);
+  const std::byte* const all = gather.Gathered(source, 0);
+  std::byte* const kept = gather.Scratch(1, gather.repeats() * lanes * element_bytes);
+  int64_t total = 0;
+  constexpr uint8_t kFixed[] = {0, 0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF};
+  if (fixed && pattern.bits != 7 && lanes % 4 == 0) {
+    const int ratio = pattern.bits <= 2 ? 2 : 4;
+    total = gather.repeats() * lanes / ratio;
+    lanes::Pick(element_bytes, ratio, pattern.bits - (ratio == 2 ? 1 : 3), kept, all, total);
+  } else {
+    WithElementOf(element_bytes, [&]<class T>(T) {
+      for (int64_t repeat = 0; repeat < gather.repeats(); ++repeat) {
+        for (int64_t lane = 0; lane < lanes; ++lane) {
+          const uint8_t bits =
+              fixed ? kFixed[pattern.bits] : Load<uint8_t>(gather.At(pattern.at) + repeat * pattern_stride, lane / 8);
+          std::memcpy(kept + total * sizeof(T), all + (repeat * lanes + lane) * sizeof(T), sizeof(T));
+          total += bits >> lane % 8 & 1;
+        }
+      }
+    });
+  }
+
+  if (total > 0) gather.Write("dst", dst.at, Run(total * element_bytes));
+  gather.command.destination = {dst.dtype, dst.at.address};
+  if (!gather.Issue()) return 0;
+  if (total > 0) std::memcpy(gather.At(dst.at), kept, total * element_bytes);
+  return total;
+}
+
+void Zip(Call call, Op op, const SourcePair& dst, const SourcePair& src, int64_t count) {
+  VectorCall zip(call, op, dst.a.dtype);
+  if (!zip.InRange("count", count, 0, INT32_MAX) || !zip.HasWork(count)) return;
+  const int element_bytes = Bytes(dst.a.dtype);
+  const int64_t bytes = count * element_bytes;
+  const bool one_source = src.b.kind == Kind::kNone;
+  Describe(zip, dst.a, src.a.at, CeilDiv(bytes, kVectorBytes));
+  zip.Read("src0", src.a.at, Run(one_source ? 2 * bytes : bytes));
+  if (!one_source) zip.Read("src1", src.b.at, Run(bytes));
+  zip.Write("dst0", dst.a.at, Run(bytes));
+  zip.Write("dst1", dst.b.at, Run(bytes));
+  if (!zip.Issue()) return;
+  zip.RequireDisjoint();
+
+  std::byte* const pairs = zip.Scratch(0, 2 * bytes);
+  const std::byte* const second = one_source ? zip.At(src.a.at) + bytes : zip.At(src.b.at);
+  if (op == Op::kInterleave) {
+    lanes::Interleave(element_bytes, pairs, zip.At(src.a.at), second, count);
+    std::memcpy(zip.At(dst.a.at), pairs, bytes);
+    std::memcpy(zip.At(dst.b.at), pairs + bytes, bytes);
+  } else {
+    std::memcpy(pairs, zip.At(src.a.at), bytes);
+    std::memcpy(pairs + bytes, second, bytes);
+    lanes::Deinterleave(element_bytes, zip.At(dst.a.at), zip.At(dst.b.at), pairs, count);
+  }
+}
+
+void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const AscendC::TransposeParamsExt& params) {
+  using enum AscendC::TransposeType;
+  const bool square = params.transposeType == TRANSPOSE_ND2ND_B16;
+  const bool from_planes = params.transposeType == TRANSPOSE_NCHW2NHWC;
+  if (params.transposeType == TRANSPOSE_TYPE_NONE) return;
+  VectorCall transpose(call, square ? Op::kTranspose : Op::kTransposeBlocks, dst.dtype);
+  if (!square && !from_planes && params.transposeType != TRANSPOSE_NHWC2NCHW)
+    transpose.Lacks("this TransposeType of Transpose");
+
+  const int64_t element_bytes = Bytes(dst.dtype);
+  const int64_t plane = square ? kRows : int64_t{params.hSize} * params.wSize;
+  const int64_t channels = square ? kRows : params.cSize;
+  const int64_t matrices = square ? 1 : params.nSize;
+  const int64_t matrix_bytes = plane * channels * element_bytes;
+  if (!transpose.InRange("hSize * wSize", plane, 0, 4095) || matrices * matrix_bytes == 0) return;
+  Describe(transpose, dst, src, CeilDiv(matrices * matrix_bytes, kRows * kBlockBytes));
+  transpose.Read("src", src, Run(matrices * matrix_bytes));
+  transpose.Write("dst", dst.at, Run(matrices * matrix_bytes));
+  if (!transpose.Issue()) return;
+  if (square)
+    return Transpose16(element_bytes, kRows,
+                       static_cast<std::byte*>(std::memmove(transpose.At(dst.at), transpose.At(src), matrix_bytes)));
+
+  transpose.RequireDisjoint();
+  const int64_t rows = from_planes ? channels : plane;
+  const int64_t columns = from_planes ? plane : channels;
+  Transfer transfer{element_bytes};
+  transfer.AddAxis(rows, element_bytes, columns * element_bytes);
+  transfer.AddAxis(columns, rows * element_bytes, element_bytes);
+  transfer.AddAxis(matrices, matrix_bytes, matrix_bytes);
+  std::byte* const source = transpose.Scratch(0, matrices * matrix_bytes);
+  std::memcpy(source, transpose.At(src), matrices * matrix_bytes);
+  Move(transfer, transpose.At(dst.at), source);
+}
+
+BlockList::BlockList(const uint64_t* addresses, Site) {
+  for (int i = 0; i < kRows; ++i) rows[i] = UbRefOf(reinterpret_cast<const void*>(addresses[i]));
+}
+
+BlockList::BlockList(const AscendC::LocalTensor<uint64_t>& addresses, Site site) {
+  const Checks checks({"TransDataTo5HD", site});
+  if (!checks.InUb("list of addresses", addresses, {0, kRows * sizeof(uint64_t)})) return;
+  for (int i = 0; i < kRows; ++i)
+    rows[i].address = Load<uint64_t>(checks.core.ub + addresses.address_.bufferAddr, i) % Core::kMaxUbBytes;
+}
+
+void TransposeRows(Call call, DType dtype, const BlockList& dst, const BlockList& src,
+                   const AscendC::TransDataTo5HDParams& params) {
+  VectorCall transpose(call, Op::kTransposeBlocks, dtype);
+  const int64_t repeats = transpose.Narrow("repeatTimes", params.repeatTimes, 8);
+  if (repeats == 0) return;
+  // 8-bit rows are half a block. A single repeat starts one stride on.
+  const int element_bytes = Bytes(dtype);
+  const int64_t row_bytes = element_bytes == 1 ? kBlockBytes / 2 : kBlockBytes;
+  const int64_t dst_stride = int64_t{params.dstRepStride} * kBlockBytes;
+  const int64_t src_stride = int64_t{params.srcRepStride} * kBlockBytes;
+  const int64_t dst_start = (repeats == 1 ? dst_stride : 0) + (params.dstHighHalf ? kBlockBytes - row_bytes : 0);
+  const int64_t src_start = (repeats == 1 ? src_stride : 0) + (params.srcHighHalf ? kBlockBytes - row_bytes : 0);
+  for (int i = 0; i < kRows; ++i) {
+    transpose.Read("source row", src.rows[i], Repeated(Run(row_bytes, src_start), repeats, src_stride));
+    transpose.Write("destination row", dst.rows[i], Repeated(Run(row_bytes, dst_start), repeats, dst_stride));
+  }
+  transpose.command.repeats = repeats;
+  transpose.command.destination = {dtype, dst.rows[0].address, 1, params.dstRepStride};
+  transpose.DescribeSource(dtype, src.rows[0], 1, params.srcRepStride);
+  if (!transpose.Issue()) return;
+
+  std::array<std::byte, kRows * kBlockBytes> matrix;
+  for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+    for (int i = 0; i < kRows; ++i)
+      std::memcpy(&matrix[i * row_bytes], transpose.At(src.rows[i]) + src_start + repeat * src_stride, row_bytes);
+    Transpose16(element_bytes, row_bytes / element_bytes, matrix.data());
+    for (int i = 0; i < kRows; ++i)
+      std::memcpy(transpose.At(dst.rows[i]) + dst_start + repeat * dst_stride, &matrix[i * row_bytes], row_bytes);
+  }
+}
+
+void SortByScore(Call call, const VectorOperand& dst, UbRef scores, UbRef indices, int64_t repeats) {
+  constexpr int kGroup = 32;
+  VectorCall sort(call, Op::kSort32, dst.dtype);
+  const int64_t count = int64_t{sort.Narrow("repeatTime", repeats, 8)} * kGroup;
+  if (!sort.HasWork(count)) return;
+  Describe(sort, dst, scores, count / kGroup);
+  sort.Read("src0", scores, Run(count * Bytes(dst.dtype)));
+  sort.Read("src1", indices, Run(count * sizeof(uint32_t)));
+  sort.Write("dst", dst.at, Run(count * sizeof(Scored)));
+  if (!sort.Issue()) return;
+
+  for (int64_t first = 0; first < count; first += kGroup) {
+    std::array<Scored, kGroup> records;
+    std::array<int64_t, kGroup> keys;  // Falling scores, then rising places.
+    for (int i = 0; i < kGroup; ++i) {
+      records[i] = {dst.dtype == DType::kF16 ? Load<uint16_t>(sort.At(scores), first + i)
+                                             : Load<uint32_t>(sort.At(scores), first + i),
+                    Load<uint32_t>(sort.At(indices), first + i)};
+      keys[i] = -Rank(records[i], dst.dtype) * kGroup + i;
+    }
+    std::ranges::sort(keys);
+    for (int i = 0; i < kGroup; ++i)
+      std::memcpy(sort.At(dst.at) + (first + i) * sizeof(Scored), &records[keys[i] & (kGroup - 1)], sizeof(Scored));
+  }
+}
+
+void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], const AscendC::MrgSort4Info& params) {
+  VectorCall merge(call, Op::kMergeSort, dst.dtype);
+  const int64_t repeats = merge.Narrow("repeatTimes", params.repeatTimes, 8);
+  std::array<int64_t, 4> lengths{};
+  int64_t repeat_bytes = 0;
+  for (int i = 0; i < 4; ++i) {
+    if ((params.validBit >> i & 1) != 0) lengths[i] = merge.Narrow("elementLengths", params.elementLengths[i], 12);
+    repeat_bytes += lengths[i] * sizeof(Scored);
+  }
+  if (!merge.HasWork(repeats * repeat_bytes)) return;
+  for (int i = 0; i < 4; ++i) {
+    if (lengths[i] > 0)
+      merge.Read("source list", lists[i], Repeated(Run(lengths[i] * sizeof(Scored)), repeats, repeat_bytes),
+                 sizeof(Scored));
+  }
+  if (!merge.in_bounds()) return;
+
+  std::byte* const merged = merge.Scratch(0, repeats * repeat_bytes);
+  std::array<uint16_t, 4>& taken = merge.state.vector.merged_counts;
+  int64_t bytes = 0;
+  for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+    taken = {};
+    const auto head = [&](int i) { return Load<Scored>(merge.At(lists[i]) + repeat * repeat_bytes, taken[i]); };
+    while (bytes < (repeat + 1) * repeat_bytes) {
+      int best = -1;
+      for (int i = 0; i < 4; ++i) {
+        if (taken[i] < lengths[i] && (best < 0 || Rank(head(i), dst.dtype) > Rank(head(best), dst.dtype))) best = i;
+      }
+      const Scored record = head(best);
+      std::memcpy(merged + bytes, &record, sizeof(record));
+      bytes += sizeof(record);
+      if (++taken[best] == lengths[best] && params.ifExhaustedSuspension) break;
+    }
+    if (params.ifExhaustedSuspension) break;
+  }
+
+  Describe(merge, dst, lists[0], CeilDiv(bytes, kVectorBytes));
+  merge.Write("dst", dst.at, Run(bytes));
+  if (!merge.Issue()) return;
+  merge.RequireDisjoint();
+  std::memcpy(merge.At(dst.at), merged, bytes);
+}
+
+}  // namespace aicsim::isa
+
+void AscendC::GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third, uint16_t& fourth,
+                               aicsim::isa::Site site) {
+  const auto [a, b, c, d] = AwaitVectorUnit(site).merged_counts;
+  std::tie(first, second, third, fourth) = std::tie(a, b, c, d);
+}
