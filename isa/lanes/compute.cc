@@ -128,7 +128,11 @@ Fold FoldOf(Op op) {
 
 void Compute(Op op, DType dtype, const Mode& mode, void* dst, const void* a, const void* b, const void* c, size_t count,
              unsigned scalars) {
-  if (loops[Index(op)][Index(dtype)] == nullptr) Unsupported(op, dtype);
+  const Loop loop = loops[Index(op)][Index(dtype)];
+  if (loop == nullptr) Unsupported(op, dtype);
+  const size_t bytes = count * Bits(dtype) / 8;
+  if (bytes % kLoopBytes == 0 && bytes != 0 && Bits(dtype) != 4 && IsPlain(op, dtype, mode))
+    return loop(dst, a, b, c, bytes, scalars);
   const Call call{op, dtype, dst, {a, b, c}, Bits(dtype) == 4 ? (count + 1) / 2 : count, scalars};
   if (IsPlain(op, dtype, mode)) return call.Run();
 
@@ -196,7 +200,7 @@ void Compare(Relation relation, DType dtype, void* mask, const void* a, const vo
   const bool equal = relation != kLt && relation != kGt;
   const uint64_t flip = relation == kNe ? ~uint64_t{0} : 0;
   InGranules(
-      count, kGranule, [&](size_t n, void* out, void* x, void* y) { loop(out, x, y, n, scalars, less, equal, flip); },
+      count, kGranule, [=](size_t n, void* out, void* x, void* y) { loop(out, x, y, n, scalars, less, equal, flip); },
       Stream(mask, 1), Source(a, Bits(dtype), scalars & kScalarA), Source(b, Bits(dtype), scalars & kScalarB));
 }
 

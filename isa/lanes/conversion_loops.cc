@@ -163,17 +163,30 @@ struct FloatToFloat {
   }
 };
 
+// Adding 2^23 (or 2^52) rounds a smaller magnitude to nearest even, and a larger one is whole already.
+template <class F>
+HWY_INLINE F Whole(F x, Rounding rounding) {
+  const F large = Constant<F>(uint64_t{1} << kFractionBits<F>);
+  const F magnitude = hn::Abs(x);
+  F whole = hn::CopySignToAbs(hn::Sub(hn::Add(magnitude, large), large), x);
+  if (rounding != Rounding::kRint) {
+    const F unit = hn::CopySignToAbs(One(x), x);
+    const F inner = hn::Sub(whole, hn::IfThenElseZero(hn::Gt(hn::Abs(whole), magnitude), unit));
+    auto outward = hn::Ge(hn::Abs(hn::Sub(x, inner)), Constant<F>(rounding == Rounding::kRound ? 0.5 : 1));
+    if (rounding == Rounding::kFloor) outward = hn::Lt(x, inner);
+    if (rounding == Rounding::kCeil) outward = hn::Gt(x, inner);
+    whole = hn::CopySign(hn::Add(inner, hn::IfThenElseZero(outward, unit)), x);
+  }
+  return hn::IfThenElse(hn::Lt(magnitude, large), whole, x);
+}
+
 struct FloatToWhole {
   Rounding rounding;
 
   template <class V>
   HWY_INLINE V operator()(V bits) const {
-    const Fields<V> x(bits);
-    const V dropped = hn::Sub(Constant<V>(x.kFraction), x.exponent);
-    const auto whole = hn::ConvertTo(hn::RebindToFloat<Tag<V>>(), x.Rounded(dropped, rounding));
-    const V rounded = hn::Or(Signed(whole), hn::Xor(bits, x.magnitude));
-    return hn::IfThenElse(x.IsNan(), Constant<V>(x.kLayout.nan),
-                          hn::IfThenElse(hn::Gt(dropped, Constant<V>(0)), rounded, bits));
+    return Where(hn::IsNaN(Floating(bits)), Constant<V>(Fields<V>::kLayout.nan),
+                 Signed(Whole(Floating(bits), rounding)));
   }
 };
 
@@ -193,10 +206,16 @@ struct FloatToInteger {
 
   template <class V>
   HWY_INLINE V operator()(V bits) const {
-    const Fields<V> x(bits);
-    const V dropped = hn::Sub(Constant<V>(x.kFraction), x.exponent);
-    const auto magnitude =
-        Unsigned(ShiftedLeft(x.Rounded(dropped, conversion.rounding), hn::Max(hn::Neg(dropped), Constant<V>(0))));
+    using F = decltype(Floating(bits));
+    const F whole = Whole(Floating(bits), conversion.rounding);
+    const auto fits = hn::And(hn::Ge(whole, Constant<F>(static_cast<int64_t>(range.lowest))),
+                              hn::Lt(whole, Constant<F>(range.highest & hwy::LimitsMax<Lane<V>>())));
+    if (HWY_LIKELY(hn::AllTrue(Tag<F>(), fits))) return LowBits(hn::ConvertTo(Tag<V>(), whole), Bits(conversion.to));
+
+    const Fields<V> x(Signed(whole));
+    const V up = hn::Sub(x.exponent, Constant<V>(x.kFraction));
+    const auto magnitude = hn::Or(ShiftedLeft(Unsigned(x.significand), Unsigned(up)),
+                                  ShiftedRight(Unsigned(x.significand), Unsigned(hn::Neg(up))));
     const V wrapped = Signed(hn::Sub(hn::Xor(magnitude, Unsigned(x.negative)), Unsigned(x.negative)));
 
     const auto is_negative = hn::MaskFromVec(x.negative);
@@ -291,32 +310,7 @@ struct FloatToHiFloat8 {
   }
 };
 
-template <class V>
-void Encode(const Conversion& conversion, void* dst, const void* src, size_t count, int shift_bits) {
-  const DType to = conversion.to;
-  if (IsInteger(to) && IsFloat(conversion.from))
-    return Apply<V>(FloatToInteger{conversion}, dst, src, count, 0, shift_bits);
-  if (IsInteger(to)) return Apply<V>(IntegerToInteger{conversion}, dst, src, count, 0, shift_bits);
-  if (conversion.from == to || !IsFloat(conversion.from)) {
-    const bool done = Bytes(to) == sizeof(Lane<V>);
-    if (conversion.from == to) {
-      Apply<V>(FloatToWhole{conversion.rounding}, dst, src, count, 0, 0);
-    } else {
-      Apply<V>(IntegerToFloat{IsUnsigned(conversion.from), done ? conversion.rounding : Rounding::kOdd}, dst, src,
-               count, 0, 0);
-    }
-    if (done) return;
-    src = dst;
-  }
-  if constexpr (sizeof(Lane<V>) == 4) {
-    if (to == DType::kHiF8) return Apply<V>(FloatToHiFloat8{conversion}, dst, src, count, 0, shift_bits);
-    if (to == DType::kF8E8M0) return Apply<V>(FloatToExponent(), dst, src, count, 0, shift_bits);
-  }
-  Apply<V>(FloatToFloat{conversion}, dst, src, count, 0, shift_bits);
-}
-
-// ---- float16 and bfloat16 to and from float32, rounding to nearest even without saturation
-
+// To nearest even, without saturation.
 template <class Format>
 struct EncodeShort {
   HWY_INLINE Words operator()(Words v) const {
@@ -333,6 +327,33 @@ void FloatToSlots(void* dst, const void* src, size_t count, int shift_bits) {
   Apply<Words>(EncodeShort<Format>(), dst, src, count, 0, shift_bits);
 }
 
+template <class V>
+void Encode(const Conversion& conversion, void* dst, const void* src, size_t count, int shift_bits) {
+  const DType to = conversion.to;
+  if (IsInteger(to) && IsFloat(conversion.from))
+    return Apply<V>(FloatToInteger{conversion}, dst, src, count, 0, shift_bits);
+  if (IsInteger(to)) return Apply<V>(IntegerToInteger{conversion}, dst, src, count, 0, shift_bits);
+  if (conversion.from == to || !IsFloat(conversion.from)) {
+    const bool done = Bytes(to) == sizeof(Lane<V>);
+    if (conversion.from == to) {
+      Apply<V>(FloatToWhole{conversion.rounding}, dst, src, count, 0, 0);
+    } else {
+      Apply<V>(IntegerToFloat{IsUnsigned(conversion.from),
+                              done || Bits(conversion.from) <= 16 ? conversion.rounding : Rounding::kOdd},
+               dst, src, count, 0, 0);
+    }
+    if (done) return;
+    src = dst;
+  }
+  if constexpr (sizeof(Lane<V>) == 4) {
+    if (to == DType::kF16 && IsPlain(conversion)) return FloatToSlots<Half>(dst, src, count, shift_bits);
+    if (to == DType::kHiF8) return Apply<V>(FloatToHiFloat8{conversion}, dst, src, count, 0, shift_bits);
+    if (to == DType::kF8E8M0) return Apply<V>(FloatToExponent(), dst, src, count, 0, shift_bits);
+  }
+  Apply<V>(FloatToFloat{conversion}, dst, src, count, 0, shift_bits);
+}
+
+// Between float32 and densely packed float16 or bfloat16.
 template <class To, class From>
 void Dense(void* dst, const void* src, size_t count, int) {
   for (size_t i = 0; i < count; i += hn::MaxLanes(Tag<Words>())) {

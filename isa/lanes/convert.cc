@@ -15,8 +15,8 @@ Conversion Settled(Conversion conversion) {
   const DType from = conversion.from;
   if (conversion.rounding == Rounding::kNone) conversion.rounding = Rounding::kRint;
   if (IsFloat(to)) {
-    const bool has_range =
-        Bits(to) >= 32 || to == from || (IsFloat(from) && Bits(from) < 16) || (to == kBF16 && from == kF16);
+    const bool is_short = Bits(from) < 16 || from == kS16 || (to == kBF16 && from == kF16);
+    const bool has_range = Bits(to) >= 32 || to == from || (Bits(to) == 16 && is_short);
     conversion.saturate = !has_range && (conversion.saturate || !IsFloat(from));
   } else if (!IsFloat(from) && Bits(to) > Bits(from)) {
     conversion.saturate = true;  // A negative number widens to an unsigned zero.
@@ -27,8 +27,8 @@ Conversion Settled(Conversion conversion) {
 // The one-pass loop for a conversion, if it has one.
 Primitives::Move QuickLoop(const Conversion& c, bool dense) {
   if (c.to == kF32 && (c.from == kF16 || c.from == kBF16)) return primitives.to_float[c.from == kBF16][dense];
-  const bool plain = c.rounding <= Rounding::kRint && !c.saturate;
-  if (c.from == kF32 && (c.to == kF16 || c.to == kBF16) && plain) return primitives.from_float[c.to == kBF16][dense];
+  if (c.from == kF32 && (c.to == kF16 || c.to == kBF16) && IsPlain(c))
+    return primitives.from_float[c.to == kBF16][dense];
   return nullptr;
 }
 

@@ -296,7 +296,13 @@ HWY_INLINE auto Flushing(Format, V... sources) {
 
 template <class Format, class V>
 HWY_INLINE V Divided(Format f, V a, V b) {
-  if constexpr (requires { Format::kLeastNormal; }) {
+  if constexpr (std::is_same_v<Format, Reals<DType::kF32>>) {
+    // Flushing costs more than dividing, and seldom changes anything.
+    const V quotient = hn::Div(a, b);
+    const auto least = hn::Min(hn::Min(Signed(hn::Abs(a)), Signed(hn::Abs(b))), Signed(hn::Abs(quotient)));
+    const auto tiny = hn::Lt(Floating(least), Constant<V>(Format::kLeastNormal));
+    return HWY_LIKELY(hn::AllFalse(Tag<V>(), tiny)) ? quotient : Flushing<Quotient>(f, a, b);
+  } else if constexpr (requires { Format::kLeastNormal; }) {
     return Flushing<Quotient>(f, a, b);
   } else if constexpr (Format::kElementBytes < 8) {
     return NarrowQuotient(a, b);

@@ -39,6 +39,8 @@ constexpr DType UnsignedOfSize(int bytes) {
 constexpr int Index(DType dtype) { return static_cast<int>(dtype); }
 constexpr int Index(Op op) { return static_cast<int>(op); }
 
+constexpr bool IsPlain(const Conversion& c) { return c.rounding <= Rounding::kRint && !c.saturate; }
+
 enum class Fold : uint8_t { kSum, kMax, kMin };
 
 struct Primitives {
@@ -86,15 +88,9 @@ struct Stream {
   int bits;
 };
 
-// Calls body(count, pointers...) for the whole granules, then on padded copies of the rest. The first `kOutputs`
-// streams are written.
-template <size_t kOutputs = 1, class Body, class... Streams>
-void InGranules(size_t count, size_t granule, Body body, Streams... streams) {
-  const size_t rest = count & (granule - 1);
-  const size_t whole = count - rest;
-  if (whole != 0) body(whole, streams.at...);
-  if (rest == 0) return;
-
+// Calls `body` on padded copies of fewer elements than a granule.
+template <size_t kOutputs, class Body, class... Streams>
+[[gnu::noinline]] void OnRaggedEnd(size_t whole, size_t rest, size_t granule, Body body, Streams... streams) {
   const std::array<Stream, sizeof...(streams)> all{streams...};
   alignas(64) std::byte padded[all.size()][kGranule * 16];
   std::array<std::byte*, all.size()> at;
@@ -110,6 +106,15 @@ void InGranules(size_t count, size_t granule, Body body, Streams... streams) {
     if (bits % 8 != 0) padded[i][bits / 8] &= static_cast<std::byte>((1 << bits % 8) - 1);
     if (bits != 0) std::memcpy(all[i].After(whole), padded[i], (bits + 7) / 8);
   }
+}
+
+// Calls body(count, pointers...) for the whole granules, then for the rest. The first `kOutputs` streams are written.
+template <size_t kOutputs = 1, class Body, class... Streams>
+[[gnu::always_inline]] inline void InGranules(size_t count, size_t granule, Body body, Streams... streams) {
+  const size_t rest = count & (granule - 1);
+  if (count != rest) body(count - rest, streams.at...);
+  if (rest != 0) [[unlikely]]
+    OnRaggedEnd<kOutputs>(count - rest, rest, granule, body, streams...);
 }
 
 // Calls body(count, pointers...) for each chunk.

@@ -7,50 +7,71 @@ namespace {
 constexpr int kMaskWords = 4;
 using MaskWords = std::array<uint64_t, kMaskWords>;
 
-// Runs of 1, 2, 4... set bits, each followed by as many clear ones.
-constexpr uint64_t kRuns[] = {0x5555555555555555, 0x3333333333333333, 0x0F0F0F0F0F0F0F0F,
-                              0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF};
-
-uint64_t EvenBits(uint64_t word) {
-  word &= kRuns[0];
-#pragma GCC unroll 5
-  for (int i = 0; i < 5; ++i) word = (word | word >> (1 << i)) & kRuns[i + 1];
-  return word;
+// The low `run` bits of every `pitch`.
+constexpr uint64_t Runs(int run, int pitch) {
+  return pitch >= 64 ? (uint64_t{1} << run) - 1
+                     : ((uint64_t{1} << run) - 1) * (~uint64_t{0} / ((uint64_t{1} << pitch) - 1));
 }
 
-uint64_t ToEvenBits(uint32_t bits) {
-  uint64_t word = bits;
-#pragma GCC unroll 5
-  for (int i = 4; i >= 0; --i) word = (word | word << (1 << i)) & kRuns[i];
-  return word;
+// Gathers every kSize-th bit at the bottom of a word, by joining runs of kRun bits in pairs.
+template <int kSize, int kRun = 1>
+uint64_t Gathered(uint64_t word) {
+  word &= std::integral_constant<uint64_t, Runs(kRun, kRun * kSize)>();
+  if constexpr (kRun * kSize == 64) {
+    return word;
+  } else {
+    return Gathered<kSize, 2 * kRun>(word | word >> kRun * (kSize - 1));
+  }
 }
 
-MaskWords ReadMask(const void* bits) {
+// The reverse of Gathered.
+template <int kSize, int kRun = 64 / kSize>
+uint64_t Scattered(uint64_t word) {
+  word &= std::integral_constant<uint64_t, Runs(kRun, kRun * kSize)>();
+  if constexpr (kRun == 1) {
+    return word;
+  } else {
+    return Scattered<kSize, kRun / 2>(word | word << kRun / 2 * (kSize - 1));
+  }
+}
+
+template <int kSize>
+MaskWords Packed(const MaskWords& words) {
+  MaskWords packed{};
+#pragma GCC unroll 4
+  for (int i = 0; i < kMaskWords; ++i) packed[i / kSize] |= Gathered<kSize>(words[i]) << i % kSize * (64 / kSize);
+  return packed;
+}
+
+template <int kSize>
+MaskWords Unpacked(const MaskWords& packed) {
   MaskWords words;
-  std::memcpy(words.data(), bits, sizeof(words));
+#pragma GCC unroll 4
+  for (int i = 0; i < kMaskWords; ++i) words[i] = Scattered<kSize>(packed[i / kSize] >> i % kSize * (64 / kSize));
   return words;
 }
 
+template <MaskWords (*... change)(const MaskWords&)>
+void ChangeMask(void* dst, const void* src, int element_bytes) {
+  MaskWords words;
+  std::memcpy(words.data(), src, sizeof(words));
+  int size = 1;
+  ((element_bytes == (size *= 2) ? words = change(words) : words), ...);
+  std::memcpy(dst, words.data(), sizeof(words));
+}
+
 void RunMove(Primitives::Move loop, int shift_bits, Stream dst, Stream src, size_t count) {
-  InGranules(count, kGranule, [&](size_t n, void* out, void* in) { loop(out, in, n, shift_bits); }, dst, src);
+  InGranules(count, kGranule, [=](size_t n, void* out, void* in) { loop(out, in, n, shift_bits); }, dst, src);
 }
 
 }  // namespace
 
 void PackMask(void* element_bits, const void* byte_bits, int element_bytes) {
-  MaskWords w = ReadMask(byte_bits);
-  for (int size = 1; size < element_bytes; size *= 2) {
-    w = {EvenBits(w[0]) | EvenBits(w[1]) << 32, size == 1 ? EvenBits(w[2]) | EvenBits(w[3]) << 32 : 0};
-  }
-  std::memcpy(element_bits, w.data(), sizeof(w));
+  ChangeMask<Packed<2>, Packed<4>, Packed<8>>(element_bits, byte_bits, element_bytes);
 }
 
 void SpreadMask(void* byte_bits, const void* element_bits, int element_bytes) {
-  MaskWords w = ReadMask(element_bits);
-  for (int size = element_bytes; size > 1; size /= 2) {
-    w = {ToEvenBits(w[0]), ToEvenBits(w[0] >> 32), ToEvenBits(w[1]), ToEvenBits(w[1] >> 32)};
-  }
-  std::memcpy(byte_bits, w.data(), sizeof(w));
+  ChangeMask<Unpacked<2>, Unpacked<4>, Unpacked<8>>(byte_bits, element_bits, element_bytes);
 }
 
 void Select(int element_bytes, void* dst, const void* mask, const void* a, const void* b, size_t count,
@@ -60,7 +81,7 @@ void Select(int element_bytes, void* dst, const void* mask, const void* a, const
   const auto loop = primitives.select[SizeIndex(element_bytes)];
   const int bits = 8 * element_bytes;
   InGranules(
-      count, kGranule, [&](size_t n, void* out, void* m, void* x, void* y) { loop(out, m, x, y, n, scalars); },
+      count, kGranule, [=](size_t n, void* out, void* m, void* x, void* y) { loop(out, m, x, y, n, scalars); },
       Stream(dst, bits), Stream(mask, 1), Source(a, bits, scalars & kScalarA), Source(b, bits, scalars & kScalarB));
 }
 
@@ -81,7 +102,7 @@ void Interleave(int element_bytes, void* dst, const void* even, const void* odd,
   const auto loop = primitives.interleave[SizeIndex(element_bytes)];
   const int bits = 8 * element_bytes;
   InGranules(
-      pairs, kGranule, [&](size_t n, void* out, void* x, void* y) { loop(out, x, y, n); }, Stream(dst, 2 * bits),
+      pairs, kGranule, [=](size_t n, void* out, void* x, void* y) { loop(out, x, y, n); }, Stream(dst, 2 * bits),
       Stream(even, bits), Stream(odd, bits));
 }
 
@@ -89,7 +110,7 @@ void Deinterleave(int element_bytes, void* even, void* odd, const void* src, siz
   const auto loop = primitives.deinterleave[SizeIndex(element_bytes)];
   const int bits = 8 * element_bytes;
   InGranules<2>(
-      pairs, kGranule, [&](size_t n, void* x, void* y, void* in) { loop(x, y, in, n); }, Stream(even, bits),
+      pairs, kGranule, [=](size_t n, void* x, void* y, void* in) { loop(x, y, in, n); }, Stream(even, bits),
       Stream(odd, bits), Stream(src, 2 * bits));
 }
 
