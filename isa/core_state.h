@@ -34,6 +34,7 @@ struct CoreState {
   uint64_t control = kDefaultControl;  // The control register.
   uint64_t inexact_seed = 0;           // 0 leaves bounded results at their nearest value.
   int64_t squeezed_bytes = 0;          // The AR register.
+  uint32_t last_squeeze_bytes = 0;     // What the next store through AR takes.
 };
 
 // The core whose kernel code this thread is running; null in host code.

@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "isa/api/reg/execute.h"
-#include "isa/api/reg/indexed.h"
 #include "isa/core.h"
 #include "isa/decode.h"
 
@@ -16,10 +15,34 @@ namespace aicsim::isa::reg {
 namespace {
 
 constexpr uint32_t kBlocks = kVectorBytes / kBlockBytes;
+// Loads take no mask, so the last of a loop may read this far past the top of UB.
+constexpr uint32_t kOverreadBytes = 2 * kVectorBytes;
 
 // The UB offset, if the address is in UB at all.
 uint32_t LowBits(const void* address) { return reinterpret_cast<uintptr_t>(address) % (1U << Instr::kAddressBits); }
-bool IsBareOffset(const void* address) { return reinterpret_cast<uintptr_t>(address) <= running->ub_bytes; }
+
+// The unusual half of an Access's check. Gives where it goes, or null if it must be skipped.
+[[gnu::cold]] std::byte* Examine(Call call, const void* address, uint64_t bytes, uint32_t alignment, uint32_t spare,
+                                 Severity misaligned) {
+  Core& core = Core::Running(call.site);
+  const bool is_bare_offset = reinterpret_cast<uintptr_t>(address) <= core.ub_bytes;
+  if (bytes == 0 && UbOffset(address) > core.ub_bytes && !is_bare_offset) return nullptr;
+  const char* const api = Info(call.op).form == Form::kLoad ? "a register load" : "a register store";
+  const int64_t excess = static_cast<int64_t>(LowBits(address) + bytes) - core.ub_bytes;
+  const int64_t forgiven = excess > 0 && excess <= spare ? excess : 0;
+  const std::optional<uint32_t> offset =
+      core.CheckUb(address, 0, static_cast<int64_t>(bytes) - forgiven, api, call.site);
+  if (!offset) return nullptr;
+  if (bytes != 0 && *offset % alignment != 0) {
+    core.Report(
+        {.kind = FaultKind::kUbMisaligned,
+         .site = call.site,
+         .message = fmt::format("{} starts at UB byte {}, which is not a multiple of {}", api, *offset, alignment),
+         .fix = "align the address, or use the unaligned calls (Load, LoadUnAlign, Store, StoreUnAlign)",
+         .severity = misaligned});
+  }
+  return core.ub + *offset;
+}
 
 // One access to UB. Once it is made, it has been checked, and may be recorded and carried out.
 class Access {
@@ -28,53 +51,32 @@ class Access {
   Access(Call call, const void* address, uint64_t bytes, uint32_t alignment, uint32_t spare = 0,
          Severity misaligned = Severity::kError)
       : call_(call) {
-    Core& core = Core::Running(call.site);
-    const char* const api = Info(call.op).form == Form::kLoad ? "a register load" : "a register store";
-    const int64_t excess = static_cast<int64_t>(LowBits(address) + bytes) - core.ub_bytes;
-    const int64_t checked_bytes = static_cast<int64_t>(bytes) - (excess > 0 && excess <= spare ? excess : 0);
-    const std::optional<uint32_t> offset = bytes == 0 && UbOffset(address) > core.ub_bytes && !IsBareOffset(address)
-                                               ? std::nullopt
-                                               : core.CheckUb(address, 0, checked_bytes, api, call.site);
-    if (!offset) {
-      call_.mode |= Instr::kSkipped;
-      return;
-    }
-    offset_ = *offset;
-    at_ = core.ub + offset_;
-    if (bytes != 0 && (offset_ & (alignment - 1)) != 0) {
-      core.Report({FaultKind::kUbMisaligned,
-                   call.site,
-                   fmt::format("{} starts at UB byte {}, which is not a multiple of {}", api, offset_, alignment),
-                   "align the address, or use the unaligned calls (Load, LoadUnAlign, Store, StoreUnAlign)",
-                   {},
-                   misaligned});
+    const uintptr_t offset = UbOffset(address);
+    if (offset <= running->ub_bytes && bytes <= running->ub_bytes - offset && (offset & (alignment - 1)) == 0) {
+      at_ = running->ub + offset;
+    } else {
+      at_ = Examine(call, address, bytes, alignment, spare, misaligned);
+      if (at_ == nullptr) call_.mode |= Instr::kSkipped;
     }
   }
 
   explicit operator bool() const { return at_ != nullptr; }
-  uint32_t offset() const { return offset_; }
+  uint32_t offset() const { return LowBits(at_); }
   std::byte* at() const { return at_; }
   const std::byte* source() const { return at_ == nullptr ? kJunkVectors : at_; }
 
   ValueId Record(uint32_t extent, ValueId a = kNoValue, ValueId b = kNoValue, ValueId old = kNoValue,
                  ValueId mask = kNoValue) const {
     constexpr uint32_t kMaxExtent = ~uint32_t{0} >> Instr::kAddressBits;
-    return call_.Record(offset_ | std::min(extent, kMaxExtent) << Instr::kAddressBits, a, b, old, mask);
+    return call_.Record(offset() | std::min(extent, kMaxExtent) << Instr::kAddressBits, a, b, old, mask);
   }
 
  private:
   Call call_;
-  uint32_t offset_ = 0;
-  std::byte* at_ = nullptr;
+  std::byte* at_;
 };
 
 uint32_t SpanOf(const Call& call) { return SpanBytes({call.site, call.op, call.dtype, call.source_dtype, call.mode}); }
-
-// Loads take no mask, so the last of a loop may read past the top of UB.
-Access VectorLoad(Call call, const void* address, uint32_t alignment) {
-  const uint32_t bytes = SpanOf(call);
-  return {call, address, bytes, alignment, bytes > kBlockBytes ? 2 * kVectorBytes : 0};
-}
 
 // The first byte past the last enabled lane.
 uint32_t EnabledEnd(const Mask& mask, uint32_t pitch) {
@@ -122,13 +124,15 @@ class LaneAddresses {
 
 void Load(Call call, Register& dst, const void* address) {
   const auto distribution = static_cast<Distribution>(call.variant());
-  const Access access = VectorLoad(call, address, LoadAlignment(distribution, Bytes(call.source_dtype)));
+  const uint32_t bytes = SpanOf(call);
+  const Access access(call, address, bytes, LoadAlignment(distribution, Bytes(call.source_dtype)),
+                      bytes > kBlockBytes ? kOverreadBytes : 0);
   dst.id = access.Record(0, kNoValue, kNoValue, dst.id);
   Distribute(distribution, Bytes(call.source_dtype), Bytes(call.dtype), dst.bytes, access.source());
 }
 
 void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address) {
-  const Access access = VectorLoad(call, address, kBlockBytes);
+  const Access access(call, address, uint64_t{2} * kVectorBytes, kBlockBytes, kOverreadBytes);
   lanes::Deinterleave(Bytes(call.dtype), even.bytes, odd.bytes, access.source(), kVectorBytes / Bytes(call.dtype));
   even.id = access.Record(0, kNoValue, kNoValue, even.id);
   odd.id = even.id + 1;
@@ -149,11 +153,10 @@ void Store(Call call, void* address, const Register* src, const Mask& mask) {
   const Access access(call, address, uint64_t{count} * element_bytes, kBlockBytes);
   access.Record(0, src->id, kNoValue, kNoValue, mask.id);
   if (!access || count == 0) return;
-  if (pitch == element_bytes)
-    return lanes::SelectInRegister(pitch, access.at(), &mask.bits(), src->data(), access.at());
+  if (pitch == element_bytes) return lanes::BlendRegister(pitch, access.at(), mask.bits(), src->data(), access.at());
   Register packed;
   MaskBits enabled;
-  Collect(element_bytes, pitch, packed.bytes, src->data(), kVectorBytes / pitch);
+  lanes::NarrowRegister(element_bytes, pitch, packed.bytes, src->data());
   lanes::PackMask(&enabled, &mask.bits(), pitch);
   lanes::Select(element_bytes, access.at(), &enabled, packed.bytes, access.at(), kVectorBytes / pitch);
 }
@@ -230,9 +233,10 @@ Access LaneAddresses::Check(const Call& call, const void* base, Indices indices,
   if (indices.bytes == 2) {
     lanes::Spread(2, 2, 0, words.data(), indices.values.data(), count);
   } else {
-    Collect(sizeof(uint32_t), indices.bytes, words.data(), indices.values.data(), count);
+    lanes::NarrowRegister(sizeof(uint32_t), indices.bytes, words.data(), indices.values.data());
   }
-  const uint64_t highest = IndexLanes(pitch, addresses.data(), words.data(), mask.bits(), LowBits(base), scale);
+  const uint64_t highest =
+      lanes::register_loops.index(pitch, addresses.data(), words.data(), mask.bits(), LowBits(base), scale);
   // The manual asks for a base on a block, but the addresses themselves need only be on an element.
   const Access checked(call, base, EnabledEnd(mask, pitch) == 0 ? 0 : highest * scale + element_bytes, kBlockBytes, 0,
                        LowBits(base) % element_bytes == 0 ? Severity::kWarning : Severity::kError);
@@ -250,14 +254,16 @@ void LoadGathered(Call call, Register* dst, const void* base, Indices indices, c
   // A 64-bit element is gathered as two words: side by side, or into the two registers of a pair.
   std::array<uint32_t, kVectorBytes / 2> words[2];
   for (uint32_t i = 0; i < (scale + 3) / 4; ++i) {
-    GatherWords(std::min(scale, 4U), words[i].data(), running->ub + size_t{4} * i, indexed.addresses.data(),
-                indexed.count);
+    lanes::register_loops.gather(words[i].data(), running->ub + size_t{4} * i, indexed.addresses.data(), indexed.count,
+                                 scale >= 4 ? ~0U : (1U << 8 * scale) - 1);
   }
   for (int i = 0; i < registers; ++i) {
     if (pitch == 8) {
       lanes::Interleave(sizeof(uint32_t), dst->bytes, words[0].data(), words[1].data(), indexed.count);
+    } else if (pitch == 2) {
+      lanes::Pick(pitch, 2, 0, dst->bytes, words[0].data(), indexed.count);
     } else {
-      Collect(pitch, sizeof(uint32_t), dst[i].bytes, words[i].data(), indexed.count);
+      lanes::CopyRegister(dst[i].bytes, words[i].data());
     }
     if (i == 1) indexed.MoveToHighWords();
     indexed.Keep();
@@ -288,7 +294,8 @@ void StoreScattered(Call call, void* base, const Register* src, Indices indices,
     if (i == 1) indexed.MoveToHighWords();
     indexed.Keep();
     indexed.access.Record(0, src[i].id, indices.values.id, kNoValue, mask.id);
-    ScatterLanes(Bytes(call.dtype), pitch, running->ub, indexed.addresses.data(), src[i].data());
+    lanes::register_loops.scatter[__builtin_ctz(Bytes(call.dtype))](running->ub, indexed.addresses.data(),
+                                                                    src[i].data(), pitch);
   }
 }
 
@@ -321,7 +328,7 @@ void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t b
 }  // namespace
 
 void LoadUnalignedPre(Call call, UnalignedState& state, const void* address) {
-  const Access access(call, address, 1, 1, 2 * kVectorBytes);
+  const Access access(call, address, 1, 1, kOverreadBytes);
   CacheBlock(state, access ? access.offset() : kNoAddress);
   state.id = access.Record(0);
 }
@@ -334,8 +341,8 @@ void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* 
     LoadUnaligned(single, &dst[1], state, Advanced(address, kVectorBytes), advance_bytes - kVectorBytes);
     return Interleave({call.site, Op::kDeInterleave, half, half}, &dst[0], &dst[1], &dst[0], &dst[1]);
   }
-  const Access access = VectorLoad(call, address, Bytes(call.dtype));
-  CopyVector(dst->bytes, access.source());
+  const Access access(call, address, kVectorBytes, Bytes(call.dtype), kOverreadBytes);
+  lanes::CopyRegister(dst->bytes, access.source());
   if (const uint32_t start = access.offset() % kBlockBytes; start != 0) {
     std::memcpy(dst->bytes, state.block + start, kBlockBytes - start);
   }
@@ -373,7 +380,7 @@ void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedStat
 }
 
 void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& state) {
-  const uint32_t bytes = last_squeeze_bytes;
+  const uint32_t bytes = running->last_squeeze_bytes;
   const Access access(call, base, running->squeezed_bytes + bytes, Bytes(call.dtype));
   const uint32_t side[] = {static_cast<uint32_t>(access.offset() + running->squeezed_bytes), access ? bytes : 0};
   if (access) Append(state, side[0], src.data(), bytes);

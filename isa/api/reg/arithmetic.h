@@ -233,7 +233,8 @@ AICSIM_COMPARES(CompareScalar)
 template <class T = DefaultType, class U>
 inline void Select(U& dst, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
-  reg::Select(reg::CallOn<U>(Op::kSelect, site), dst.reg, src0.reg, src1.reg, mask);
+  constexpr DType kPart = U::REG_NUM == 1 ? reg::kDTypeOf<U> : reg::UnsignedOf(sizeof(typename U::ActualT) / 2);
+  for (int i = 0; i < U::REG_NUM; ++i) reg::Select<kPart>(dst.reg[i], src0.reg[i], src1.reg[i], mask, site);
 }
 
 // ---- Conversions.
@@ -246,9 +247,13 @@ inline void Cast(S& dst, const V& src, const MaskReg& mask, AICSIM_SITE) {
   constexpr int kSlot = reg::SlotOf<S, V>(trait.layoutMode);
   constexpr lanes::Rounding kRounding = reg::RoundingOf(trait.roundMode);
   constexpr bool kSaturate = trait.satMode == SatMode::UNKNOWN ? IsInteger(kTo) : trait.satMode == SatMode::SAT;
+  AICSIM_REG_TAKES(Cast, lanes::Converts(kTo, kFrom) && !IsComplex(kTo), "does not convert between these dtypes");
+  AICSIM_REG_TAKES(Cast, !lanes::Converts(kTo, kFrom) || lanes::Rounds(kTo, kFrom, kRounding),
+                   "does not take this RoundMode between these dtypes");
   AICSIM_REG_TAKES(Cast, kSlot < reg::SlotCount(kTo, kFrom), "has only layouts ZERO and ONE between these dtypes");
   AICSIM_REG_ZEROING(Cast, trait.mrgMode);
-  reg::Cast(reg::CallOn<S, V>(Op::kCast, site, kSlot), dst.reg, src.reg, mask, kRounding, kSaturate);
+  reg::Cast<Op::kCast, kTo, kFrom, kSlot | reg::kPairBit<S> | reg::kPairBit<V>, kRounding, kSaturate>(dst.reg, src.reg,
+                                                                                                      mask, site);
 }
 
 template <class T = DefaultType, RoundMode roundMode = RoundMode::CAST_NONE,
@@ -258,7 +263,8 @@ inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
   AICSIM_REG_DTYPE(Truncate, Info(Op::kTruncate).dtypes, S);
   AICSIM_REG_TAKES(Truncate, reg::RoundingOf(roundMode) < lanes::Rounding::kOdd, "does not take this RoundMode");
   AICSIM_REG_ZEROING(Truncate, mode);
-  reg::Cast(reg::CallOn<S>(Op::kTruncate, site), dst.reg, src.reg, mask, reg::RoundingOf(roundMode), false);
+  reg::Cast<Op::kTruncate, reg::kDTypeOf<S>, reg::kDTypeOf<S>, 0, reg::RoundingOf(roundMode), false>(dst.reg, src.reg,
+                                                                                                     mask, site);
 }
 
 #define AICSIM_CONVERTING(muls_cast, exp_sub)                                                                          \

@@ -46,7 +46,7 @@ struct Shape {
     if (registers == 2) lanes::Deinterleave(pitch, halves.bytes, halves.bytes + kVectorBytes, result.bytes, count);
     for (int i = 0; i < registers; ++i) {
       const std::byte* bytes = registers == 2 ? halves.bytes + size_t{kVectorBytes} * i : result.bytes;
-      lanes::SelectInRegister(pitch, dst[i].bytes, &mask.bits(), bytes, merging ? dst[i].data() : nullptr);
+      lanes::BlendRegister(pitch, dst[i].bytes, mask.bits(), bytes, merging ? dst[i].data() : lanes::kZeroRegister);
       dst[i].id = id + i;
     }
   }
@@ -59,8 +59,8 @@ struct Shape {
 ValueId IdOf(const Register* src, int which = 0) { return src == nullptr ? kNoValue : src[which].id; }
 
 // Records a call whose sources, any of which may be null, are all pairs or all single.
-ValueId RecordOperands(const Call& call, uint64_t scalar, const Register* a, const Register* b, const Register* old,
-                       const Mask& mask) {
+[[gnu::always_inline]] inline ValueId RecordOperands(const Call& call, uint64_t scalar, const Register* a,
+                                                     const Register* b, const Register* old, const Mask& mask) {
   if (call.Has(Instr::kPair) && a != nullptr) {
     Call{call.site, Op::kMoreSources}.Record(0, IdOf(a, 1), IdOf(b, 1), IdOf(old, 1));
   }
@@ -81,30 +81,6 @@ MaskBits AmongEnabled(const MaskBits& element_bits, int pitch, const Mask& mask)
   lanes::SpreadMask(&bits, &element_bits, pitch);
   for (int i = 0; i < MaskBits::kWords; ++i) bits.words[i] &= mask.bits().words[i];
   return bits;
-}
-
-// Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
-void ZeroDisabledConversions(const Call& call, Register& dst, const Mask& mask) {
-  const int to = Bits(call.dtype);
-  const int from = Bits(call.source_dtype);
-  const int pitch = std::min(to, from) == 4 ? 4 : std::max(to, from) / 8;
-  const int shift = from < to ? call.variant() * Bytes(call.source_dtype) : 0;
-  if (mask.IsFull(shift == 0 ? pitch : Bytes(call.source_dtype))) return;
-  MaskBits bits = mask.bits();
-  for (uint64_t& word : bits.words) word >>= shift;
-  lanes::SelectInRegister(pitch, dst.bytes, &bits, dst.bytes, nullptr);
-}
-
-// Between a pair and a single register, which have the same number of lanes.
-void CastWithPair(const Call& call, Register* dst, const Register* src, const Mask& mask,
-                  const lanes::Conversion& conversion) {
-  const bool narrows = Bytes(call.source_dtype) == 8;
-  const Shape from(call, call.source_dtype, narrows);
-  Elements room;
-  Elements result;
-  lanes::Convert(conversion, result.bytes, from.Read(src, room), from.count);
-  Call{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
-  Shape(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
 }
 
 }  // namespace
@@ -182,14 +158,6 @@ void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_
   dst = KeepMask(AmongEnabled(holds, shape.pitch, mask), RecordOperands(call, scalar, a, b, nullptr, mask));
 }
 
-void Select(Call call, Register* dst, const Register* a, const Register* b, const Mask& mask) {
-  const Shape shape(call, call.dtype);
-  for (int i = 0; i < shape.registers; ++i) {
-    lanes::SelectInRegister(shape.pitch, dst[i].bytes, &mask.bits(), a[i].data(), b[i].data());
-    dst[i].id = OnOneRegister(call).Record(0, a[i].id, b[i].id, kNoValue, mask.id);
-  }
-}
-
 void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
   const Shape shape(call, call.dtype);
   const bool merging = call.Has(Instr::kMerging);
@@ -202,11 +170,12 @@ void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, c
     const ValueId id =
         OnOneRegister(call).Record(operand, IdOf(src, i), kNoValue, merging ? dst[i].id : kNoValue, mask.id);
     if (mask.IsFull(shape.pitch)) {
-      lanes::Fill(shape.pitch, dst[i].bytes, &element, shape.count);
+      lanes::FillRegister(shape.pitch, dst[i].bytes, &element);
     } else {
       Register filled;
-      lanes::Fill(shape.pitch, filled.bytes, &element, shape.count);
-      lanes::SelectInRegister(shape.pitch, dst[i].bytes, &mask.bits(), filled.bytes, merging ? dst[i].data() : nullptr);
+      lanes::FillRegister(shape.pitch, filled.bytes, &element);
+      lanes::BlendRegister(shape.pitch, dst[i].bytes, mask.bits(), filled.bytes,
+                           merging ? dst[i].data() : lanes::kZeroRegister);
     }
     dst[i].id = id;
   }
@@ -219,12 +188,26 @@ void Arange(Call call, Register* dst, uint64_t first) {
   shape.Write(dst, call.Record(Folded(first)), result, kUnmasked);
 }
 
-void Cast(Call call, Register* dst, const Register* src, const Mask& mask, lanes::Rounding rounding, bool saturate) {
-  const auto conversion = lanes::ConversionUnder(RunningMode(), call.dtype, call.source_dtype, rounding, saturate);
-  if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
-  lanes::ConvertInRegister(conversion, dst->bytes, src->data(), call.variant());
-  dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
-  ZeroDisabledConversions(call, *dst, mask);
+void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask) {
+  const int to = Bits(call.dtype);
+  const int from = Bits(call.source_dtype);
+  const int pitch = std::min(to, from) == 4 ? 4 : std::max(to, from) / 8;
+  const int shift = from < to ? call.variant() * Bytes(call.source_dtype) : 0;
+  MaskBits bits = mask.bits();
+  for (uint64_t& word : bits.words) word >>= shift;
+  lanes::BlendRegister(pitch, dst.bytes, bits, dst.bytes);
+}
+
+// Between a pair and a single register, which have the same number of lanes.
+void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mask,
+                  const lanes::Conversion& conversion) {
+  const bool narrows = Bytes(call.source_dtype) == 8;
+  const Shape from(call, call.source_dtype, narrows);
+  Elements room;
+  Elements result;
+  lanes::Convert(conversion, result.bytes, from.Read(src, room), from.count);
+  Call{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
+  Shape(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
 }
 
 void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {
@@ -266,7 +249,8 @@ void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
 
   const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;
   const uint32_t group = whole ? shape.count : call.op == Op::kPairSum ? 2 : kBlockBytes / element_bytes;
-  Elements result{};
+  Elements result;
+  std::memset(result.bytes, 0, size_t{kVectorBytes} * shape.registers);
   lanes::Reduce(call.op, call.dtype, RunningMode(), result.bytes, elements, shape.count, group);
   if (whole && call.op != Op::kReduceSum) {
     const uint64_t index = lanes::FirstIndex(call.dtype, elements, shape.count, result.bytes);

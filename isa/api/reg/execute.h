@@ -9,6 +9,7 @@
 #include "isa/api/reg/registers.h"
 #include "isa/core_state.h"
 #include "isa/lanes.h"
+#include "isa/lanes/register_loops.h"
 
 namespace aicsim::isa::reg {
 
@@ -48,7 +49,9 @@ inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64
   constexpr bool kOld = (mode & Instr::kMerging) != 0 || Info(op).form == Form::kTernary;
   constexpr int kPitch = Bytes(dtype);
   const Call call{site, op, dtype, dtype, mode};
-  if (__builtin_expect(!kOneLoop || !mask.IsFull(kPitch) || !lanes::IsPlain(op, dtype, RunningMode()), 0)) {
+  const bool full = mask.IsFull(kPitch);
+  if (__builtin_expect(!kOneLoop || (call.Has(Instr::kMerging) && !full) || !lanes::IsPlain(op, dtype, RunningMode()),
+                       0)) {
     return Lanewise(call, dst, a, b, scalar, mask);
   }
   const uint64_t element = scalar;
@@ -60,6 +63,7 @@ inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64
   dst->id = call.Record(Folded(scalar), a->id, kSecond ? b->id : kNoValue, kOld ? dst->id : kNoValue, mask.id);
   lanes::loops[static_cast<int>(op)][static_cast<int>(dtype)](dst->bytes, sources[0], sources[1], sources[2],
                                                               kVectorBytes, kScalar ? lanes::kScalarB : 0);
+  if (__builtin_expect(!full, 0)) lanes::BlendRegister(kPitch, dst->bytes, mask.bits(), dst->bytes);
 }
 
 void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask);
@@ -67,14 +71,36 @@ void Mull(Call call, Register& low, Register& high, const Register& a, const Reg
 void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
                const Mask& mask);
 void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
-void Select(Call call, Register* dst, const Register* a, const Register* b, const Mask& mask);
 // Of `scalar`, or of a lane of `src` if that is not null.
 void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask);
 void Arange(Call call, Register* dst, uint64_t first);  // Variant 1 descends.
-void Cast(Call call, Register* dst, const Register* src, const Mask& mask, lanes::Rounding rounding, bool saturate);
 void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask);
 void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask);
 void Reduce(Call call, Register* dst, const Register* src, const Mask& mask);
+
+// Of one register, even of a pair.
+template <DType dtype>
+inline void Select(Register& dst, const Register& a, const Register& b, const Mask& mask, Site site) {
+  constexpr int kPitch = Bytes(dtype);
+  lanes::BlendRegister(kPitch, dst.bytes, mask.bits(), a.data(), b.data());
+  dst.id = Call{site, Op::kSelect, dtype, dtype, 0}.Record(0, a.id, b.id, kNoValue, mask.id);
+}
+
+void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mask, const lanes::Conversion& conversion);
+// Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
+void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask);
+
+template <Op op, DType to, DType from, uint8_t mode, lanes::Rounding rounding, bool saturate>
+inline void Cast(Register* dst, const Register* src, const Mask& mask, Site site) {
+  constexpr int kSlot = mode & Instr::kVariant;
+  constexpr int kPitch = kSlot == 0 && Bits(to) > Bits(from) ? Bytes(to) : Bytes(from);
+  const Call call{site, op, to, from, mode};
+  const lanes::Conversion conversion = lanes::ConversionUnder(RunningMode(), to, from, rounding, saturate);
+  if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
+  lanes::ConvertInRegister(conversion, dst->bytes, src->data(), kSlot);
+  dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
+  if (__builtin_expect(!mask.IsFull(kPitch), 0)) ZeroDisabledConversions(call, *dst, mask);
+}
 
 // ---- Masks (masks.cc).
 
@@ -113,10 +139,6 @@ inline uintptr_t UbOffset(const void* address) {
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(running->ub);
 }
 
-inline void CopyVector(void* dst, const void* src) {
-  lanes::loops[static_cast<int>(Op::kMove)][static_cast<int>(DType::kU8)](dst, src, nullptr, nullptr, kVectorBytes, 0);
-}
-
 constexpr uint32_t LoadAlignment(Distribution distribution, uint32_t element_bytes) {
   return distribution == Distribution::kBroadcast        ? element_bytes
          : distribution == Distribution::kElementToBlock ? 8 * element_bytes
@@ -129,10 +151,9 @@ __attribute__((always_inline)) inline void Distribute(Distribution distribution,
   const uint32_t count = kVectorBytes / lane_bytes;
   switch (distribution) {
     case Distribution::kNormal:
-      if (lane_bytes == element_bytes) return CopyVector(dst, src);
-      return lanes::Spread(element_bytes, lane_bytes / element_bytes, 0, dst, src, count);
+      return lanes::WidenRegister(element_bytes, lane_bytes, dst, src);
     case Distribution::kBroadcast:
-      return lanes::Fill(element_bytes, dst, src, count);
+      return lanes::FillRegister(element_bytes, dst, src);
     case Distribution::kUpsample:
       return lanes::Interleave(element_bytes, dst, src, src, count / 2);
     case Distribution::kDownsample:
@@ -161,13 +182,6 @@ inline void Load(Register& dst, const void* address, Site site) {
   Distribute(kDistribution, kElementBytes, kLaneBytes, dst.bytes, static_cast<const std::byte*>(address));
 }
 
-// Keeps the low bytes of each lane.
-__attribute__((always_inline)) inline void Collect(int element_bytes, int lane_bytes, void* dst, const void* src,
-                                                   size_t count) {
-  if (lane_bytes == element_bytes) return CopyVector(dst, src);
-  lanes::Pick(element_bytes, lane_bytes / element_bytes, 0, dst, src, count);
-}
-
 void Store(Call call, void* address, const Register* src, const Mask& mask);
 
 template <DType element, DType dtype, uint8_t mode>
@@ -182,7 +196,7 @@ inline void Store(void* address, const Register* src, const Mask& mask, Site sit
     return Store(call, address, src, mask);
   }
   call.Record(static_cast<uint32_t>(offset), src->id, kNoValue, kNoValue, mask.id);
-  Collect(kElementBytes, kLaneBytes, address, src->data(), kVectorBytes / kLaneBytes);
+  lanes::NarrowRegister(kElementBytes, kLaneBytes, address, src->data());
 }
 
 void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address);

@@ -6,15 +6,16 @@
 #include <numeric>
 
 #include "isa/api/reg/execute.h"
-#include "isa/api/reg/indexed.h"
 
 namespace aicsim::isa::reg {
 namespace {
 
 constexpr size_t kHalfVectorBytes = kVectorBytes / 2;
 
+int SizeIndex(DType dtype) { return __builtin_ctz(Bytes(dtype)); }
+
 void Assign(Register& dst, const void* bytes, ValueId id) {
-  CopyVector(dst.bytes, bytes);
+  lanes::CopyRegister(dst.bytes, bytes);
   dst.id = id;
 }
 
@@ -33,7 +34,7 @@ void Pack(Call call, Register& dst, const Register* src) {
   if (call.Has(Instr::kPair)) return Lanewise<Op::kMove, DType::kU32, 0>(&dst, src, nullptr, 0, kUnmasked, call.site);
   const int bytes = Bytes(call.dtype);
   std::array<std::byte, kVectorBytes> packed{};
-  lanes::Pick(bytes, 2, 0, &packed[call.variant() * kHalfVectorBytes], src->data(), kHalfVectorBytes / bytes);
+  lanes::NarrowRegister(bytes, 2 * bytes, &packed[call.variant() * kHalfVectorBytes], src->data());
   Assign(dst, packed.data(), call.Record(0, src->id));
 }
 
@@ -52,7 +53,7 @@ void UnPack(Call call, Register* dst, const Register& src) {
   if (IsInteger(call.source_dtype) && !IsUnsigned(call.source_dtype)) {
     lanes::Convert({call.dtype, call.source_dtype}, wide.bytes, half, kHalfVectorBytes / bytes);
   } else {
-    lanes::Spread(bytes, 2, 0, wide.bytes, half, kHalfVectorBytes / bytes);
+    lanes::WidenRegister(bytes, 2 * bytes, wide.bytes, half);
   }
   Assign(*dst, wide.bytes, call.Record(0, src.id));
 }
@@ -79,24 +80,23 @@ void Interleave(Call call, Register* dst0, Register* dst1, const Register* a, co
 
 void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask) {
   Register kept;
-  const uint32_t bytes = Compress(Bytes(call.dtype), kept.bytes, src.data(), mask.bits());
-  if (call.variant() == 1) last_squeeze_bytes = bytes;
+  const uint32_t bytes = lanes::register_loops.compress[SizeIndex(call.dtype)](kept.bytes, src.data(), mask.bits());
+  if (call.variant() == 1) running->last_squeeze_bytes = bytes;
   Assign(dst, kept.bytes, call.Record(0, src.id, kNoValue, kNoValue, mask.id));
 }
 
 void Unsqueeze(Call call, Register& dst, const Mask& mask) {
   const int pitch = Bytes(call.dtype);
-  std::array<uint32_t, kVectorBytes + 1> counts{};
-  ForEachEnabledLane(mask, pitch, [&](int byte) { counts[byte / pitch + 1] = 1; });
-  const size_t count = kVectorBytes / pitch;
-  std::partial_sum(counts.begin(), counts.begin() + count, counts.begin());
-  Collect(pitch, sizeof(uint32_t), dst.bytes, counts.data(), count);
+  std::array<uint8_t, kVectorBytes + 1> counts{};
+  ForEachEnabledLane(mask, pitch, [&](int byte) { counts[(byte >> SizeIndex(call.dtype)) + 1] = 1; });
+  std::partial_sum(counts.begin(), counts.begin() + kVectorBytes / pitch, counts.begin());
+  lanes::WidenRegister(1, pitch, dst.bytes, counts.data());
   dst.id = call.Record(0, kNoValue, kNoValue, kNoValue, mask.id);
 }
 
 void Shuffle(Call call, Register& dst, const Register& src, const Register& indices) {
   Register picked;
-  LookUp(Bytes(call.dtype), picked.bytes, src.data(), indices.data());
+  lanes::register_loops.look_up[SizeIndex(call.dtype)](picked.bytes, src.data(), indices.data());
   RecordSideWords(indices.data(), kVectorBytes / sizeof(uint32_t));
   Assign(dst, picked.bytes, call.Record(0, src.id, indices.id));
 }
