@@ -1,13 +1,52 @@
-# The vendor spreads its declarations over many headers. Each path here becomes a file that includes the one of ours.
+# The vendor spreads its declarations over many headers. Each path here becomes a file that includes one of ours.
 
+# Each of NAMES, put for the @ in each of PATHS.
 function(aicsim_forward header)
-  foreach(path IN LISTS ARGN)
-    file(CONFIGURE OUTPUT ${headers}/forward/${path}.h CONTENT "#include <${header}>\n")
+  cmake_parse_arguments(ARG "" "" "PATHS;NAMES" ${ARGN})
+  foreach(pattern IN LISTS ARG_PATHS)
+    foreach(name IN LISTS ARG_NAMES)
+      string(REPLACE @ ${name} path ${pattern})
+      file(CONFIGURE OUTPUT ${headers}/forward/${path}.h CONTENT "#include <${header}>\n")
+    endforeach()
   endforeach()
 endfunction()
 
-aicsim_forward(acl/acl.h acl/acl_base acl/acl_rt)
-aicsim_forward(tiling/platform/platform_ascendc.h platform/platform_ascendc platform/soc_spec
-               utils/tiling/platform/platform_ascendc)
-aicsim_forward(kernel_operator.h cpu_debug_launch kernel_operator_list_tensor_intf utils/debug/asc_printf
-               utils/debug/asc_dump)
+aicsim_forward(acl/acl.h PATHS acl/acl_@ NAMES base rt prof)
+aicsim_forward(tiling/platform/platform_ascendc.h PATHS @
+  NAMES platform/platform_ascendc platform/soc_spec utils/tiling/platform/platform_ascendc)
+aicsim_forward(tiling/tiling_api.h PATHS @ NAMES graph/types graph/tensor adv_api/tiling_api)
+aicsim_forward(sim/host/operator_macros.h PATHS @
+  NAMES ascendc/host_api/tiling/template_argument tiling/template_argument utils/tiling/template_argument graph/c_types)
+aicsim_forward(simt_api/asc_simt.h PATHS simt_api/@
+  NAMES asc_bf16 asc_fp16 asc_fp8 common_functions device_atomic_functions device_functions device_sync_functions
+        device_types device_warp_functions math_constants math_functions vector_functions cpp/kernel_simt_intf)
+
+aicsim_forward(kernel_operator.h PATHS @
+  NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils kernel_tiling/kernel_tiling lib/matmul_intf
+        adv_api/kernel_api lib/kernel_api impl/dav_c220/kernel_operator_reg_others_impl)
+aicsim_forward(kernel_operator.h PATHS utils/@
+  NAMES debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
+        std/type_traits std/utility base/sys_constants base/sys_macros)
+aicsim_forward(kernel_operator.h PATHS kernel_@ basic_api/kernel_@
+  NAMES basic_intf common operator_intf tensor tpipe type vec_intf)
+aicsim_forward(kernel_operator.h PATHS kernel_operator_@_intf basic_api/kernel_operator_@_intf
+  NAMES atomic block_sync cache common data_copy dump_tensor limits list_tensor proposal scalar set_atomic sys_var utils
+        vec_binary vec_binary_scalar vec_brcb vec_cmpsel vec_createvecindex vec_duplicate vec_gather vec_gather_mask
+        vec_reduce vec_scatter vec_ternary_scalar vec_transpose vec_unary vec_vconv)
+aicsim_forward(kernel_operator.h PATHS reg_compute/kernel_reg_compute_@ basic_api/reg_compute/kernel_reg_compute_@
+  NAMES intf utils)
+
+function(aicsim_forward_library group)
+  aicsim_forward(kernel_operator.h PATHS adv_api/${group}/@ lib/${group}/@ lib/${group}/kernel_operator_@_intf
+                 NAMES ${ARGN})
+endfunction()
+aicsim_forward_library(math
+  acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum digamma erf erfc exp floor fma fmod frac hypot
+  is_finite is_inf is_nan lgamma log power rint round sign sin sincos sinh tan tanh trunc where xor)
+aicsim_forward_library(activation geglu gelu logsoftmax sigmoid silu softmax softmaxflashv2 swiglu swish)
+aicsim_forward_library(normalization layernorm normalize rmsnorm)
+aicsim_forward_library(reduce mean reduce sum)
+aicsim_forward_library(pad broadcast pad)
+aicsim_forward_library(index arithprogression)
+aicsim_forward_library(sort sort topk)
+aicsim_forward_library(sigmoid sigmoid)

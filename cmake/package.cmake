@@ -1,9 +1,9 @@
 # What users' programs are built against. The build tree is laid out like an installation, and the driver finds all
 # of it from its own path:
 #
-#   bin/aicsim   lib/libaicsim.so   include/aicsim/{isa,sim,forward}   lib/cmake/{aicsim,ASC}
+#   bin/aicsim   lib/libaicsim.so   include/aicsim/{isa,sim,...}   lib/cmake/{aicsim,ASC}
 
-set(layers aicsim_isa,aicsim_sim)
+set(layers aicsim_isa,aicsim_sim,aicsim_tiling)
 file(CONFIGURE OUTPUT runtime.cc CONTENT "")  # A library needs a source.
 add_library(aicsim_runtime SHARED ${PROJECT_BINARY_DIR}/runtime.cc)
 target_link_libraries(aicsim_runtime PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${layers}>)
@@ -21,7 +21,8 @@ endforeach()
 
 set(headers ${PROJECT_BINARY_DIR}/include/aicsim)
 file(MAKE_DIRECTORY ${headers})
-foreach(layer isa sim)
+set(public_layers isa sim tiling kernels)
+foreach(layer IN LISTS public_layers)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${headers}/${layer} SYMBOLIC)
 endforeach()
 include(cmake/forward.cmake)
@@ -31,3 +32,21 @@ foreach(file IN LISTS files)
   cmake_path(GET file FILENAME name)
   configure_file(${file} lib/cmake/ASC/${name} COPYONLY)
 endforeach()
+configure_file(cmake/aicsimConfig.cmake lib/cmake/aicsim/aicsimConfig.cmake COPYONLY)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(lib/cmake/aicsim/aicsimConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+
+install(TARGETS aicsim aicsim_runtime RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/aicsim ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)
+install(DIRECTORY ${public_layers} ${headers}/forward DESTINATION include/aicsim
+        FILES_MATCHING PATTERN "*.h" PATTERN "*.def" PATTERN chips EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/doc/aicsim)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/aicsim)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The aicsim project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ | clang, binutils")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
