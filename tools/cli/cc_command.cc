@@ -18,7 +18,7 @@ Usage: aicsim cc [OPTIONS] FILE...
   --npu-arch=ARCH         dav-3510 (the 950; default) or dav-2201 (the 910B)
   --cce-auto-sync=on|off  Whether the vendor's compiler would insert synchronisation (default: on)
   -x asc|c++|c            The language of the files that follow; c++ and c are host code alone
-  -v                      Print each command
+  -v                      Print each command, and all of the compiler's errors
 
 Other options, such as -D, -I, -L, -l, -g and -O2, mean what they do to g++.
 AICSIM_CXX names the compiler, and AICSIM_CACHE the folder of the build cache.

@@ -9,6 +9,7 @@
 #include "isa/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
+#include "tools/driver/diagnostics.h"
 #include "tools/driver/inputs.h"
 #include "tools/rewrite/rewrite.h"
 
@@ -44,6 +45,14 @@ bool IsClang(const Words& compiler) {
       names, [](const fs::path& name) { return name.filename().string().find("clang") != std::string::npos; });
 }
 
+// The usual linker would take a third of the time from an edit to its profile.
+Words LinkerChoice() {
+  for (const std::string name : {"mold", "lld", "gold"}) {
+    if (!FindProgram("ld." + name).empty()) return {"-fuse-ld=" + name};
+  }
+  return {};
+}
+
 // Says what the compiler would say less clearly.
 void CheckReadable(const std::string& path) {
   const std::string text = ReadFile(path, kMaxSourceBytes);
@@ -62,7 +71,7 @@ Builder::Builder(const Invocation& invocation, Cache& cache)
       prefix_(fs::read_symlink("/proc/self/exe").parent_path().parent_path()),
       compiler_(FindCompiler()),
       is_clang_(IsClang(compiler_)) {
-  Words identity = compiler_ + Words{prefix_, Input(Input::Kind::kSystem, "/proc/self/exe").state};
+  Words identity = compiler_ + Words{prefix_};
   for (const std::string& word : compiler_) identity.push_back(Input(Input::Kind::kSystem, FindProgram(word)).state);
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX"}) {
     const char* value = std::getenv(name);
@@ -77,8 +86,8 @@ void Builder::Execute(const Words& command, const std::string& failure) {
   const Ending ending = Run({command[0], command, {"TMPDIR=" + cache_.Scratch("")}, log});
   if (ending.interrupt != 0) throw Interrupted(ending.interrupt);
   const std::string diagnostics = ReadFile(log);
-  if (ending.status != 0 && diagnostics.find("undefined reference to `main'") != std::string::npos) {
-    throw InputError("the program has no main(); `aicsim launch` runs a kernel that has no host code");
+  if (const auto cause = ending.status != 0 && !invocation_.verbose ? PlainCause(diagnostics) : std::nullopt) {
+    throw InputError(*cause);
   }
   std::fputs(diagnostics.c_str(), stderr);
   if (ending.signal != 0)
@@ -184,7 +193,8 @@ Product Builder::Compile(const Invocation::Item& source) {
   }
   const Words context = command + Words{identity_, fs::current_path()};
   const std::string sync = invocation_.auto_sync ? std::to_string(*invocation_.auto_sync) : "";
-  const std::string source_key = Digest(context + PreprocessCommand(source) + Words{sync});
+  const std::string rewriter = Input(Input::Kind::kSystem, "/proc/self/exe").state;
+  const std::string source_key = Digest(context + PreprocessCommand(source) + Words{sync, rewriter});
   if (std::optional<Product> product = cache_.Find(source_key)) return *product;
 
   const timespec began = FileClock();
@@ -224,7 +234,7 @@ std::string Builder::Link() {
   }
 
   const std::string libraries = prefix_ / "lib";
-  Words command = compiler_ + invocation_.code_flags + Words{"-L" + libraries + "/aicsim"} + inputs +
+  Words command = compiler_ + LinkerChoice() + invocation_.code_flags + Words{"-L" + libraries + "/aicsim"} + inputs +
                   Words{libraries + "/libaicsim.so", "-Xlinker", "-rpath", "-Xlinker", libraries, "-pthread", "-ldl"};
   if (invocation_.goal == Goal::kSharedLibrary) command.emplace_back("-shared");
   const std::string key = Digest(command + Words{identity_});

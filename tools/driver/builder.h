@@ -44,7 +44,7 @@ class Builder {
   std::filesystem::path prefix_;  // Holds our bin, lib and include folders.
   Words compiler_;
   bool is_clang_;
-  std::string identity_;  // Of all that is not in the invocation: ourselves, the compiler and its environment.
+  std::string identity_;  // Of all that is not in the invocation: our place, the compiler and its environment.
   std::optional<Prelude> prelude_;
 };
 

@@ -21,6 +21,10 @@ void asc_vf_call(dim3, Args&&...) {
   aicsim::isa::NotModelled("SIMT code (asc_vf_call)", {});
 }
 
+namespace AscendC {
+using ::asc_vf_call;
+}
+
 namespace AscendC::Simt {
 
 using Dim3 = dim3;

@@ -1,0 +1,74 @@
+#include "tools/driver/diagnostics.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+
+namespace aicsim::driver {
+namespace {
+
+bool HasAny(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
+std::string WithoutColour(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\033') {
+      i = std::min(text.find_first_of("mK", i), text.size());
+    } else {
+      plain += text[i];
+    }
+  }
+  return plain;
+}
+
+// The first quoted name. g++ may use typographic quotes.
+std::string_view QuotedName(std::string_view text) {
+  text.remove_prefix(std::min({text.find('\''), text.find("‘"), text.size()}));
+  const auto is_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
+  const auto begin = std::ranges::find_if(text, is_name);
+  return {begin, std::find_if_not(begin, text.end(), is_name)};
+}
+
+}  // namespace
+
+std::optional<std::string> PlainCause(std::string_view coloured) {
+  const std::string text = WithoutColour(coloured);
+  const std::string_view diagnostics = text;
+  if (HasAny(diagnostics, {"to `main'", "to 'main'", "to symbol 'main'", "undefined symbol: main\n"})) {
+    return "the program has no main(); `aicsim launch` runs a kernel that has no host code";
+  }
+  const size_t error = diagnostics.find("error: ");
+  if (error == std::string_view::npos) return std::nullopt;
+  const size_t line = diagnostics.rfind('\n', error) + 1;
+  const std::string_view place = diagnostics.substr(line, diagnostics.find(": ", line) - line);
+  const std::string_view message = diagnostics.substr(error, diagnostics.find('\n', error) - error);
+  if (!HasAny(message, {"not a member", "not declared", "not been declared", "does not name", "no member named",
+                        "no type named", "no template named", "undeclared", "unknown type name"})) {
+    return std::nullopt;
+  }
+
+  const std::string_view name = QuotedName(message);
+  const auto say = [&](std::string_view cause) { return fmt::format("{}: {}", place, cause); };
+  if (HasAny(name, {"Matmul", "matmul", "Mmad", "LoadData", "Fixpipe", "TCube", "CubeFormat", "Conv2D", "Conv3D"})) {
+    return say(fmt::format("{} belongs to the cube unit, which is not modelled", name));
+  }
+  if (name == "threadIdx" || name == "blockIdx" || name == "blockDim" || name == "gridDim") {
+    return say(fmt::format("{} belongs to SIMT code, which is not modelled", name));
+  }
+  if (name == "__default_tiling_struct") {
+    return say("GET_TILING_DATA needs REGISTER_TILING_DEFAULT, or `aicsim launch` to derive the struct");
+  }
+  if (name.starts_with("DTYPE_")) {
+    return say(fmt::format("{0} is not defined: give -D{0}=TYPE, or to `aicsim launch` a tensor or --dtype", name));
+  }
+  if (HasAny(message, {"AscendC"}) && !HasAny(message, {"did you mean"})) {
+    return say(fmt::format("{} is not modelled, or is misspelt; `aicsim isa` lists what is", name));
+  }
+  return std::nullopt;
+}
+
+}  // namespace aicsim::driver
