@@ -48,6 +48,13 @@ AICSIM_FIELDS(LineTime) {
   AICSIM_FIELD(waiting), AICSIM_FIELD(stall), AICSIM_FIELD(critical);
 }
 
+AICSIM_FIELDS(FunctionTime::Line) { Fields(field, it.where), AICSIM_FIELD(cycles), AICSIM_FIELD(instructions); }
+
+AICSIM_FIELDS(FunctionTime) {
+  Fields(field, it.where), AICSIM_FIELD(calls), AICSIM_FIELD(cycles), AICSIM_FIELD(instructions), AICSIM_FIELD(limit);
+  AICSIM_FIELD(spills), AICSIM_FIELD(lines);
+}
+
 AICSIM_FIELDS(Bound) {
   AICSIM_FIELD(launch_us), AICSIM_FIELD(latency_us), AICSIM_FIELD(memory_us), AICSIM_FIELD(vector_us);
 }
@@ -60,7 +67,7 @@ AICSIM_FIELDS(LaunchProfile) {
   AICSIM_FIELD(kernel), AICSIM_FIELD(description), AICSIM_FIELD(blocks), AICSIM_FIELD(cores), AICSIM_FIELD(timed);
   AICSIM_FIELD(cycles), AICSIM_FIELD(task_us), AICSIM_FIELD(bound_us), AICSIM_FIELD(bound), AICSIM_FIELD(bound_by);
   AICSIM_FIELD(distinct_read_bytes), AICSIM_FIELD(distinct_written_bytes), AICSIM_FIELD(instructions);
-  AICSIM_FIELD(core_times), AICSIM_FIELD(lines), AICSIM_FIELD(advice), AICSIM_FIELD(notes);
+  AICSIM_FIELD(core_times), AICSIM_FIELD(lines), AICSIM_FIELD(functions), AICSIM_FIELD(advice), AICSIM_FIELD(notes);
 }
 
 AICSIM_FIELDS(Span) {

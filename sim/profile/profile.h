@@ -94,7 +94,24 @@ struct LineTime {
   Cycles busy = 0;
   Cycles waiting = 0;
   Stall stall = Stall::kScalar;  // The main cause of `waiting`.
-  Cycles critical = 0;           // With Options::explain: its part of the slowest core's critical path.
+  Cycles critical = 0;           // Its part of the critical path; known where advice is.
+};
+
+// The vector functions that one line calls, summed over cores. A call's cycles are those on an idle unit.
+struct FunctionTime {
+  struct Line {
+    SourceLine where;
+    Cycles cycles = 0;
+    int64_t instructions = 0;
+  };
+
+  SourceLine where;
+  int64_t calls = 0;
+  Cycles cycles = 0;
+  int64_t instructions = 0;
+  std::string limit;        // What most of the cycles go on.
+  int spills = 0;           // Variables that live in UB.
+  std::vector<Line> lines;  // Inside the function; their cycles sum to its own.
 };
 
 // The least time that the launch's work could take on this chip; the larger of the last two counts.
@@ -129,9 +146,10 @@ struct LaunchProfile {
   int64_t distinct_written_bytes = 0;
   int64_t instructions = 0;
   std::vector<CoreTime> core_times;
-  std::vector<LineTime> lines;       // By file, line and pipe.
-  std::vector<Advice> advice;        // With Options::explain; the largest gain first.
-  std::vector<Finding::Note> notes;  // What limits the main vector functions, and what is not imitated.
+  std::vector<LineTime> lines;          // By file, line and pipe.
+  std::vector<FunctionTime> functions;  // The heaviest first.
+  std::vector<Advice> advice;           // The largest gain first. A long launch has it only with Options::explain.
+  std::vector<Finding::Note> notes;     // What limits the main vector functions, and what is not imitated.
 
   // The line at which the pipe waited longest in all; null if it never waited.
   const LineTime* LongestWait(isa::Pipe pipe) const;

@@ -62,6 +62,8 @@ class Ledger {
   // The same time, as the start of work that is booked to `account`.
   Moment Begin(Moment start, Account& account) { return links_left_ == 0 ? start : AddLink(start, account); }
 
+  void GiveUpPath() { links_left_ = 0; }
+
   // `end` is where the critical path ends.
   std::vector<LineTime> Close(Moment end);
 

@@ -14,6 +14,7 @@ struct Parameters {
   explicit Parameters(const Chip& chip);
 
   double LaunchUs(int cores) const;
+  double TaskUs(int cores, Cycles cycles) const { return LaunchUs(cores) + static_cast<double>(cycles) / clock_mhz; }
   // How much longer a first fetch of code takes when this many cores fetch it at once.
   double FetchFactor(int cores) const;
 

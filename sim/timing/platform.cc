@@ -53,7 +53,7 @@ struct Run : Simulation {
   const uint64_t epoch = context.time_stamp().value();
   const double fetch_factor = parameters.FetchFactor(cores);
   MemorySystem memory{parameters, cache};
-  Ledger ledger{find_critical_path};
+  Ledger ledger{steps.Explains()};
   std::map<uint32_t, Counter> counters;
   std::vector<PipeUnit*> starved;  // Scalar units whose kernel waits for another core's clock reading.
   std::exception_ptr error;
@@ -267,9 +267,8 @@ class PipeUnit : public sc_core::sc_module {
   }
 
   void Receive(const Entry& entry, Signal signal, Cycles delay) {
-    const bool hands_back = (pipe_ == Pipe::kMte2 && signal.from != Pipe::kScalar) ||
-                            (pipe_ == Pipe::kVector && signal.from == Pipe::kMte3);
-    WaitUntil(entry, signal.sent + delay, hands_back ? Stall::kBuffer : static_cast<Stall>(signal.from), signal);
+    const Stall stall = HandsBackBuffer(signal.from, pipe_) ? Stall::kBuffer : static_cast<Stall>(signal.from);
+    WaitUntil(entry, signal.sent + delay, stall, signal);
   }
 
   bool Synchronise(const Entry& entry) {
@@ -444,7 +443,10 @@ class ScalarUnit : public PipeUnit {
       if (!Reach(free_.at())) return false;
       lead_ = 0;
     }
-    if (!steps_.empty() || !(steps_ = run_->steps.Next(core_.index)).empty()) return true;
+    if (!steps_.empty()) return true;
+    steps_ = run_->steps.Next(core_.index);
+    if (!run_->steps.Explains()) run_->ledger.GiveUpPath();
+    if (!steps_.empty()) return true;
     if (!run_->steps.Finished(core_.index) && std::ranges::count(run_->starved, this) == 0) {
       run_->starved.push_back(this);
     }

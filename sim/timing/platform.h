@@ -18,7 +18,6 @@ struct Simulation {
   StepSource& steps;
   L2Cache& cache;
   SliceSink* slices = nullptr;
-  bool find_critical_path = false;
 };
 
 struct Times {

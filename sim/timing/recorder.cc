@@ -38,7 +38,15 @@ uint32_t Recorder::FlagId(Pipe from, Pipe to, uint32_t event) {
 
 void Recorder::Record(const isa::Copy& copy) {
   ++instructions_;
+  follows_function_ = false;
   AppendCopy(copy, parameters_, steps_);
+  // A kernel that works on bare addresses makes no buffers.
+  const isa::Region& ub = copy.source.space == isa::Space::kUb ? copy.source : copy.destination;
+  used_ub_bytes_ = std::max<uint32_t>(used_ub_bytes_, ub.address + ub.run_bytes * ub.axes[0].count);
+}
+
+void Recorder::Record(const isa::BufferEvent& event) {
+  used_ub_bytes_ = std::max(used_ub_bytes_, event.address + event.bytes);
 }
 
 void Recorder::Record(const isa::VectorFunction& function) {
@@ -47,12 +55,20 @@ void Recorder::Record(const isa::VectorFunction& function) {
 
 void Recorder::Record(const isa::TensorOp& op) {
   if (auto* timer = std::get_if<VectorTimer>(&vector_unit_)) return AddFunction(op.site, op.api, timer->Time(op));
-  const TensorUnit::Cost cost = std::get<TensorUnit>(vector_unit_).Time(op);
+  TensorUnit& unit = std::get<TensorUnit>(vector_unit_);
+  const TensorUnit::Cost cost = unit.Time(op);
   ++instructions_;
   issue_cycles_ += cost.cycles - cost.conflict_cycles;
   Step& step = Add(op.site, op.api, Kind::kWork, Pipe::kVector);
   step.cycles = cost.cycles;
   step.work = {.latency_cycles = cost.latency_cycles, .conflict_cycles = cost.conflict_cycles};
+  if (cost.conflict_cycles == 0) return;
+  step.work.function = functions_.Count(op.site, cost.cycles, [&] {
+    return Function{
+        op.site,
+        {.cycles = cost.cycles, .limit = VectorLimit::kBankConflict, .conflict_cycles = cost.conflict_cycles},
+        unit.Adviser(op)};
+  });
 }
 
 void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& cost) {
@@ -61,7 +77,14 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
   const int64_t overlap = std::min(cost.overlap_cycles, cost.cycles);
   Step& step = Add(site, name, Kind::kWork, Pipe::kVector);
   step.cycles = cost.cycles - overlap;
-  step.work = {.latency_cycles = static_cast<uint32_t>(overlap), .code_bytes = static_cast<uint32_t>(cost.code_bytes)};
+  step.work.latency_cycles = overlap;
+  step.work.code_bytes = cost.code_bytes;
+  step.work.conflict_cycles = std::min<int64_t>(cost.conflict_cycles, step.cycles);
+  step.work.function =
+      functions_.Count(site, cost.cycles, [&] { return Function{site, cost, [cost] { return cost.Advise(); }}; });
+  if (std::exchange(follows_function_, true) && step.work.function != 0) {
+    functions_.AddCaveat(step.work.function, VectorCaveat::kFusion);
+  }
 }
 
 void Recorder::Record(const isa::Sync& sync) {
@@ -75,6 +98,7 @@ void Recorder::Record(const isa::Sync& sync) {
                                                                           {Kind::kAwait, "wait for cores"}}};
   ++instructions_;
   const auto [kind, name] = kKinds[static_cast<int>(sync.kind)];
+  follows_function_ &= kind == Kind::kBarrier && sync.pipe == Pipe::kVector;
   // On all pipes, anything else is a barrier and then the scalar unit's.
   const bool after_barrier = sync.pipe == Pipe::kAll && kind != Kind::kBarrier;
   if (after_barrier) Add(sync.site, name, Kind::kBarrier, Pipe::kAll);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "isa/command.h"
+#include "sim/timing/function_table.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
 #include "sim/timing/tensor_unit.h"
@@ -19,8 +20,8 @@ using VectorUnit = std::variant<VectorTimer, TensorUnit>;
 
 class alignas(64) Recorder : public isa::Sink {
  public:
-  Recorder(const Parameters& parameters, VectorUnit& vector_unit)
-      : parameters_(parameters), vector_unit_(vector_unit) {}
+  Recorder(const Parameters& parameters, VectorUnit& vector_unit, FunctionTable& functions)
+      : parameters_(parameters), vector_unit_(vector_unit), functions_(functions) {}
 
   void Consume(const isa::Command& command) override;
 
@@ -31,6 +32,7 @@ class alignas(64) Recorder : public isa::Sink {
 
   int64_t instructions() const { return instructions_; }
   int64_t issue_cycles() const { return issue_cycles_; }  // Of the vector instructions, at full rate.
+  uint32_t used_ub_bytes() const { return used_ub_bytes_; }
 
  private:
   static constexpr uint32_t kEvents = 64;
@@ -40,7 +42,7 @@ class alignas(64) Recorder : public isa::Sink {
   void Record(const isa::TensorOp& op);
   void Record(const isa::Sync& sync);
   void Record(const isa::ScalarOp& op);
-  void Record(const isa::BufferEvent& /*event*/) {}
+  void Record(const isa::BufferEvent& event);
   void Record(const isa::BlockEnd& /*end*/);
 
   Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe);
@@ -50,15 +52,18 @@ class alignas(64) Recorder : public isa::Sink {
 
   const Parameters& parameters_;
   VectorUnit& vector_unit_;
+  FunctionTable& functions_;
   std::vector<Step> steps_;
   std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
   std::array<uint16_t, kEvents * isa::kPipeCount * isa::kPipeCount> flag_ids_{};  // Each one more than the id.
   uint16_t flags_ = 0;
   isa::Site last_site_;
   bool between_blocks_ = false;
+  bool follows_function_ = false;  // With nothing between them but barriers on V.
   bool closed_ = false;
   int64_t instructions_ = 0;
   int64_t issue_cycles_ = 0;
+  uint32_t used_ub_bytes_ = 0;
 };
 
 }  // namespace aicsim::sim::timing

@@ -40,8 +40,8 @@ struct Step {
   struct Work {
     uint32_t latency_cycles;  // After `cycles`; only a flag or a barrier waits for these.
     uint32_t code_bytes;
-    uint32_t conflict_cycles;  // Parts of `cycles` that a better kernel would not pay.
-    uint32_t spill_cycles;
+    uint32_t conflict_cycles;  // Of `cycles`, lost in UB's banks.
+    uint32_t function;         // One more than its index in the core's FunctionTable, or 0.
   };
   struct Order {
     uint32_t id;  // Of a flag, counted from 0 on each core in order of first use; or a mutex's or a counter's own.
@@ -66,6 +66,11 @@ struct Step {
   };
 };
 
+// A signal against the flow of data, from MTE2 through V to MTE3, says that a buffer is free again.
+constexpr bool HandsBackBuffer(Pipe from, Pipe to) {
+  return (to == Pipe::kMte2 && from != Pipe::kScalar) || (to == Pipe::kVector && from == Pipe::kMte3);
+}
+
 // Where the model pulls steps from: a running kernel, or a log of one.
 class StepSource {
  public:
@@ -74,6 +79,8 @@ class StepSource {
   virtual std::span<const Step> Next(int core) = 0;
   virtual bool Finished(int core) const = 0;
   virtual void AnswerClock(int core, Cycles now) = 0;
+  // Whether the critical path is wanted. It may turn false on the way.
+  virtual bool Explains() const { return false; }
 };
 
 }  // namespace aicsim::sim::timing

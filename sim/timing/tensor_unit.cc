@@ -1,7 +1,9 @@
 #include "sim/timing/tensor_unit.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
+#include <sstream>
 #include <string>
 
 namespace aicsim::sim::timing {
@@ -33,6 +35,19 @@ const char* ClassOfForm(isa::Form form) {
   }
 }
 
+// Sorts and transposes count their own repeats otherwise, or not at all.
+uint32_t RepeatsOf(const isa::TensorOp& op) {
+  using enum isa::Op;
+  if (op.op != kSort32 && op.op != kMergeSort && op.op != kTranspose && op.op != kTransposeBlocks) return op.repeats;
+  uint64_t written = 0;
+  for (const isa::Region& region : op.writes) {
+    uint64_t bytes = region.run_bytes;
+    for (const isa::Region::Axis& axis : region.axes) bytes *= axis.count;
+    written += bytes;
+  }
+  return std::max<uint64_t>(op.repeats, (written + isa::kVectorBytes - 1) / isa::kVectorBytes);
+}
+
 }  // namespace
 
 TensorUnit::TensorUnit(const Chip& chip)
@@ -40,22 +55,34 @@ TensorUnit::TensorUnit(const Chip& chip)
       blocks_per_bank_set_(groups_ * chip.Integer("banks.rows", 1, 1 << 16)),
       write_conflict_cycles_(chip.Number("banks.write_conflict_cycles", 0, 100)) {
   const auto read_class = [&](const std::string& name) {
-    const auto figure = [&](const char* key) { return chip.Number("tensor." + name + "." + key, 0, 1e4); };
-    return TimingClass{{figure("repeat_cycles_16"), figure("conflict_cycles_16")},
-                       {figure("repeat_cycles_32"), figure("conflict_cycles_32")},
-                       figure("floor_cycles"),
-                       static_cast<uint32_t>(figure("latency_cycles"))};
+    const auto figure = [&](const std::string& key) { return chip.Number("tensor." + name + "." + key, 0, 1e4); };
+    const auto of_width = [&](const std::string& bits) {
+      return TimingClass{figure("repeat_cycles_" + bits), figure("conflict_cycles_" + bits), figure("floor_cycles"),
+                         static_cast<uint32_t>(figure("latency_cycles"))};
+    };
+    return std::array{of_width("16"), of_width("32")};
   };
-  for (const std::string& name : chip.Children("tensor")) {
-    const TimingClass timing = read_class(name);
-    const std::string named = " " + chip.Text("tensor." + name + ".ops") + " ";
-    for (int op = 0; op < isa::kOpCount; ++op) {
-      const bool by_form = classes_[op].floor_cycles == 0 && name == ClassOfForm(isa::kOps[op].form);
-      if (by_form || named.find(" " + std::string(isa::kOps[op].name) + " ") != std::string::npos) {
-        classes_[op] = timing;
-      }
+  std::map<std::string, std::array<TimingClass, 2>> by_name;
+  for (const std::string& name : chip.Children("tensor")) by_name[name] = read_class(name);
+  for (int op = 0; op < isa::kOpCount; ++op) classes_[op] = by_name[ClassOfForm(isa::kOps[op].form)];
+  for (const auto& [name, timing] : by_name) {
+    const std::string key = "tensor." + name + ".ops";
+    std::istringstream words(chip.Text(key));
+    for (std::string word; words >> word;) {
+      const auto* op = std::ranges::find_if(isa::kOps, [&](const isa::OpInfo& info) { return info.name == word; });
+      if (op == std::end(isa::kOps)) chip.Refuse(key, "names that `aicsim isa` lists, which " + word + " is not");
+      classes_[op - isa::kOps] = timing;
     }
   }
+}
+
+uint32_t TensorUnit::TimingClass::Cycles(uint32_t repeats, double lost_cycles) const {
+  return static_cast<uint32_t>(std::max(floor_cycles, repeats * (repeat_cycles + lost_cycles * conflict_cycles)));
+}
+
+const TensorUnit::TimingClass& TensorUnit::ClassOf(const isa::TensorOp& op) const {
+  const isa::DType dtype = op.sources.empty() ? op.destination.dtype : op.sources.front().dtype;
+  return classes_[static_cast<int>(op.op)][isa::Bits(dtype) > 16 ? 1 : 0];
 }
 
 TensorUnit::Cost TensorUnit::Time(const isa::TensorOp& op) {
@@ -65,14 +92,27 @@ TensorUnit::Cost TensorUnit::Time(const isa::TensorOp& op) {
   Known& known = known_[hash >> 24];
   if (known.layout != layout) known = {layout, LostCycles(layout)};
 
-  const TimingClass& timing = classes_[static_cast<int>(op.op)];
-  const isa::DType dtype = op.sources.empty() ? op.destination.dtype : op.sources.front().dtype;
-  const Rate& rate = isa::Bits(dtype) <= 16 ? timing.narrow : timing.wide;
-  const auto cycles = [&](double lost) {
-    return static_cast<uint32_t>(
-        std::max(timing.floor_cycles, op.repeats * (rate.repeat_cycles + lost * rate.conflict_cycles)));
+  const TimingClass& timing = ClassOf(op);
+  const uint32_t cycles = timing.Cycles(layout.repeats, known.lost_cycles);
+  return {cycles, timing.latency_cycles, cycles - timing.Cycles(layout.repeats, 0)};
+}
+
+std::function<VectorAdvice()> TensorUnit::Adviser(const isa::TensorOp& op) const {
+  return [this, site = op.site, layout = LayoutOf(op), timing = ClassOf(op)] {
+    VectorAdvice advice;
+    int64_t least = timing.Cycles(layout.repeats, LostCycles(layout));
+    for (size_t operand = layout.walks.size(); operand-- > 0;) {
+      const uint32_t block = layout.walks[operand].first_block;
+      for (uint32_t shift = 1; shift < groups_ && layout.walks[operand].blocks > 0; ++shift) {
+        Layout moved = layout;
+        for (Walk& walk : moved.walks) walk.first_block += walk.first_block == block ? shift : 0;
+        if (const int64_t cycles = timing.Cycles(layout.repeats, LostCycles(moved)); cycles < least) {
+          advice.shift = {site, block * isa::kBlockBytes, shift * isa::kBlockBytes, least = cycles};
+        }
+      }
+    }
+    return advice;
   };
-  return {cycles(known.lost_cycles), timing.latency_cycles, cycles(known.lost_cycles) - cycles(0)};
 }
 
 TensorUnit::Layout TensorUnit::LayoutOf(const isa::TensorOp& op) {
@@ -82,11 +122,12 @@ TensorUnit::Layout TensorUnit::LayoutOf(const isa::TensorOp& op) {
     const uint32_t blocks = operand.block_stride == 0 ? 1 : kRepeatBlocks * isa::Bits(operand.dtype) / widest;
     return Walk{operand.address / isa::kBlockBytes, operand.block_stride, operand.repeat_stride, std::max(blocks, 1U)};
   };
-  Layout layout{.repeats = op.repeats};
+  Layout layout{.repeats = RepeatsOf(op)};
   // A mask or a reduction's result is too small to get in the way.
   const isa::Form form = isa::Info(op.op).form;
   if (form != isa::Form::kReduce && form != isa::Form::kCompare) layout.walks[0] = walk(op.destination);
   for (size_t i = 0; i < std::min(op.sources.size(), layout.walks.size() - 1); ++i) {
+    if (form == isa::Form::kSelect && op.sources[i].dtype != op.destination.dtype) continue;
     layout.walks[i + 1] = walk(op.sources[i]);
     // Sources that are the same bytes are read once.
     if (i > 0 && layout.walks[i + 1] == layout.walks[i]) layout.walks[i] = {};

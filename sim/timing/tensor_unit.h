@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "isa/command.h"
 #include "sim/chip/chip.h"
+#include "sim/vector/cost.h"
 
 namespace aicsim::sim::timing {
 
@@ -22,16 +24,17 @@ class TensorUnit {
   explicit TensorUnit(const Chip& chip);
 
   Cost Time(const isa::TensorOp& op);
+  // Finds the best move of one of its buffers, when called later. The unit must still exist.
+  std::function<VectorAdvice()> Adviser(const isa::TensorOp& op) const;
 
  private:
-  struct Rate {
+  struct TimingClass {
     double repeat_cycles = 0;
     double conflict_cycles = 0;  // Added for each cycle that a repeat loses in the banks.
-  };
-  struct TimingClass {
-    Rate narrow, wide;  // For sources of up to 16 bits, and for wider ones.
     double floor_cycles = 0;
     uint32_t latency_cycles = 0;
+
+    uint32_t Cycles(uint32_t repeats, double lost_cycles) const;
   };
   // Where an operand's blocks lie.
   struct Walk {
@@ -48,11 +51,13 @@ class TensorUnit {
     double lost_cycles = 0;
   };
 
+  const TimingClass& ClassOf(const isa::TensorOp& op) const;
   static Layout LayoutOf(const isa::TensorOp& op);
   // The mean for one repeat.
   double LostCycles(const Layout& layout) const;
 
-  std::array<TimingClass, isa::kOpCount> classes_;  // By op.
+  // By op; then for sources of up to 16 bits, and for wider ones.
+  std::array<std::array<TimingClass, 2>, isa::kOpCount> classes_;
   uint32_t groups_;
   uint32_t blocks_per_bank_set_;
   double write_conflict_cycles_;

@@ -4,6 +4,8 @@
 #include <deque>
 #include <vector>
 
+#include "sim/io/spelling.h"
+#include "sim/timing/advice.h"
 #include "sim/timing/platform.h"
 #include "sim/timing/recorder.h"
 
@@ -15,26 +17,40 @@ using timing::Parameters;
 using timing::Recorder;
 using timing::Step;
 
-// Runs the kernel further whenever the model is out of steps for a core.
+// Of steps that are kept, to time them again. A run's first few cost so little that they are explained unasked.
+constexpr int64_t kUnaskedSteps = 8192;
+constexpr int64_t kMaxLoggedSteps = 1'000'000;
+
+// Runs the kernel further whenever the model is out of steps for a core, and logs them unless they are too many.
 class LiveSteps : public timing::StepSource {
  public:
-  LiveSteps(Feed& feed, std::deque<Recorder>& recorders)
-      : feed_(feed), recorders_(recorders), batches_(recorders.size()) {}
+  LiveSteps(Feed& feed, std::deque<Recorder>& recorders, int64_t& log_room)
+      : feed_(feed), recorders_(recorders), batches_(recorders.size()), log_room_(log_room), log_(recorders.size()) {}
 
   std::span<const Step> Next(int core) override {
     std::vector<Step>& batch = batches_[core];
     do {
       recorders_[core].Take(batch);
     } while (batch.empty() && !feed_.Finished(core) && feed_.Advance());
+    if ((log_room_ -= std::ssize(batch)) < 0) {
+      log_.clear();
+    } else {
+      log_[core].insert(log_[core].end(), batch.begin(), batch.end());
+    }
     return batch;
   }
   bool Finished(int core) const override { return feed_.Finished(core); }
   void AnswerClock(int core, Cycles now) override { feed_.AnswerClock(core, now); }
+  bool Explains() const override { return log_room_ >= 0; }
+
+  const timing::Log& log() const { return log_; }
 
  private:
   Feed& feed_;
   std::deque<Recorder>& recorders_;
   std::vector<std::vector<Step>> batches_;
+  int64_t& log_room_;
+  timing::Log log_;
 };
 
 void FindBound(const Parameters& chip, const L2Cache::Footprint& footprint, double issue_cycles_per_core,
@@ -88,6 +104,8 @@ struct Timing::Parts {
   L2Cache cache{parameters.l2.bytes};
   std::deque<timing::VectorUnit> vector_units;  // By worker.
   std::deque<Recorder> recorders;               // By core.
+  std::vector<timing::FunctionTable> functions;
+  int64_t log_room = kUnaskedSteps;
 };
 
 Timing::Timing(const Chip& chip, const Options& options) : parts_(std::make_unique<Parts>(chip, options)) {}
@@ -96,8 +114,9 @@ Timing::~Timing() = default;
 void Timing::Begin(int cores, int threads) {
   while (std::ssize(parts_->vector_units) < threads) parts_->AddVectorUnit();
   parts_->recorders.clear();
+  parts_->functions.assign(cores, {});
   for (int core = 0; core < cores; ++core) {
-    parts_->recorders.emplace_back(parts_->parameters, parts_->vector_units[core % threads]);
+    parts_->recorders.emplace_back(parts_->parameters, parts_->vector_units[core % threads], parts_->functions[core]);
   }
 }
 
@@ -107,24 +126,41 @@ void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
   Parts& parts = *parts_;
   const Parameters& parameters = parts.parameters;
   launch.cores = static_cast<int>(parts.recorders.size());
-  LiveSteps steps(feed, parts.recorders);
-  std::optional<timing::Times> times = timing::Simulate(
-      {.parameters = parameters, .cores = launch.cores, .steps = steps, .cache = parts.cache, .slices = slices});
+  if (parts.options.explain) parts.log_room = kMaxLoggedSteps;
+  const L2Cache cache_at_launch = parts.log_room > 0 ? parts.cache : L2Cache(0);
+  LiveSteps steps(feed, parts.recorders, parts.log_room);
+  std::optional<timing::Times> times = timing::Simulate({parameters, launch.cores, steps, parts.cache, slices});
 
   int64_t issue_cycles = 0;
+  uint32_t used_ub_bytes = 0;
   for (Recorder& recorder : parts.recorders) {
     recorder.Close();
     launch.instructions += recorder.instructions();
     issue_cycles += recorder.issue_cycles();
+    used_ub_bytes = std::max(used_ub_bytes, recorder.used_ub_bytes());
   }
   launch.timed = times.has_value();
   if (!launch.timed) return;
   launch.cycles = times->cycles;
-  launch.task_us = parameters.LaunchUs(launch.cores) + static_cast<double>(launch.cycles) / parameters.clock_mhz;
+  launch.task_us = parameters.TaskUs(launch.cores, launch.cycles);
   launch.core_times = std::move(times->cores);
   launch.lines = std::move(times->lines);
   const int usable_cores = parts.options.cores > 0 ? parts.options.cores : parts.chip.cores();
   FindBound(parameters, parts.cache.footprint(), static_cast<double>(issue_cycles) / usable_cores, launch);
+  DescribeFunctions(parts.functions, launch);
+
+  const auto ran_to_its_end = [](const timing::Steps& log) {
+    return !log.empty() && log.back().kind == Step::Kind::kBlockEnd;
+  };
+  if (!steps.Explains()) {
+    launch.notes.push_back({{},
+                            parts.options.explain
+                                ? "no advice for over " + Grouped(kMaxLoggedSteps) + " commands: try a smaller size"
+                                : "--explain finds the critical path and advice for a run this long"});
+  } else if (std::ranges::all_of(steps.log(), ran_to_its_end)) {
+    launch.advice = timing::Advise({parameters, launch, steps.log(), parts.functions, cache_at_launch, usable_cores,
+                                    parts.chip.ub_bytes(), used_ub_bytes, parts.options.explain});
+  }
 }
 
 }  // namespace aicsim::sim

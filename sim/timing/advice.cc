@@ -1,0 +1,259 @@
+#include "sim/timing/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "sim/io/spelling.h"
+#include "sim/timing/platform.h"
+
+namespace aicsim::sim::timing {
+namespace {
+
+// Of the task time. Published timings of one kernel differ by this much from run to run.
+constexpr double kLeastGain = 0.02;
+// Copies of this size run near the peak rate.
+constexpr uint32_t kAmpleCopyBytes = 32 << 10;
+constexpr int64_t kQuickInstructions = 1000;
+
+class Replay : public StepSource {
+ public:
+  explicit Replay(const Log& log) : left_(log.begin(), log.end()) {}
+
+  std::span<const Step> Next(int core) override { return std::exchange(left_[core], {}); }
+  bool Finished(int core) const override { return left_[core].empty(); }
+  void AnswerClock(int /*core*/, Cycles /*now*/) override {}
+
+ private:
+  std::vector<std::span<const Step>> left_;
+};
+
+bool IsCopyStep(const Step& step) { return step.kind == Step::Kind::kCopy || step.kind == Step::Kind::kCopyRest; }
+std::string Size(int64_t bytes) {
+  return bytes < 1024 ? Counted(bytes, "byte") : fmt::format("{:.4g} KiB", static_cast<double>(bytes) / 1024);
+}
+
+// Each method first looks for a sign of its fault, since timing a log again is not free.
+class Adviser : Evidence {
+ public:
+  explicit Adviser(const Evidence& evidence) : Evidence(evidence) {
+    for (const CoreTime& core : launch.core_times) {
+      for (const auto& [sum, part] : {std::pair(&read_, core.read), std::pair(&written_, core.written)}) {
+        sum->copies += part.copies;
+        sum->bytes += part.bytes;
+        sum->l2_miss_bytes += part.l2_miss_bytes;
+        sum->written_back_bytes += part.written_back_bytes;
+      }
+      all_cycles_ += core.cycles;
+    }
+  }
+
+  std::vector<Advice> All() && {
+    VectorWork();
+    Alignment();
+    Bypass();
+    if (launch.task_us * (1 - kLeastGain) > launch.bound_us) {
+      Buffers();
+      Barriers();
+      Cores();
+      Tiles();
+    }
+    std::ranges::stable_sort(advice_, {}, &Advice::task_us);
+    return std::move(advice_);
+  }
+
+ private:
+  void Buffers() {
+    const LineTime* line = Heaviest(&LineTime::waiting, [](const LineTime& l) { return l.stall == Stall::kBuffer; });
+    if (line == nullptr) return;
+    Try("second-buffer", line->where, EachCore(WithAnotherBuffer),
+        fmt::format("{} waits here for a free buffer. Give each input and output one more, so that copies overlap "
+                    "compute{}.",
+                    Name(line->pipe), 2 * used_ub_bytes > ub_bytes ? "; smaller tiles may have to make room" : ""));
+  }
+
+  void Barriers() {
+    const LineTime* all = Heaviest(&LineTime::waiting,
+                                   [&](const LineTime& l) { return l.stall == Stall::kBarrier && IsBarrierInLoop(l); });
+    if (all != nullptr) {
+      Try("barrier", all->where, EachCore(WithFlagsForBarriers),
+          "Barriers on all pipes keep copies and compute from overlapping. Remove them, and order only the pipes that "
+          "share a buffer, with flags or a queue.");
+    }
+    const auto parts_copies = [](const Step& step) {
+      return step.kind == Step::Kind::kBarrier && (step.pipe == Pipe::kMte2 || step.pipe == Pipe::kMte3);
+    };
+    if (const Step* barrier = First(parts_copies)) {
+      Log changed = log;
+      for (Steps& steps : changed) std::erase_if(steps, parts_copies);
+      Try("copy-barrier", SourceLine::Of(barrier->site), changed,
+          "A barrier makes each copy wait out the latency of the one before. Remove it, unless they write the same "
+          "bytes.");
+    }
+  }
+
+  void Cores() {
+    const bool uneven = static_cast<double>(all_cycles_) < 0.9 * static_cast<double>(launch.cycles * launch.cores);
+    const LineTime* load = HeaviestLoad();
+    // How work is split is the kernel's own affair once its cores wait for each other.
+    if ((!uneven && launch.cores >= usable_cores) || load == nullptr ||
+        First([](const Step& step) { return step.kind == Step::Kind::kAwait; }) != nullptr) {
+      return;
+    }
+    const Log dealt = Redealt(log, usable_cores);
+    if (std::ssize(dealt) > launch.cores) {
+      Try("more-cores", load->where, dealt,
+          fmt::format("The launch uses {} of {} cores. Deal these tiles evenly to {}.", launch.cores, usable_cores,
+                      dealt.size()));
+    } else if (uneven) {
+      Try("balance", load->where, dealt,
+          fmt::format("The slowest core runs {:.1f} times as long as the mean. Deal these tiles evenly.",
+                      static_cast<double>(launch.cycles * launch.cores) / static_cast<double>(all_cycles_)));
+    }
+  }
+
+  void Tiles() {
+    const LineTime* load = HeaviestLoad();
+    if (load == nullptr || read_.bytes < read_.copies || read_.copies == 0) return;
+    const int64_t bytes = read_.bytes / read_.copies;
+    const int64_t tiles = CountTiles(*std::ranges::max_element(log, {}, &Steps::size));
+    // It leaves half of UB for a second buffer, and enough tiles to fill a pipeline.
+    const auto factor = static_cast<int>(std::bit_floor(static_cast<uint64_t>(
+        std::min({kAmpleCopyBytes / bytes, int64_t{ub_bytes} / 2 / std::max(used_ub_bytes, 1U), tiles / 4}))));
+    if (factor < 2) return;
+    Try("larger-copies", load->where,
+        EachCore([&](const Steps& steps) { return WithLargerTiles(steps, factor, parameters); }),
+        fmt::format("Loads of {} mostly wait out their latency. Make the tiles {} times as large.", Size(bytes),
+                    factor));
+  }
+
+  void Alignment() {
+    const Step* copy = First([](const Step& step) { return IsCopyStep(step) && step.access.misaligned; });
+    if (copy == nullptr || parameters.bursts.misaligned_factor < 1 + 2 * kLeastGain) return;
+    Try("align-copies", SourceLine::Of(copy->site), EachStep([](Step& step, int /*core*/) {
+          if (IsCopyStep(step)) step.access.misaligned = false;
+        }),
+        fmt::format("Copies start between {0}-byte sectors of GM. Make tile offsets and row pitches multiples of {0} "
+                    "bytes.",
+                    L2Cache::kSectorBytes));
+  }
+
+  void Bypass() {
+    const LineTime* load = HeaviestLoad();
+    const bool evicts = read_.written_back_bytes + written_.written_back_bytes > 0;
+    if (load == nullptr || !evicts || read_.l2_miss_bytes < read_.bytes / 2) return;
+    Try("bypass-l2", load->where, EachStep([](Step& step, int /*core*/) {
+          if (IsCopyStep(step) && step.pipe == Pipe::kMte2) step.access.bypass_l2 = true;
+        }),
+        "Inputs that are read once push the output out of L2. Mark them with "
+        "SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE).");
+  }
+
+  void VectorWork() {
+    Cycles critical = 0;
+    for (const LineTime& line : launch.lines) critical += line.pipe == Pipe::kVector ? line.critical : 0;
+    if (20 * critical < launch.cycles) return;
+    // The search for a better place runs the function's model dozens of times.
+    const Function* conflicted = HeaviestFunction([&](const VectorCost& cost) {
+      return cost.conflict_cycles > 0 &&
+             (asked || (cost.limit == VectorLimit::kBankConflict && cost.instructions <= kQuickInstructions));
+    });
+    const Function* spilling = HeaviestFunction([](const VectorCost& cost) { return cost.spills > 0; });
+    if (const auto shift = conflicted != nullptr ? conflicted->advise().shift : std::nullopt) {
+      Try("bank-conflict", SourceLine::Of(shift->site), Shortened(*conflicted, shift->cycles),
+          fmt::format("Operands meet in the same UB banks. Move the buffer at UB address {} up by {} bytes, and "
+                      "likewise any that takes turns with it.",
+                      shift->address, shift->by_bytes));
+    }
+    if (spilling != nullptr) {
+      Try("spill", SourceLine::Of(spilling->site), Shortened(*spilling, spilling->advise().cycles_without_spills),
+          fmt::format("This vector function runs out of registers and keeps {} in UB. Hold fewer at once: unroll "
+                      "less, or load each value just before its use.",
+                      Counted(spilling->cost.spills, "variable")));
+    }
+  }
+
+  void Try(const char* kind, const SourceLine& where, const Log& changed, std::string text) {
+    Replay steps(changed);
+    L2Cache own_cache = cache;
+    const int cores = static_cast<int>(changed.size());
+    const std::optional<Times> times = Simulate({parameters, cores, steps, own_cache});
+    if (!times || parameters.TaskUs(cores, times->cycles) > launch.task_us * (1 - kLeastGain)) return;
+    advice_.push_back({kind, where, std::move(text), times->cycles, parameters.TaskUs(cores, times->cycles)});
+  }
+
+  Log EachCore(const std::function<Steps(const Steps&)>& change) const {
+    Log changed;
+    for (const Steps& steps : log) changed.push_back(change(steps));
+    return changed;
+  }
+  Log EachStep(const std::function<void(Step&, int core)>& change) const {
+    Log changed = log;
+    for (size_t core = 0; core < changed.size(); ++core) {
+      for (Step& step : changed[core]) change(step, static_cast<int>(core));
+    }
+    return changed;
+  }
+  // Every call from the function's line saves as much, in proportion, as the function does by taking `cycles`.
+  Log Shortened(const Function& function, int64_t cycles) const {
+    const double saved = 1 - static_cast<double>(cycles) / static_cast<double>(function.cost.cycles);
+    return EachStep([&](Step& step, int core) {
+      if (step.kind != Step::Kind::kWork || step.work.function == 0 || step.site != function.site) return;
+      const auto whole = static_cast<double>(functions[core].functions()[step.work.function - 1].cost.cycles);
+      step.cycles -= static_cast<uint32_t>(std::clamp<double>(saved * whole, 0, step.cycles));
+    });
+  }
+
+  const Step* First(bool (*wanted)(const Step&)) const {
+    for (const Steps& steps : log) {
+      if (const auto found = std::ranges::find_if(steps, wanted); found != steps.end()) return &*found;
+    }
+    return nullptr;
+  }
+  bool IsBarrierInLoop(const LineTime& line) const {
+    return std::ranges::any_of(log, [&](const Steps& steps) {
+      return std::ranges::count_if(steps, [&](const Step& step) {
+               return step.kind == Step::Kind::kBarrier && step.pipe == Pipe::kAll &&
+                      step.site.line() == line.where.line && step.site.file() == line.where.file;
+             }) > 1;
+    });
+  }
+
+  const LineTime* Heaviest(Cycles LineTime::* cycles, const std::function<bool(const LineTime&)>& wanted) const {
+    const LineTime* best = nullptr;
+    for (const LineTime& line : launch.lines) {
+      if (line.*cycles > (best != nullptr ? best->*cycles : 0) && wanted(line)) best = &line;
+    }
+    return best;
+  }
+  const LineTime* HeaviestLoad() const {
+    return Heaviest(&LineTime::busy, [](const LineTime& line) { return line.pipe == Pipe::kMte2; });
+  }
+  // On the slowest core, if it takes enough of that core's time to matter.
+  const Function* HeaviestFunction(const std::function<bool(const VectorCost&)>& wanted) const {
+    const auto slowest = std::ranges::max_element(launch.core_times, {}, &CoreTime::cycles);
+    const Function* best = nullptr;
+    auto most = static_cast<Cycles>(5 * kLeastGain * static_cast<double>(launch.cycles));
+    for (const Function& function : functions[slowest - launch.core_times.begin()].functions()) {
+      if (function.calls * function.cost.cycles <= most || !wanted(function.cost)) continue;
+      best = &function;
+      most = function.calls * function.cost.cycles;
+    }
+    return best;
+  }
+
+  Traffic read_;  // Of all cores.
+  Traffic written_;
+  Cycles all_cycles_ = 0;
+  std::vector<Advice> advice_;
+};
+
+}  // namespace
+
+std::vector<Advice> Advise(const Evidence& evidence) { return Adviser(evidence).All(); }
+
+}  // namespace aicsim::sim::timing

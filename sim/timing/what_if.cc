@@ -1,0 +1,238 @@
+#include "sim/timing/what_if.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "sim/timing/ring.h"
+
+namespace aicsim::sim::timing {
+namespace {
+
+using Kind = Step::Kind;
+
+constexpr size_t kUnpaired = SIZE_MAX;
+
+bool IsFlag(const Step& step) { return step.kind == Kind::kSet || step.kind == Kind::kWait; }
+bool IsMutex(const Step& step) { return step.kind == Kind::kLock || step.kind == Kind::kUnlock; }
+bool IsPayload(const Step& step) { return step.kind <= Kind::kCopyRest; }
+
+uint32_t FirstUnusedFlag(const Steps& steps) {
+  uint32_t unused = 0;
+  for (const Step& step : steps) unused = IsFlag(step) ? std::max(unused, step.order.id + 1) : unused;
+  return unused;
+}
+
+// For each set, the index of the wait that it ends, and the other way round.
+std::vector<size_t> PairFlags(const Steps& steps) {
+  std::vector<size_t> partners(steps.size(), kUnpaired);
+  std::vector<Ring<size_t>> open(FirstUnusedFlag(steps));
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind == Kind::kBlockEnd) std::ranges::for_each(open, &Ring<size_t>::clear);
+    if (!IsFlag(steps[i])) continue;
+    Ring<size_t>& flag = open[steps[i].order.id];
+    if (flag.empty() || steps[flag.front()].kind == steps[i].kind) {
+      flag.push_back(i);
+    } else {
+      partners[partners[i] = flag.front()] = i;
+      flag.pop_front();
+    }
+  }
+  return partners;
+}
+
+// Appends steps[begin, end), less the flags whose other half is not among them.
+void AppendPiece(const Steps& steps, const std::vector<size_t>& partners, size_t begin, size_t end, Steps& to) {
+  for (size_t i = begin; i < end; ++i) {
+    if (!IsFlag(steps[i]) || (partners[i] >= begin && partners[i] < end)) to.push_back(steps[i]);
+  }
+}
+
+// The index of each tile's first step. The first tile takes in whatever comes before it.
+std::vector<size_t> TileStarts(const Steps& steps) {
+  const auto is_load = [](const Step& step) { return step.kind == Kind::kCopy && step.pipe == Pipe::kMte2; };
+  std::map<uint64_t, int64_t> loads;
+  for (const Step& step : steps) {
+    if (is_load(step)) ++loads[step.site.bits()];
+  }
+  isa::Site head;
+  int64_t most = 0;
+  std::vector<size_t> starts;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (!is_load(steps[i])) continue;
+    if (const int64_t calls = loads[steps[i].site.bits()]; calls > most) {
+      most = calls;
+      head = steps[i].site;
+      starts.clear();
+    }
+    if (steps[i].site != head) continue;
+    size_t start = starts.empty() ? 0 : i;
+    while (start > 0 && (steps[start - 1].kind == Kind::kWait || steps[start - 1].kind == Kind::kLock)) --start;
+    starts.push_back(start);
+  }
+  return starts;
+}
+
+// Makes `whole` also do the work of `part`, if one step can.
+bool Absorb(Step& whole, const Step& part) {
+  if (whole.kind == Kind::kWork) {
+    whole.cycles += part.cycles;
+    return true;
+  }
+  Access& access = whole.access;
+  if (access.bursts != part.access.bursts || access.address + access.run_bytes != part.access.address) return false;
+  access.run_bytes += part.access.run_bytes;
+  access.payload_bytes += part.access.payload_bytes;
+  whole.cycles += part.cycles;
+  return true;
+}
+
+}  // namespace
+
+Steps WithAnotherBuffer(const Steps& steps) {
+  const std::vector<size_t> partners = PairFlags(steps);
+  Steps changed = steps;
+  uint32_t unused_flag = FirstUnusedFlag(steps);
+  std::map<std::pair<uint64_t, Pipe>, uint32_t> own_flags;  // Of each line that waits.
+  std::array<Pipe, Step::kMutexIds> fillers;                // The pipe whose lock moves on to the other buffer.
+  std::array<uint32_t, Step::kMutexIds> twins{};
+  fillers.fill(Pipe::kAll);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Step& step = changed[i];
+    if (step.kind == Kind::kBlockEnd) own_flags.clear();
+    if (IsMutex(step)) {
+      const uint32_t id = step.order.id;
+      if (fillers[id] == Pipe::kAll) fillers[id] = step.pipe;
+      if (step.kind == Kind::kLock && step.pipe == fillers[id]) twins[id] ^= Step::kMutexIds;
+      step.order.id += twins[id];
+    } else if (step.kind == Kind::kWait && HandsBackBuffer(step.other, step.pipe) && partners[i] != kUnpaired) {
+      const auto [flag, is_first] = own_flags.try_emplace({step.site.bits(), step.other}, unused_flag);
+      changed[partners[i]].order.id = step.order.id = flag->second;
+      if (is_first) {  // The new buffer is free from the start.
+        ++unused_flag;
+        step = Step(step.site, step.name, Kind::kWork, Pipe::kScalar);
+      }
+    }
+  }
+  return changed;
+}
+
+Steps WithFlagsForBarriers(const Steps& steps) {
+  const auto index = [](Pipe pipe) { return static_cast<int>(pipe) % isa::kPipeCount; };
+  std::array<std::array<bool, isa::kPipeCount>, isa::kPipeCount> ordered{};
+  bool computes = false;
+  bool locks = false;
+  for (const Step& step : steps) {
+    if (step.kind == Kind::kSet) ordered[index(step.pipe)][index(step.other)] = true;
+    computes |= step.kind == Kind::kWork && step.pipe == Pipe::kVector;
+    locks |= IsMutex(step);
+  }
+  const auto needs_barrier = [](const Step& step) {
+    return step.kind == Kind::kSignal || step.kind == Kind::kAwait ||
+           (step.pipe == Pipe::kScalar && !IsFlag(step) && !IsMutex(step));
+  };
+
+  Steps changed;
+  const uint32_t first_flag = FirstUnusedFlag(steps);
+  for (size_t begin = 0, end = 0; begin < steps.size(); begin = end + 1) {
+    const auto on_all = [](const Step& step) { return step.pipe == Pipe::kAll; };
+    end = std::find_if(steps.begin() + begin, steps.end() - 1, on_all) - steps.begin();
+    const auto before = std::span(steps).subspan(begin, end - begin);
+    const std::span after(steps.begin() + end + 1, std::find_if(steps.begin() + end + 1, steps.end(), on_all));
+    changed.insert(changed.end(), before.begin(), before.end());
+    const Step& barrier = steps[end];
+    if (barrier.kind != Kind::kBarrier || std::ranges::any_of(before, needs_barrier) ||
+        std::ranges::any_of(after, needs_barrier)) {
+      changed.push_back(barrier);
+      continue;
+    }
+    for (const Pipe from : {Pipe::kVector, Pipe::kMte2, Pipe::kMte3}) {
+      if (std::ranges::none_of(before, [&](const Step& step) { return IsPayload(step) && step.pipe == from; }))
+        continue;
+      if (from == Pipe::kVector) changed.emplace_back(barrier.site, barrier.name, Kind::kBarrier, from);
+      for (const Pipe to : {Pipe::kVector, Pipe::kMte2, Pipe::kMte3}) {
+        const bool shares_buffers = from != to && computes == (from == Pipe::kVector || to == Pipe::kVector);
+        if (!shares_buffers || locks || ordered[index(from)][index(to)]) continue;
+        for (const Kind kind : {Kind::kSet, Kind::kWait}) {
+          Step& flag = changed.emplace_back(barrier.site, barrier.name, kind, kind == Kind::kSet ? from : to);
+          flag.other = kind == Kind::kSet ? to : from;
+          flag.order = {first_flag + index(from) * isa::kPipeCount + index(to)};
+        }
+      }
+    }
+  }
+  return changed;
+}
+
+int64_t CountTiles(const Steps& steps) { return std::ssize(TileStarts(steps)); }
+
+// The first tiles keep their flags and barriers, and each of their copies and calls takes on `factor` of its line's.
+Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& parameters) {
+  const std::vector<size_t> starts = TileStarts(steps);
+  const size_t tiles = (starts.size() + factor - 1) / factor;
+  if (tiles == starts.size()) return steps;
+  Steps skeleton;
+  AppendPiece(steps, PairFlags(steps), 0, starts[tiles], skeleton);
+  skeleton.push_back(steps.back());
+
+  std::map<std::pair<uint64_t, Pipe>, Ring<const Step*>> work;
+  for (const Step& step : steps) {
+    if (IsPayload(step)) work[{step.site.bits(), step.pipe}].push_back(&step);
+  }
+  Steps changed;
+  for (const Step& step : skeleton) {
+    if (!IsPayload(step)) {
+      changed.push_back(step);
+      continue;
+    }
+    Ring<const Step*>& parts = work[{step.site.bits(), step.pipe}];
+    const Parameters::Port& port = step.pipe == Pipe::kMte3 ? parameters.write_port : parameters.read_port;
+    for (int i = 0; i < factor && !parts.empty(); ++i, parts.pop_front()) {
+      Step part = *parts.front();
+      if (i > 0 && part.kind != Kind::kWork && part.cycles <= port.issue_cycles) {  // A copy is issued once.
+        part.cycles = static_cast<uint32_t>(part.access.payload_bytes / port.bytes_per_cycle);
+      }
+      if (i > 0 && Absorb(changed.back(), part)) continue;
+      if (i > 0) part.kind = Kind::kCopyRest;
+      changed.push_back(part);
+    }
+  }
+  return changed;
+}
+
+Log Redealt(const Log& log, int cores) {
+  const auto weight = [](std::span<const Step> steps) {
+    double cycles = 0;
+    for (const Step& step : steps) cycles += step.cycles;
+    return cycles;
+  };
+  double total = 0;
+  for (const Steps& steps : log) total += weight(steps);
+
+  Log dealt(cores);
+  double done = 0;
+  for (const Steps& steps : log) {
+    const std::vector<size_t> partners = PairFlags(steps);
+    std::vector<size_t> cuts = TileStarts(steps);
+    if (cuts.empty()) cuts.push_back(0);
+    cuts.push_back(steps.size() - 1);  // The end of the block is left out.
+    std::vector<int> owners;           // A tile goes to the core whose share holds its middle.
+    for (size_t tile = 0; tile + 1 < cuts.size(); ++tile) {
+      const double cycles = weight(std::span(steps).subspan(cuts[tile], cuts[tile + 1] - cuts[tile]));
+      owners.push_back(std::min(cores - 1, static_cast<int>((done + cycles / 2) / (total + 1) * cores)));
+      done += cycles;
+    }
+    for (size_t first = 0, last = 0; first < owners.size(); first = last) {
+      last = std::upper_bound(owners.begin(), owners.end(), owners[first]) - owners.begin();
+      AppendPiece(steps, partners, cuts[first], cuts[last], dealt[owners[first]]);
+    }
+  }
+  std::erase_if(dealt, [](const Steps& steps) { return steps.empty(); });
+  for (Steps& steps : dealt) steps.push_back(log.front().back());
+  return dealt;
+}
+
+}  // namespace aicsim::sim::timing
