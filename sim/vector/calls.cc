@@ -204,10 +204,9 @@ class Recovery {
   }
 
   Register RegisterOf(Result result) {
-    const isa::RegisterFile file = FileOf(result);
-    if (file == isa::RegisterFile::kNone) return {};
-    const Result variable = FileOf(VariableOf(result)) == file ? VariableOf(result) : result;
-    return {variable, static_cast<File>(static_cast<int>(file) - static_cast<int>(isa::RegisterFile::kVector))};
+    if (result == 0) return {};
+    const Result variable = FileOf(VariableOf(result)) == FileOf(result) ? VariableOf(result) : result;
+    return ResultOf(found_[result / 2].call.instr, static_cast<int>(result % 2), variable);
   }
 
   std::vector<Call> Build(uint32_t loop) {
@@ -242,6 +241,14 @@ class Recovery {
 };
 
 }  // namespace
+
+Register ResultOf(const Instr& instr, int which, uint32_t number) {
+  const isa::RegisterFile file = isa::FileOfResult(instr, which);
+  if (file == isa::RegisterFile::kNone) return {};
+  return {number, file == isa::RegisterFile::kVector ? File::kVector
+                  : file == isa::RegisterFile::kMask ? File::kMask
+                                                     : File::kState};
+}
 
 bool Canonicalize(const isa::VectorFunction& function, std::vector<Instr>& records) {
   records.assign(function.instrs.begin(), function.instrs.end());

@@ -27,7 +27,11 @@ struct Call {
 struct Source {
   std::vector<Call> calls;
   uint32_t variables = 0;  // The highest number in use.
+  bool assumed = false;    // It stands for library code that the vendor has not published.
 };
+
+// Result 0 or 1 of a call as the variable `number`, or no register if the call has no such result.
+Register ResultOf(const isa::Instr& instr, int which, uint32_t number);
 
 // Writes the function's records with only what timing depends on, and says whether that took side words into account.
 // Scalars become their order of first appearance, and a full UpdateMask has 0. Above its address a gather or scatter
@@ -38,5 +42,8 @@ Source Recover(std::span<const isa::Instr> canonical);
 
 // The function that the vendor's library runs for a memory-based call.
 Source LibraryFunction(const isa::TensorOp& op);
+// Whether it reduces all its repeats to one element.
+bool ReducesToOne(const isa::TensorOp& op);
+int64_t WrittenBytes(const isa::TensorOp& op);
 
 }  // namespace aicsim::sim::vector

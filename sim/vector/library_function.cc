@@ -1,5 +1,5 @@
 // On the 950 a memory-based call is a loop over its repeats: a tail mask if it counts elements, a load of each source,
-// the operation and a store.
+// the operation and a store. The loops of the ops that only that API has are assumed.
 #include <algorithm>
 
 #include "isa/decode.h"
@@ -15,7 +15,7 @@ using isa::Op;
 using Operand = isa::TensorOp::Operand;
 
 DType UnsignedOf(int bytes) {
-  return std::array{DType::kU8, DType::kU16, DType::kU32, DType::kU64}[bytes < 8 ? bytes / 2 : 3];
+  return bytes == 1 ? DType::kU8 : bytes == 2 ? DType::kU16 : bytes == 4 ? DType::kU32 : DType::kU64;
 }
 
 class LibraryLoop {
@@ -24,34 +24,35 @@ class LibraryLoop {
     for (const Operand& source : op.sources) {
       if (isa::Bits(source.dtype) > isa::Bits(lane_)) lane_ = source.dtype;
     }
+    type_ = op.sources.empty() || op.op == Op::kSelect ? lane_ : op.sources.front().dtype;
   }
 
   Source Build() {
-    const Register mask = Add(op_.counted ? Op::kUpdateMask : Op::kCreateMask, lane_, lane_, File::kMask).results[0];
-    std::array<Pair, 4> sources{};
-    sources[Instr::kMask] = {mask};
-    size_t slot = 0;
-    for (const Operand& source : op_.sources) {
-      const bool is_mask = op_.op == Op::kSelect && isa::Bits(source.dtype) < isa::Bits(lane_);
-      const Register loaded =
-          Access(is_mask ? Op::kLoadMask : Op::kLoad, source, is_mask ? File::kMask : File::kVector).results[0];
-      sources[is_mask ? Instr::kMask : std::min<size_t>(slot++, Instr::kOld)] = {loaded};
-    }
-    Store(Compute(sources), mask);
-    Call loop{.instr = {op_.site, Op::kLoopTrip}, .operands = {op_.repeats}, .body = std::move(body_)};
-    return {{std::move(loop)}, variables_};
+    mask_ = Add(op_.counted ? Op::kUpdateMask : Op::kCreateMask, {}, lane_, lane_).results[0];
+    const Pair results = Compute(LoadSources());
+    if (!ReducesToOne(op_)) Store(results);
+    Call loop{.instr = {op_.site, Op::kLoopTrip}, .operands = {op_.repeats}, .body = std::move(calls_)};
+    calls_ = {std::move(loop)};
+    if (ReducesToOne(op_)) Store(Add(op_.op, {results[0]}, type_, type_).results);
+    return {std::move(calls_), variables_, isa::Info(op_.op).form == Form::kTensor || ReducesToOne(op_)};
   }
 
  private:
-  Call& Add(Op op, DType to, DType from, File file) {
-    return body_.emplace_back(Call{.instr = {op_.site, op, to, from}, .results = {Register{++variables_, file}}});
+  using Sources = std::array<Register, 3>;
+
+  Call& Add(Op op, const Sources& sources, DType to, DType from, uint8_t mode = 0) {
+    Call& call = calls_.emplace_back(Call{.instr = {op_.site, op, to, from, mode},
+                                          .sources = {Pair{sources[0]}, {sources[1]}, {sources[2]}, {mask_}}});
+    if (op == Op::kLoad || op == Op::kLoadMask) call.sources = {};
+    for (int which = 0; which < 2; ++which) call.results[which] = ResultOf(call.instr, which, ++variables_);
+    return call;
   }
 
-  Call& Access(Op op, const Operand& operand, File file) {
+  Register Access(Op op, const Operand& operand, const Sources& sources = {}) {
     const DType element = UnsignedOf(isa::Bytes(operand.dtype));
     const DType lane = UnsignedOf(isa::Bytes(lane_));
     const bool load = isa::Info(op).form == Form::kLoad;
-    Call& call = Add(op, load ? lane : element, load ? element : lane, file);
+    Call& call = Add(op, sources, load ? lane : element, load ? element : lane);
     if (operand.block_stride != 1 && (op == Op::kLoad || op == Op::kStore)) {
       call.instr.op = load ? Op::kLoadBlocks : Op::kStoreBlocks;
       call.instr.mode = static_cast<uint8_t>(std::max(1, 8 * isa::Bytes(element) / isa::Bytes(lane)));
@@ -60,35 +61,93 @@ class LibraryLoop {
     for (uint32_t repeat = 0; repeat < op_.repeats; ++repeat) {
       call.operands.push_back((operand.address + repeat * operand.repeat_stride * isa::kBlockBytes) % kSpillAddress);
     }
-    return call;
-  }
-
-  Register Compute(const std::array<Pair, 4>& sources) {
-    const Form form = isa::Info(op_.op).form;
-    if (form == Form::kTensor) return sources[0][0];
-    const DType from = op_.sources.empty() || form == Form::kSelect ? lane_ : op_.sources.front().dtype;
-    const DType to = form == Form::kCast ? op_.destination.dtype : from;
-    Call& call = Add(op_.op, to, from, form == Form::kCompare ? File::kMask : File::kVector);
-    call.instr.mode = op_.scalar_source ? Instr::kScalar : 0;
-    call.sources = sources;
     return call.results[0];
   }
 
-  void Store(Register value, Register mask) {
-    const bool reduces = isa::Info(op_.op).form == Form::kReduce;
-    const Op op = value.file == File::kMask ? Op::kStoreMask : reduces ? Op::kStoreUnaligned : Op::kStore;
-    Call& call = Access(op, op_.destination, File::kVector);
-    call.results = {};
-    call.sources = {Pair{value}, {}, {}, Pair{mask}};
+  Sources LoadSources() {
+    Sources loaded{};
+    size_t slot = 0;
+    for (const Operand& source : op_.sources) {
+      if (source.dtype == DType::kBool && lane_ != DType::kBool) {
+        choice_ = Access(Op::kLoadMask, source);
+      } else if (slot < loaded.size()) {
+        loaded[slot++] = Access(Op::kLoad, source);
+      }
+    }
+    return loaded;
+  }
+
+  Pair Compute(const Sources& in) {
+    const DType to = op_.destination.dtype;
+    const auto cast = [&](Pair x, DType from, DType into) { return Add(Op::kCast, {x[0]}, into, from).results; };
+    const auto scaled = [&](Pair x) {
+      return Add(Op::kMul, {cast(x, type_, DType::kF32)[0]}, DType::kF32, DType::kF32, Instr::kScalar).results;
+    };
+    const auto plain = [&](Op op) { return Add(op, in, type_, type_).results; };
+    if (ReducesToOne(op_)) {
+      Call& running = Add(op_.op == Op::kReduceSum ? Op::kAdd : Op::kMax, in, type_, type_);
+      return running.sources[1] = running.results;
+    }
+    switch (op_.op) {
+      case Op::kAddReluCast:
+      case Op::kSubReluCast:
+        return cast(plain(Op::kAddRelu), type_, to);
+      case Op::kMulCast:
+        return cast(plain(Op::kMul), type_, to);
+      case Op::kAddDeqRelu:
+        return Add(Op::kRelu, {cast(scaled(plain(Op::kAdd)), DType::kF32, to)[0]}, to, to).results;
+      case Op::kCastDequant:
+        return cast(cast(scaled({in[0]}), DType::kF32, DType::kS32), DType::kS32, to);
+      case Op::kGatherElements:
+      case Op::kGatherBlocks:
+        return {Access(op_.op == Op::kGatherBlocks ? Op::kLoadGatheredBlocks : Op::kLoadGathered, op_.destination, in)};
+      case Op::kGatherMask:
+        return plain(Op::kSqueeze);
+      default:
+        break;
+    }
+    const Form form = isa::Info(op_.op).form;
+    if (form == Form::kTensor) return {in[0]};
+    Call& call = Add(op_.op, in, form == Form::kCast ? to : type_, type_, op_.scalar_source ? Instr::kScalar : 0);
+    if (choice_) call.sources[Instr::kMask] = {choice_};
+    return call.results;
+  }
+
+  void Store(Pair results) {
+    Op op = Op::kStore;
+    if (isa::Info(op_.op).form == Form::kReduce) op = Op::kStoreUnaligned;
+    if (op_.op == Op::kGatherMask) op = Op::kStoreSqueezed;
+    if (op_.op == Op::kScatterElements) op = Op::kStoreScattered;
+    for (const Register value : results) {
+      if (value) Access(value.file == File::kMask ? Op::kStoreMask : op, op_.destination, {value});
+    }
   }
 
   const isa::TensorOp& op_;
   DType lane_;  // The widest operand's type.
-  std::vector<Call> body_;
+  DType type_;  // The one that it computes on.
+  Register mask_;
+  Register choice_;  // A mask that is an operand.
+  std::vector<Call> calls_;
   uint32_t variables_ = 0;
 };
 
 }  // namespace
+
+int64_t WrittenBytes(const isa::TensorOp& op) {
+  int64_t total = 0;
+  for (const isa::Region& region : op.writes) {
+    auto bytes = static_cast<int64_t>(region.run_bytes);
+    for (int axis = 0; axis < region.rank; ++axis) bytes *= region.axes[axis].count;
+    total += bytes;
+  }
+  return total;
+}
+
+bool ReducesToOne(const isa::TensorOp& op) {
+  return (op.op == Op::kReduceSum || op.op == Op::kReduceMax || op.op == Op::kReduceMin) && op.repeats > 1 &&
+         WrittenBytes(op) == isa::Bytes(op.destination.dtype);
+}
 
 Source LibraryFunction(const isa::TensorOp& op) { return LibraryLoop(op).Build(); }
 

@@ -149,7 +149,7 @@ Lowered Lower(const UnitSpec& spec, const Source& source) {
   const int spills = AllocateRegisters(spec, best.program, best.variables);
   LimitHardwareLoops(best.program, spec.loop_depth);
   SetUpPointers(best.program);
-  return {std::move(best.program), spills, selector.assumed};
+  return {std::move(best.program), spills, source.assumed || selector.assumed};
 }
 
 }  // namespace aicsim::sim::vector

@@ -1,6 +1,7 @@
 #include "sim/vector/pipeline.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <utility>
 
@@ -11,6 +12,7 @@ namespace {
 
 using Cycle = int64_t;
 constexpr int kPorts = UnitSpec::kPorts;
+constexpr int kNoPort = -1;
 
 template <class Enum>
 constexpr int Index(Enum value) {
@@ -56,6 +58,7 @@ struct Value {
   Cycle free_at;
   std::array<Cycle, 3> usable;  // By Taker.
   Read* waiting;
+  int port;  // That produces it, or kNoPort for a load.
 };
 
 // An instruction from its dispatch to its start, or for a store to its write.
@@ -65,7 +68,8 @@ struct Flight {
   const TimingClass* timing;
   RunResult::PerNode* record;
   Taker taker;
-  int unscheduled;  // Sources whose producers have not started.
+  int producer_port;  // Of its last source, if it is the first to read that.
+  int unscheduled;    // Sources whose producers have not started.
   int read_count;
   int result_count;
   std::array<Read, 4> reads;
@@ -101,13 +105,13 @@ struct Epoch {
 // Everything from dispatch on. The front end drives it: time passes while an instruction waits to be dispatched.
 class BackEnd {
  public:
-  BackEnd(const UnitSpec& spec, const RunOptions& options, RunResult& result)
+  BackEnd(const UnitSpec& spec, const RunOptions& options, std::array<int, 2> registers, RunResult& result)
       : spec_(spec),
         options_(options),
         result_(result),
         now_(spec.start_cycles),
         last_start_(now_),
-        free_{spec.vector_registers, spec.mask_registers, spec.shared_queue, spec.load_queue} {}
+        free_{registers[0], registers[1], spec.shared_queue, spec.load_queue} {}
 
   Cycle now() const { return now_; }
 
@@ -141,8 +145,13 @@ class BackEnd {
   }
 
   void Admit(const Node& node) {
-    const int slots = node.role == Role::kLoad && node.results[1] && node.results[1].file == File::kVector ? 2 : 1;
+    const bool split = node.role == Role::kLoad && node.results[1] && node.results[1].file == File::kVector;
+    const int slots = split ? 2 : 1;
     if (dispatched_ + slots > spec_.dispatch_width) Tick();
+    if (split) {
+      WaitUntil(split_free_);
+      split_free_ = now_ + spec_.split_load_cycles;
+    }
     Take(EntryOf(node.role));
     for (const Register result : node.results) {
       if (result && result.file != File::kState) Take(static_cast<Resource>(result.file));
@@ -195,6 +204,7 @@ class BackEnd {
 
   void Rename(const Node& node, Flight& flight) {
     flight.unscheduled = flight.read_count = flight.result_count = 0;
+    flight.producer_port = kNoPort;
     for (const Register source : node.sources) {
       Value* value = names_[Index(source.file)][source.number];
       if (value == nullptr) continue;
@@ -202,6 +212,7 @@ class BackEnd {
       Read& read = flight.reads[flight.read_count++] = {value, &flight, value->waiting};
       if (value->scheduled) {
         Raise(flight.ready, value->usable[Index(flight.taker)]);
+        if (value->usable[Index(Taker::kEarly)] > now_) flight.producer_port = value->port;
       } else {
         value->waiting = &read;
         ++flight.unscheduled;
@@ -248,14 +259,17 @@ class BackEnd {
   }
 
   void Start(Flight& flight, int port, Cycle done) {
-    for (int i = 0; i < flight.read_count; ++i) Release(*flight.reads[i].value, now_ + spec_.release_cycles);
+    const Cycle read_by = flight.timing->role == Role::kStore ? done : now_ + spec_.release_cycles;
+    for (int i = 0; i < flight.read_count; ++i) Release(*flight.reads[i].value, read_by);
     for (int i = 0; i < flight.result_count; ++i) {
       Value& value = *flight.results[i];
       value.scheduled = true;
+      value.port = flight.timing->role == Role::kCompute ? port : kNoPort;
       value.usable = Usable(flight, i, done);
       for (const Read* read = value.waiting; read != nullptr; read = read->next) {
         Flight& reader = *read->reader;
         Raise(reader.ready, value.usable[Index(reader.taker)]);
+        reader.producer_port = read->next == nullptr ? value.port : kNoPort;
         if (--reader.unscheduled == 0) Schedule(reader);
       }
       Release(value, done);
@@ -291,31 +305,33 @@ class BackEnd {
     freed = {};
   }
 
-  // Moves up to one instruction to each port's queue, which fixes its port.
+  // Moves up to one instruction to each port's queue, which fixes its port. Those whose operands are a cycle away go
+  // strictly oldest first: one whose port is taken holds up the rest.
   void Steer() {
     Queue& waiting = scheduled_[Index(Role::kCompute)];
-    std::array<bool, kPorts> open{};
-    for (int port = 0; port < kPorts; ++port) open[port] = std::ssize(ports_[port].queue) < spec_.port_queue;
-    for (size_t i = 0; i < waiting.size() && (open[0] || open[1]);) {
-      Flight* flight = waiting[i];
-      const int port = flight->ready > now_ + 1 ? -1 : ChoosePort(*flight->timing, open);
-      if (port < 0 || !open[port]) {
-        ++i;
+    int taken = kNoPort;
+    for (auto at = waiting.begin(); at != waiting.end();) {
+      Flight* flight = *at;
+      if (flight->ready > now_ + 1) {
+        ++at;
         continue;
       }
-      open[port] = false;
-      if (flight->timing->alternates) turn_ = 1 - port;
+      const int port = ChoosePort(*flight);
+      if (port == taken || std::ssize(ports_[port].queue) >= spec_.port_queue) return;
+      if (flight->timing->ports > 1) turns_[flight->timing->alternates] = 1 - port;
       ports_[port].queue.push_back(flight);
-      waiting.erase(waiting.begin() + static_cast<ptrdiff_t>(i));
+      at = waiting.erase(at);
       Free(Resource::kSharedEntry, now_ + 1);
+      if (std::exchange(taken, port) != kNoPort) return;
     }
   }
 
-  int ChoosePort(const TimingClass& timing, const std::array<bool, kPorts>& open) const {
-    if (timing.ports == 1) return 0;
-    if (timing.alternates) return turn_;
-    if (open[0] != open[1]) return open[1] ? 1 : 0;
-    return ports_[0].queue.size() < ports_[1].queue.size() ? 0 : 1;
+  int ChoosePort(const Flight& flight) const {
+    if (flight.timing->ports == 1) return 0;
+    if (flight.timing->alternates) return turns_[1];
+    const ptrdiff_t imbalance = std::ssize(ports_[0].queue) - std::ssize(ports_[1].queue);
+    if (std::abs(imbalance) > spec_.port_imbalance) return imbalance > 0 ? 1 : 0;
+    return flight.producer_port == kNoPort ? turns_[0] : flight.producer_port;
   }
 
   // Starts the first instruction that can. Each unit takes its instructions in order.
@@ -375,10 +391,11 @@ class BackEnd {
     return further_cycles;
   }
 
+  // Loads start in order, and pause while an earlier one still waits for a bank.
   void StartLoads() {
     Queue& waiting = scheduled_[Index(Role::kLoad)];
     std::pair<uint32_t, uint16_t> rows;  // Of the other pipe's load. Reads of the same rows merge.
-    for (int pipe = 0; pipe < kPorts && !waiting.empty() && reads_end_ <= now_ + spec_.load_lag_cycles; ++pipe) {
+    for (int pipe = 0; pipe < kPorts && !waiting.empty() && reads_end_ <= now_; ++pipe) {
       Flight& flight = *waiting.front();
       if (!MayStart(flight, pipe)) return;
       waiting.erase(waiting.begin());
@@ -471,8 +488,9 @@ class BackEnd {
   Cycle last_start_;
   Cycle last_done_ = 0;
   int64_t age_ = 0;
-  int live_ = 0;        // Dispatched, with the completion not yet known.
-  int dispatched_ = 0;  // In this cycle.
+  int live_ = 0;          // Dispatched, with the completion not yet known.
+  int dispatched_ = 0;    // In this cycle.
+  Cycle split_free_ = 0;  // When the next load with two results may be.
 
   std::array<int, kResourceCount> free_;
   std::array<std::array<int, kResourceCount>, kFreeHorizon> freed_{};  // By cycle, round a wheel.
@@ -483,7 +501,7 @@ class BackEnd {
   std::array<Queue, 3> scheduled_;  // By Role.
   std::array<std::array<Cycle, kPorts>, UnitSpec::kMaxUnits> unit_free_{};
   std::array<Port, kPorts> ports_;
-  int turn_ = 0;
+  std::array<int, 2> turns_{};  // The next port for ordinary instructions, and for those that alternate.
 
   Banks banks_;
   Queue store_buffer_;
@@ -499,11 +517,24 @@ class BackEnd {
   std::array<Cycle, 2> accesses_done_{};
 };
 
+// Vector and mask registers. A listing may use more names than the chip has, standing for some allocation that fits;
+// so that the surplus names cost nothing, each brings its own register.
+std::array<int, 2> PhysicalRegisters(const UnitSpec& spec, const Program& program) {
+  std::array<int, 3> names{};  // By File.
+  ForEachNode(program, [&](const Node& node) {
+    for (const Register result : node.results) {
+      names[Index(result.file)] = std::max(names[Index(result.file)], static_cast<int>(result.number));
+    }
+  });
+  return {spec.vector_registers + std::max(names[0] - spec.vector_names, 0),
+          spec.mask_registers + std::max(names[1] - spec.mask_names, 0)};
+}
+
 // Walks the program as the loop unit and the auxiliary scalar unit do, and feeds the back end.
 class FrontEnd {
  public:
   FrontEnd(const UnitSpec& spec, const RunOptions& options, const Program& program, RunResult& result)
-      : spec_(spec), result_(result), back_end_(spec, options, result) {
+      : spec_(spec), result_(result), back_end_(spec, options, PhysicalRegisters(spec, program), result) {
     Flatten(program);
   }
 
@@ -560,13 +591,16 @@ class FrontEnd {
     resume_ = std::max(Cursor(), scalar_) + (entering_ ? 1 : spec_.entry_cycles);
     entering_ = true;
     if (loop.trips > 0) {
-      Raise(resume_, loop.last_trip + spec_.reentry_cycles + (loop.resets_count ? spec_.count_reset_cycles : 0));
+      const int opens_trip = trip_start_ != nullptr ? 1 : 0;  // As on a first entry, each further level costs a cycle.
+      Raise(resume_,
+            loop.last_trip + spec_.reentry_cycles + opens_trip + (loop.resets_count ? spec_.count_reset_cycles : 0));
     }
     for (uint32_t trip = 0; trip < trips; ++trip) {
       if (trip > 0) Raise(resume_, software ? Cursor() + spec_.software_trip_cycles : loop.last_trip + 1);
       trip_start_ = &loop.last_trip;
       RunBody(index + 1, loop.end, loop.trips++);
     }
+    Raise(resume_, back_end_.now() + 1);
   }
 
   Cycle Cursor() const { return std::max(back_end_.now(), resume_); }

@@ -53,7 +53,7 @@ struct RunResult {
   std::vector<PipelineEvent> events;                   // In program order.
 };
 
-// Runs a program on an idle unit. In each register file it must leave two physical registers unnamed.
+// Runs a program on an idle unit.
 RunResult Run(const UnitSpec& spec, const Program& program, const RunOptions& options = {});
 
 }  // namespace aicsim::sim::vector

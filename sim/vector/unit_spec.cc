@@ -36,6 +36,8 @@ UnitSpec::UnitSpec(const Chip& chip) {
   dispatch_width = figure("dispatch.width", 1);
   compute_delay_cycles = figure("dispatch.to_compute_cycles", 1);
   memory_delay_cycles = figure("dispatch.to_memory_cycles");
+  split_load_cycles = figure("dispatch.split_load_cycles");
+  port_imbalance = figure("dispatch.port_imbalance");
   loop_depth = figure("loop.depth");
   entry_cycles = figure("loop.entry_cycles");
   reentry_cycles = figure("loop.reentry_cycles");
@@ -46,7 +48,7 @@ UnitSpec::UnitSpec(const Chip& chip) {
   vector_registers = figure("registers.vector_physical", vector_names + 2, 4096);
   mask_registers = figure("registers.mask_physical", mask_names + 2, 4096);
   release_cycles = figure("registers.release_cycles", 1);
-  shared_queue = figure("queues.shared_entries", 1, 1024);
+  shared_queue = figure("queues.shared_entries", 1, 1024) + figure("queues.rename_entries");
   load_queue = figure("queues.load_entries", 1, 1024);
   port_queue = figure("queues.port_entries", 1, 1024);
   store_buffer = figure("queues.store_buffer_entries", 1, 1024);
@@ -58,7 +60,7 @@ UnitSpec::UnitSpec(const Chip& chip) {
   load_to_store_cycles = figure("forwarding.load_to_store_cycles");
   least_cycles = figure("forwarding.least_cycles", 1);
   write_delay_cycles = figure("banks.write_delay_cycles");
-  load_lag_cycles = figure("banks.load_lag_cycles");
+
   const auto barrier = [&](const std::string& table) {
     return Barrier{figure(table + "release_cycles"), figure(table + "held_cycles"), figure(table + "access_cycles")};
   };

@@ -64,12 +64,12 @@ struct UnitSpec {
   std::vector<std::string> Mnemonics() const;
 
   int start_cycles, drain_cycles, overlap_cycles, instruction_bytes;
-  int dispatch_width, compute_delay_cycles, memory_delay_cycles;
+  int dispatch_width, compute_delay_cycles, memory_delay_cycles, split_load_cycles, port_imbalance;
   int loop_depth, entry_cycles, reentry_cycles, count_reset_cycles, software_trip_cycles;
   int vector_names, mask_names, vector_registers, mask_registers, release_cycles;
   int shared_queue, load_queue, port_queue, store_buffer, in_flight;
   int early_cycles, late_cycles, to_store_cycles, load_to_compute_cycles, load_to_store_cycles, least_cycles;
-  int write_delay_cycles, load_lag_cycles;
+  int write_delay_cycles;
   std::array<Barrier, 2> barriers;  // By the Role that it waits for.
   int barrier_retire_cycles;
   int transpose_bytes_per_cycle, sort_elements_per_cycle;

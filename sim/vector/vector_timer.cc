@@ -57,6 +57,15 @@ size_t BytesOf(const VectorCost& cost) {
   return bytes;
 }
 
+// The cycles of a call that runs on an engine of its own and not on the ports, or nothing.
+std::optional<int64_t> EngineCycles(const vector::UnitSpec& spec, const isa::TensorOp& op) {
+  constexpr int64_t kSortedBytes = 8;  // A score and its index.
+  const bool sorts = op.op == isa::Op::kSort32 || op.op == isa::Op::kMergeSort;
+  if (!sorts && op.op != isa::Op::kTranspose && op.op != isa::Op::kTransposeBlocks) return std::nullopt;
+  const int64_t bytes_per_cycle = sorts ? spec.sort_elements_per_cycle * kSortedBytes : spec.transpose_bytes_per_cycle;
+  return (vector::WrittenBytes(op) + bytes_per_cycle - 1) / bytes_per_cycle;
+}
+
 }  // namespace
 
 struct VectorTimer::Parts {
@@ -77,6 +86,7 @@ struct VectorTimer::Parts {
   std::shared_ptr<const vector::UnitSpec> spec;
   Memo memo;
   Memo::Entry last;
+  VectorCost engine;
   std::vector<isa::Instr> canonical;
   std::vector<uint64_t> descriptor;
 };
@@ -102,9 +112,21 @@ const VectorCost& VectorTimer::Time(const isa::VectorFunction& function) {
 }
 
 const VectorCost& VectorTimer::Time(const isa::TensorOp& op) {
+  const vector::UnitSpec& spec = *parts_->spec;
+  if (const std::optional<int64_t> busy = EngineCycles(spec, op)) {
+    const int64_t cycles = spec.start_cycles + *busy + spec.drain_cycles;
+    return parts_->engine = {.cycles = cycles,
+                             .overlap_cycles = spec.overlap_cycles,
+                             .instructions = 1,
+                             .issue_cycles = *busy,
+                             .limit = VectorLimit::kPort,
+                             .busiest_unit = isa::Info(op.op).name,
+                             .lines = {{op.site, cycles, 1}}};
+  }
   std::vector<uint64_t>& words = parts_->descriptor;
-  words = {op.site.bits(), uint64_t{op.repeats} << 32 | static_cast<uint32_t>(op.op) << 2 |
-                               static_cast<uint32_t>(op.scalar_source) << 1 | static_cast<uint32_t>(op.counted)};
+  const auto bit = [](bool set, int place) { return static_cast<uint64_t>(set) << place; };
+  words = {op.site.bits(), uint64_t{op.repeats} << 32 | bit(op.scalar_source, 18) | bit(op.counted, 17) |
+                               bit(vector::ReducesToOne(op), 16) | static_cast<uint64_t>(op.op)};
   const auto add = [&](const isa::TensorOp::Operand& operand) {
     words.push_back(uint64_t{operand.address} << 8 | static_cast<uint8_t>(operand.dtype));
     words.push_back(uint64_t{operand.block_stride} << 32 | operand.repeat_stride);

@@ -255,11 +255,9 @@ class ProgramReader {
       const size_t file = name.empty() ? std::string_view::npos : std::string_view("vpu").find(name.front());
       if (file == std::string_view::npos)
         names[i].Refuse("a register's name starts with v (vector), p (mask) or u (unaligned state)");
-      const int most = std::min<int>(std::array{spec_.vector_registers - 2, spec_.mask_registers - 2, INT32_MAX}[file],
-                                     Register::kNames - 1);
+      constexpr uint32_t kMost = Register::kNames - 1;
       const uint32_t number = registers_[file].try_emplace(name, registers_[file].size() + 1).first->second;
-      if (std::cmp_greater(number, most))
-        names[i].Refuse(fmt::format("a case may name {} registers of this kind", most));
+      if (number > kMost) names[i].Refuse(fmt::format("a case may name {} registers of this kind", kMost));
       out[i] = {number, static_cast<File>(file)};
     }
   }
@@ -383,6 +381,29 @@ Listing TimeListing(const sim::Chip& chip, std::string_view json, const std::str
     listing.cases.push_back(TimeCase(spec, test.Named(fmt::format("{}: {}", file, name))));
   }
   return listing;
+}
+
+std::string ToJson(std::span<const Listing> listings) {
+  Json cases = Json::array();
+  for (const Listing& listing : listings) {
+    for (const Case& test : listing.cases) {
+      Json& entry = cases.emplace_back();
+      entry["name"] = test.name;
+      entry["family"] = listing.family;
+      entry["span"] = Name(test.span);
+      entry["cycles"] = test.Cycles();
+      if (test.reference_cycles > 0) entry["reference_cycles"] = test.reference_cycles;
+      entry["isolated_cycles"] = test.cost.cycles;
+      entry["instructions"] = test.cost.instructions;
+      entry["port_starts"] = test.cost.port_starts;
+      entry["bank_cycles"] = test.cost.bank_cycles;
+      entry["limit"] = Name(test.cost.limit);
+    }
+  }
+  Json document;
+  document["format"] = 1;
+  document["cases"] = std::move(cases);
+  return document.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace aicsim::vf

@@ -3,13 +3,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "sim/chip/chip.h"
 #include "sim/vector/cost.h"
-#include "sim/vector/program.h"
 
 namespace aicsim::vf {
 
@@ -40,5 +40,8 @@ struct Listing {
 // Reads and times the cases named in `only`, or all of them. Throws InputError, naming `file` and the place in it.
 Listing TimeListing(const sim::Chip& chip, std::string_view json, const std::string& file,
                     const std::vector<std::string>& only = {});
+
+// What --json writes.
+std::string ToJson(std::span<const Listing> listings);
 
 }  // namespace aicsim::vf

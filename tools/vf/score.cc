@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 
 #include "isa/error.h"
 #include "sim/io/file.h"
+#include "sim/vector/assess.h"
 
 namespace aicsim::vf {
 namespace {
@@ -22,7 +24,79 @@ Score Combine(const std::vector<Score>& parts) {
   return whole;
 }
 
+std::vector<Listing> Retimed(const sim::Chip& chip, std::span<const Listing> families) {
+  const auto spec = std::make_shared<const sim::vector::UnitSpec>(chip);
+  std::vector<Listing> retimed(families.begin(), families.end());
+  for (Listing& family : retimed) {
+    for (Case& test : family.cases) test.cost = sim::vector::Assess({spec, test.cost.function->program});
+  }
+  return retimed;
+}
+
+// The families' mean errors for each setting of the fitted figures that has been tried.
+class Fits {
+ public:
+  using Setting = std::map<std::string, double>;
+
+  Fits(const sim::Chip& chip, std::span<const Listing> families) : chip_(chip), families_(families) {}
+
+  sim::Chip ChipWith(const Setting& setting) const {
+    sim::Chip chip = chip_;
+    for (const auto& [key, value] : setting) chip = chip.With(key, value);
+    return chip;
+  }
+
+  Setting FitWithout(size_t left_out) {
+    Setting best;
+    for (const auto& [key, figure] : chip_.figures()) {
+      if (key.starts_with("vector.") && figure.basis == sim::Basis::kFitted && !figure.is_text)
+        best[key] = figure.number;
+    }
+    for (Setting before; before != best;) {
+      before = best;
+      for (const auto& [key, value] : before) {
+        for (const int step : {-1, 1, -2, 2}) {
+          Setting other = before;
+          other[key] += step;
+          if (Error(other, left_out) < Error(best, left_out)) best = other;
+        }
+      }
+    }
+    return best;
+  }
+
+ private:
+  double Error(const Setting& setting, size_t left_out) {
+    const auto [entry, is_new] = errors_.try_emplace(setting);
+    std::vector<double>& errors = entry->second;
+    try {
+      if (is_new) {
+        for (const Listing& family : Retimed(ChipWith(setting), families_))
+          errors.push_back(ScoreOf(family).mean_percent);
+      }
+    } catch (const InputError&) {  // A figure is out of its range.
+      errors.clear();
+    }
+    double sum = errors.empty() ? INFINITY : 0;
+    for (size_t family = 0; family < errors.size(); ++family) sum += family == left_out ? 0 : errors[family];
+    return sum;
+  }
+
+  const sim::Chip& chip_;
+  std::span<const Listing> families_;
+  std::map<Setting, std::vector<double>> errors_;
+};
+
 }  // namespace
+
+std::vector<Listing> LeaveOneOut(const sim::Chip& chip, std::span<const Listing> families) {
+  Fits fits(chip, families);
+  std::vector<Listing> unseen;
+  for (size_t family = 0; family < families.size(); ++family) {
+    unseen.push_back(Retimed(fits.ChipWith(fits.FitWithout(family)), families.subspan(family, 1)).front());
+  }
+  return unseen;
+}
 
 Score ScoreOf(const Listing& family) {
   std::vector<Score> scores;

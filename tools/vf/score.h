@@ -21,6 +21,10 @@ Score ScoreOf(const Listing& family);
 // The mean is over families, so that one with many small cases does not outweigh the others.
 Score ScoreOf(std::span<const Listing> families);
 
+// For each family in turn: refits the chip's fitted vector figures to the other families, and times the family with
+// those. The search starts from the chip's own figures and steps each by up to 2.
+std::vector<Listing> LeaveOneOut(const sim::Chip& chip, std::span<const Listing> families);
+
 // Times every .json file of a folder, in name order. The calibration set is tests/data/vf.
 std::vector<Listing> TimeFolder(const sim::Chip& chip, const std::string& folder);
 
