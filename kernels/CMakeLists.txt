@@ -1,2 +1,8 @@
-add_library(aicsim_kernels INTERFACE)
-target_link_libraries(aicsim_kernels INTERFACE aicsim_tiling)
+# The tile loop in schedule/ is compiled once for each chip.
+add_library(aicsim_kernels_910b OBJECT)
+aicsim_add_ascendc(aicsim_kernels_910b ARCH 2201 schedule ascend910b)
+target_link_libraries(aicsim_kernels_910b PRIVATE aicsim_tiling)
+
+add_library(aicsim_kernels STATIC $<TARGET_OBJECTS:aicsim_kernels_910b>)
+aicsim_add_ascendc(aicsim_kernels schedule ascend950)
+target_link_libraries(aicsim_kernels PUBLIC aicsim_tiling)

@@ -1,66 +1,78 @@
-// The cost formula: a launch, then a three-stage pipeline of copy-in, vector work and copy-out.
+// A launch, then a pipeline of copy-in, vector work and copy-out, which runs at the pace of its slowest stage.
+#include "tiling/cost.h"
+
 #include <algorithm>
+#include <cmath>
 
 #include "tiling/gather.h"
-#include "tiling/planner.h"
 #include "tiling/transfer.h"
 
 namespace aicsim::tiling {
 namespace {
 
-// In cycles and bytes, fitted to the simulator's built-in chips.
-struct Rates {
-  double launch;
-  double launch_per_core;
-  double read_latency;
-  double write_latency;
-  double port_bytes;  // For each cycle, on one core.
-  double hbm_bytes;   // For each cycle, on the whole chip.
-  double copy;        // To issue one.
-  double burst;
-  double vector_call;
-};
-constexpr Rates k950Rates = {400, 15, 570, 250, 100, 990, 39, 1, 35};
-constexpr Rates k910BRates = {850, 30, 550, 170, 110, 810, 21, 1, 25};
-
-struct Stage {
-  double cycles = 0;  // On the core's own engine.
-  double bytes = 0;
-};
+// Cycles, fitted to the simulator.
+constexpr double kVectorCall = 40;
+constexpr double kLoopEntry = 3;
+constexpr double kLeastLoop = 7;
+constexpr double kScalarPerCopy = 10;
+constexpr double kColdStart = 300;  // For a core's first pass through the tile loop, and again for each gather.
+constexpr double kNdDmaElement = 0.08;
+constexpr double kNdDmaStride = 0.02;
+constexpr int64_t kSectorBytes = 128;
 
 double Real(int64_t count) { return static_cast<double>(count); }
 
-Stage CopyStage(const Plan& plan, int tensor, const Rates& rates) {
+// One tile's copy of one tensor.
+struct CopyCost {
+  double cycles = 0;        // On the core's port.
+  double sector_bytes = 0;  // What it takes of L2's bandwidth.
+};
+
+CopyCost CostOfCopy(const Plan& plan, int tensor, const Rates::Port& port) {
   const Operand& operand = plan.operands[tensor];
   Space transfer = Transfer(plan, tensor, plan.choice.tile);
-  const double bytes = Real(transfer.elements() * operand.bytes);
+  const Bursts bursts(transfer, operand.bytes);
+  const int64_t run_bytes = bursts.run * operand.bytes;
+  const double runs = Real(transfer.elements() / bursts.run);
+  const bool runs_adjoin = bursts.rows.stride[kGm] * operand.bytes < run_bytes + kSectorBytes;
+  const double sector_bytes =
+      runs * Real(runs_adjoin ? run_bytes : RoundUp(run_bytes, kSectorBytes) + kSectorBytes / 4);
   if (operand.copy == Copy::kBlocks) {
-    const Bursts bursts(transfer, operand.bytes);
-    const double lines = Real(CeilDiv(bursts.run * operand.bytes, 128) * bursts.rows.extent);
-    const double each = std::max(rates.copy, std::max(lines * 128 / rates.port_bytes, lines * rates.burst));
-    return {each * Real(bursts.loops.elements()), bytes};
+    const double burst = std::max(port.burst_cycles, Real(RoundUp(run_bytes, kBlockBytes)) / port.bytes_per_cycle);
+    return {Real(bursts.loops.elements()) * std::max(port.issue_cycles, Real(bursts.rows.extent) * burst),
+            sector_bytes};
   }
-  const double stride = transfer.rank > 0 ? Real(std::min<int64_t>(transfer.last().stride[kGm], 128)) : 1;
-  transfer.rank = std::max(transfer.rank - kNdDmaAxes, 0);
-  return {400 * Real(transfer.elements()) + bytes * (0.05 + 0.02 * stride), bytes};
+  const double elements = Real(transfer.elements());
+  const Axis inner = transfer.RemoveLast();
+  const double each = kNdDmaElement + kNdDmaStride * Real(std::min<int64_t>(inner.stride[kGm], 128));
+  transfer.rank = std::max(transfer.rank + 1 - kNdDmaAxes, 0);
+  return {std::max({elements * each, elements / Real(inner.extent) * port.burst_cycles,
+                    Real(transfer.elements()) * port.issue_cycles}),
+          elements * operand.bytes};
 }
 
-double BodyCycles(const Plan& plan, const Rates& rates) {
-  const Space& tile = plan.seen;
-  const int64_t columns = tile.last().extent;
-  const double vectors = Real(CeilDiv(columns, plan.work.lanes));
-  const double rows = Real(tile.elements() / columns);
-  constexpr double kReentry = 3;
-  if (plan.choice.schedule == Schedule::kLongRows) {
-    return rates.vector_call + rows * std::max({7.0, vectors + kReentry, vectors * plan.work.cycles});
+double BodyCycles(const Plan& plan, isa::Arch arch) {
+  const Work& work = plan.work;
+  const Space tile = plan.seen.MergedRows();
+  const double flat = Real(CeilDiv(tile.Span(plan.inputs), work.lanes)) * work.cycles;
+  const double vectors = Real(CeilDiv(plan.seen.last().extent, work.lanes));
+  const double rows = Real(tile.elements() / plan.seen.last().extent);
+  if (arch == isa::Arch::k910B)
+    return work.calls * kVectorCall + flat + (tile.rank > 1 ? rows * vectors * plan.inputs : 0);
+
+  const auto loop = [&](double trips) { return std::max({kLeastLoop, trips + kLoopEntry, trips * work.cycles}); };
+  if (plan.choice.schedule == Schedule::kLongRows && tile.rank > 1) {
+    Space outer = tile;
+    outer.rank = std::max(tile.rank - 3, 0);
+    return Real(outer.elements()) * kVectorCall + rows * loop(vectors);
   }
-  if (!plan.walks_down())
-    return rates.vector_call + Real(CeilDiv(tile.Span(plan.inputs), plan.work.lanes)) * plan.work.cycles;
-  const double trips = Real(tile.axes[tile.rank - 2].extent);
-  double calls = 1;
-  for (int a = 0; a < tile.rank - 3; ++a) calls *= Real(tile.axes[a].extent);
-  return calls * rates.vector_call +
-         rows / trips * vectors * std::max({7.0, trips + kReentry, trips * plan.work.cycles});
+  if (!plan.walks_down()) return kVectorCall + flat;
+  Space outer = plan.seen;
+  outer.RemoveLast();
+  outer = outer.MergedRows();
+  const double trips = Real(outer.RemoveLast().extent);
+  outer.RemoveLast();
+  return Real(outer.elements()) * kVectorCall + rows / trips * vectors * loop(trips);
 }
 
 // The share of a core's tiles for which an input is copied.
@@ -75,52 +87,81 @@ double FetchShare(const Plan& plan, int tensor) {
   return 1 / Real(std::min(run, plan.tiles_per_core));
 }
 
-// What one tile costs each resource.
-struct TileCost {
+double DistinctElements(const Space& global, int tensor) {
+  double elements = 1;
+  for (int a = 0; a < global.rank; ++a)
+    elements *= global.axes[a].stride[tensor] != 0 ? Real(global.axes[a].extent) : 1;
+  return elements;
+}
+
+double FixedCycles(const Rates& rates, int cores) {
+  return rates.launch_cycles + (rates.doubling_cycles + kColdStart / 4) * std::log2(cores) + kColdStart +
+         rates.read.latency_cycles + rates.write.latency_cycles;
+}
+
+// What one tile takes of each stage.
+struct Stages {
   double in = 0;
   double vector = 0;
   double out = 0;
+  double l2 = 0;  // With a tile on every core.
 };
 
 }  // namespace
 
 double EstimateCycles(const Plan& plan, const Machine& machine) {
-  const Rates& rates = machine.arch == isa::Arch::k950 ? k950Rates : k910BRates;
+  const Rates& rates = machine.rates;
   const double tiles = Real(plan.tiles_per_core);
-  TileCost first{.vector = BodyCycles(plan, rates)};
-  TileCost later = first;
+  Stages first{.vector = BodyCycles(plan, machine.arch)};
+  Stages later = first;
   double hbm = 0;
+  double set_up = 0;
   for (int t = 0; t < plan.tensors(); ++t) {
-    const Stage copy = CopyStage(plan, t, rates);
-    if (t >= plan.inputs) {
-      first.out = later.out += copy.cycles;
+    const bool is_input = t < plan.inputs;
+    const CopyCost copy = CostOfCopy(plan, t, is_input ? rates.read : rates.write);
+    const double l2 = copy.sector_bytes * plan.cores / rates.l2_bytes_per_cycle;
+    const double share = FetchShare(plan, t);
+    later.l2 += l2 * share;
+    if (!is_input) {
+      first.out = later.out += std::max(copy.cycles, l2);
       continue;
     }
-    const double share = FetchShare(plan, t);
-    first.in += copy.cycles;
-    later.in += copy.cycles * share;
-    double distinct = plan.operands[t].bytes;
-    for (int a = 0; a < plan.global.rank; ++a) {
-      if (plan.global.axes[a].stride[t] != 0) distinct *= Real(plan.global.axes[a].extent);
-    }
-    hbm += distinct / rates.hbm_bytes;
+    first.in += std::max(copy.cycles, l2);
+    later.in += std::max(copy.cycles, l2) * share;
+    const double distinct_bytes = DistinctElements(plan.global, t) * plan.operands[t].bytes;
+    const double waste = copy.sector_bytes * Real(plan.tiles) * share / distinct_bytes;
+    hbm += distinct_bytes * (waste < 2 ? std::max(waste, 1.0) : 1) / rates.hbm_bytes_per_cycle;
     if (plan.operands[t].spread == Spread::kGather) {
       const GatherShape gather = ShapeGather(plan, t);
-      first.vector += rates.vector_call + gather.tile_cycles;
-      first.in = std::max(first.in, gather.table_cycles - rates.read_latency);
-      later.vector += (rates.vector_call + gather.tile_cycles) * share;
+      set_up += gather.table_cycles + kColdStart / 3;
+      first.vector += kVectorCall + gather.tile_cycles;
+      later.vector += (kVectorCall + gather.tile_cycles) * share;
     }
   }
-  first.in = std::max(first.in, hbm / tiles);
-  later.in = std::max(later.in, hbm / tiles);
+  const double pace = std::max({later.in, later.vector, later.out, later.l2, hbm / tiles});
+  const double load = std::min(hbm / std::max(tiles * pace, 4096.0), 1.0);
+  const double queueing = rates.queueing_cycles * load * load;
+  first.in = std::max({first.in, hbm / tiles, set_up - rates.read.latency_cycles});
+
+  // A buffer is in use from the start of its copy-in until the vector work on it ends.
   const double depth = plan.choice.depth;
-  const double period =
-      std::max({later.in, later.vector, later.out, (rates.read_latency + later.in + later.vector) / depth,
-                (later.vector + later.out + rates.write_latency) / depth});
-  const double steady = std::max({later.in, later.vector, later.out});
-  const double prefetched = std::min(tiles, depth) - 1;
-  return rates.launch + rates.launch_per_core * plan.cores + rates.read_latency + first.in + first.vector + first.out +
-         rates.write_latency + prefetched * steady + (tiles - 1 - prefetched) * period;
+  const double period = std::max({pace, (rates.read.latency_cycles + queueing + later.in + later.vector) / depth,
+                                  (later.vector + later.out + rates.write.latency_cycles) / depth});
+  const double in_flight = std::min(tiles, depth);
+  return FixedCycles(rates, plan.cores) + first.in + first.vector + first.out + (in_flight - 1) * pace +
+         (tiles - in_flight) * period + tiles * kScalarPerCopy / 10;
+}
+
+double LeastCycles(const Problem& problem, const Space& global, int cores) {
+  const Rates& rates = problem.machine.rates;
+  const double elements = Real(global.elements());
+  double read_bytes = 0;
+  for (int t = 0; t < std::ssize(problem.inputs); ++t)
+    read_bytes += DistinctElements(global, t) * problem.inputs[t].bytes;
+  const double on_one_core =
+      std::max({read_bytes / rates.read.bytes_per_cycle, elements / problem.work.lanes * problem.work.cycles,
+                elements * problem.output_bytes[0] / rates.write.bytes_per_cycle});
+  return FixedCycles(rates, cores) + std::max(on_one_core / cores, read_bytes / rates.hbm_bytes_per_cycle);
 }
 
 }  // namespace aicsim::tiling

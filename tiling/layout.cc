@@ -54,6 +54,7 @@ class PlanBuilder {
       }
       elements *= tile_[a];
     }
+    if (last() + 1 < kMaxAxes && tile_[last() + 1] != 0) return false;
     if (schedule() == Schedule::kOneDim && last() > 0) return false;
     if (!on_950() && schedule() != Schedule::kOneDim && schedule() != Schedule::kPaddedRows) return false;
     return choice.cores >= 1 && choice.cores <= machine_.cores && choice.depth >= 1 && choice.depth <= kMaxDepth &&
@@ -133,7 +134,6 @@ class PlanBuilder {
 
   bool RouteInput(int tensor) {
     Operand& operand = plan_.operands[tensor];
-    const bool flexible = tensor >= plan_.inputs - plan_.work.flexible_inputs;
     const bool per_row = GmStride(last(), tensor) == 0;
     bool uniform = true;
     bool broadcasts = false;
@@ -146,8 +146,8 @@ class PlanBuilder {
       const bool short_rows = tile_[last()] * operand.bytes < kVectorBytes / 2;
       Expand(tensor, broadcasts && short_rows ? Spread::kGather : Spread::kRows);
     } else if (schedule() == Schedule::kPaddedRows || schedule() == Schedule::kLongRows ||
-               (uniform && per_row && flexible)) {
-      KeepCompact(tensor, flexible);
+               (uniform && per_row && plan_.work.broadcasts)) {
+      KeepCompact(tensor);
     } else {
       LayOutWhole(plan_.copied, tensor);
       LayOutWhole(plan_.seen, tensor);
@@ -171,22 +171,14 @@ class PlanBuilder {
     LayOutWhole(plan_.seen, tensor);
   }
 
-  void KeepCompact(int tensor, bool flexible) {
+  void KeepCompact(int tensor) {
     Operand& operand = plan_.operands[tensor];
     const bool per_row = GmStride(last(), tensor) == 0;
-    if (per_row && !flexible && on_950()) return Expand(tensor, Spread::kGather);
-
     LayOutCompact(tensor, false);
     if (per_row && !on_950()) operand.spread = Spread::kBlocks;
     for (int a = 0; a <= last(); ++a) {
       plan_.seen.axes[a].stride[tensor] =
           plan_.copied.axes[a].stride[tensor] * (operand.spread == Spread::kBlocks ? kBlockBytes / operand.bytes : 1);
-    }
-    if (!flexible || !on_950()) return;
-    if (per_row) {
-      operand.access = plan_.walks_down() ? Access::kStreamOne : Access::kHeldOne;
-    } else if (plan_.walks_down() && GmStride(last() - 1, tensor) == 0) {
-      operand.access = Access::kHeld;
     }
   }
 
@@ -202,16 +194,17 @@ class PlanBuilder {
     Operand& operand = plan_.operands[tensor];
     int64_t slot_elements = plan_.copied.Span(tensor);
     int64_t expanded_elements = LoadedSpan(tensor);
-    int64_t table_bytes = 0;
+    int64_t scratch_bytes = 0;
     if (operand.spread == Spread::kNone) {
       slot_elements = expanded_elements;
     } else if (operand.spread == Spread::kBlocks) {
       slot_elements = RoundUp(slot_elements, kVectorBytes / kBlockBytes);
       expanded_elements = slot_elements * kBlockBytes / operand.bytes;
+      if (operand.bytes == 1) scratch_bytes = 2 * (expanded_elements + slot_elements);  // Both, as float16.
     } else if (operand.spread == Spread::kGather) {
       const GatherShape gather = ShapeGather(plan_, tensor);
-      operand.table = {0, gather.period, gather.step};
-      table_bytes = gather.table_bytes;
+      operand.table = {gather.period, gather.step};
+      scratch_bytes = gather.table_bytes;
       fits_ = fits_ && gather.indices_fit;
       slot_elements = gather.source_elements + RowPitch() - tile_[last()];
       expanded_elements = std::max(expanded_elements, gather.target_elements);
@@ -223,8 +216,8 @@ class PlanBuilder {
     // The body's operands take turns at the two halves of the banks.
     for (int i = 0; i < operand.depth; ++i) operand.slots[i] = Allocate(slot_elements * operand.bytes, Half(tensor));
     if (operand.spread == Spread::kNone) return;
-    operand.table.offset = static_cast<uint32_t>(RoundUp(expanded_elements * operand.bytes, kVectorBytes));
-    operand.expanded = Allocate(operand.table.offset + table_bytes, Half(tensor));
+    operand.scratch_offset = static_cast<uint32_t>(RoundUp(expanded_elements * operand.bytes, kVectorBytes));
+    operand.expanded = Allocate(operand.scratch_offset + scratch_bytes, Half(tensor));
   }
 
   int Half(int tensor) const { return tensor < plan_.inputs ? tensor : 1; }

@@ -5,26 +5,23 @@
 namespace aicsim::tiling {
 namespace {
 
-std::string ExtentsText(const Space& space) {
-  Shape shape;
-  for (int a = 0; a < space.rank; ++a) shape.push_back(space.axes[a].extent);
-  return ShapeText(shape);
-}
-
 std::string StridesText(const Space& space, int tensor) {
   std::string text;
   for (int a = 0; a < space.rank; ++a) text += (a > 0 ? "," : "") + std::to_string(space.axes[a].stride[tensor]);
   return text;
 }
 
-std::string RouteText(const Operand& operand) {
+std::string RouteText(const Plan& plan, int tensor) {
+  const Operand& operand = plan.operands[tensor];
   constexpr std::array kCopies = {"block copy", "NDDMA", "scalar read and fill"};
   constexpr std::array kSpreads = {"", ", broadcast pass", ", gather pass", ", Brcb"};
-  constexpr std::array kAccesses = {"", ", broadcast loads", ", held in a register", ", broadcast into a register"};
   std::string text = fmt::format("{} x {} bytes, {}{}", operand.depth, operand.slots[0].bytes,
                                  kCopies[static_cast<int>(operand.copy)], kSpreads[static_cast<int>(operand.spread)]);
   if (operand.spread != Spread::kNone) text += fmt::format(" into {} bytes", operand.expanded.bytes);
-  return text + kAccesses[static_cast<int>(operand.access)];
+  for (int a = 0; a < plan.seen.rank; ++a) {
+    if (plan.seen.axes[a].stride[tensor] == 0) return text + ", broadcast as the body reads it";
+  }
+  return text;
 }
 
 }  // namespace
@@ -62,7 +59,7 @@ std::string Explain(const Plan& plan) {
     const bool is_input = t < plan.inputs;
     text += fmt::format("  {:<15}strides {}: {}\n",
                         fmt::format("{} {}", is_input ? "input" : "output", 1 + t - (is_input ? 0 : plan.inputs)),
-                        StridesText(plan.global, t), RouteText(plan.operands[t]));
+                        StridesText(plan.global, t), RouteText(plan, t));
   }
   if (plan.work.temporaries > 0) {
     text += fmt::format("  temporaries    {} x {} bytes\n", plan.work.temporaries, plan.temporaries[0].bytes);

@@ -1,7 +1,7 @@
 // How a kernel cuts its tensors into tiles, and where each tile lies in UB. This is the kernel's tiling data.
 //
-// A tile is a box of the output. Each input reaches the body in up to three steps: a copy from GM (Copy), a vector
-// pass that expands it (Spread), and the body's own load (Access). A schedule is a rule for choosing the three.
+// A tile is a box of the output. Each input is copied from GM (Copy), and then either expanded by a vector pass
+// (Spread) or read as it lies. A schedule is a rule for choosing these and the strides in UB.
 #pragma once
 
 #include <array>
@@ -33,10 +33,10 @@ constexpr const char* Name(Schedule schedule) { return kScheduleNames[static_cas
 // What a planner or a tuner decides. The rest of a plan follows from it.
 struct Choice {
   Schedule schedule = Schedule::kOneDim;
-  Index tile{};               // Its capacity on each axis.
+  Index tile{};               // Its capacity on each axis; 0 past the last.
   int cores = 1;              // At most; tiles are dealt in equal runs.
   int depth = 2;              // Buffers for each tensor.
-  int unroll = 1;             // Of a loop whose inputs all stream: 1, 2 or 4.
+  int unroll = 1;             // Of the body's innermost loop: 1, 2 or 4.
   bool column_major = false;  // Tiles advance along the first axis first.
 };
 
@@ -53,15 +53,6 @@ enum class Spread : uint8_t {
   kBlocks,  // Each element fills a 32-byte block (Brcb).
 };
 
-enum class Access : uint8_t {
-  kStream,     // A vector in each trip.
-  kStreamOne,  // One element in each trip, broadcast by the load.
-  kHeld,       // One vector, kept in a register.
-  kHeldOne,    // One element, broadcast and kept in a register.
-};
-constexpr bool IsHeld(Access access) { return access == Access::kHeld || access == Access::kHeldOne; }
-constexpr bool IsOne(Access access) { return access == Access::kStreamOne || access == Access::kHeldOne; }
-
 struct Buffer {
   uint32_t address = 0;
   uint32_t bytes = 0;
@@ -69,7 +60,6 @@ struct Buffer {
 
 // A gather's indices repeat after `period` lanes, `step` further on in the source. Elements of 8 bytes take two lanes.
 struct GatherTable {
-  uint32_t offset = 0;  // Of the indices, in bytes from the start of the expanded buffer.
   uint32_t period = 0;
   uint32_t step = 0;
 };
@@ -78,10 +68,10 @@ struct Operand {
   int bytes = 0;  // Of one element.
   Copy copy = Copy::kBlocks;
   Spread spread = Spread::kNone;
-  Access access = Access::kStream;
   int depth = 0;  // How many slots it has.
   std::array<Buffer, kMaxDepth> slots{};
-  Buffer expanded;  // What the spread writes.
+  Buffer expanded;              // What the spread writes.
+  uint32_t scratch_offset = 0;  // Where that buffer holds the spread's own data, such as a gather's indices.
   GatherTable table;
 };
 

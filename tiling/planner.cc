@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/error.h"
+#include "tiling/cost.h"
 
 namespace aicsim::tiling {
 namespace {
@@ -25,19 +26,21 @@ Index CutInto(const Space& space, int64_t count, int64_t columns, int lanes) {
   return tile;
 }
 
-// Tile counts worth trying: a few cores with a tile each, then all the cores with ever more and smaller tiles.
-std::vector<int64_t> TileCounts(const Problem& problem, const Space& space) {
-  const int64_t cores = problem.machine.cores;
-  const int64_t most = CeilDiv(space.elements(), problem.work.lanes);
-  const int64_t least = space.elements() / std::max<int64_t>(problem.machine.ub_bytes / problem.output_bytes[0], 1);
-  std::vector<int64_t> counts;
-  for (int64_t count = 1; count < cores && count < 2 * most; count *= 2) {
-    if (count >= least) counts.push_back(count);
+// From the most down: all, three quarters, a half, and so on.
+std::vector<int> CoreCounts(int cores) {
+  std::vector<int> counts;
+  for (; cores > 0; cores /= 2) {
+    counts.push_back(cores);
+    if (cores > 2) counts.push_back(cores * 3 / 4);
   }
-  int64_t each = 2 * least / cores + 1;
-  for (int step = 0; step < 10 && cores * each < 2 * most; ++step, each += CeilDiv(each, 2)) {
-    counts.push_back(cores * each);
-  }
+  return counts;
+}
+
+// Numbers of tiles for each core, from about the fewest that fit UB. Tiles under 2 KiB cost more than they overlap.
+std::vector<int64_t> TilesPerCore(const Problem& problem, const Space& space, int cores) {
+  const int64_t bytes = space.elements() / cores * problem.output_bytes[0];
+  std::vector<int64_t> counts = {2 * bytes / std::max<int64_t>(problem.machine.ub_bytes, 1) + 1};
+  while (counts.size() < 9 && bytes / counts.back() > 2048) counts.push_back(counts.back() + CeilDiv(counts.back(), 2));
   return counts;
 }
 
@@ -61,6 +64,43 @@ std::vector<Schedule> SchedulesFor(const Problem& problem, const Space& space) {
   return {Schedule::kPaddedRows, Schedule::kLongRows, Schedule::kGather, Schedule::kNdDma};
 }
 
+// More buffers never cost time, and hide more of a copy's latency.
+std::optional<Candidate> DeepestThatFits(const Problem& problem, const Space& space, Choice choice) {
+  int64_t tiles = 1;
+  int64_t bytes = problem.output_bytes[0];
+  for (int a = 0; a < space.rank; ++a) {
+    tiles *= CeilDiv(space.axes[a].extent, choice.tile[a]);
+    bytes *= choice.tile[a];
+  }
+  const int64_t useful = std::min<int64_t>(CeilDiv(tiles, choice.cores), kMaxDepth);
+  const int64_t deepest = std::min(useful, problem.machine.ub_bytes / bytes);
+  for (choice.depth = static_cast<int>(deepest); choice.depth >= std::min<int64_t>(useful, 2); --choice.depth) {
+    if (const std::optional<Plan> plan = LayOut(problem, space, choice)) {
+      choice.cores = plan->cores;
+      return Candidate{choice, EstimateCycles(*plan, problem.machine)};
+    }
+  }
+  return {};
+}
+
+void AddCandidates(const Problem& problem, const Space& space, int cores, std::vector<Candidate>& candidates) {
+  const std::vector<Schedule> schedules = SchedulesFor(problem, space);
+  for (const int64_t width : TileWidths(problem, space)) {
+    Index previous{};
+    for (const int64_t each : TilesPerCore(problem, space, cores)) {
+      Choice choice{.tile = CutInto(space, cores * each, width, problem.work.lanes), .cores = cores};
+      if (std::exchange(previous, choice.tile) == choice.tile) continue;
+      choice.column_major = width < space.last().extent;
+      for (const Schedule schedule : schedules) {
+        choice.schedule = schedule;
+        if (const std::optional<Candidate> candidate = DeepestThatFits(problem, space, choice)) {
+          candidates.push_back(*candidate);
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Space RowSpace(const Problem& problem, bool merge_axes) {
@@ -78,35 +118,26 @@ Space RowSpace(const Problem& problem, bool merge_axes) {
   return space;
 }
 
-std::vector<Candidate> Candidates(const Problem& problem) {
+std::vector<Candidate> Candidates(const Problem& problem, double slack) {
   const Space space = RowSpace(problem, true);
   if (space.elements() == 0) return {Candidate{}};
-  const std::vector<Schedule> schedules = SchedulesFor(problem, space);
+  std::vector<int> core_counts = CoreCounts(problem.machine.cores);
+  const auto least_cycles = [&](int cores) { return LeastCycles(problem, space, cores); };
+  std::stable_sort(core_counts.begin(), core_counts.end(),
+                   [&](int a, int b) { return least_cycles(a) < least_cycles(b); });
+
   std::vector<Candidate> candidates;
-  for (const int64_t width : TileWidths(problem, space)) {
-    Index previous{};
-    for (const int64_t count : TileCounts(problem, space)) {
-      Choice choice{.tile = CutInto(space, count, width, problem.work.lanes), .cores = problem.machine.cores};
-      if (std::exchange(previous, choice.tile) == choice.tile) continue;
-      choice.column_major = width < space.last().extent;
-      for (const Schedule schedule : schedules) {
-        choice.schedule = schedule;
-        for (choice.depth = 2; choice.depth <= 3; ++choice.depth) {
-          const std::optional<Plan> plan = LayOut(problem, space, choice);
-          if (!plan) break;
-          candidates.push_back({choice, EstimateCycles(*plan, problem.machine)});
-          if (plan->tiles_per_core <= choice.depth) break;
-        }
-      }
-    }
+  for (const int cores : core_counts) {
+    if (!candidates.empty() && least_cycles(cores) > slack * candidates[0].cycles) break;
+    AddCandidates(problem, space, cores, candidates);
+    std::stable_sort(candidates.begin(), candidates.end(), [](auto& a, auto& b) { return a.cycles < b.cycles; });
   }
-  std::stable_sort(candidates.begin(), candidates.end(), [](auto& a, auto& b) { return a.cycles < b.cycles; });
   return candidates;
 }
 
 Plan BestPlan(const Problem& problem) {
   const Space space = RowSpace(problem, true);
-  const std::vector<Candidate> candidates = Candidates(problem);
+  const std::vector<Candidate> candidates = Candidates(problem, 1);
   if (!candidates.empty()) return *LayOut(problem, space, candidates[0].choice);
   // Padding or temporaries take so much room that even the smallest of the usual tiles is too large.
   for (int64_t count = 1; count / 2 < space.elements(); count *= 2) {
@@ -123,8 +154,8 @@ Plan PlanWithTile(const Problem& problem, const Shape& tile) {
                                  ShapeText(tile), ShapeText(shape)));
   }
   Choice choice{.schedule = Schedule::kPaddedRows, .cores = problem.machine.cores};
-  choice.tile.fill(1);
   const Space space = RowSpace(problem, false);
+  std::fill_n(choice.tile.begin(), space.rank, 1);
   for (int a = 0, kept = 0; a < std::ssize(shape) && kept < space.rank; ++a) {
     if (shape[a] != 1) choice.tile[kept++] = std::min(tile[a], shape[a]);
   }

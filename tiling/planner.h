@@ -1,4 +1,4 @@
-// Our plans: the candidates for a problem, a formula for what each costs, and the cheapest.
+// Our plans: the candidates for a problem, and the one that the cost formula likes best.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace aicsim::tiling {
 
-// The plan that the formula likes best. Throws InputError for shapes that do not broadcast, or too small a UB.
+// Throws InputError for shapes that do not broadcast, or too small a UB.
 Plan BestPlan(const Problem& problem);
 
 // Padded rows, in tiles of the caller's capacity, which has the output's rank. Throws InputError if they do not fit.
@@ -18,11 +18,9 @@ struct Candidate {
   double cycles = 0;  // By the formula.
 };
 
-// The choices that can run, cheapest first. Their tiles are boxes of RowSpace(problem, true).
-std::vector<Candidate> Candidates(const Problem& problem);
-
-// The task's cycles, launch included.
-double EstimateCycles(const Plan& plan, const Machine& machine);
+// Choices that can run, cheapest first. Their tiles are boxes of RowSpace(problem, true). Core counts that could not
+// come within `slack` times the cheapest are left out.
+std::vector<Candidate> Candidates(const Problem& problem, double slack);
 
 // The collapsed problem. The 910B copies only contiguous runs, so where an input has none, a last axis of extent 1
 // makes each element a row.

@@ -96,4 +96,10 @@ std::string ShapeText(const Shape& shape) {
   return text.empty() ? "scalar" : text;
 }
 
+std::string ExtentsText(const Space& space) {
+  Shape shape;
+  for (int a = 0; a < space.rank; ++a) shape.push_back(space.axes[a].extent);
+  return ShapeText(shape);
+}
+
 }  // namespace aicsim::tiling

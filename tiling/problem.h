@@ -25,15 +25,35 @@ struct Input {
 struct Work {
   int lanes = 64;           // Elements in one trip of its loop.
   double cycles = 2;        // Of one trip, once the loop is under way.
-  int flexible_inputs = 2;  // How many inputs, counted from the last, its loops can hold in a register or broadcast.
+  int calls = 1;            // Vector functions, or memory-based steps, that follow one another on a tile.
   int temporaries = 0;      // Whole-tile buffers for intermediate values.
   int temporary_bytes = 4;  // Of one element of those.
+  bool broadcasts = true;   // It reads compact operands. Otherwise every input must be expanded to the whole tile.
+};
+
+// The figures of a chip that the cost formula uses, in cycles and bytes. The defaults are about the 950's.
+struct Rates {
+  struct Port {
+    double bytes_per_cycle = 136;
+    double burst_cycles = 2;  // The least for a burst, and for a copy.
+    double issue_cycles = 39;
+    double latency_cycles = 630;
+  };
+
+  double launch_cycles = 410;
+  double doubling_cycles = 545;  // Added to the launch each time the cores double.
+  double hbm_bytes_per_cycle = 990;
+  double l2_bytes_per_cycle = 3270;
+  double queueing_cycles = 1700;  // Of a read, when HBM is at full load.
+  Port read;
+  Port write = {136, 4, 39, 220};
 };
 
 struct Machine {
   isa::Arch arch = isa::Arch::k950;
   int cores = 64;
   int64_t ub_bytes = int64_t{248} * 1024;
+  Rates rates;
 };
 
 struct Problem {
@@ -51,5 +71,6 @@ struct Problem {
 
 // "512x256" or "scalar".
 std::string ShapeText(const Shape& shape);
+std::string ExtentsText(const Space& space);
 
 }  // namespace aicsim::tiling

@@ -42,6 +42,14 @@ Space Space::Merged() const {
   return merged;
 }
 
+Space Space::MergedRows() const {
+  Space rows = *this;
+  const Axis columns = rows.RemoveLast();
+  rows = rows.Merged();
+  rows.Fold(columns);
+  return rows;
+}
+
 void Cursor::Next() {
   for (int a = space_.rank - 1; a >= 0; --a) {
     const Axis& axis = space_.axes[a];

@@ -43,6 +43,8 @@ struct Space {
   Axis RemoveLast() { return Remove(rank - 1); }
   // The fewest axes that visit the same elements in the same order; none for a single element.
   Space Merged() const;
+  // The same, but a last axis remains, whatever its extent.
+  Space MergedRows() const;
 };
 
 // Visits the indices of a space in row-major order: for (Cursor at(space); !at.done(); at.Next()).

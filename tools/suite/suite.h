@@ -2,11 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sim/launch/device.h"
+#include "tiling/plan.h"
 #include "tools/tensor/tensor.h"
 
 namespace aicsim::tools {
@@ -18,6 +20,7 @@ struct Choices {
   Shape tile;             // A tile's capacity, of the output's rank; empty to let the planner choose.
   std::string plan_file;  // Saved by `aicsim tune`.
   bool keep_subnormals = false;
+  std::optional<tiling::Choice> choice;  // In place of the planner's, for the best variant.
 };
 
 // With underscores.
@@ -31,7 +34,11 @@ class Operation {
 
   isa::DType dtype() const;
   const Shape& shape() const;  // Of the output.
+  const tiling::Problem& problem() const;
+  const tiling::Plan& plan() const;
   std::string Explain() const;
+  // The text of a file for Choices::plan_file.
+  std::string SavedPlan() const;
 
   // Maps the tensors into the device's memory, where they stay until Unbind. `output` is dense, of shape() and dtype().
   sim::Kernel Bind(sim::Device& device, const Tensor& output) const;

@@ -16,7 +16,7 @@ using ::testing::ThrowsMessage;
 Problem VendorDiv(int bytes, const Shape& x, const Shape& y, const Shape& x_strides = {}) {
   return {{{bytes, x, x_strides}, {bytes, y}},
           {bytes},
-          {.flexible_inputs = 0, .temporaries = bytes == 2 ? 3 : 0},
+          {.temporaries = bytes == 2 ? 3 : 0, .broadcasts = false},
           {.cores = 64, .ub_bytes = 262144}};
 }
 

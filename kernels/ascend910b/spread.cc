@@ -1,0 +1,51 @@
+// Expanding a compact input on the 910B: each value fills a block.
+#include "kernels/schedule/spread.h"
+
+#include <algorithm>
+
+namespace aicsim::kernels {
+inline namespace AICSIM_ARCH {
+namespace {
+
+constexpr int64_t kValuesPerRepeat = 8;
+constexpr int64_t kValuesPerCall = 240 * kValuesPerRepeat;
+
+// Value i goes to block i * `pitch`.
+template <class T>
+__aicore__ void FillBlocks(const Bytes& blocks, const Bytes& values, int64_t count, uint16_t pitch = 1) {
+  for (int64_t done = 0; done < count; done += kValuesPerCall) {
+    const auto repeats =
+        static_cast<uint8_t>(tiling::CeilDiv(std::min(kValuesPerCall, count - done), kValuesPerRepeat));
+    AscendC::Brcb(blocks[done * pitch * tiling::kBlockBytes].ReinterpretCast<T>(), values.ReinterpretCast<T>()[done],
+                  repeats, {pitch, static_cast<uint16_t>(pitch * kValuesPerRepeat)});
+  }
+}
+
+// Brcb has no 8-bit form. So each byte becomes a float16, fills the two blocks that narrow to one, and goes back.
+__aicore__ void FillByteBlocks(const Bytes& expanded, const Bytes& values, int64_t count, uint32_t scratch_offset) {
+  const Bytes wide_blocks = expanded[scratch_offset];
+  const Bytes wide = wide_blocks[tiling::RoundUp(count, kValuesPerRepeat) * 2 * tiling::kBlockBytes];
+  AscendC::Cast(wide.ReinterpretCast<half>(), values, AscendC::RoundMode::CAST_NONE, count);
+  AscendC::PipeBarrier<PIPE_V>();
+  FillBlocks<half>(wide_blocks, wide, count, 2);
+  FillBlocks<half>(wide_blocks[tiling::kBlockBytes], wide, count, 2);
+  AscendC::PipeBarrier<PIPE_V>();
+  AscendC::Cast(expanded, wide_blocks.ReinterpretCast<half>(), AscendC::RoundMode::CAST_RINT,
+                count * tiling::kBlockBytes);
+}
+
+}  // namespace
+
+__aicore__ void PrepareSpread(const tiling::Plan&, int, const Bytes&) {}
+
+__aicore__ void Spread(const tiling::Plan& plan, int tensor, const tiling::Index&, const Bytes& expanded,
+                       const Bytes& slot) {
+  const tiling::Operand& operand = plan.operands[tensor];
+  const int64_t count = plan.copied.Span(tensor);
+  if (operand.bytes == 1) FillByteBlocks(expanded, slot, count, operand.scratch_offset);
+  if (operand.bytes == 2) FillBlocks<uint16_t>(expanded, slot, count);
+  if (operand.bytes == 4) FillBlocks<uint32_t>(expanded, slot, count);
+}
+
+}  // namespace AICSIM_ARCH
+}  // namespace aicsim::kernels
