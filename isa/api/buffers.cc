@@ -64,7 +64,7 @@ void Define(Core& core, UbBuffer& buffer, const char* what, uint32_t address, ui
                           of_pool ? "its pool" : fmt::format("UB, of {} bytes,", checks.core.ub_bytes), left),
               "use smaller tiles or fewer buffers"};
   for (const UbBuffer& buffer : checks.state.layout.buffers) {
-    if (!buffer.covered)
+    if (!buffer.covered && buffer.bytes != 0)
       fault.notes.push_back({buffer.site, fmt::format("a {} of {} bytes", buffer.what, buffer.bytes)});
   }
   checks.core.Fail(std::move(fault));

@@ -7,6 +7,7 @@
 
 #include "isa/api/checks.h"
 #include "isa/api/transfer.h"
+#include "isa/api/vector/lanewise.h"
 #include "isa/lanes.h"
 
 namespace aicsim::isa {
@@ -129,19 +130,23 @@ class Dma : public Checks {
   const CopyEnds& ends_;
 };
 
+// An element's bits, over and over.
+uint64_t Replicated(uint64_t bits, uint32_t element_bytes) {
+  for (uint32_t width = 8 * element_bytes; width < 64; width *= 2)
+    bits = (bits & ((uint64_t{1} << width) - 1)) | bits << width;
+  return bits;
+}
+
 // Writes the padding on both sides of each run of a copy into UB: an element's bits, or else the run's first element.
 void Pad(std::byte* to, const Copy& copy, const uint64_t* bits) {
   const Region& region = copy.destination;
-  const uint32_t element_bits = 8 * std::min<uint32_t>(copy.element_bytes, sizeof(uint64_t));
-  const uint64_t ones = ~uint64_t{0} >> (64 - element_bits);
-  const uint64_t replicate = ~uint64_t{0} / ones;
   Transfer runs;
   for (int i = 0; i < region.rank; ++i) runs.AddAxis(region.axes[i].count, region.axes[i].stride_bytes, 0);
   runs.ForEach(to, nullptr, [&](std::byte* run, const std::byte*) {
     uint64_t element = 0;
     std::memcpy(&element, bits != nullptr ? static_cast<const void*>(bits) : run, sizeof(element));
     std::array<uint64_t, 2 * kBlockBytes / sizeof(uint64_t)> filler;
-    filler.fill((element & ones) * replicate);
+    filler.fill(Replicated(element, copy.element_bytes));
     if (copy.left_pad_bytes != 0) std::memcpy(run - copy.left_pad_bytes, filler.data(), copy.left_pad_bytes);
     std::memcpy(run + region.run_bytes, filler.data(), copy.right_pad_bytes);
   });
@@ -334,6 +339,33 @@ void CopyFromNz(Call call, const CopyEnds& ends, const AscendC::Nz2NdParamsFull&
   Dma(call, ends).Run(transfer);
 }
 
+void FillGm(Call call, GmRef to, uint32_t element_bytes, uint64_t count, uint64_t bits) {
+  const Checks checks(call);
+  const int64_t bytes = std::min(count, uint64_t{1} << 48) * element_bytes;
+  if (bytes == 0 || !checks.InGm(to.pointer, {0, bytes})) return;
+  const AscendC::TBuffAddr space = FreeSpace(AscendC::TPosition::VECCALC, call.site);
+  const int64_t piece =
+      std::min<int64_t>({WholeBlocks(bytes), space.dataLen, AscendC::MAX_REPEAT_TIMES * kVectorBytes});
+  if (piece == 0) {
+    checks.core.Fail({FaultKind::kUbOverflow, call.site,
+                      fmt::format("{} needs some free UB, but there is none", call.api),
+                      "call it before InitBuffer takes all of UB"});
+  }
+
+  // Later buffers take the same bytes, so barriers stand on both sides.
+  const Sync barrier{.site = call.site, .origin = Sync::Origin::kLibrary};
+  const AscendC::LocalTensor<uint32_t> pattern(space);
+  const uint64_t word = Replicated(bits, element_bytes);
+  checks.core.Emit(barrier);
+  ApplyLanewise(call, Op::kDuplicate, piece / sizeof(uint32_t), pattern, VectorOperand::Of<uint32_t>(word));
+  lanes::Fill(sizeof(word), checks.core.ub + space.bufferAddr, &word, piece / sizeof(word));  // For 64-bit elements.
+  checks.core.Emit(barrier);
+  for (int64_t done = 0; done < bytes; done += piece) {
+    Dma(call, Advanced({to, pattern, element_bytes}, done, 0)).Run({std::min(piece, bytes - done)});
+  }
+  checks.core.Emit(barrier);
+}
+
 void SetPadBits(uint64_t bits, Site site) { Core::Running(site).tensor_state().dma.pad_bits = bits; }
 
 void SetDmaAtomic(Op op, DType dtype, Site site) {
@@ -371,10 +403,9 @@ void SetLoopModePara(const LoopModeParams& params, DataCopyMVType way, Site site
     }
     return DmaModes::Loop{checks.Narrow("loop size", count, 21), source_stride, destination_stride};
   };
-  (in ? checks.state.dma.loops_in : checks.state.dma.loops_out) = {
-      site,
-      {loop(params.loop1Size, params.loop1SrcStride, params.loop1DstStride),
-       loop(params.loop2Size, params.loop2SrcStride, params.loop2DstStride)}};
+  const DmaModes::Loop inner = loop(params.loop1Size, params.loop1SrcStride, params.loop1DstStride);
+  const DmaModes::Loop outer = loop(params.loop2Size, params.loop2SrcStride, params.loop2DstStride);
+  (in ? checks.state.dma.loops_in : checks.state.dma.loops_out).emplace(DmaModes::Loops{site, {inner, outer}});
 }
 
 void ResetLoopModePara(DataCopyMVType way, Site site) {

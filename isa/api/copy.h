@@ -187,6 +187,9 @@ void CopySlices(Call call, const CopyEnds& ends, const AscendC::SliceInfo* to, c
 void CopyToNz(Call call, const CopyEnds& ends, const AscendC::Nd2NzParams& params);
 void CopyFromNz(Call call, const CopyEnds& ends, const AscendC::Nz2NdParamsFull& params);
 
+// Fills GM from a pattern that it lays in free UB.
+void FillGm(Call call, GmRef to, uint32_t element_bytes, uint64_t count, uint64_t bits);
+
 void SetPadBits(uint64_t bits, Site site);
 void SetDmaAtomic(Op op, DType dtype, Site site);
 void SetDmaAtomicType(DType dtype, Site site);
@@ -258,6 +261,15 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
 template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params, AICSIM_SITE) {
   aicsim::isa::CopyPadded({"DataCopyPad", site}, {dst, src, sizeof(T)}, aicsim::isa::BurstsOf(params), {}, mode);
+}
+
+template <class T>
+void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
+  aicsim::isa::FillGm({"InitGlobalMemory", site}, dst, sizeof(T), count, aicsim::isa::BitsOfScalar(value));
+}
+template <class T>
+void InitOutput(const GlobalTensor<T>& dst, uint32_t count, aicsim::isa::Exactly<T> value = T(), AICSIM_SITE) {
+  aicsim::isa::FillGm({"InitOutput", site}, dst, sizeof(T), count, aicsim::isa::BitsOfScalar(value));
 }
 
 template <class T, TPosition = TPosition::MAX>
