@@ -229,9 +229,16 @@ uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperan
   int64_t total = 0;
   constexpr uint8_t kFixed[] = {0, 0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF};
   if (fixed && pattern.bits != 7 && lanes % 4 == 0) {
-    const int ratio = pattern.bits <= 2 ? 2 : 4;
-    total = gather.repeats() * lanes / ratio;
-    lanes::Pick(element_bytes, ratio, pattern.bits - (ratio == 2 ? 1 : 3), kept, all, total);
+    const auto halve = [&](std::byte* to, const std::byte* from, bool odd) {
+      lanes::Deinterleave(element_bytes, odd ? nullptr : to, odd ? to : nullptr, from, total /= 2);
+      return to;
+    };
+    total = gather.repeats() * lanes;
+    if (const int slot = pattern.bits - 3; slot < 0) {
+      halve(kept, all, pattern.bits == 2);
+    } else {
+      halve(kept, halve(gather.Scratch(2, total * element_bytes), all, slot % 2 != 0), slot >= 2);
+    }
   } else {
     WithElementOf(element_bytes, [&]<class T>(T) {
       for (int64_t repeat = 0; repeat < gather.repeats(); ++repeat) {

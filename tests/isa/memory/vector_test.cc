@@ -307,7 +307,7 @@ TEST(Rearranging, GatherMaskPacksWhatItKeeps) {
   GatherMask(y, x, 4, false, 0, {1, 2, 8, 0}, kept);
   EXPECT_EQ(kept, 32U);
   EXPECT_THAT(Values(y[15], 2), ElementsAre(61, 65));
-  GatherMask(y, x, bench.Local<uint32_t>({0b110010}), true, 5, {1, 2, 1, 0}, kept);
+  GatherMask(y, x, bench.Local<uint32_t>({0b110010, 0}), true, 5, {1, 2, 1, 0}, kept);
   EXPECT_THAT(Values(y, kept), ElementsAre(1, 4, 9, 12));
 }
 
