@@ -72,6 +72,20 @@ isa::GlobalMemory& Device::memory() { return parts_->memory; }
 const Profile& Device::profile() const { return parts_->profile; }
 void Device::Observe(LaunchObserver* observer) { parts_->observer = observer; }
 
+Profile Device::Capture(const std::function<void()>& work) {
+  if (parts_->timing) parts_->timing.emplace(chip(), options());
+  Profile outer = parts_->profile;
+  parts_->profile.launches.clear();
+  parts_->profile.findings.clear();
+  try {
+    work();
+  } catch (...) {
+    parts_->profile = std::move(outer);
+    throw;
+  }
+  return std::exchange(parts_->profile, std::move(outer));
+}
+
 const LaunchProfile& Device::Launch(const Kernel& kernel) {
   if (kernel.blocks < 1 || kernel.blocks > Kernel::kMaxBlocks) {
     throw InputError(fmt::format("{} is launched with {} blocks; the range is 1 to {}", kernel.name, kernel.blocks,

@@ -55,6 +55,8 @@ class Device {
   const LaunchProfile& Launch(const Kernel& kernel);
 
   const Profile& profile() const;
+  // The profile of the launches that `work` makes, starting from an empty L2. They stay out of the device's own.
+  Profile Capture(const std::function<void()>& work);
   void Observe(LaunchObserver* observer);
 
  private:

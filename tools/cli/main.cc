@@ -2,11 +2,13 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <new>
 #include <type_traits>
 
 #include "tools/cli/command.h"
+#include "tools/driver/process.h"
 
 namespace aicsim::cli {
 namespace {
@@ -83,8 +85,13 @@ std::vector<Registration>& Registry() {
 }  // namespace aicsim::cli
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, [](int) {});  // The write then fails, and is reported like a full disk.
   try {
     return aicsim::cli::Main({argv + 1, argv + argc});
+  } catch (const aicsim::driver::Interrupted& interrupted) {
+    std::fputs("aicsim: interrupted\n", stderr);
+    std::signal(interrupted.signal, SIG_DFL);  // So that the shell sees why, and stops its script.
+    std::raise(interrupted.signal);
   } catch (const std::bad_alloc&) {
     std::fputs("aicsim: error: out of memory\n", stderr);
   } catch (const std::exception& error) {

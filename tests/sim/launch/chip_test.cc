@@ -1,0 +1,73 @@
+// Chip descriptions and settings as users write them.
+#include "sim/chip/chip.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "isa/error.h"
+#include "sim/launch/device.h"
+#include "sim/launch/settings.h"
+
+namespace aicsim::sim {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+TEST(Chip, EveryBuiltInFigureThatIsNotAssumedHasASource) {
+  for (const std::string& name : Chip::BuiltInNames()) {
+    const Chip chip = Chip::Load(name);
+    for (const auto& [key, figure] : chip.figures())
+      EXPECT_TRUE(figure.basis == Basis::kAssumed || !figure.source.empty()) << key;
+  }
+}
+
+TEST(Chip, AFileHoldsOnlyItsDifferences) {
+  const Chip chip = Chip::Parse(
+      "\xEF\xBB\xBF"
+      "format = 1\r\nextends = \"Ascend950\"\r\n[core]\r\ncount = 56\r\n"
+      "clock_mhz = { value = 1500.0, basis = \"documented\", source = \"its label\" }\r\n",
+      "parts/950pr_957x.toml");
+  EXPECT_EQ(chip.name(), "950pr_957x");
+  EXPECT_EQ(chip.cores(), 56);
+  EXPECT_EQ(chip.clock_mhz(), 1500);
+  EXPECT_EQ(chip.figures().at("core.count").basis, Basis::kAssumed);
+  EXPECT_EQ(chip.ub_bytes(), 248 << 10);
+}
+
+TEST(Chip, ABadFileIsRefusedWithItsLineAndCause) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"core.cuont = 8", "c.toml:2: unknown key core.cuont; the nearest is core.count"},
+      {"core.count = 0", "c.toml:2: core.count must be a whole number from 1"},
+      {"core.count = 1.5", "whole number"},
+      {"core.clock_mhz = nan", "core.clock_mhz must be a number"},
+      {"core.count = \"8\"", "must be a number"},
+      {"core.count = { value = 8, basis = \"guessed\" }", "documented, fitted or assumed"},
+      {"core.count = { value = 8, sorce = \"\" }", "unknown field 'sorce'"},
+      {"format = 2", "format = 1"},
+      {"[core", "c.toml:2"}};
+  for (const auto& test : cases) {
+    const auto build = [&] {
+      Device({}, Chip::Parse(std::string("extends = \"ascend950\"\n") + test.first, "c.toml"));
+    };
+    EXPECT_THAT(build, ThrowsMessage<InputError>(HasSubstr(test.second)));
+  }
+  EXPECT_THAT([] { Chip::Parse("", "c.toml"); }, ThrowsMessage<InputError>(HasSubstr("extends")));
+  EXPECT_THAT([] { Chip::Load("ascend310"); }, ThrowsMessage<InputError>(HasSubstr("ascend950, ascend910b")));
+}
+
+TEST(Settings, TravelThroughTheEnvironment) {
+  setenv("AICSIM_INEXACT", "0", 1);
+  setenv("AICSIM_CCE_AUTO_SYNC", "OFF", 1);
+  const Settings settings = Settings::FromEnvironment();
+  EXPECT_NE(settings.options.inexact_seed, 0);
+  EXPECT_THAT(settings.ToEnvironment(), ElementsAre("AICSIM_CCE_AUTO_SYNC=false", "AICSIM_INEXACT=0"));
+  setenv("AICSIM_INEXACT", "-1", 1);
+  EXPECT_THAT([] { Settings::FromEnvironment(); }, ThrowsMessage<InputError>(HasSubstr("AICSIM_INEXACT")));
+  unsetenv("AICSIM_INEXACT");
+  unsetenv("AICSIM_CCE_AUTO_SYNC");
+}
+
+}  // namespace
+}  // namespace aicsim::sim
