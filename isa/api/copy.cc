@@ -17,8 +17,8 @@ using Way = CopyEnds::Way;
 
 constexpr int64_t kMaxBursts = 4095;
 constexpr int64_t kMaxPaddedBytes = (1 << 21) - 1;
-// An output this large does not fit the host's caches, so it need not pass through them.
-constexpr uint64_t kStreamingBytes = 8 << 20;
+// An allocation this large is taken not to fit the host's caches.
+constexpr uint64_t kUncachedBytes = 8 << 20;
 
 Region Side(const Transfer& transfer, int64_t Transfer::Axis::* stride) {
   Region region{.run_bytes = static_cast<uint64_t>(transfer.run_bytes), .rank = transfer.rank};
@@ -85,10 +85,11 @@ class Dma : public Checks {
   }
 
   void MoveBytes(const Transfer& transfer) const {
-    if (ends_.way == Way::kIn) return Move(transfer, to, from);
     if (ends_.way == Way::kWithinUb) return MoveWithinUb(transfer);
+    const bool large = core.memory().Before(ends_.gm.pointer)->bytes >= kUncachedBytes;
+    if (ends_.way == Way::kIn) return Move(transfer, to, from, large ? Uncached::kSource : Uncached::kNeither);
     if (const AtomicMode mode = AtomicMode::Of(core.control); mode.IsOn()) return Combine(transfer, mode);
-    Move(transfer, to, from, core.memory().Before(to)->bytes >= kStreamingBytes);
+    Move(transfer, to, from, large ? Uncached::kDestination : Uncached::kNeither);
   }
 
   void Run(const Transfer& transfer) {

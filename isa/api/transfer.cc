@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "isa/lanes/stream_loops.h"
+
 namespace aicsim::isa {
 namespace {
 
@@ -82,13 +84,21 @@ RowMover ChooseMover(int64_t run_bytes, Axis axis) {
 
 }  // namespace
 
-void Move(Transfer transfer, std::byte* to, const std::byte* from, bool) {
-  transfer = Simplified(transfer);
-  const Axis row = transfer.rank > 0 ? transfer.axes[0] : Axis{1, 0, 0};
-  const RowMover mover = ChooseMover(transfer.run_bytes, row);
-  transfer.ForEach(
-      to, from, [&](std::byte* row_to, const std::byte* row_from) { mover(row_to, row_from, transfer.run_bytes, row); },
-      1);
+void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncached uncached) {
+  const Transfer simple = Simplified(transfer);
+  const size_t run_bytes = simple.run_bytes;
+  const Axis row = simple.rank > 0 ? simple.axes[0] : Axis{1, 0, 0};
+  const bool repeats_run = simple.rank > 0 && row.from_stride_bytes == 0;
+  if (uncached != Uncached::kNeither && run_bytes >= lanes::kMinStreamBytes && !repeats_run) {
+    const auto stream = uncached == Uncached::kSource ? lanes::StreamIn : lanes::StreamOut;
+    simple.ForEach(to, from,
+                   [&](std::byte* run_to, const std::byte* run_from) { stream(run_to, run_from, run_bytes); });
+    if (uncached == Uncached::kDestination) lanes::FinishStreaming();
+    return;
+  }
+  const RowMover mover = ChooseMover(run_bytes, row);
+  simple.ForEach(
+      to, from, [&](std::byte* row_to, const std::byte* row_from) { mover(row_to, row_from, run_bytes, row); }, 1);
 }
 
 }  // namespace aicsim::isa

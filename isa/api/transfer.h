@@ -43,7 +43,10 @@ struct Transfer {
   std::array<Axis, 5> axes;
 };
 
-// The two sides may not overlap. `streaming` keeps long runs out of the host's caches.
-void Move(Transfer transfer, std::byte* to, const std::byte* from, bool streaming = false);
+// Which side is too large for the host's caches.
+enum class Uncached : uint8_t { kNeither, kSource, kDestination };
+
+// The two sides may not overlap.
+void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncached uncached = Uncached::kNeither);
 
 }  // namespace aicsim::isa
