@@ -38,8 +38,7 @@ struct UbBuffer {
 };
 
 struct UbQueue {
-  const void* owner = nullptr;
-  QueueKind kind{};
+  const QueueBase* owner = nullptr;
   std::vector<UbBuffer*> buffers;  // Those past `count` are left from an earlier InitBuffer.
   uint32_t count = 0;
   uint32_t cursor = 0;

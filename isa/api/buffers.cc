@@ -151,29 +151,8 @@ bool IsFromQueue(Core& core, const UbBuffer* buffer, const char* api, Site site)
   return buffer != nullptr;
 }
 
-TBuffAddr TensorOf(const UbQueue& queue, UbBuffer& buffer) {
-  return TensorOver(buffer, queue.kind.source == TPosition::GM ? queue.kind.target : queue.kind.source);
-}
-
-// Readies the record of `owner`'s queue for `count` buffers.
-UbQueue& OpenQueue(const Checks& checks, const void* owner, QueueKind kind, int64_t count) {
-  RequireUb(kind.source, checks.call.site);
-  RequireUb(kind.target, checks.call.site);
-  UbLayout& layout = checks.state.layout;
-  const auto known = std::ranges::find(layout.queues, owner, &UbQueue::owner);
-  UbQueue& queue = known != layout.queues.end() ? *known : layout.queues.emplace_back(UbQueue{owner});
-  for (UbBuffer* buffer : queue.buffers) LeaveQueue(checks.core, *buffer, checks.call.site);
-  queue.kind = kind;
-  queue.count = checks.InRange("number of buffers", count, 0, kMaxPipeBuffers) ? count : 1;
-  queue.cursor = 0;
-  while (queue.buffers.size() < queue.count) queue.buffers.push_back(&layout.buffers.emplace_back());
-  return queue;
-}
-
-void DefineQueueBuffer(const Checks& checks, UbQueue& queue, uint32_t index, uint32_t address, uint32_t bytes) {
-  const bool plain = queue.kind.depth == QueueKind::kNoQueue;
-  Define(checks.core, *queue.buffers[index], plain ? "TBuf" : "queue buffer", address, bytes, checks.call.site);
-  if (!plain) queue.buffers[index]->state = State::kFree;
+TBuffAddr TensorOf(QueueKind kind, UbBuffer& buffer) {
+  return TensorOver(buffer, kind.source == TPosition::GM ? kind.target : kind.source);
 }
 
 // Consumes the flags that the buffers in a stretch of UB still hold.
@@ -265,27 +244,41 @@ TBuffAddr FreeSpace(TPosition position, Site site) {
   return {TopOfPools(checks) - address, address, nullptr, static_cast<uint8_t>(position)};
 }
 
-void QueueBase::InitIn(UbPool& pool, QueueKind kind, int64_t count, int64_t bytes, Site site) {
+void QueueBase::InitIn(UbPool& pool, int64_t count, int64_t bytes, Site site) {
   const Checks checks({"InitBuffer", site});
-  queue_ = &OpenQueue(checks, this, kind, count);
+  InitStartBufHandle(nullptr, count, bytes, site);
   if (pool.end == 0 && (checks.state.layout.pipe_buffer_count += queue_->count) > kMaxPipeBuffers) {
     checks.Report(FaultKind::kQueueMisuse, fmt::format("a TPipe has at most {} buffers", kMaxPipeBuffers),
                   "cut several tensors from one TBuf with GetWithOffset");
   }
   const int64_t size = WholeBlocks(bytes);
   const uint32_t address = Carve(checks, pool, queue_->count * size);
-  for (uint32_t i = 0; i < queue_->count; ++i) DefineQueueBuffer(checks, *queue_, i, address + i * size, size);
+  for (uint32_t i = 0; i < queue_->count; ++i) InitBufHandle(&pool, i, nullptr, address + i * size, size, site);
 }
 
-void QueueBase::InitAt(QueueKind kind, const uint32_t (*places)[2], int count, Site site) {
+void QueueBase::InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t, Site site) {
   const Checks checks({"InitBuffer", site});
-  queue_ = &OpenQueue(checks, this, kind, count);
-  for (uint32_t i = 0; i < queue_->count; ++i) {
-    const auto [address, bytes] = places[i];
-    const int64_t left = int64_t{checks.core.ub_bytes} - address;
-    if (WholeBlocks(bytes) > left) Overflow(checks, WholeBlocks(bytes), left, false);
-    DefineQueueBuffer(checks, *queue_, i, address, WholeBlocks(bytes));
-  }
+  RequireUb(kind_.source, site);
+  RequireUb(kind_.target, site);
+  UbLayout& layout = checks.state.layout;
+  const auto known = std::ranges::find(layout.queues, this, &UbQueue::owner);
+  queue_ = known != layout.queues.end() ? &*known : &layout.queues.emplace_back(UbQueue{this});
+  for (UbBuffer* buffer : queue_->buffers) LeaveQueue(checks.core, *buffer, site);
+  queue_->count = checks.InRange("number of buffers", count, 0, kMaxPipeBuffers) ? count : 1;
+  queue_->cursor = 0;
+  while (queue_->buffers.size() < queue_->count) queue_->buffers.push_back(&layout.buffers.emplace_back());
+}
+
+void QueueBase::InitBufHandle(const void*, uint32_t index, AscendC::TBufHandle, uint32_t address, uint32_t bytes,
+                              Site site) {
+  const Checks checks({"InitBuffer", site});
+  const UbQueue& queue = Initialised("InitBufHandle", site);
+  if (!checks.InRange("index", index, 0, int64_t{queue.count} - 1)) return;
+  const int64_t left = int64_t{checks.core.ub_bytes} - address;
+  if (WholeBlocks(bytes) > left) Overflow(checks, WholeBlocks(bytes), left, false);
+  const bool plain = kind_.depth == QueueKind::kNoQueue;
+  Define(checks.core, *queue.buffers[index], plain ? "TBuf" : "queue buffer", address, WholeBlocks(bytes), site);
+  if (!plain) queue.buffers[index]->state = State::kFree;
 }
 
 UbQueue& QueueBase::Initialised(const char* api, Site site) const {
@@ -295,7 +288,7 @@ UbQueue& QueueBase::Initialised(const char* api, Site site) const {
   return *queue_;
 }
 
-bool QueueBase::VacantInQue() const { return queue_ == nullptr || GetTensorCountInQue() < queue_->kind.depth; }
+bool QueueBase::VacantInQue() const { return GetTensorCountInQue() < kind_.depth; }
 
 int32_t QueueBase::GetTensorCountInQue() const { return queue_ == nullptr ? 0 : queue_->waiting.size(); }
 
@@ -319,7 +312,7 @@ TBuffAddr QueueBase::Allocate(Site site) {
     if (buffer.covered) Uncover(core, buffer);
     Step(buffer, State::kHeld, site);
     Announce(core, buffer, BufferEvent::Kind::kAcquire, site);
-    return TensorOf(queue, buffer);
+    return TensorOf(kind_, buffer);
   }
   core.Fail(Misuse(site, fmt::format("AllocTensor finds none of the queue's {} buffers free", queue.count),
                    "call FreeTensor on an earlier tensor first, or give InitBuffer more buffers",
@@ -333,8 +326,8 @@ bool QueueBase::Push(UbBuffer* buffer, TPosition source, TPosition target, Site 
   if (buffer->state == State::kFree || buffer->state == State::kQueued) {
     core.Report(Misuse(site, "EnQue is given a tensor that the kernel no longer holds",
                        "queue each tensor once, between AllocTensor and FreeTensor", buffer));
-  } else if (queue.kind.depth > 0 && !VacantInQue()) {
-    core.Report(Misuse(site, fmt::format("EnQue finds the queue full: its depth is {}", queue.kind.depth),
+  } else if (kind_.depth > 0 && !VacantInQue()) {
+    core.Report(Misuse(site, fmt::format("EnQue finds the queue full: its depth is {}", kind_.depth),
                        "call DeQue first, or raise the queue's depth", queue.waiting.front()));
   }
   LeaveQueue(core, *buffer, site);
@@ -352,12 +345,11 @@ TBuffAddr QueueBase::Pop(UbBuffer* buffer, Site site) {
   if (buffer == nullptr || buffer->waits_in != &queue) buffer = queue.waiting.front();
   LeaveQueue(core, *buffer, site);
   Step(*buffer, State::kHeld, site);
-  return TensorOf(queue, *buffer);
+  return TensorOf(kind_, *buffer);
 }
 
 void QueueBase::Free(UbBuffer* buffer, Site site) {
   Core& core = Core::Running(site);
-  const QueueKind kind = Initialised("FreeTensor", site).kind;
   if (!IsFromQueue(core, buffer, "FreeTensor", site) || buffer->state == State::kPlain) return;
   if (buffer->state == State::kFree) {
     core.Report(Misuse(site, "FreeTensor is given a tensor that is free already", "free each tensor once", buffer));
@@ -368,7 +360,7 @@ void QueueBase::Free(UbBuffer* buffer, Site site) {
                        "call DeQue before using the tensor", buffer));
     LeaveQueue(core, *buffer, site);
   }
-  const Route forward = ForwardRoute(kind.source, kind.target);
+  const Route forward = ForwardRoute(kind_.source, kind_.target);
   Step(*buffer, State::kFree, site);
   SetQueueFlag(core, *buffer, {forward.target, forward.source}, site);
   Announce(core, *buffer, BufferEvent::Kind::kRelease, site);
@@ -376,10 +368,10 @@ void QueueBase::Free(UbBuffer* buffer, Site site) {
 
 TBuffAddr QueueBase::Part(int64_t offset_bytes, int64_t bytes, Site site) const {
   // Kernels take tensors from buffers that only other variants initialise. Using such a tensor is the fault.
-  if (queue_ == nullptr) return {};
+  if (queue_ == nullptr || queue_->count == 0) return {};
   UbBuffer& buffer = *queue_->buffers.front();
   if (buffer.covered) Uncover(Core::Running(site), buffer);
-  TBuffAddr tensor = TensorOf(*queue_, buffer);
+  TBuffAddr tensor = TensorOf(kind_, buffer);
   tensor.bufferAddr += offset_bytes;
   if (bytes >= 0) tensor.dataLen = bytes;
   return tensor;

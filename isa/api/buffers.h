@@ -37,8 +37,12 @@ struct QueueKind {
 // The part of TQueBind, TQue and TBuf that does not depend on their template arguments.
 class QueueBase {
  public:
-  void InitIn(UbPool& pool, QueueKind kind, int64_t count, int64_t bytes, Site site);
-  void InitAt(QueueKind kind, const uint32_t (*places)[2], int count, Site site);
+  explicit QueueBase(QueueKind kind) : kind_(kind) {}
+
+  void InitIn(UbPool& pool, int64_t count, int64_t bytes, Site site);
+  // For kernels that place the buffers themselves: first their number, then each one.
+  void InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t, AICSIM_SITE);
+  void InitBufHandle(const void*, uint32_t index, AscendC::TBufHandle, uint32_t address, uint32_t bytes, AICSIM_SITE);
 
   bool VacantInQue() const;
   bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
@@ -58,35 +62,37 @@ class QueueBase {
  private:
   UbQueue& Initialised(const char* api, Site site) const;
 
+  QueueKind kind_;
   UbQueue* queue_ = nullptr;  // Its core owns it, because the TPipe may outlive this object.
 };
 
 // What TPipe and TBufPool share.
 class PoolBase {
  public:
-  template <class Queue>
-  bool InitBuffer(Queue& queue, int64_t count, uint32_t bytes, AICSIM_SITE) {
-    queue.InitIn(pool_, Queue::kKind, count, bytes, site);
+  bool InitBuffer(QueueBase& queue, int64_t count, uint32_t bytes, AICSIM_SITE) {
+    queue.InitIn(pool_, count, bytes, site);
     return true;
   }
-  template <class Buffer>
-  bool InitBuffer(Buffer& buffer, uint32_t bytes, AICSIM_SITE) {
-    return InitBuffer(buffer, 1, bytes, site);
-  }
-  template <class Queue, class Address, class Bytes, class... More>
-  bool InitBuffer(Queue& queue, const std::tuple<Address, Bytes>& first, const More&... more) {
-    const uint32_t places[][2] = {
-        {static_cast<uint32_t>(std::get<0>(first)), static_cast<uint32_t>(std::get<1>(first))},
-        {static_cast<uint32_t>(std::get<0>(more)), static_cast<uint32_t>(std::get<1>(more))}...};
-    queue.InitAt(Queue::kKind, places, 1 + sizeof...(More), site_);
+  bool InitBuffer(QueueBase& buffer, uint32_t bytes, AICSIM_SITE) { return InitBuffer(buffer, 1, bytes, site); }
+  // Each place is a tuple of an address and a length.
+  template <class Address, class Bytes, class... More>
+  bool InitBuffer(QueueBase& queue, const std::tuple<Address, Bytes>& first, const More&... more) {
+    queue.InitStartBufHandle(nullptr, 1 + sizeof...(More), 0, site_);
+    uint32_t index = 0;
+    for (const auto& [address, bytes] :
+         {std::tuple<uint32_t, uint32_t>(first), std::tuple<uint32_t, uint32_t>(more)...}) {
+      queue.InitBufHandle(this, index++, nullptr, address, bytes, site_);
+    }
     return true;
   }
 
-  bool InitBufPool(PoolBase& part, uint32_t bytes, AICSIM_SITE) {
+  template <class Part>
+  bool InitBufPool(Part& part, uint32_t bytes, AICSIM_SITE) {
     part.pool_ = SplitPool(pool_, bytes, nullptr, site);
     return true;
   }
-  bool InitBufPool(PoolBase& part, uint32_t bytes, PoolBase& shared, AICSIM_SITE) {
+  template <class Part, class Shared>
+  bool InitBufPool(Part& part, uint32_t bytes, Shared& shared, AICSIM_SITE) {
     part.pool_ = SplitPool(pool_, bytes, &shared.pool_, site);
     return true;
   }
@@ -118,7 +124,7 @@ struct TQueConfig {
 template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
 class TQueBind : public aicsim::isa::QueueBase {
  public:
-  static constexpr aicsim::isa::QueueKind kKind{source, target, depth};
+  TQueBind() : QueueBase({source, target, depth}) {}
 
   template <class T>
   LocalTensor<T> AllocTensor(AICSIM_SITE) {
@@ -167,7 +173,7 @@ using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
 template <TPosition position = TPosition::LCM>
 class TBuf : public aicsim::isa::QueueBase {
  public:
-  static constexpr aicsim::isa::QueueKind kKind{position, position, aicsim::isa::QueueKind::kNoQueue};
+  TBuf() : QueueBase({position, position, aicsim::isa::QueueKind::kNoQueue}) {}
 
   template <class T>
   LocalTensor<T> Get(AICSIM_SITE) const {
@@ -203,6 +209,26 @@ class TBufPool : public aicsim::isa::PoolBase {
 
   void Reset(AICSIM_SITE) { ResetPool(pool_, site); }
 };
+
+// The members of a pool whose InitBuffer the kernel writes itself.
+#define EXTERN_IMPL_BUFPOOL(Pool, position, buffer_count)               \
+ private:                                                               \
+  friend class ::aicsim::isa::PoolBase;                                 \
+  ::aicsim::isa::UbPool pool_;                                          \
+  uint8_t buffers_in_pool_ = 0;                                         \
+                                                                        \
+ public:                                                                \
+  void Init() { pool_ = {}; }                                           \
+  void Reset(AICSIM_SITE) {                                             \
+    ResetPool(pool_, site);                                             \
+    SetCurBufSize(0);                                                   \
+  }                                                                     \
+  ::AscendC::TBufHandle GetBufHandle(uint8_t) const { return nullptr; } \
+  uint32_t GetCurAddr() const { return pool_.next; }                    \
+  void SetCurAddr(uint32_t address) { pool_.next = address; }           \
+  uint8_t GetCurBufSize() const { return buffers_in_pool_; }            \
+  void SetCurBufSize(uint8_t count) { buffers_in_pool_ = count; }       \
+  static constexpr ::AscendC::TPosition poolPos = position
 
 MutexID AllocMutexID(AICSIM_SITE);
 void ReleaseMutexID(MutexID id, AICSIM_SITE);

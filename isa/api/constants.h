@@ -39,6 +39,7 @@ inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 inline constexpr int32_t MRG_SORT_ELEMENT_LEN = 4;
 inline constexpr int32_t VDEQ_TENSOR_SIZE = 16;
+inline constexpr int32_t K_MAX_DIM = 8;
 inline constexpr int32_t K_MAX_SHAPE_DIM = 8;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;

@@ -168,6 +168,11 @@ Bursts BurstsOf(const Params& params) {
 // Its value is the bits of an element.
 using Padding = AscendC::DataCopyPadExtParams<uint64_t>;
 
+template <class T>
+Padding PaddingOf(const AscendC::DataCopyPadExtParams<T>& pad) {
+  return {pad.isPad, pad.leftPadding, pad.rightPadding, BitsOfScalar(pad.paddingValue)};
+}
+
 struct NdDmaAxis {
   uint64_t source_stride;  // All in elements.
   uint32_t destination_stride;
@@ -246,8 +251,7 @@ template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<T>& pad, AICSIM_SITE) {
   aicsim::isa::CopyPadded({"DataCopyPad", site}, {dst, src, sizeof(T)}, aicsim::isa::BurstsOf(params),
-                          {pad.isPad, pad.leftPadding, pad.rightPadding, aicsim::isa::BitsOfScalar(pad.paddingValue)},
-                          mode);
+                          aicsim::isa::PaddingOf(pad), mode);
 }
 template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
@@ -261,6 +265,20 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
 template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params, AICSIM_SITE) {
   aicsim::isa::CopyPadded({"DataCopyPad", site}, {dst, src, sizeof(T)}, aicsim::isa::BurstsOf(params), {}, mode);
+}
+
+// Not documented, but production kernels call them.
+template <class T>
+void DataCopyPadGm2UBImpl(T* dst, const T* src, const DataCopyExtParams& params, const DataCopyPadExtParams<T>& pad,
+                          AICSIM_SITE) {
+  using namespace aicsim::isa;
+  CopyPadded({"DataCopyPad", site}, {UbRefOf(dst), GmRef{src}, sizeof(T)}, BurstsOf(params), PaddingOf(pad),
+             PaddingMode::Normal);
+}
+template <class T>
+void DataCopyUB2GMImpl(T* dst, const T* src, const DataCopyParams& params, AICSIM_SITE) {
+  using namespace aicsim::isa;
+  CopyBlocks({"DataCopy", site}, {GmRef{dst}, UbRefOf(src), sizeof(T)}, BurstsOf(params));
 }
 
 template <class T>

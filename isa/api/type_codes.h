@@ -1,4 +1,5 @@
 // The framework's codes for dtypes and formats. They are macros because kernels test them with #if.
+// DT_UNDEFINED is left out, since host code commonly has an enumerator of that name.
 #pragma once
 
 #define DT_FLOAT 0
@@ -16,7 +17,6 @@
 #define DT_COMPLEX64 16
 #define DT_COMPLEX128 17
 #define DT_BF16 27
-#define DT_UNDEFINED 28
 #define DT_INT4 29
 #define DT_UINT1 30
 #define DT_COMPLEX32 33
