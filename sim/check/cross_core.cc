@@ -185,8 +185,13 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
   const Piece& other = rank(a) > rank(b) ? b : a;
   const bool by_cache = IsCacheTraffic(a.access->mode) || IsCacheTraffic(b.access->mode);
   if (!reported_.emplace(own.core, own.access->site.bits(), other.access->site.bits(), by_cache).second) return;
-  launch_.report(own.core, RaceBetween(*own.access, *other.access, fmt::format("core {}", other.core),
-                                       DescribeGm(allocation, *bytes)));
+  isa::Fault fault =
+      RaceBetween(*own.access, *other.access, fmt::format("core {}", other.core), DescribeGm(allocation, *bytes));
+  if (cores_[own.core].polls && cores_[other.core].publishes && (!by_cache || IsRead(own.access->mode))) {
+    fault.severity = isa::Severity::kWarning;
+    fault.notes.push_back({{}, "this core polls GM or uses scalar atomics; if that orders the two, all is well"});
+  }
+  launch_.report(own.core, std::move(fault));
 }
 
 void CrossCore::CheckRaces() {

@@ -27,6 +27,11 @@ class CrossCore {
   void Add(History& history, const Order& order);
   void EndBlock(int core) { --cores_[core].blocks_left; }
 
+  // Kernels also synchronise by hand: one core pushes a scalar out to GM, and another reads past its cache until it
+  // arrives. What that orders is not followed, so a race between two such cores is only a warning.
+  void NotePublishing(int core) { cores_[core].publishes = true; }
+  void NotePolling(int core) { cores_[core].polls = true; }
+
   // These two are called while no other core runs. `finished` is what the signal tells the cores that wait for it.
   void Signal(int core, const Sync& signal, const Clock& finished);
   // Returns what the signals tell the core about its own pipes.
@@ -49,6 +54,8 @@ class CrossCore {
     int64_t blocks_left;
     std::deque<View> views{1};  // After each number of awaits, from `first_view` on.
     Epoch first_view = 0;
+    bool publishes = false;
+    bool polls = false;
     std::vector<Clock> signalled;
 
     const View& ViewAfter(Epoch awaits) const { return views[std::max(awaits, first_view) - first_view]; }

@@ -86,6 +86,7 @@ class InnerOrder {
         if ((instr.operand >> Kinds::kHeldShift & Kinds::kVectorLoad) != 0) before_loads.Join(awaited);
         if ((instr.operand >> Kinds::kHeldShift & Kinds::kVectorStore) != 0) before_stores.Join(awaited);
       }
+      NoteReload(index);
       Finished& finished = records_[index].finished;
       if (IsAccess(instr)) finished = IsLoad(instr) ? before_loads : before_stores;
       ForEachProducer(index, [&](uint32_t producer) { finished.Join(records_[producer].finished); });
@@ -116,8 +117,24 @@ class InnerOrder {
   struct Record {
     Finished finished;
     uint32_t first_store = std::numeric_limits<uint32_t>::max();  // That depends on it, or itself.
+    std::optional<uint32_t> stored_by;                            // The last store of its result.
+    std::optional<uint32_t> reloads;                              // The store whose register and bytes it loads.
     uint32_t search = 0;
   };
+
+  // Documented: a load into the register that was stored waits for that store.
+  void NoteReload(uint32_t index) {
+    const std::span<const Instr> instrs = flow_.instrs();
+    if (!IsAccess(instrs[index])) return;
+    const isa::ValueId value = instrs[index].sources[IsStore(instrs[index]) ? 0 : Instr::kOld];
+    if (value < isa::ResultOf(0) || value >= isa::ResultOf(index)) return;
+    std::optional<uint32_t>& store = records_[isa::ProducerOf(value)].stored_by;
+    if (IsStore(instrs[index])) {
+      store = index;
+    } else if (store && AddressOf(instrs[*store]) == AddressOf(instrs[index])) {
+      records_[index].reloads = store;
+    }
+  }
 
   template <class Visit>
   void ForEachProducer(uint32_t index, Visit visit) const {
@@ -125,6 +142,7 @@ class InnerOrder {
       if (const isa::ValueId id = flow_.Source(index, slot); id != isa::kNoValue) visit(isa::ProducerOf(id));
     }
     if (index > 0 && flow_.instrs()[index - 1].op == isa::Op::kMoreSources) visit(index - 1);
+    if (records_[index].reloads) visit(*records_[index].reloads);
   }
 
   bool Feeds(uint32_t earlier, uint32_t later) {
@@ -163,7 +181,7 @@ std::vector<Footprint::Race> RacesOf(const LaneFlow& flow, std::span<const Touch
   const auto check = [&](uint32_t earlier, const Touch& later, Span bytes) {
     const Instr& a = instrs[earlier];
     const Instr& b = instrs[later.index];
-    // Documented: a load into the register that was stored waits. Storing one value twice over is harmless.
+    // A load into the stored register waits for any bytes of the store. Storing one value twice over is harmless.
     if (IsStore(a) && IsLoad(b) && b.sources[Instr::kOld] == a.sources[0]) return;
     if (IsStore(a) && a.op == b.op && a.operand == b.operand && a.sources[0] == b.sources[0] && !IsIndexed(a)) return;
     if (!order) order.emplace(flow);

@@ -15,7 +15,7 @@ namespace aicsim::sim::check {
 
 struct PastAccess : Access {
   Epoch epoch = 0;
-  Epoch awaits = 0;  // The waits on other cores that came before it.
+  Epoch awaits = 0;  // Of GM: the waits on other cores that came before it.
 
   bool Absorb(const PastAccess& other) { return awaits == other.awaits && Access::Absorb(other); }
 };

@@ -19,6 +19,13 @@ int64_t SizeOf(const isa::Region& region) {
   return bytes;
 }
 
+// The size of one result. A maximum or a minimum may come with its index.
+int64_t ResultBytes(const isa::TensorOp& op, const isa::Region& written) {
+  const int64_t bytes = IsBitwise(op.op) ? 1 : Bytes(op.destination.dtype);
+  const bool is_extreme = op.op == isa::Op::kReduceMax || op.op == isa::Op::kReduceMin;
+  return is_extreme && SizeOf(written) != bytes * op.repeats ? std::min(2 * bytes, SizeOf(written)) : bytes;
+}
+
 // Visits each run of a region in order, with the number of bytes before it.
 void ForEachRunInOrder(const isa::Region& region, const std::function<void(Span, int64_t)>& visit) {
   const auto run_bytes = static_cast<int64_t>(region.run_bytes);
@@ -168,31 +175,46 @@ void Junk::ScalarHandsOver() {
 
 // Commands.
 
-Junk::Runs Junk::Carry(const isa::Region& read, const Access& reader, const isa::Region& written, int element_bytes) {
-  const int64_t read_bytes = SizeOf(read);
-  const int64_t elements = SizeOf(written) / std::max(element_bytes, 1);
-  Runs in_order;  // By position in `written`.
+Junk::Runs Junk::JunkResults(const isa::Region& read, const Access& reader, int64_t elements, bool only_whole) {
+  const int64_t size = SizeOf(read);
+  Runs results;
   ForEachRunInOrder(read, [&](Span bytes, int64_t position) {
     for (const Run& run : Within(bytes)) {
       const Run part{run.bytes.Within(bytes), run.origin};
       const Span from = part.bytes.Shifted(position - bytes.begin);
-      // A byte of a mask, whose element size is 0, counts as junk only if all its bits are.
-      const int64_t round_up = read_bytes - 1;
-      const int64_t first = (from.begin * elements + (element_bytes == 0 ? round_up : 0)) / read_bytes;
-      const int64_t end = (from.end * elements + (element_bytes == 0 ? 0 : round_up)) / read_bytes;
-      if (first < end)
-        in_order.push_back(
-            {{first * std::max(element_bytes, 1), end * std::max(element_bytes, 1)}, OriginOf(part, reader)});
+      const Span to{(from.begin * elements + (only_whole ? size - 1 : 0)) / size,
+                    (from.end * elements + (only_whole ? 0 : size - 1)) / size};
+      if (!to.empty()) results.push_back({to, OriginOf(part, reader)});
     }
   });
-  Runs carried;
+  return results;
+}
+
+void Junk::Place(const Runs& results, const isa::Region& written, int64_t element_bytes, Runs& junk) {
+  if (results.empty()) return;
   ForEachRunInOrder(written, [&](Span bytes, int64_t position) {
-    const Span positions = bytes.Shifted(position - bytes.begin);
-    for (const Run& run : RunsWithin(in_order, positions)) {
-      carried.push_back({run.bytes.Within(positions).Shifted(bytes.begin - position), run.origin});
+    const Span elements{position / element_bytes, (position + bytes.size() + element_bytes - 1) / element_bytes};
+    for (const Run& run : RunsWithin(results, elements)) {
+      const Span place{run.bytes.begin * element_bytes, run.bytes.end * element_bytes};
+      junk.push_back({place.Shifted(bytes.begin - position).Within(bytes), run.origin});
     }
   });
-  return carried;
+}
+
+// Those of a data source's results that the mask picks. Where the mask is not one run of UB, none are.
+Junk::Runs Junk::Selected(const Runs& results, const isa::TensorOp& select, size_t source) {
+  const isa::Region& mask = select.reads.back();
+  if (isa::running == nullptr || select.sources.back().dtype != isa::DType::kBool || select.writes.size() > 1 ||
+      mask.rank > 0)
+    return {};
+  Runs selected;
+  for (const Run& run : results) {
+    for (int64_t i = run.bytes.begin; i < run.bytes.end; ++i) {
+      const bool picks_first = (std::to_integer<int>(isa::running->ub[mask.address + i / 8]) >> i % 8 & 1) != 0;
+      if (picks_first == (source == 0)) selected.push_back({{i, i + 1}, run.origin});
+    }
+  }
+  return selected;
 }
 
 void Junk::Follow(const isa::Copy& copy, std::span<const Access> accesses) {
@@ -204,7 +226,7 @@ void Junk::Follow(const isa::Copy& copy, std::span<const Access> accesses) {
     Runs junk;
     if (copy.source.space == isa::Space::kUb) {
       AdoptRawStores(read.bytes.hull());
-      junk = Carry(copy.source, read, copy.destination, 1);
+      Place(JunkResults(copy.source, read, SizeOf(copy.destination)), copy.destination, 1, junk);
     } else if (pads_with_junk) {
       const Origin origin = Intern(
           copy.site, [&] { return fmt::format("they come from padding to which {} gives no value here", copy.api); });
@@ -218,16 +240,25 @@ void Junk::Follow(const isa::Copy& copy, std::span<const Access> accesses) {
 }
 
 void Junk::Follow(const isa::TensorOp& op, std::span<const Access> accesses) {
-  if (!Touches(accesses)) return;
+  if (op.writes.empty() || !Touches(accesses)) return;
   UnlessIdle(accesses, static_cast<uint64_t>(op.op), [&] {
-    Runs junk;
-    for (size_t i = 0; i < op.reads.size() && op.writes.size() == 1; ++i) {
+    const bool in_order = op.lanewise || Info(op.op).form == isa::Form::kReduce;
+    std::vector<Runs> junk(op.writes.size());
+    for (size_t i = 0; i < op.reads.size(); ++i) {
       AdoptRawStores(accesses[i].bytes.hull());
-      if (!FirstIn(accesses[i].bytes) || !op.lanewise) continue;
-      const Runs carried = Carry(op.reads[i], accesses[i], op.writes[0], Bytes(op.destination.dtype));
-      junk.insert(junk.end(), carried.begin(), carried.end());
+      if (!FirstIn(accesses[i].bytes)) continue;
+      const size_t target = i % op.writes.size();
+      const size_t source = i / op.writes.size();
+      const isa::Region& written = op.writes[target];
+      // Where elements go to places that no record gives, only a source that is all junk is known to spoil them.
+      const int64_t element_bytes = in_order ? ResultBytes(op, written) : SizeOf(written);
+      Runs results = JunkResults(op.reads[i], accesses[i], SizeOf(written) / element_bytes,
+                                 !in_order || op.destination.dtype == isa::DType::kBool);
+      if (op.op == isa::Op::kSelect && op.sources[source].dtype != isa::DType::kBool)
+        results = Selected(results, op, source);
+      Place(results, written, element_bytes, junk[target]);
     }
-    for (const Access& write : accesses.subspan(op.reads.size())) Write(write.bytes, junk);
+    for (size_t i = 0; i < junk.size(); ++i) Write(accesses[op.reads.size() + i].bytes, std::move(junk[i]));
   });
 }
 

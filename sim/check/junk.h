@@ -40,8 +40,12 @@ class Junk {
 
   std::span<const Run> Within(Span bytes) const;
   std::optional<Run> FirstIn(const Shape& shape) const;
-  // The junk that `read` brings to `written`, if their elements correspond in order.
-  Runs Carry(const isa::Region& read, const Access& reader, const isa::Region& written, int element_bytes);
+  // Which of `elements` results are junk, if they are made from equal shares of `read` in order. With `only_whole`, a
+  // result is junk only if all its share is.
+  Runs JunkResults(const isa::Region& read, const Access& reader, int64_t elements, bool only_whole = false);
+  // Appends where those results lie in `written`.
+  static void Place(const Runs& results, const isa::Region& written, int64_t element_bytes, Runs& junk);
+  static Runs Selected(const Runs& results, const isa::TensorOp& select, size_t source);
   // Bytes `written` become clean but for `junk`, which need not be sorted.
   void Write(const Shape& written, Runs junk = {});
 

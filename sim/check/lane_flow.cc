@@ -19,7 +19,6 @@ uint64_t LowBits(int count) { return count >= kWordBits ? ~uint64_t{0} : count <
 Lanes Enabled(const Lanes& mask, int pitch) { return (mask & Lanes::InEach(pitch, 0, 1)).Whole(pitch); }
 
 bool MovesMask(Op op) { return op == Op::kLoadMask || op == Op::kStoreMask || op == Op::kStoreMaskUnaligned; }
-bool IsBitwise(Op op) { return op == Op::kAnd || op == Op::kOr || op == Op::kXor || op == Op::kNot || op == Op::kMove; }
 
 // Byte i of the register is byte i from the access's address.
 bool IsContiguous(const Instr& instr) {

@@ -15,6 +15,12 @@
 
 namespace aicsim::sim::check {
 
+// Each byte of its result depends only on the same byte of its sources.
+constexpr bool IsBitwise(isa::Op op) {
+  using enum isa::Op;
+  return op == kAnd || op == kOr || op == kXor || op == kNot || op == kMove;
+}
+
 // A set of the bytes of a vector register, or of the bits of a mask register.
 class Lanes {
  public:

@@ -59,14 +59,16 @@ Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCor
 }
 
 void Races::Run(Pipe pipe, std::span<const Access> accesses) {
-  for (const Access& access : accesses) Check(pipe, access);
+  isa::Site reported;  // Operands that race with the same line count once.
+  for (const Access& access : accesses) Check(pipe, access, reported);
   const Epoch epoch = epochs_.Open(pipe);
   for (const Access& access : accesses) {
-    if (!access.bytes.empty()) history_.Add(pipe, access, epoch, order_.Before(pipe).awaits);
+    const Epoch awaits = access.space == isa::Space::kGm ? order_.Before(pipe).awaits : 0;
+    if (!access.bytes.empty()) history_.Add(pipe, access, epoch, awaits);
   }
 }
 
-void Races::Check(Pipe pipe, const Access& access) {
+void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
   if (access.bytes.empty()) return;
   const Clock& finished = order_.Before(pipe);
   const bool in_order = pipe == Pipe::kScalar || (pipe == Pipe::kVector && vector_in_order_);
@@ -79,7 +81,6 @@ void Races::Check(Pipe pipe, const Access& access) {
     if (finished.awaits > 0) needless_.RelyOnAwaits(pipe, finished.awaits);
   }
 
-  isa::Site reported;
   history_.ForEachConflict(access, from, [&](Pipe earlier, const PastAccess& past, Span bytes) {
     if (past.epoch <= earlier_blocks_[earlier]) {
       report_(RaceBetween(access, past, "another block", report_.Describe(access.space, bytes)));
@@ -133,26 +134,38 @@ void Races::EndBlock() {
   cross_core_.EndBlock(core_);
 }
 
-void Races::RunCached(const isa::ScalarOp& op) {
+void Races::Run(const isa::ScalarOp& op) {
+  using enum isa::ScalarOp::Kind;
   const auto address = static_cast<int64_t>(op.address);
-  if (op.kind == isa::ScalarOp::Kind::kFlushCache) return Flush(cache_.begin(), cache_.end());
-  if (op.kind == isa::ScalarOp::Kind::kFlushLine) {
-    const auto [first, last] = cache_.equal_range(LineAt(address).begin);
+  const bool follows_flush = std::exchange(just_flushed_, op.kind == kFlushCache || op.kind == kFlushLine);
+  if (just_flushed_) {
+    const auto [first, last] =
+        op.kind == kFlushLine ? cache_.equal_range(LineAt(address).begin) : std::pair(cache_.begin(), cache_.end());
+    if (std::any_of(first, last, [](const auto& line) { return line.second.dirty != 0; })) Publish();
     return Flush(first, last);
   }
-  Access access = AccessOf(op);
+  const Access access = AccessOf(op);
   Run(Pipe::kScalar, {&access, 1});
+  if (op.kind != kWrite && (op.bypass_cache || follows_flush)) cross_core_.NotePolling(core_);
+  if (op.kind != kRead && op.bypass_cache) Publish();
+  if (op.bypass_cache) return;
+
   const Span bytes = access.bytes.hull();
   for (Span span = LineAt(address); span.Overlaps(bytes); span = span.Shifted(kLineBytes)) {
     CacheLine& line = Fill(span.begin);
     const Span part = bytes.Within(span);
     const uint64_t bits = ~uint64_t{0} >> (kLineBytes - part.size()) << (part.begin - span.begin);
-    if (op.kind == isa::ScalarOp::Kind::kWrite) {
+    if (op.kind == kWrite) {
       line = {line.filled, line.dirty | bits, op.site, op.api};
     } else if ((bits & ~line.dirty) != 0 && line.filled != order_.Before(Pipe::kScalar)) {
       RunCacheTraffic({op.site, op.api, op.space, Mode::kCachedRead, false, Shape(part)}, line);
     }
   }
+}
+
+void Races::Publish() {
+  cross_core_.NotePublishing(core_);
+  needless_.RelyOnAll(Pipe::kScalar, order_, epochs_.now());
 }
 
 Races::CacheLine& Races::Fill(int64_t address) {

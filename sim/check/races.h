@@ -18,8 +18,8 @@ class Races final : public PipeQueues::Runner {
 
   void Run(Pipe pipe, std::span<const Access> accesses) override;
   void Run(const Sync& sync) override;
-  // A scalar access or flush that goes through the core's cache of GM.
-  void RunCached(const isa::ScalarOp& op);
+  // A scalar access to GM, or a flush of the core's cache of it.
+  void Run(const isa::ScalarOp& op);
   void EndBlock();
 
   const NeedlessSyncs& needless() const { return needless_; }
@@ -33,9 +33,10 @@ class Races final : public PipeQueues::Runner {
   };
   using Cache = std::map<int64_t, CacheLine>;  // By address.
 
-  void Check(Pipe pipe, const Access& access);
+  void Check(Pipe pipe, const Access& access, isa::Site& reported);
   void ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const;
 
+  void Publish();
   CacheLine& Fill(int64_t address);
   void CheckAgainstDirtyLines(const Access& read);
   void RunCacheTraffic(const Access& access, const CacheLine& line);
@@ -52,6 +53,7 @@ class Races final : public PipeQueues::Runner {
   History history_;
   Clock earlier_blocks_{};  // The epochs of the blocks that ran on this core before.
   Cache cache_;
+  bool just_flushed_ = false;
 };
 
 }  // namespace aicsim::sim::check

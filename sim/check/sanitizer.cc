@@ -62,7 +62,7 @@ class CoreChecker final : public isa::Sink {
 
   void Check(const isa::ScalarOp& op) {
     if (op.kind == isa::ScalarOp::Kind::kReadClock) return;
-    if (op.space == isa::Space::kUb && op.bytes > 0) junk_.Follow(op);
+    if (op.space == isa::Space::kUb) junk_.Follow(op);
     if (!op.may_write || isa::running == nullptr || op.bytes > sizeof(Reference::old)) return Issue(op);
     reference_ = {op, isa::running->ub + op.address};
     if (op.space == isa::Space::kGm) {
@@ -97,9 +97,8 @@ class CoreChecker final : public isa::Sink {
   }
 
   void Issue(const isa::ScalarOp& op) {
-    using enum isa::ScalarOp::Kind;
-    if (op.space == isa::Space::kGm && !op.bypass_cache) return races_.RunCached(op);
-    if (op.kind != kFlushLine && op.kind != kFlushCache) Issue(Pipe::kScalar, std::array{AccessOf(op)});
+    if (op.space == isa::Space::kGm) return races_.Run(op);
+    Issue(Pipe::kScalar, std::array{AccessOf(op)});
   }
 
   void Issue(Pipe pipe, std::span<const Access> accesses) {
