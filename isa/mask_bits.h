@@ -9,7 +9,12 @@ struct MaskBits {
   static constexpr int kWords = 4;
 
   // In one word, the bits that lanes of `pitch` bytes obey.
-  static constexpr uint64_t LaneBits(uint32_t pitch) { return ~uint64_t{0} / ((uint64_t{1} << pitch) - 1); }
+  static constexpr uint64_t LaneBits(uint32_t pitch) {
+    return pitch == 4   ? 0x1111111111111111
+           : pitch == 2 ? 0x5555555555555555
+           : pitch == 1 ? ~uint64_t{0}
+                        : 0x0101010101010101;
+  }
 
   // Of the first `count` lanes, those whose index is a multiple of `step`.
   static constexpr MaskBits FirstLanes(uint32_t count, uint32_t pitch, uint32_t step = 1) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "isa/api/buffers.h"
+#include "isa/api/raw/state.h"
 #include "isa/command.h"
 
 namespace aicsim::isa {
@@ -140,6 +141,7 @@ struct TensorState {
   DmaModes dma;
   VectorModes vector;
   VectorWork work;
+  RawState raw;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;
   std::vector<AscendC::ShapeInfo> shapes;

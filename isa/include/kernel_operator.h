@@ -6,6 +6,7 @@
 #include "isa/api/debug.h"
 #include "isa/api/enums.h"
 #include "isa/api/keywords.h"
+#include "isa/api/raw/memory.h"
 #include "isa/api/reg/reg.h"
 #include "isa/api/scalar.h"
 #include "isa/api/sync.h"
@@ -15,3 +16,8 @@
 #include "isa/api/vector/lanewise.h"
 #include "isa/api/vector/rearrange.h"
 #include "isa/api/vector/reduce.h"
+
+// Their short global names, such as NORM, are free for other uses on the 910B.
+#if __NPU_ARCH__ != 2201
+#include "isa/api/raw/registers.h"
+#endif

@@ -36,6 +36,10 @@ struct RegisterLoops {
 };
 extern RegisterLoops register_loops;
 
+// Fills the table. It has run with the best target before any other static initialiser.
+enum class Target : uint8_t;
+void InstallRegisterLoops(Target target);
+
 alignas(64) inline constexpr std::byte kZeroRegister[256]{};
 
 inline void CopyRegister(void* dst, const void* src) { register_loops.widen[0][0](dst, src); }

@@ -149,7 +149,7 @@ void Store(Call call, void* address, const Register* src, const Mask& mask) {
   }
   const int pitch = Bytes(call.source_dtype);
   const int element_bytes = Bytes(call.dtype);
-  const uint32_t count = EnabledEnd(mask, pitch) / pitch;
+  const uint32_t count = EnabledEnd(mask, pitch) >> __builtin_ctz(pitch);
   const Access access(call, address, uint64_t{count} * element_bytes, kBlockBytes);
   access.Record(0, src->id, kNoValue, kNoValue, mask.id);
   if (!access || count == 0) return;

@@ -161,6 +161,12 @@ constexpr uint32_t KindsOf(AscendC::Reg::MemType type) {
   return kinds[static_cast<int>(type)];
 }
 
+constexpr uint32_t BarrierBetween(AscendC::Reg::MemType before, AscendC::Reg::MemType after) {
+  return KindsOf(before) | KindsOf(after) << AccessKinds::kHeldShift;
+}
+
+inline void Barrier(uint32_t kinds, Site site) { Call{site, Op::kLocalMemBar, {}, {}, 0}.Record(kinds); }
+
 template <class T>
 inline constexpr int64_t kSizeOf = sizeof(T);
 constexpr int64_t BytesOfBlocks(uint32_t blocks) { return static_cast<int32_t>(blocks) * int64_t{kBlockBytes}; }
@@ -187,7 +193,7 @@ inline AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1,
 template <MemType src, MemType dst>
 inline void LocalMemBar(AICSIM_SITE) {
   using namespace aicsim::isa;
-  reg::Call{site, Op::kLocalMemBar, {}, {}, 0}.Record(reg::KindsOf(src) | reg::KindsOf(dst) << AccessKinds::kHeldShift);
+  reg::Barrier(reg::BarrierBetween(src, dst), site);
 }
 
 #define AICSIM_LOAD_ALIGN(name)                                                                                        \

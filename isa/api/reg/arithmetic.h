@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "isa/api/precision.h"
 #include "isa/api/reg/types.h"
 
 namespace aicsim::isa::reg {
@@ -32,20 +33,14 @@ constexpr Op RowUnder(const Mode* mode, Op plain, DType) {
 }
 
 constexpr Op RowUnder(const AscendC::Reg::DivSpecificMode* mode, Op, DType dtype) {
-  using AscendC::DivAlgo;
-  if (mode->algo == DivAlgo::PRECISION_0ULP_FTZ_FALSE) return Op::kDivExact;
-  if (mode->algo == DivAlgo::PRECISION_1ULP_FTZ_FALSE) return Op::kDivSubnormal;
-  const bool compensated = mode->algo == DivAlgo::DIFF_COMPENSATION || mode->algo == DivAlgo::PRECISION_0ULP_FTZ_TRUE ||
-                           (mode->precisionMode && Info(Op::kDivCompensated).dtypes.Has(dtype));
-  return compensated ? Op::kDivCompensated : Op::kDiv;
+  const Op op = OpOf(mode->algo);
+  return op == Op::kDiv && mode->precisionMode && Info(Op::kDivCompensated).dtypes.Has(dtype) ? Op::kDivCompensated
+                                                                                              : op;
 }
 
 constexpr Op RowUnder(const AscendC::Reg::SqrtSpecificMode* mode, Op, DType dtype) {
-  using AscendC::SqrtAlgo;
-  if (mode->algo == SqrtAlgo::PRECISION_1ULP_FTZ_FALSE) return Op::kSqrtSubnormal;
-  const bool exact = mode->algo == SqrtAlgo::FAST_INVERSE || mode->algo == SqrtAlgo::PRECISION_0ULP_FTZ_FALSE ||
-                     (mode->precisionMode && dtype == DType::kF32);
-  return exact ? Op::kSqrtExact : Op::kSqrt;
+  const Op op = OpOf(mode->algo);
+  return op == Op::kSqrt && mode->precisionMode && dtype == DType::kF32 ? Op::kSqrtExact : op;
 }
 
 template <Op op, uint8_t mode, class R>

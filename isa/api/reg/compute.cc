@@ -29,7 +29,7 @@ struct alignas(64) Elements {
 
 // How an operand's elements lie in its registers.
 struct Shape {
-  Shape(const Call& call, DType dtype, bool may_be_pair = true)
+  [[gnu::always_inline]] Shape(const Call& call, DType dtype, bool may_be_pair = true)
       : registers(may_be_pair && call.Has(Instr::kPair) ? 2 : 1),
         pitch(Bytes(dtype) >> (registers - 1)),
         count(kVectorBytes >> __builtin_ctz(pitch)) {}
@@ -61,7 +61,7 @@ ValueId IdOf(const Register* src, int which = 0) { return src == nullptr ? kNoVa
 // Records a call whose sources, any of which may be null, are all pairs or all single.
 [[gnu::always_inline]] inline ValueId RecordOperands(const Call& call, uint64_t scalar, const Register* a,
                                                      const Register* b, const Register* old, const Mask& mask) {
-  if (call.Has(Instr::kPair) && a != nullptr) {
+  if (call.Has(Instr::kPair)) {
     Call{call.site, Op::kMoreSources}.Record(0, IdOf(a, 1), IdOf(b, 1), IdOf(old, 1));
   }
   return call.Record(Folded(scalar), IdOf(a), IdOf(b), IdOf(old), mask.id);
@@ -184,8 +184,14 @@ void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, c
 void Arange(Call call, Register* dst, uint64_t first) {
   const Shape shape(call, call.dtype);
   Elements result;
-  lanes::Arange(call.dtype, RunningMode(), result.bytes, &first, shape.count, call.variant() == 1);
-  shape.Write(dst, call.Record(Folded(first)), result, kUnmasked);
+  lanes::Arange(call.dtype, RunningMode(), result.bytes, &first, shape.count);
+  if (call.variant() == 1) {
+    const ptrdiff_t size = Bytes(call.dtype);
+    for (std::byte *low = result.bytes, *high = low + (shape.count - 1) * size; low < high; low += size, high -= size) {
+      std::swap_ranges(low, low + size, high);
+    }
+  }
+  shape.Write(dst, RecordOperands(call, first, nullptr, nullptr, nullptr, kUnmasked), result, kUnmasked);
 }
 
 void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask) {

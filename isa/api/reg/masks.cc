@@ -51,18 +51,23 @@ MaskPair DeInterleaveGroups(const MaskBits& a, const MaskBits& b, unsigned width
   return result;
 }
 
-uint64_t Combine(Op op, uint64_t a, uint64_t b, uint64_t mask) {
+MaskBits Combine(Op op, const MaskBits& first, const MaskBits& second, const MaskBits& mask) {
+  const auto each_word = [&](auto function) {
+    MaskBits bits;
+    for (int i = 0; i < MaskBits::kWords; ++i) bits.words[i] = function(first.words[i], second.words[i], mask.words[i]);
+    return bits;
+  };
   switch (op) {
     case Op::kMaskNot:
-      return ~a & mask;
+      return each_word([](uint64_t a, uint64_t, uint64_t on) { return ~a & on; });
     case Op::kMaskAnd:
-      return a & b & mask;
+      return each_word([](uint64_t a, uint64_t b, uint64_t on) { return a & b & on; });
     case Op::kMaskOr:
-      return (a | b) & mask;
+      return each_word([](uint64_t a, uint64_t b, uint64_t on) { return (a | b) & on; });
     case Op::kMaskXor:
-      return (a ^ b) & mask;
+      return each_word([](uint64_t a, uint64_t b, uint64_t on) { return (a ^ b) & on; });
     default:  // MaskSelect, and MaskMove, whose b is empty.
-      return (a & mask) | (b & ~mask);
+      return each_word([](uint64_t a, uint64_t b, uint64_t on) { return (a & on) | (b & ~on); });
   }
 }
 
@@ -88,10 +93,7 @@ MaskBits EveryNthBit(MaskBits low, MaskBits high, int step) {
 Mask FirstLanes(uint32_t count, uint32_t pitch) { return Mask(MaskBits::FirstLanes(count, pitch)); }
 
 Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site) {
-  MaskBits bits;
-  for (int i = 0; i < MaskBits::kWords; ++i) {
-    bits.words[i] = Combine(op, a.bits().words[i], b.bits().words[i], mask.bits().words[i]);
-  }
+  const MaskBits bits = Combine(op, a.bits(), b.bits(), mask.bits());
   return KeepMask(bits, Call{site, op, DType::kU8, DType::kU8}.Record(0, a.id, b.id, kNoValue, mask.id));
 }
 

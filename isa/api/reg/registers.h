@@ -25,9 +25,9 @@ struct alignas(64) Register {
 class Mask {
  public:
   constexpr Mask() = default;
-  explicit constexpr Mask(const MaskBits& bits) : bits_(bits) {
-    for (uint32_t pitch = 1; pitch <= 8; pitch *= 2) full_pitches_ |= bits.AllLanes(pitch) ? pitch : 0;
-  }
+  explicit constexpr Mask(const MaskBits& bits)
+      : full_pitches_(bits.AllLanes(1) | bits.AllLanes(2) << 1 | bits.AllLanes(4) << 2 | bits.AllLanes(8) << 3),
+        bits_(bits) {}
 
   constexpr const MaskBits& bits() const { return bits_; }
   // Whether it enables every lane of `pitch` bytes.

@@ -33,6 +33,9 @@ struct RegTensor {
   static constexpr int REG_NUM = regTrait.REG_NUM;
 
   RegTensor() {}  // NOLINT(modernize-use-equals-default): `RegTensor<T>{}` must not zero the bytes.
+  // A cast by value keeps the bits, as it does between the device compiler's vector types.
+  template <class U>
+  explicit RegTensor(const RegTensor<U>& other) : reg{other.reg[0]} {}
 
   aicsim::isa::Register reg[REG_NUM];
 };
@@ -128,10 +131,7 @@ constexpr Call CallOn(Op op, Site site, int mode = 0) {
 // The bits of a scalar as an element of R.
 template <class R, class Scalar>
 inline uint64_t BitsAs(Scalar scalar) {
-  const auto element = static_cast<typename R::ActualT>(scalar);
-  uint64_t bits = 0;
-  __builtin_memcpy(&bits, &element, sizeof(element));
-  return bits;
+  return BitsOfScalar(static_cast<typename R::ActualT>(scalar));
 }
 
 }  // namespace aicsim::isa::reg

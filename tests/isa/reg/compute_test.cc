@@ -1,6 +1,7 @@
 // The register API's masks, arithmetic forms and moves between lanes. tests/isa/lanes checks the arithmetic itself.
 #include <cmath>
 
+#include "isa/lanes/primitives.h"
 #include "isa/tensor_state.h"
 #include "tests/isa/reg/fixture.h"
 
@@ -363,6 +364,34 @@ TYPED_TEST(ByData, SqueezeUnsqueezeAndGather) {
   EXPECT_LANES(this->Lanes((Unsqueeze(y, thirds), y)), (i + 2) / 3);
   Gather(y, x, this->template Make<T>([](int i) { return 7 * i; }));
   EXPECT_LANES(this->Lanes(y), 0x01010101U * (7 * i % kLanes));
+}
+
+TEST_F(Permutes, EveryHostTargetMovesTheSameBytes) {
+  const auto run = [&](isa::lanes::Target target) {
+    InstallRegisterLoops(target);
+    std::vector<std::vector<uint8_t>> results;
+    const MaskReg mask = MakeMask([](int i) { return i * i % 11 < 5; });
+    const auto at_each_width = [&]<class T>(T) {
+      using Index = std::conditional_t<sizeof(T) == 1, uint16_t, T>;
+      const auto x = Make<T>([](int i) { return 0x9E3779B1U * i; });
+      const auto indices = Make<Index>([](int i) { return 37 * i % 128; });
+      RegTensor<T> y;
+      RegTensor<Index> wide;
+      results.push_back(As<uint8_t>((Duplicate(y, 0x1234, mask), y)));
+      results.push_back(As<uint8_t>((Squeeze(y, x, mask), y)));
+      results.push_back(As<uint8_t>((Unsqueeze(y, mask), y)));
+      results.push_back(As<uint8_t>((Gather(y, x, x), y)));
+      StoreAlign<T, StoreDist::DIST_PACK4_B32>(Put(Table<T>(256, [](int i) { return i; })), x, mask);
+      Scatter(Ub<T>(64), x, indices, mask);
+      results.push_back(As<uint8_t>((Gather(wide, Ub<T>(), indices, mask), wide)));
+    };
+    at_each_width(uint8_t{});
+    at_each_width(uint16_t{});
+    at_each_width(uint32_t{});
+    return results;
+  };
+  const auto portable = run(isa::lanes::Target::kBaseline);
+  EXPECT_EQ(run(isa::lanes::BestTarget()), portable);
 }
 
 void Twice(float* data) {
