@@ -1,0 +1,112 @@
+// aicsim run: a suite operator on two tensors, or a user's program.
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "isa/error.h"
+#include "sim/io/spelling.h"
+#include "sim/launch/session.h"
+#include "tools/cli/operands.h"
+#include "tools/cli/run_options.h"
+#include "tools/operators/operator_call.h"
+#include "tools/operators/program_call.h"
+
+namespace aicsim::cli {
+namespace {
+
+class RunCommand : public Command {
+ public:
+  std::vector<Argument> Arguments() override {
+    std::vector<Argument> arguments = {
+        {"what", &words_,
+         "OP X Y, where OP is div, floor_div, expand_exp_dif, aicpu_div or fold_floor_div and a tensor is FILE.npy, "
+         "FILE:DTYPE:SHAPE or random:DTYPE:SHAPE; or a program's source files, with compiler flags and -- ARGS",
+         true},
+        {"-o,--output", &output_, "Write the operator's result: .npy by its suffix, else raw"},
+        {"--verify", &verify_, "Compare the result with an independent host reference"}};
+    tensors_.AddTo(arguments);
+    AddChoiceOptions(arguments, choices_);
+    for (auto& [flag, values] : spaced_flags_) arguments.push_back({flag, &values, "For the compiler"});
+    AddSimulationOptions(arguments, settings_);
+    AddReportOptions(arguments, settings_, pages_);
+    unknown = &flags_;
+    return arguments;
+  }
+
+  int Run() override {
+    for (const auto& [flag, values] : spaced_flags_) {
+      for (const std::string& value : values)
+        flags_.push_back(flag.starts_with("--") ? flag + "=" + value : flag + value);
+    }
+    pages_.Try();
+    const bool is_file = !tools::IsOperator(words_[0]) && words_[0].find_first_of("./") != std::string::npos;
+    return is_file ? RunProgram() : RunOperator(tools::OperatorName(words_[0]));
+  }
+
+ private:
+  int RunProgram() {
+    if (!output_.empty() || verify_)
+      throw InputError("-o and --verify are for suite operators; `aicsim cc` builds a program");
+    driver::Program program{words_, rest, settings_};
+    program.words.insert(program.words.end(), flags_.begin(), flags_.end());
+    return tools::RunWithPages(program, pages_);
+  }
+
+  int RunOperator(const std::string& name) {
+    flags_.insert(flags_.end(), rest.begin(), rest.end());
+    if (!flags_.empty()) throw InputError(fmt::format("unknown option {}; see aicsim run --help", flags_[0]));
+    if (words_.size() != 3)
+      throw InputError(fmt::format("{} takes two tensors, X and Y, not {}", name, words_.size() - 1));
+    sim::Session session(settings_);
+    tools::TensorSource x = tensors_.Open(words_[1], 0);
+    tools::TensorSource y = tensors_.Open(words_[2], 1);
+    const tools::OperatorCall call(session.device(), name, x.tensor(), y.tensor(), choices_);
+    std::optional<tools::TensorOutput> output;
+    if (!output_.empty()) output.emplace(output_);
+
+    x.Load();
+    y.Load();
+    const std::optional<host::Refusal> refusal = call.Run(session.device());
+    // Standard output may be carrying a file.
+    std::FILE* const out = output_ == "/dev/stdout" || settings_.json == "/dev/stdout" ? stderr : stdout;
+    const sim::Profile profile = session.Finish(out);
+    pages_.Write(profile);
+    if (refusal) {
+      fmt::print(stderr, "aicsim: {} {}: {}\n", name, name == "aicpu_div" ? "failed" : "declines", refusal->reason);
+      return kFailed;
+    }
+    if (profile.launches.empty() && settings_.report) {
+      fmt::print(out, "{}: {} {}, {}\n", name, Name(call.output().dtype()), tools::ShapeText(call.output().shape()),
+                 call.on_device() ? "which is empty, so nothing is launched" : "computed on the host");
+    }
+    if (settings_.options.explain) fmt::print(out, "\n{}", call.Explain());
+    if (profile.HasErrors()) return kFailed;
+    if (verify_) {
+      const std::optional<std::string> mismatch =
+          FindMismatch(call.expectation(), x.tensor(), y.tensor(), call.output());
+      fmt::print(mismatch ? stderr : out, "verify: {}\n",
+                 mismatch.value_or(Counted(call.output().elements(), "element") +
+                                   " checked against the reference, all right"));
+      if (mismatch) return kFailed;
+    }
+    if (output) output->Write(call.output());
+    return kSuccess;
+  }
+
+  std::vector<std::string> words_;
+  std::string output_;
+  bool verify_ = false;
+  TensorOptions tensors_;
+  tools::Choices choices_;
+  // Compiler flags whose value may be the next word. Any other is passed on as it stands.
+  std::vector<std::pair<std::string, std::vector<std::string>>> spaced_flags_ = {
+      {"-D", {}}, {"-U", {}}, {"-I", {}}, {"-L", {}}, {"-l", {}}, {"--npu-arch", {}}};
+  std::vector<std::string> flags_;
+  sim::Settings settings_;
+  tools::Pages pages_;
+};
+
+const bool kRunRegistered = Register<RunCommand>("run", "Run a suite operator or a program, and profile it");
+
+}  // namespace
+}  // namespace aicsim::cli
