@@ -1,0 +1,191 @@
+// aicsim-bench [FILTER [MILLIONS]]: simulator time as a multiple of a hand-written SIMD loop, measured side by side.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <functional>
+
+#include "isa/error.h"
+#include "sim/io/spelling.h"
+#include "sim/profile/text.h"
+#include "tools/bench/kernels.h"
+#include "tools/bench/loops.h"
+#include "tools/operators/operator_call.h"
+#include "tools/tensor/random.h"
+
+namespace aicsim::bench {
+namespace {
+
+using isa::DType;
+using tools::Shape;
+using tools::Tensor;
+
+constexpr int kRepeats = 7;
+constexpr int64_t kColumns = 4096;
+constexpr uint32_t kLargeTile = 32 << 10;
+constexpr uint32_t kSmallTile = 2 << 10;
+
+Tensor Random(DType dtype, const Shape& shape, uint64_t seed, const Shape& strides = {}) {
+  const Tensor tensor(dtype, shape, strides);
+  FillRandom(tensor, seed);
+  return tensor;
+}
+
+// A repeat's device is new, so that no memo or L2 state carries over; making it is not timed.
+struct Timed {
+  sim::Options options;
+  std::function<void(sim::Device&)> run;
+
+  double Seconds() const {
+    sim::Device device(options);
+    const auto start = std::chrono::steady_clock::now();
+    run(device);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    if (device.profile().HasErrors()) throw InputError(sim::FindingsText(device.profile().findings, false));
+    return taken.count();
+  }
+};
+
+class Benchmark {
+ public:
+  Benchmark(std::string filter, int64_t elements) : filter_(std::move(filter)), dense_{elements / kColumns, kColumns} {}
+
+  void Run() {
+    fmt::print("{} elements; the best of {} runs, taken in turn\n\n{:<52}{:>9}{:>9}{:>7}{:>8}\n",
+               Grouped(dense_[0] * kColumns), kRepeats, "", "ms", "against", "ratio", "target");
+    Headlines();
+    Families();
+    Schedules();
+    Overheads();
+  }
+
+ private:
+  void Headlines() {
+    Suite("div float32", 2, "div", DType::kF32, loops_.divide);
+    Suite("expand_exp_dif float32", 2, "expand_exp_dif", DType::kF32, loops_.exp_dif);
+    Suite("div float32, 910B", 2, "div", DType::kF32, loops_.divide, {.chip = "ascend910b", .threads = 1});
+    Suite("expand_exp_dif float32, 910B", 2, "expand_exp_dif", DType::kF32, loops_.exp_dif,
+          {.chip = "ascend910b", .threads = 1});
+    User("register Div", 2, Body::kDivide, DType::kF32, loops_.divide);
+    User("register GELU", 2, Body::kGelu, DType::kF32, loops_.gelu);
+    User("memory-based Div", 2, Body::kTensorDivide, DType::kF32, loops_.divide);
+    User("memory-based Sub and Exp", 2, Body::kTensorExpDif, DType::kF32, loops_.exp_dif);
+    User("memory-based GELU", 2, Body::kTensorGelu, DType::kF32, loops_.gelu);
+    User("register Div, 2 KiB tiles", 4, Body::kDivide, DType::kF32, loops_.divide, kSmallTile);
+    User("register GELU, 2 KiB tiles", 4, Body::kGelu, DType::kF32, loops_.gelu, kSmallTile);
+    User("register Div, no memo", 20, Body::kDivide, DType::kF32, loops_.divide, kLargeTile,
+         {.threads = 1, .memoise = false});
+    User("register GELU, no memo", 20, Body::kGelu, DType::kF32, loops_.gelu, kLargeTile,
+         {.threads = 1, .memoise = false});
+  }
+
+  void Families() {
+    Suite("div float16", 5, "div", DType::kF16, loops_.divide_half);
+    Suite("div int8", 5, "div", DType::kS8, loops_.floor_divide_int8);
+    Suite("div int32", 5, "div", DType::kS32, loops_.floor_divide_int32);
+    Suite("floor_div float32", 5, "floor_div", DType::kF32, loops_.floor_divide);
+    Suite("expand_exp_dif float16", 5, "expand_exp_dif", DType::kF16, loops_.exp_dif_half);
+    User("register Add int16", 6, Body::kAddInt16, DType::kS16, loops_.add_int16);
+    User("register Add float16", 6, Body::kAddHalf, DType::kF16, loops_.add_half);
+    User("register Compare and Select", 6, Body::kSelect, DType::kF32, loops_.select);
+    User("register ReduceSum", 6, Body::kSumOf64, DType::kF32, loops_.sum_of_64);
+    User("register Ln and Sqrt", 6, Body::kRootOfLog, DType::kF32, loops_.root_of_log);
+    User("register Gather, indices from data", 6, Body::kGather, DType::kF32, loops_.gather);
+    User("register Div, every vector half masked", 6, Body::kDivideWithTails, DType::kF32, loops_.divide);
+  }
+
+  // Each against the dense loop over as many results.
+  void Schedules() {
+    const int64_t rows = dense_[0];
+    const std::tuple<const char*, Shape, Shape, Shape> layouts[] = {
+        {"by row", dense_, {}, {rows, 1}},
+        {"by column", dense_, {}, {kColumns}},
+        {"outer", {rows, 1}, {}, {kColumns}},
+        {"rows of 4", {rows * kColumns / 4, 4}, {}, {rows * kColumns / 4, 1}},
+        {"transposed", dense_, {1, rows}, dense_}};
+    for (const auto& [name, x, strides, y] : layouts) {
+      Compare(fmt::format("div float32, {}", name), 6, [&, x = x, strides = strides, y = y] {
+        return std::pair(OfSuite("div", Random(DType::kF32, x, 1, strides), Random(DType::kF32, y, 2), kOneThread),
+                         OfLoop(DType::kF32, loops_.divide));
+      });
+    }
+  }
+
+  void Overheads() {
+    const auto versus = [&](const char* name, double target, Body body, const sim::Options& with,
+                            const sim::Options& without) {
+      Compare(name, target, [&] {
+        return std::pair(OfUser(body, DType::kF32, kLargeTile, with), OfUser(body, DType::kF32, kLargeTile, without));
+      });
+    };
+    versus("register Div, against --no-check", 1.15, Body::kDivide, kOneThread, {.threads = 1, .check = false});
+    versus("register Div, --explain against without", 2, Body::kDivide, {.threads = 1, .explain = true}, kOneThread);
+    versus("register GELU, two threads against one", 1 / 1.8, Body::kGelu, {.threads = 2}, kOneThread);
+  }
+
+  void Suite(const char* name, double target, const char* op, DType dtype, Loop loop,
+             const sim::Options& options = kOneThread) {
+    Compare(name, target, [&] {
+      return std::pair(OfSuite(op, Random(dtype, dense_, 1), Random(dtype, dense_, 2), options), OfLoop(dtype, loop));
+    });
+  }
+
+  void User(const char* name, double target, Body body, DType dtype, Loop loop, uint32_t tile_bytes = kLargeTile,
+            const sim::Options& options = kOneThread) {
+    Compare(name, target, [&] { return std::pair(OfUser(body, dtype, tile_bytes, options), OfLoop(dtype, loop)); });
+  }
+
+  static Timed OfSuite(const char* op, const Tensor& x, const Tensor& y, const sim::Options& options) {
+    const tools::OperatorCall call(sim::Device(options), op, x, y);
+    return {options, [call](sim::Device& device) { call.Run(device); }};
+  }
+
+  Timed OfUser(Body body, DType dtype, uint32_t tile_bytes, const sim::Options& options) const {
+    const std::array tensors = {Random(dtype, dense_, 1), Random(dtype, dense_, 2), Tensor(dtype, dense_)};
+    return {options, [=](sim::Device& device) {
+              for (const Tensor& tensor : tensors) device.memory().Map(tensor.data(), tensor.bytes(), "tensor");
+              const auto at = [&](int i) { return reinterpret_cast<uint8_t*>(tensors[i].data()); };
+              device.Launch({"tiled", 64, [&] { Tiled(body, at(0), at(1), at(2), tensors[0].bytes(), tile_bytes); }});
+            }};
+  }
+
+  Timed OfLoop(DType dtype, Loop loop) const {
+    return {kOneThread, [loop, x = Random(dtype, dense_, 1), y = Random(dtype, dense_, 2), out = Tensor(dtype, dense_)](
+                            sim::Device&) { loop(x.data(), y.data(), out.data(), out.elements()); }};
+  }
+
+  void Compare(const std::string& name, double target, const std::function<std::pair<Timed, Timed>()>& prepare) const {
+    if (name.find(filter_) == std::string::npos) return;
+    const auto [subject, yardstick] = prepare();
+    double taken = INFINITY;
+    double against = INFINITY;
+    for (int repeat = 0; repeat < kRepeats; ++repeat) {
+      taken = std::min(taken, subject.Seconds());
+      against = std::min(against, yardstick.Seconds());
+    }
+    fmt::print("{:<52}{:>9.1f}{:>9.1f}{:>7.2f}{:>8.2f}{}\n", name, taken * 1e3, against * 1e3, taken / against, target,
+               taken > target * against ? "  missed" : "");
+    std::fflush(stdout);
+  }
+
+  static inline const sim::Options kOneThread{.threads = 1};
+
+  std::string filter_;
+  Shape dense_;
+  Loops loops_ = BestLoops();
+};
+
+}  // namespace
+}  // namespace aicsim::bench
+
+int main(int argc, char** argv) {
+  const int millions = argc > 2 ? aicsim::ParseNumber<int>(argv[2]).value_or(0) : 16;
+  try {
+    if (millions < 1 || argc > 3) throw aicsim::InputError("usage: aicsim-bench [FILTER [MILLIONS]]");
+    aicsim::bench::Benchmark(argc > 1 ? argv[1] : "", int64_t{millions} << 20).Run();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "aicsim-bench: {}\n", error.what());
+    return 2;
+  }
+}
