@@ -31,6 +31,28 @@ function(aicsim_layer name)
     list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
   endif()
   add_library(${name} STATIC ${sources})
+  aicsim_unite_folders(${name})
+endfunction()
+
+# Under CMAKE_UNITY_BUILD, as in the release preset, each folder of the target is compiled as one file. Most of a
+# file's compile time goes on the standard library, so this is what keeps a first build short.
+function(aicsim_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Compiles folders of a united target, whose code is never hot, at a lower LEVEL of optimisation.
+function(aicsim_cold_folders target level)
+  foreach(group IN LISTS ARGN)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+                                PROPERTIES COMPILE_OPTIONS ${level})
+  endforeach()
 endfunction()
 
 # Writes OUTPUT as a C++ raw string literal that holds the given text files, one after another.

@@ -14,7 +14,7 @@ foreach(folder IN LISTS folders)
   target_link_libraries(${target} PRIVATE aicsim_${layer} GTest::gmock GTest::gtest_main)
   # Tests spend their time in the libraries, so optimising them would only slow the build.
   target_compile_options(${target} PRIVATE -O0)
-  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${target} COMMAND ${target} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${target} PROPERTIES LABELS ${layer} ENVIRONMENT
     "AICSIM=$<TARGET_FILE:aicsim>;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")

@@ -4,6 +4,8 @@ list(TRANSFORM lists REPLACE "/CMakeLists.txt" "" OUTPUT_VARIABLE own_folders)
 list(JOIN own_folders "|" own_pattern)
 
 aicsim_layer(aicsim_tools EXCLUDE "^(${own_pattern})/")
+aicsim_cold_folders(aicsim_tools -O0 cases driver launch operators process report suite tuner)
+aicsim_cold_folders(aicsim_tools -Og vf)
 target_link_libraries(aicsim_tools PUBLIC aicsim_sim aicsim_kernels PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 target_compile_definitions(aicsim_tools PUBLIC AICSIM_VERSION="${PROJECT_VERSION}")
 
@@ -11,7 +13,7 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FI
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/report/page)
 aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/head.inc ${page}/head.html)
 aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/scripts.inc ${CHART_JS} ${page}/timeline.js ${page}/sections.js)
-set_source_files_properties(report/html.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(aicsim_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 foreach(folder IN LISTS own_folders)
   add_subdirectory(${folder})
