@@ -68,7 +68,7 @@ struct Flight {
   const TimingClass* timing;
   RunResult::PerNode* record;
   Taker taker;
-  int producer_port;  // Of its last source, if it is the first to read that.
+  int producer_port;  // Of the source that it waits for last.
   int unscheduled;    // Sources whose producers have not started.
   int read_count;
   int result_count;
@@ -91,6 +91,8 @@ struct Port {
   std::array<uint64_t, 2> write_backs{};  // By File: bit n is set if a result completes n cycles from now.
   uint64_t completions = 0;               // Likewise for instructions.
   int in_flight = 0;
+  const TimingClass* last = nullptr;  // Of the instructions that it started last, `streak` in a row.
+  int streak = 0;
 };
 
 // The accesses between two barriers, and the barrier that follows them.
@@ -269,7 +271,7 @@ class BackEnd {
       for (const Read* read = value.waiting; read != nullptr; read = read->next) {
         Flight& reader = *read->reader;
         Raise(reader.ready, value.usable[Index(reader.taker)]);
-        reader.producer_port = read->next == nullptr ? value.port : kNoPort;
+        reader.producer_port = value.port;
         if (--reader.unscheduled == 0) Schedule(reader);
       }
       Release(value, done);
@@ -334,19 +336,22 @@ class BackEnd {
     return flight.producer_port == kNoPort ? turns_[0] : flight.producer_port;
   }
 
-  // Starts the first instruction that can. Each unit takes its instructions in order.
+  // Starts the first instruction that can. Each unit takes its instructions in order. A port keeps only so many in
+  // flight, unless they are all of one class, which streams at its documented rate.
   void Execute(int index) {
     Port& port = ports_[index];
     port.write_backs = {port.write_backs[0] >> 1, port.write_backs[1] >> 1};
     port.completions >>= 1;
     port.in_flight -= static_cast<int>(port.completions & 1);
-    if (port.in_flight >= spec_.in_flight) return;
+    const bool full = port.in_flight >= spec_.in_flight;
+    if (full && port.streak < port.in_flight) return;
     uint32_t seen_units = 0;
     for (auto at = port.queue.begin(); at != port.queue.end(); ++at) {
       Flight& flight = **at;
       const TimingClass& timing = *flight.timing;
       if ((seen_units >> timing.unit & 1) != 0) continue;
       seen_units |= 1U << timing.unit;
+      if (full && &timing != port.last) continue;
       if (now_ < unit_free_[timing.unit][index] || now_ < port.class_free[&timing - spec_.classes.data()]) continue;
       std::array<uint64_t, 2> slots{};
       for (int i = 0; i < flight.result_count; ++i) {
@@ -361,6 +366,7 @@ class BackEnd {
       port.completions |= uint64_t{1} << timing.latency_cycles;
       unit_free_[timing.unit][index] = now_ + timing.interval_cycles;
       for (const auto [later, cycles] : timing.delays) Raise(port.class_free[later], now_ + cycles);
+      port.streak = std::exchange(port.last, &timing) == &timing ? port.streak + 1 : 1;
       ++result_.port_starts[index];
       Start(flight, index, now_ + timing.latency_cycles);
       Complete(flight.age, now_ + timing.latency_cycles);

@@ -157,15 +157,11 @@ class ProgramReader {
   void ReadNodes(const Field& nodes, Program& out, int nesting) {
     if (nesting > kMaxNesting) nodes.Refuse(fmt::format("loops and repeats nest more than {} deep", kMaxNesting));
     for (const Field& node : nodes.Items()) {
-      Count(node);
+      Count(node, 1, runs_);
       if (node.Find("loop")) {
         ReadLoop(node, out, nesting);
-      } else if (const std::optional<Field> repeat = node.Find("repeat")) {
-        node.AllowOnly({"repeat", "body", "note"});
-        for (int64_t copy = repeat->Integer(0, Case::kMaxNodes); copy > 0; --copy) {
-          ReadNodes(node["body"], out, nesting + 1);
-          if (node["body"].json().empty()) break;
-        }
+      } else if (node.Find("repeat")) {
+        ReadRepeat(node, out, nesting);
       } else if (node.Find("op")) {
         out.push_back(ReadInstruction(node));
       } else {
@@ -174,13 +170,25 @@ class ProgramReader {
     }
   }
 
-  void Count(const Field& node) {
-    if (++nodes_ > Case::kMaxNodes) node.Refuse(fmt::format("a case may hold {} nodes", Grouped(Case::kMaxNodes)));
-    if ((executed_ += runs_) > Case::kMaxInstructions) TooLong(node);
+  void Count(const Field& node, int64_t nodes, int64_t executed) {
+    if ((nodes_ += nodes) > Case::kMaxNodes)
+      node.Refuse(fmt::format("a case may hold {} nodes", Grouped(Case::kMaxNodes)));
+    if ((executed_ += executed) > Case::kMaxInstructions) TooLong(node);
   }
 
   [[noreturn]] static void TooLong(const Field& node) {
     node.Refuse(fmt::format("a case may execute {} instructions; shorten its loops", Grouped(Case::kMaxInstructions)));
+  }
+
+  void ReadRepeat(const Field& node, Program& out, int nesting) {
+    node.AllowOnly({"repeat", "body", "note"});
+    const int64_t copies = node["repeat"].Integer(0, Case::kMaxNodes);
+    const int64_t nodes_before = nodes_;
+    const int64_t executed_before = executed_;
+    Program body;
+    ReadNodes(node["body"], body, nesting + 1);
+    Count(node, (copies - 1) * (nodes_ - nodes_before), (copies - 1) * (executed_ - executed_before));
+    for (int64_t copy = 0; copy < copies; ++copy) out.insert(out.end(), body.begin(), body.end());
   }
 
   void ReadLoop(const Field& node, Program& out, int nesting) {

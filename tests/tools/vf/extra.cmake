@@ -1,0 +1,1 @@
+aicsim_add_ascendc(${target} ${folder}/sources.asc)
