@@ -12,16 +12,15 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
   const auto count = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 1, 1 << 16)); };
   const auto bytes_per_cycle = [&](const std::string& key) { return chip.Number(key, 1, 1e6) * 1e3 / clock_mhz; };
   const auto port = [&](const std::string& table) {
-    return Port{chip.Number(table + ".bytes_per_cycle", 1, 1e4),
-                amount(table + ".burst_cycles"),
-                amount(table + ".issue_cycles"),
-                0,
-                0,
-                1};
+    return Port{.bytes_per_cycle = chip.Number(table + ".bytes_per_cycle", 1, 1e4),
+                .burst_cycles = amount(table + ".burst_cycles"),
+                .issue_cycles = amount(table + ".issue_cycles"),
+                .atomic_factor = 1};
   };
 
   launch = {amount("launch.one_core_us"), amount("launch.per_doubling_us"), cycles("launch.next_block_cycles")};
-  fetch = {amount("fetch.call_cycles"), amount("fetch.vector_cycles_per_byte"), amount("fetch.growth_per_doubling")};
+  fetch = {amount("fetch.call_cycles"), amount("fetch.vector_cycles"), amount("fetch.vector_cycles_per_byte"),
+           amount("fetch.growth_per_doubling")};
   scalar = {cycles("scalar.copy_call_cycles"), cycles("scalar.vector_call_cycles"), cycles("scalar.sync_call_cycles"),
             cycles("scalar.read_cycles"),      cycles("scalar.write_cycles"),       cycles("scalar.gm_cycles"),
             cycles("scalar.flush_cycles"),     count("scalar.cache_line_bytes"),    count("scalar.cache_lines")};
@@ -30,6 +29,8 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
 
   read_port = port("dma.read");
   write_port = port("dma.write");
+  read_port.first_copy_cycles_per_doubling = amount("dma.read.first_copy_cycles_per_doubling");
+  write_port.first_copy_cycles_per_doubling = amount("dma.write.first_copy_cycles_per_doubling");
   write_port.ragged_cycles_per_byte = amount("dma.write.ragged_cycles_per_byte");
   write_port.ragged_limit_cycles = amount("dma.write.ragged_limit_cycles");
   write_port.atomic_factor = factor("dma.write.atomic_factor");
@@ -54,6 +55,10 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
 }
 
 double Parameters::LaunchUs(int cores) const { return launch.one_core_us + launch.per_doubling_us * std::log2(cores); }
+
+Cycles Parameters::Port::FirstCopyCycles(int cores) const {
+  return static_cast<Cycles>(first_copy_cycles_per_doubling * std::log2(cores));
+}
 
 double Parameters::FetchFactor(int cores) const { return 1 + fetch.growth_per_doubling * std::log2(cores); }
 

@@ -23,7 +23,7 @@ struct Parameters {
     Cycles block_cycles;
   };
   struct Fetch {
-    double call_cycles, vector_cycles_per_byte, growth_per_doubling;
+    double call_cycles, vector_cycles, vector_cycles_per_byte, growth_per_doubling;
   };
   struct Scalar {
     Cycles copy_cycles, vector_cycles, sync_cycles;
@@ -35,6 +35,9 @@ struct Parameters {
   };
   struct Port {
     double bytes_per_cycle, burst_cycles, issue_cycles, ragged_cycles_per_byte, ragged_limit_cycles, atomic_factor;
+    double first_copy_cycles_per_doubling;
+
+    Cycles FirstCopyCycles(int cores) const;
   };
   struct Nddma {
     double element_cycles, stride_cycles, scattered_cycles;

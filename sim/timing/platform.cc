@@ -248,7 +248,8 @@ class PipeUnit : public sc_core::sc_module {
   void Work(const Entry& entry) {
     const Step& step = entry.step;
     if (step.work.code_bytes > 0 && IsFirstRun(entry.line->fetched_by_vector)) {
-      const Cycles fetch = FetchCycles(step.work.code_bytes * run_->parameters.fetch.vector_cycles_per_byte);
+      const Parameters::Fetch& costs = run_->parameters.fetch;
+      const Cycles fetch = FetchCycles(costs.vector_cycles + step.work.code_bytes * costs.vector_cycles_per_byte);
       WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + fetch, Stall::kFetch);
     }
     const Cycles whole = Cycles{step.cycles} + step.work.latency_cycles;
@@ -375,18 +376,25 @@ class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
     payload_.set_extension(transfer_);  // The payload owns it.
   }
 
+  void Arm(Run& run) override {
+    QueuedPipe::Arm(run);
+    const Parameters::Port& port = payload_.is_write() ? run.parameters.write_port : run.parameters.read_port;
+    start_up_cycles_ = port.FirstCopyCycles(run.cores);
+  }
+
   tlm::tlm_initiator_socket<> socket{"socket"};
 
  private:
   bool Copy(const Entry& entry) override {
     const Cycles start = free_.at();
-    if (!Reach(start)) return false;
+    if (!Reach(start + start_up_cycles_)) return false;
+    const Cycles sent = start + std::exchange(start_up_cycles_, 0);
     const Step& step = entry.step;
     const Cycles now = run_->Now();
     transfer_->request = {core_.index, payload_.is_write(), &step.access, step.cycles};
     payload_.set_address(step.access.address);
     payload_.set_data_length(step.access.payload_bytes);
-    sc_time delay = start > now ? sc_time::from_value(start - now) : sc_time();
+    sc_time delay = sent > now ? sc_time::from_value(sent - now) : sc_time();
     socket->b_transport(payload_, delay);
     const Reply& reply = transfer_->reply;
     const Cycles end = now + static_cast<Cycles>(delay.value());
@@ -409,6 +417,7 @@ class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
 
   tlm::tlm_generic_payload payload_;
   Transfer* transfer_ = new Transfer;
+  Cycles start_up_cycles_ = 0;  // Before its first copy of the launch goes out.
 };
 
 // Runs the program: executes its own steps and queues the others.

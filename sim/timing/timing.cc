@@ -71,7 +71,8 @@ void FindBound(const Parameters& chip, const L2Cache::Footprint& footprint, doub
                             static_cast<double>(overflow) / chip.hbm.write_bytes_per_cycle;
   const double l2_cycles = static_cast<double>(read + written) / chip.l2.bytes_per_cycle;
   const Cycles read_latency = cold > 0 ? chip.hbm.latency_cycles : read > 0 ? chip.l2.read_latency_cycles : 0;
-  const Cycles latency = read_latency + (written > 0 ? chip.l2.write_latency_cycles : 0);
+  const Cycles latency = (read > 0 ? chip.read_port.FirstCopyCycles(launch.cores) : 0) + read_latency +
+                         (written > 0 ? chip.l2.write_latency_cycles : 0);
   const Bound& bound = launch.bound = {.launch_us = chip.LaunchUs(launch.cores),
                                        .latency_us = static_cast<double>(latency) / chip.clock_mhz,
                                        .memory_us = std::max(hbm_cycles, l2_cycles) / chip.clock_mhz,

@@ -20,8 +20,10 @@ using sim::Slice;
 constexpr uint64_t kMiB = 1 << 20;
 constexpr uint32_t kTile = 32 << 10;
 
-// With its code cached, so that a first call is like any other.
-sim::Chip Warm(const std::string& name) { return sim::Chip::Load(name).With("fetch.call_cycles", 0); }
+// With its code and address translations cached, so that a first call is like any other.
+sim::Chip Warm(const std::string& name) {
+  return sim::Chip::Load(name).With("fetch.call_cycles", 0).With("dma.read.first_copy_cycles_per_doubling", 0);
+}
 
 class Rules : public ::testing::TestWithParam<std::string> {
  protected:
@@ -250,6 +252,15 @@ TEST_P(Rules, ALineIsFetchedOnceAndALaunchGrowsWithItsCores) {
   const LaunchProfile warm = player.Play(1, script);
   EXPECT_EQ(cold.Play(1, script).cycles, warm.cycles + 100);
   EXPECT_NEAR(player.Play(4, script).task_us, warm.task_us + 2 * chip.Number("launch.per_doubling_us", 0, 9), 1e-9);
+}
+
+TEST_P(Rules, AnEngineStartsUpOnceAndMoreSlowlyAmongManyCores) {
+  Player cold(chip.With("dma.read.first_copy_cycles_per_doubling", 500));
+  const auto script = [](Script& s, uint64_t core) {
+    s.In(core * kMiB, 128);
+    s.In(core * kMiB + kTile, 128);
+  };
+  EXPECT_NEAR(cold.Play(4, script).cycles, player.Play(4, script).cycles + 1000, 2);
 }
 
 TEST_P(Rules, ScalarReadsOfGmMissOncePerLine) {
