@@ -1,0 +1,15 @@
+# Built only on request, and for the accuracy test.
+add_library(aicsim_calibration STATIC EXCLUDE_FROM_ALL cases.cc report.cc)
+target_link_libraries(aicsim_calibration PUBLIC aicsim_tools PRIVATE nlohmann_json::nlohmann_json)
+
+set(chips 950 910b)
+set(architectures 3510 2201)
+foreach(chip arch IN ZIP_LISTS chips architectures)
+  add_library(aicsim_calibration_${chip} STATIC EXCLUDE_FROM_ALL)
+  target_link_libraries(aicsim_calibration_${chip} PRIVATE aicsim_isa)
+  aicsim_add_ascendc(aicsim_calibration_${chip} ARCH ${arch} kernels/ascend${chip}.asc kernels/softmax.h)
+  target_link_libraries(aicsim_calibration PRIVATE aicsim_calibration_${chip})
+endforeach()
+
+add_executable(aicsim-calibrate EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(aicsim-calibrate PRIVATE aicsim_calibration)
