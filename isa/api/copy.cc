@@ -131,26 +131,27 @@ class Dma : public Checks {
   const CopyEnds& ends_;
 };
 
-// An element's bits, over and over.
-uint64_t Replicated(uint64_t bits, uint32_t element_bytes) {
-  for (uint32_t width = 8 * element_bytes; width < 64; width *= 2)
-    bits = (bits & ((uint64_t{1} << width) - 1)) | bits << width;
-  return bits;
-}
-
-// Writes the padding on both sides of each run of a copy into UB: an element's bits, or else the run's first element.
-void Pad(std::byte* to, const Copy& copy, const uint64_t* bits) {
-  const Region& region = copy.destination;
-  Transfer runs;
-  for (int i = 0; i < region.rank; ++i) runs.AddAxis(region.axes[i].count, region.axes[i].stride_bytes, 0);
-  runs.ForEach(to, nullptr, [&](std::byte* run, const std::byte*) {
-    uint64_t element = 0;
-    std::memcpy(&element, bits != nullptr ? static_cast<const void*>(bits) : run, sizeof(element));
-    std::array<uint64_t, 2 * kBlockBytes / sizeof(uint64_t)> filler;
-    filler.fill(Replicated(element, copy.element_bytes));
-    if (copy.left_pad_bytes != 0) std::memcpy(run - copy.left_pad_bytes, filler.data(), copy.left_pad_bytes);
-    std::memcpy(run + region.run_bytes, filler.data(), copy.right_pad_bytes);
-  });
+// Fills the blocks that hold the padding of a copy into UB, before the data overwrites its part of them. The filler is
+// an element's bits, or else the run's first element.
+void Pad(const Dma& dma, const Copy& copy, const Transfer& transfer, const uint64_t* bits) {
+  const int64_t left = copy.left_pad_bytes;
+  const int64_t last = copy.destination.run_bytes + copy.right_pad_bytes - kBlockBytes;
+  const bool two_on_right = copy.right_pad_bytes > kBlockBytes;
+  const uint32_t element_bytes = copy.element_bytes;
+  const int64_t first_bytes =
+      bits != nullptr ? 0 : std::min<int64_t>({element_bytes, sizeof(uint64_t), transfer.run_bytes});
+  const auto fill = [=](std::byte* run, const std::byte* source) {
+    uint64_t element = bits != nullptr ? *bits : 0;
+    for (int64_t i = 0; i < first_bytes; ++i) {
+      element |= static_cast<uint64_t>(source[i]) << 8 * i;
+    }
+    const uint64_t word = Replicated(element, element_bytes);
+    const uint64_t block[] = {word, word, word, word};
+    if (left != 0) std::memcpy(run - left, block, kBlockBytes);
+    if (two_on_right) std::memcpy(run + last - kBlockBytes, block, kBlockBytes);
+    std::memcpy(run + last, block, kBlockBytes);
+  };
+  transfer.ForEach(dma.to, dma.from, fill, transfer.rank - copy.destination.rank);
 }
 
 // Copies each face of the data outwards, one axis after another, which also fills the corners.
@@ -242,9 +243,9 @@ void CopyPadded(Call call, const CopyEnds& ends, const Bursts& bursts, const Pad
   const std::optional<uint64_t> value = padding.isPad ? padding.paddingValue : dma.state.dma.pad_bits;
   copy.pad_is_junk = !first_element && !value;
   if (!dma.Issue(copy)) return;
-  dma.MoveBytes(transfer);
   const uint64_t bits = value.value_or(~uint64_t{0});
-  if (copy.left_pad_bytes + copy.right_pad_bytes != 0) Pad(dma.to, copy, first_element ? nullptr : &bits);
+  if (copy.left_pad_bytes + copy.right_pad_bytes != 0) Pad(dma, copy, transfer, first_element ? nullptr : &bits);
+  dma.MoveBytes(transfer);
 }
 
 void CopyNdDma(Call call, const CopyEnds& ends, const NdDmaAxis* axes, int rank, bool pad_with_nearest,

@@ -54,32 +54,40 @@ void RepeatRun(std::byte* to, const std::byte* from, int64_t run_bytes, Axis axi
 }
 
 // Lays copies of one element end to end, 16 bytes at a time.
-template <class Element>
+template <size_t kElementBytes>
 void RepeatElement(std::byte* to, const std::byte* from, int64_t, Axis axis) {
-  Element element;
-  std::memcpy(&element, from, sizeof(element));
-  std::array<Element, 16 / sizeof(Element)> pattern;
-  pattern.fill(element);
-  const size_t last = axis.count * sizeof(Element) - sizeof(pattern);
+  uint64_t element = 0;
+  std::memcpy(&element, from, kElementBytes);
+  const uint64_t word = Replicated(element, kElementBytes);
+  const uint64_t pattern __attribute__((vector_size(16))) = {word, word};
+  const size_t last = axis.count * kElementBytes - sizeof(pattern);
   for (size_t done = 0; done < last; done += sizeof(pattern)) std::memcpy(to + done, &pattern, sizeof(pattern));
   std::memcpy(to + last, &pattern, sizeof(pattern));
 }
 
-using RowMover = void (*)(std::byte* to, const std::byte* from, int64_t run_bytes, Axis axis);
+// Rows are often short, so one call moves a whole plane of them.
+template <auto move_row>
+[[gnu::flatten]] void MovePlane(std::byte* to, const std::byte* from, int64_t run_bytes, Axis row, Axis rows) {
+  for (uint32_t i = 0; i < rows.count; ++i, to += rows.to_stride_bytes, from += rows.from_stride_bytes)
+    move_row(to, from, run_bytes, row);
+}
 
-RowMover ChooseMover(int64_t run_bytes, Axis axis) {
-  constexpr RowMover kShort[] = {MoveShortRuns<1>,  MoveShortRuns<2>,  MoveShortRuns<4>, MoveShortRuns<8>,
-                                 MoveShortRuns<16>, MoveShortRuns<32>, MoveShortRuns<64>};
-  constexpr RowMover kElements[] = {RepeatElement<uint8_t>, RepeatElement<uint16_t>, RepeatElement<uint32_t>,
-                                    RepeatElement<uint64_t>};
+using PlaneMover = void (*)(std::byte* to, const std::byte* from, int64_t run_bytes, Axis row, Axis rows);
+
+PlaneMover ChooseMover(int64_t run_bytes, Axis row) {
+  static constexpr PlaneMover kShort[] = {MovePlane<MoveShortRuns<1>>,  MovePlane<MoveShortRuns<2>>,
+                                          MovePlane<MoveShortRuns<4>>,  MovePlane<MoveShortRuns<8>>,
+                                          MovePlane<MoveShortRuns<16>>, MovePlane<MoveShortRuns<32>>,
+                                          MovePlane<MoveShortRuns<64>>};
+  static constexpr PlaneMover kElements[] = {MovePlane<RepeatElement<1>>, MovePlane<RepeatElement<2>>,
+                                             MovePlane<RepeatElement<4>>, MovePlane<RepeatElement<8>>};
   const size_t size_class = std::bit_width<uint64_t>(run_bytes) - 1;
-  if (axis.from_stride_bytes == 0 && axis.to_stride_bytes == run_bytes) {
-    if (size_class < std::size(kElements) && run_bytes == 1 << size_class && run_bytes * axis.count >= 16) {
+  if (row.from_stride_bytes == 0 && row.to_stride_bytes == run_bytes) {
+    if (size_class < std::size(kElements) && run_bytes == 1 << size_class && run_bytes * row.count >= 16)
       return kElements[size_class];
-    }
-    if (axis.count >= 32) return RepeatRun;
+    if (row.count >= 32) return MovePlane<RepeatRun>;
   }
-  return size_class < std::size(kShort) ? kShort[size_class] : MoveLongRuns;
+  return size_class < std::size(kShort) ? kShort[size_class] : MovePlane<MoveLongRuns>;
 }
 
 }  // namespace
@@ -96,9 +104,11 @@ void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncach
     if (uncached == Uncached::kDestination) lanes::FinishStreaming();
     return;
   }
-  const RowMover mover = ChooseMover(run_bytes, row);
+  const PlaneMover mover = ChooseMover(run_bytes, row);
+  const Axis rows = simple.rank > 1 ? simple.axes[1] : Axis{1, 0, 0};
   simple.ForEach(
-      to, from, [&](std::byte* row_to, const std::byte* row_from) { mover(row_to, row_from, run_bytes, row); }, 1);
+      to, from,
+      [&](std::byte* plane_to, const std::byte* plane_from) { mover(plane_to, plane_from, run_bytes, row, rows); }, 2);
 }
 
 }  // namespace aicsim::isa

@@ -15,6 +15,8 @@ struct Transfer {
     int64_t from_stride_bytes;
   };
 
+  Transfer(int64_t bytes) : run_bytes(bytes) {}
+
   // Leaves out an axis that repeats nothing.
   void AddAxis(uint32_t count, int64_t to_stride_bytes, int64_t from_stride_bytes) {
     if (count != 1) axes[rank++] = {count, to_stride_bytes, from_stride_bytes};
@@ -38,10 +40,19 @@ struct Transfer {
     }
   }
 
-  int64_t run_bytes = 0;
+  int64_t run_bytes;
   int rank = 0;
   std::array<Axis, 5> axes;
 };
+
+// An element's bits, over and over.
+constexpr uint64_t Replicated(uint64_t bits, size_t element_bytes) {
+  if (element_bytes >= sizeof(bits)) return bits;
+  const uint64_t ones = (uint64_t{1} << 8 * element_bytes) - 1;
+  return (bits & ones) * (element_bytes == 1   ? 0x0101010101010101
+                          : element_bytes == 2 ? 0x0001000100010001
+                                               : 0x0000000100000001);
+}
 
 // Which side is too large for the host's caches.
 enum class Uncached : uint8_t { kNeither, kSource, kDestination };

@@ -85,6 +85,12 @@ constexpr DTypeSet DTypesOn910B(Op op) {
   }
 }
 
+// Whether the op may gather its result in its second source, from one repeat to the next.
+bool Accumulates(Op op) {
+  return op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kMax || op == Op::kMin || op == Op::kAddRelu ||
+         op == Op::kSubRelu;
+}
+
 template <size_t kWords>
 void SetLeadingBits(std::array<uint64_t, kWords>& words, uint64_t count) {
   for (uint64_t& word : words) {
@@ -137,6 +143,14 @@ void VectorCall::Access(std::vector<Region>& regions, const char* operand, UbRef
   in_bounds_ = in_bounds_ && InUb(operand, start, {offset + extent.low, offset + extent.high}, alignment);
   regions.push_back(region);
   regions.back().address += static_cast<int32_t>(start.address);
+}
+
+void VectorCall::AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes,
+                           uint32_t alignment) {
+  in_bounds_ = in_bounds_ && InUb(operand, start, {0, bytes}, alignment);
+  Region& region = regions.emplace_back();
+  region.address = start.address;
+  region.run_bytes = bytes;
 }
 
 void VectorCall::Read(const char* operand, UbRef start, const Region& region, uint32_t alignment) {
@@ -195,7 +209,7 @@ bool VectorCall::HasWork(int64_t amount) const {
 }
 
 SweptCall::SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter)
-    : VectorCall(call, op, dtype), sweep_(sweep), lanes_(8 * kVectorBytes / widest_bits) {
+    : VectorCall(call, op, dtype), sweep_(sweep), lanes_(8 * kVectorBytes >> std::countr_zero<unsigned>(widest_bits)) {
   Resolve(counter);
   if (!HasWork(repeats_ * reach_)) repeats_ = 0;
   command.repeats = repeats_ * CeilDiv(lanes_ * widest_bits, 8 * kVectorBytes);
@@ -224,7 +238,7 @@ void SweptCall::Resolve(Counter counter) {
       lanes_ = reach_ = last_reach_ = count;
       repeats_ = Narrow("repeatTime", sweep_.repeats, sweep_.repeat_bits);
     } else {
-      repeats_ = CeilDiv(count, lanes_);
+      repeats_ = (count + lanes_ - 1) >> std::countr_zero<uint64_t>(lanes_);
       reach_ = lanes_;
       last_reach_ = count - (repeats_ - 1) * lanes_;
     }
@@ -275,7 +289,7 @@ bool SweptCall::AreDense(std::span<const Stream> streams) const {
 
 std::span<const Patch> SweptCall::Patches(std::span<const Stream> streams) const {
   if (!AreDense(streams)) return PatchesByRepeat(streams);
-  state.work.patches.assign(1, {0, 1, 0, (repeats_ - 1) * lanes_ + last_reach_});
+  state.work.patches.assign(1, {0, 1, 0, count()});
   return state.work.patches;
 }
 
@@ -347,29 +361,55 @@ void SweptCall::WriteLanes(const Stream& stream) {
 
 bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destination) {
   const Stream& destination = streams.front();
-  const std::span<const Patch> patches = Patches(streams);
-  for (const Stream& stream : streams) {
-    const bool is_destination = &stream == &destination;
-    Describe(stream, is_destination);
-    if (!stream.InUb()) continue;
-    for (const Patch& patch : patches) {
-      const Region region = RegionOf(stream, patch);
-      const uint32_t alignment = stream.scalar ? Bytes(stream.dtype) : stream.block_bytes;
-      if (is_destination) Write(stream.name, stream.at, region, alignment);
-      if (!is_destination || reads_destination) Read(stream.name, stream.at, region, alignment);
-    }
+  dense_ = AreDense(streams);
+  const std::span<const Patch> patches = dense_ ? std::span<const Patch>() : PatchesByRepeat(streams);
+  const auto access = [&](std::vector<Region>& regions, const Stream& stream) {
+    if (!stream.InUb()) return;
+    const uint32_t alignment = stream.scalar ? Bytes(stream.dtype) : stream.block_bytes;
+    if (dense_) AccessRun(regions, stream.name, stream.at, DenseBytes(stream), alignment);
+    for (const Patch& patch : patches) Access(regions, stream.name, stream.at, RegionOf(stream, patch), alignment);
+  };
+  Describe(destination, true);
+  access(state.work.writes, destination);
+  for (const Stream& source : streams.subspan(1)) {
+    Describe(source, false);
+    access(state.work.reads, source);
   }
-  if (reads_destination) Describe(destination, false);
+  if (reads_destination) {
+    Describe(destination, false);
+    access(state.work.reads, destination);
+  }
   command.lanewise = destination.InUb();
   if (!Issue()) return false;
 
+  // A scalar is read before anything is written.
   for (size_t i = 1; i < streams.size() && destination.InUb(); ++i) {
-    const Op op = command.op;
-    const bool accumulates = op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kMax || op == Op::kMin ||
-                             op == Op::kAddRelu || op == Op::kSubRelu;
-    if (streams[i].InUb()) CheckOverlap(destination, streams[i], accumulates && i == 2);
+    if (!streams[i].InUb() || streams[i].scalar) continue;
+    dense_ ? CheckDenseOverlap(destination, streams[i])
+           : CheckOverlap(destination, streams[i], i == 2 && Accumulates(command.op));
   }
   return true;
+}
+
+void SweptCall::ReportOverlap(const Stream& source, int64_t repeat) const {
+  Report(FaultKind::kOperandOverlap,
+         repeat == 0 ? fmt::format("{}'s {} and dst overlap, but do not coincide", call.api, source.name)
+                     : fmt::format("{}'s {} reads in repeat {} what is written elsewhere in the call", call.api,
+                                   source.name, repeat),
+         "work exactly in place, or give the result a buffer of its own");
+}
+
+void SweptCall::CheckDenseOverlap(const Stream& destination, const Stream& source) {
+  const int64_t ahead = int64_t{source.at.address} - destination.at.address;
+  const bool same_width = source.lane_bits == destination.lane_bits;
+  if (ahead >= DenseBytes(destination) || -ahead >= DenseBytes(source) || (same_width && ahead == 0)) return;
+  overlaps_ = true;
+  if (same_width && std::abs(ahead) < source.BytesOf(reach_)) return ReportOverlap(source, 0);
+  for (int64_t repeat = 1; repeat < repeats_; ++repeat) {
+    const int64_t first = ahead + source.BytesOf(repeat * lanes_);
+    if (first < destination.BytesOf(repeat * lanes_) && first + source.BytesOf(LanesOf(repeat)) > 0)
+      return ReportOverlap(source, repeat);
+  }
 }
 
 void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate) {
@@ -377,7 +417,7 @@ void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bo
     return (stream.at.address + repeat * stream.repeat_stride_bytes + block * stream.block_stride_bytes) / kBlockBytes;
   };
   const auto blocks_of = [&](const Stream& stream, int64_t repeat) {
-    return stream.scalar ? 1 : CeilDiv(stream.BytesOf(LanesOf(repeat)), stream.block_bytes);
+    return CeilDiv(stream.BytesOf(LanesOf(repeat)), stream.block_bytes);
   };
   const auto end_of = [&](const Stream& stream) {
     const int64_t last = repeats_ - 1;
@@ -388,17 +428,17 @@ void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bo
   };
   if (block_of(source, 0, 0) >= end_of(destination) || block_of(destination, 0, 0) >= end_of(source)) return;
 
-  const bool same_width = source.lane_bits == destination.lane_bits && !source.scalar;
+  may_accumulate &= source.repeat_stride_bytes == 0 || destination.repeat_stride_bytes == 0;
+  const bool same_width = source.lane_bits == destination.lane_bits;
   if (same_width && source.at.address == destination.at.address &&
       source.block_stride_bytes == destination.block_stride_bytes &&
       source.repeat_stride_bytes == destination.repeat_stride_bytes &&
-      (repeats_ == 1 || source.repeat_stride_bytes >= source.BytesOf(reach_))) {
+      (repeats_ == 1 || may_accumulate || source.repeat_stride_bytes >= source.BytesOf(reach_))) {
     return;
   }
   overlaps_ = true;
-  if (has_holes_ || source.scalar) return;  // Lanes may share a block and no byte, and a scalar is read first.
+  if (has_holes_) return;  // Lanes may share a block and no byte.
 
-  may_accumulate &= source.repeat_stride_bytes == 0 || destination.repeat_stride_bytes == 0;
   std::bitset<Core::kMaxUbBytes / kBlockBytes> written;
   for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
     const int64_t blocks = blocks_of(destination, repeat);
@@ -406,14 +446,7 @@ void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bo
       const int64_t block = block_of(source, repeat, i);
       bool shifted = false;
       for (int64_t j = 0; same_width && j < blocks; ++j) shifted |= j != i && block == block_of(destination, repeat, j);
-      if (shifted || (written[block] && !may_accumulate)) {
-        return Report(
-            FaultKind::kOperandOverlap,
-            shifted
-                ? fmt::format("{}'s {} and dst overlap within a repeat, but do not coincide", call.api, source.name)
-                : fmt::format("{}'s {} reads in repeat {} what an earlier repeat wrote", call.api, source.name, repeat),
-            "work exactly in place, or give the result a buffer of its own");
-      }
+      if (shifted || (written[block] && !may_accumulate)) return ReportOverlap(source, repeat);
     }
     for (int64_t j = 0; j < blocks; ++j) written[block_of(destination, repeat, j)] = true;
   }
@@ -424,7 +457,20 @@ std::byte* SweptCall::Start(const Stream& stream, int64_t repeat) const {
          repeat * stream.repeat_stride_bytes;
 }
 
-void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool by_repeat) const {
+void SweptCall::WalkDense(std::span<const Stream> streams, Sources sources, const Kernel& kernel, int64_t step) const {
+  const std::span<const Stream> inputs = streams.subspan(1);
+  for (size_t i = 0; overlaps_ && i < inputs.size(); ++i) {
+    if (inputs[i].scalar) continue;
+    const size_t bytes = DenseBytes(inputs[i]);
+    sources[i] = static_cast<std::byte*>(std::memcpy(Scratch(i, bytes), sources[i], bytes));
+  }
+  for (int64_t first = 0; first < count(); first += step) {
+    kernel(Start(streams[0], 0) + streams[0].BytesOf(first), sources, first, std::min(step, count() - first));
+    for (size_t i = 0; i < inputs.size(); ++i) sources[i] += inputs[i].scalar ? 0 : inputs[i].BytesOf(step);
+  }
+}
+
+void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks) const {
   const Stream& destination = streams.front();
   const std::span<const Stream> inputs = streams.subspan(1);
   Sources sources{};
@@ -435,13 +481,11 @@ void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool
     std::memcpy(&scalars[i], sources[i], inputs[i].BytesOf(1));
     sources[i] = reinterpret_cast<const std::byte*>(&scalars[i]);
   }
-  if (!by_repeat && !overlaps_ && AreDense(streams)) {
-    return kernel(Start(destination, 0), sources, 0, (repeats_ - 1) * lanes_ + last_reach_);
-  }
+  if (dense_) return WalkDense(streams, sources, kernel, in_chunks ? kChunkLanes : count());
 
   // Lanes that do not adjoin in UB, or that the result could overwrite, pass through a stage.
   int64_t stage_bytes = kVectorBytes;
-  for (const Stream& stream : streams) stage_bytes = std::max(stage_bytes, stream.BytesOf(reach_));
+  for (const Stream& stream : streams) stage_bytes = std::max(stage_bytes, stream.BytesOf(lanes_));
   std::byte* const stages = Scratch(0, 5 * stage_bytes);
   std::byte* const result = stages + 3 * stage_bytes;
   std::byte* const before = stages + 4 * stage_bytes;
@@ -466,13 +510,15 @@ void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool
     const int64_t bytes = destination.BytesOf(count);
     stage(before, destination, target, count);
     std::memcpy(result, before, bytes);
-    kernel(result, sources, repeat * lanes_, count);
+    // A whole repeat is quicker than a ragged one, and the mask drops the rest.
+    const int64_t computed = has_holes_ ? lanes_ : count;
+    kernel(result, sources, repeat * lanes_, computed);
     if (has_holes_ && destination.lane_bits == 1) {
       lanes::Compute(Op::kAnd, DType::kU8, {}, result, result, mask_.data(), nullptr, bytes);
     } else if (has_holes_ && destination.lane_bits == 4) {
       for (int64_t i = 0; i < bytes; ++i) result[i] = IsActive(2 * i) ? result[i] : before[i];
     } else if (has_holes_) {
-      lanes::Select(destination.lane_bits / 8, result, mask_.data(), result, before, count);
+      lanes::Select(destination.lane_bits / 8, result, mask_.data(), result, before, computed);
     }
     MoveBlocks(target, destination.block_stride_bytes, result, destination.block_bytes, destination.block_bytes, bytes);
   }

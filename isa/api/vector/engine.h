@@ -56,9 +56,11 @@ class VectorCall : public Checks {
 
   TensorOp command;
 
- private:
+ protected:
   void Access(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region, uint32_t alignment);
+  void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes, uint32_t alignment);
 
+ private:
   std::array<TensorOp::Operand, 4> sources_;
   bool in_bounds_ = true;
 };
@@ -90,6 +92,7 @@ class SweptCall : public VectorCall {
   int64_t lanes() const { return lanes_; }
   // Up to the last active one.
   int64_t LanesOf(int64_t repeat) const { return repeat + 1 == repeats_ ? last_reach_ : reach_; }
+  int64_t count() const { return (repeats_ - 1) * lanes_ + last_reach_; }
   bool IsActive(int64_t lane) const { return !has_holes_ || (mask_[lane / 64] >> lane % 64 & 1) != 0; }
   bool has_holes() const { return has_holes_; }
 
@@ -108,8 +111,9 @@ class SweptCall : public VectorCall {
 
   // Checks and issues a lane-wise call, whose streams are the destination and then up to three sources.
   bool IssueLanewise(std::span<const Stream> streams, bool reads_destination = false);
-  // Calls the kernel on all active lanes, and unless `by_repeat` in one go if they adjoin.
-  void Walk(std::span<const Stream> streams, const Kernel& kernel, bool by_repeat = false) const;
+  // Then calls the kernel on all active lanes: in one go if they adjoin, or `in_chunks` of at most kChunkLanes.
+  static constexpr int64_t kChunkLanes = 1024;
+  void Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks = false) const;
   // All repeats side by side, with the bits of `filler` in the lanes that are not active.
   const std::byte* Gathered(const Stream& stream, uint64_t filler) const;
 
@@ -118,7 +122,11 @@ class SweptCall : public VectorCall {
   bool AreDense(std::span<const Stream> streams) const;
   std::byte* Start(const Stream& stream, int64_t repeat) const;
   void Describe(const Stream& stream, bool is_destination);
+  int64_t DenseBytes(const Stream& stream) const { return stream.BytesOf(stream.scalar ? 1 : count()); }
+  void CheckDenseOverlap(const Stream& destination, const Stream& source);
   void CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate);
+  void ReportOverlap(const Stream& source, int64_t repeat) const;
+  void WalkDense(std::span<const Stream> streams, Sources sources, const Kernel& kernel, int64_t step) const;
 
   const Sweep& sweep_;
   int64_t lanes_;
@@ -126,6 +134,7 @@ class SweptCall : public VectorCall {
   int64_t reach_ = 0;
   int64_t last_reach_ = 0;
   bool has_holes_ = false;
+  bool dense_ = false;  // All lanes of each stream adjoin.
   bool overlaps_ = false;
   std::array<uint64_t, 4> mask_{};
 };

@@ -16,8 +16,8 @@ using lanes::Rounding;
 using Kind = VectorOperand::Kind;
 using Sources = SweptCall::Sources;
 
-// One repeat of any dtype. Calls that change width compute a repeat at a time.
-using Vector = std::array<std::byte, kVectorBytes>;
+// Calls that change width pass through these, a chunk at a time.
+using Chunk = std::array<std::byte, SweptCall::kChunkLanes * sizeof(uint64_t)>;
 
 unsigned ScalarsAmong(const SourcePair& sources) {
   const auto is_scalar = [](const VectorOperand& source) {
@@ -60,7 +60,7 @@ bool IsFormOn910B(Op op, const Sweep& sweep, const SourcePair& sources) {
 
 // int32 to half, times the scale of SetDeqScale.
 void Dequantise(const VectorCall& call, void* dst, const void* src, int64_t count) {
-  Vector real;
+  Chunk real;
   Convert(call, DType::kF32, real.data(), DType::kS32, src, count);
   lanes::Compute(Op::kMul, DType::kF32, call.mode(), real.data(), real.data(), &call.state.vector.half_scale, nullptr,
                  count, lanes::kScalarB);
@@ -71,8 +71,8 @@ void Dequantise(const VectorCall& call, void* dst, const void* src, int64_t coun
 void ComputeMixed(const VectorCall& call, DType to, DType from, std::byte* dst, const Sources& sources,
                   unsigned scalars, int64_t count) {
   const Op op = call.command.op;
-  Vector a;
-  Vector b;
+  Chunk a;
+  Chunk b;
   if (Bits(to) > Bits(from)) {
     Convert(call, to, a.data(), from, sources[0], (scalars & lanes::kScalarA) != 0 ? 1 : count);
     Convert(call, to, b.data(), from, sources[1], (scalars & lanes::kScalarB) != 0 ? 1 : count);
@@ -113,7 +113,7 @@ bool IsMixOffered(Op op, DType to, DType from) {
 }
 
 void CheckDivisors(const SweptCall& call, DType dtype, const std::byte* divisors, int64_t count) {
-  auto* zeros = reinterpret_cast<uint8_t*>(call.Scratch(1, count / 8 + 1));
+  auto* zeros = reinterpret_cast<uint8_t*>(call.Scratch(2, count / 8 + 1));
   if (!lanes::FindZeros(Bytes(dtype), zeros, divisors, count)) return;
   for (int64_t lane = 0; lane < count; ++lane) {
     if ((zeros[lane / 8] >> lane % 8 & 1) != 0 && call.IsActive(lane)) {
@@ -289,7 +289,7 @@ void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
     Quantise(swept, table, out, in[0], count);
   };
-  swept.Walk(streams, std::ref(kernel), true);
+  swept.Walk(streams, std::ref(kernel));
 }
 
 void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const SourcePair& sources,

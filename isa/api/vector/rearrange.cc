@@ -23,6 +23,11 @@ T Load(const std::byte* from, int64_t index = 0) {
   return value;
 }
 
+template <class T>
+void Store(std::byte* to, const T& value) {
+  std::memcpy(to, &value, sizeof(T));
+}
+
 // Calls `visit` with an unsigned type of so many bytes, so that its loops move elements of a known size.
 template <class Visit>
 void WithElementOf(int bytes, const Visit& visit) {
@@ -67,27 +72,28 @@ class BlockWriter {
 };
 
 // The span of some byte offsets, which wrap at 32 bits as the chip's addresses do.
-class OffsetSpan {
- public:
-  void Add(uint32_t offset) {
-    lowest_ = std::min(lowest_, static_cast<int32_t>(offset));
-    highest_ = std::max(highest_, static_cast<int32_t>(offset));
-    all_bits_ |= offset;
+struct OffsetSpan {
+  void Add(const std::byte* offsets, int64_t count, uint32_t base = 0) {
+    OffsetSpan wider = *this;  // A local copy stays in registers.
+    for (int64_t i = 0; i < count; ++i) {
+      const int32_t offset = base + Load<uint32_t>(offsets, i);
+      wider = {std::min(wider.lowest, offset), std::max(wider.highest, offset), wider.all_bits | offset};
+    }
+    *this = wider;
   }
 
   Region Covering(const VectorCall& call, uint32_t unit_bytes) const {
-    if (all_bits_ % unit_bytes != 0) {
+    if (all_bits % unit_bytes != 0) {
       call.Report(FaultKind::kUbMisaligned,
                   fmt::format("{} has an offset that is not a multiple of {}", call.call.api, unit_bytes),
                   "give offsets in bytes, not in elements");
     }
-    return Run(int64_t{highest_} - lowest_ + unit_bytes, lowest_);
+    return Run(int64_t{highest} - lowest + unit_bytes, lowest);
   }
 
- private:
-  int32_t lowest_ = INT32_MAX;
-  int32_t highest_ = INT32_MIN;
-  uint32_t all_bits_ = 0;
+  int32_t lowest = INT32_MAX;
+  int32_t highest = INT32_MIN;
+  uint32_t all_bits = 0;
 };
 
 // Transposes 16 rows of `columns` elements. Each perfect shuffle moves one bit of the row's number below the column's.
@@ -129,7 +135,7 @@ void BroadcastToBlocks(Call call, const VectorOperand& dst, UbRef src, int64_t r
     std::array<T, kBlockBytes / sizeof(T)> block;
     for (int64_t i = 0; i < blocks.count(); ++i) {
       block.fill(Load<T>(brcb.At(src), i));
-      std::memcpy(blocks[i], &block, sizeof(block));
+      Store(blocks[i], block);
     }
   });
 }
@@ -145,7 +151,7 @@ void GatherWholeBlocks(Call call, const VectorOperand& dst, UbRef src, UbRef off
   const auto* places =
       static_cast<std::byte*>(std::memcpy(gather.Scratch(0, offset_bytes), gather.At(offsets), offset_bytes));
   OffsetSpan span;
-  for (int64_t i = 0; i < blocks.count(); ++i) span.Add(Load<uint32_t>(places, i));
+  span.Add(places, blocks.count());
   gather.Read("src", src, span.Covering(gather, kBlockBytes));
   if (!gather.Issue()) return;
   for (int64_t i = 0; i < blocks.count(); ++i)
@@ -168,22 +174,22 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
   if (!move.in_bounds()) return;
 
   // The offsets are copied, because the call may overwrite them.
-  const int64_t count = (move.repeats() - 1) * move.lanes() + move.LanesOf(move.repeats() - 1);
+  const int64_t count = move.count();
   const auto* places = static_cast<std::byte*>(
       std::memcpy(move.Scratch(0, count * sizeof(uint32_t)), move.At(offsets), count * sizeof(uint32_t)));
   std::byte* const first_lane = move.At(swept.at);
-  const auto for_each_lane = [&, base](const auto& visit) {
-    for (int64_t repeat = 0; repeat < move.repeats(); ++repeat) {
-      std::byte* const row = first_lane + repeat * lanes.repeat_stride_bytes;
-      const std::byte* const row_places = places + repeat * move.lanes() * sizeof(uint32_t);
-      const bool all = !move.has_holes();
-      for (int64_t lane = 0, end = move.LanesOf(repeat); lane < end; ++lane) {
-        if (all || move.IsActive(lane)) visit(row, lane, static_cast<int32_t>(base + Load<uint32_t>(row_places, lane)));
+  // Calls visit(elements, their offsets, how many) for each stretch of active lanes.
+  const std::span<const Patch> patches = move.PatchesByRepeat({});
+  const auto for_each_stretch = [&](const auto& visit) {
+    for (const Patch& patch : patches) {
+      for (int64_t repeat = patch.first_repeat; repeat < patch.first_repeat + patch.repeats; ++repeat) {
+        visit(first_lane + repeat * lanes.repeat_stride_bytes + patch.first_lane * element_bytes,
+              places + (repeat * move.lanes() + patch.first_lane) * sizeof(uint32_t), patch.lanes);
       }
     }
   };
   OffsetSpan span;
-  for_each_lane([&](std::byte*, int64_t, int32_t offset) { span.Add(offset); });
+  for_each_stretch([&](std::byte*, const std::byte* stretch, int64_t length) { span.Add(stretch, length, base); });
   if (gathers) {
     move.Read("src", indexed, span.Covering(move, element_bytes));
   } else {
@@ -194,9 +200,13 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
 
   std::byte* const table = move.At(indexed);
   WithElementOf(element_bytes, [&]<class T>(T) {
-    for_each_lane([table, gathers](std::byte* row, int64_t lane, int32_t offset) {
-      std::byte* const element = row + lane * sizeof(T);
-      std::memmove(gathers ? element : table + offset, gathers ? table + offset : element, sizeof(T));
+    for_each_stretch([=](std::byte* elements, const std::byte* stretch, int64_t length) {
+      const auto place = [=](int64_t i) { return table + static_cast<int32_t>(base + Load<uint32_t>(stretch, i)); };
+      if (gathers) {
+        for (int64_t i = 0; i < length; ++i) Store(elements + i * sizeof(T), Load<T>(place(i)));
+      } else {
+        for (int64_t i = 0; i < length; ++i) Store(place(i), Load<T>(elements, i));
+      }
     });
   });
 }
@@ -418,7 +428,7 @@ void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], 
         if (taken[i] < lengths[i] && (best < 0 || Rank(head(i), dst.dtype) > Rank(head(best), dst.dtype))) best = i;
       }
       const Scored record = head(best);
-      std::memcpy(merged + bytes, &record, sizeof(record));
+      Store(merged + bytes, record);
       bytes += sizeof(record);
       if (++taken[best] == lengths[best] && params.ifExhaustedSuspension) break;
     }
