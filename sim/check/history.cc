@@ -7,6 +7,7 @@ namespace {
 
 // How many accesses gather between folds, at least.
 constexpr size_t kFoldBatch = 12;
+constexpr size_t kRingLength = 8;
 
 }  // namespace
 
@@ -31,9 +32,17 @@ void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
   Log& log = IsRead(access.mode) ? ledger.reads[pipe] : ledger.writes[pipe];
   std::vector<PastAccess>& accesses = log.accesses;
   log.hull = accesses.empty() ? access.bytes.hull() : log.hull.With(access.bytes.hull());
+  log.newest = epoch;
+  // The two quick folds: a run that goes on, and a buffer of a short ring that comes round again.
   if (!accesses.empty()) {
     PastAccess& last = accesses.back();
     if (last.epoch == epoch && last.awaits == awaits && last.Access::Absorb(access)) return;
+  }
+  if (access.space == isa::Space::kUb && accesses.size() <= kRingLength) {
+    const auto same = std::ranges::find_if(accesses, [&](const PastAccess& past) {
+      return past.site == access.site && past.bytes == access.bytes && past.mode == access.mode;
+    });
+    if (same != accesses.end()) accesses.erase(same);
   }
   accesses.emplace_back(access, epoch, awaits);
   if (accesses.size() >= log.fold_at + kFoldBatch) Fold(log, pipe);

@@ -29,6 +29,7 @@ class History {
   // The reads, or the writes, that one pipe made of one UB or GM allocation.
   struct Log {
     std::vector<PastAccess> accesses;  // By epoch.
+    Epoch newest = 0;
     Span hull;
     size_t fold_at = 0;
   };
@@ -54,9 +55,10 @@ class History {
   template <class Visit>
   void ForEachConflict(const Access& access, const Clock& finished, Visit visit) {
     const auto search = [&](const ByPipe<Log>& logs) {
+#pragma GCC unroll 4
       for (const Pipe pipe : kPipes) {
         const Log& log = logs[pipe];
-        if (!log.hull.Overlaps(access.bytes.hull())) continue;
+        if (log.newest <= finished[pipe] || !log.hull.Overlaps(access.bytes.hull())) continue;
         for (auto past = log.accesses.rbegin(); past != log.accesses.rend() && past->epoch > finished[pipe]; ++past) {
           const std::optional<Span> common = past->bytes.Meet(access.bytes);
           if (common && Conflict(past->mode, access.mode)) visit(pipe, *past, *common);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <limits>
 #include <utility>
 
 #include "isa/core.h"
@@ -47,7 +48,7 @@ std::span<const Run> RunsWithin(const std::vector<Run>& runs, Span bytes) {
 }  // namespace
 
 void Junk::Reset() {
-  runs_.assign(1, {{0, isa::Core::kMaxUbBytes}});
+  runs_.assign(1, {{0, std::numeric_limits<int32_t>::max()}});
   hand_overs_ = 0;
   ++changes_;
 }
@@ -64,9 +65,12 @@ std::optional<Junk::Run> Junk::FirstIn(const Shape& shape) const {
 }
 
 bool Junk::Touches(std::span<const Access> accesses) const {
-  return std::ranges::any_of(accesses, [this](const Access& access) {
-    return access.space == isa::Space::kUb && !Within(access.bytes.hull()).empty();
-  });
+  for (const Access& access : accesses) {
+    const Span hull = access.bytes.hull();
+    // Once every buffer has been written, the first junk lies past them all.
+    if (access.space == isa::Space::kUb && hull.end > runs_.front().bytes.begin && !Within(hull).empty()) return true;
+  }
+  return false;
 }
 
 void Junk::Write(const Shape& written, Runs junk) {

@@ -60,7 +60,7 @@ class Junk {
 
   const Buffers& buffers_;
   const Reporter& report_;
-  Runs runs_;
+  Runs runs_;  // The last goes on far past UB.
   std::vector<isa::Fault::Note> origins_{1};
   uint64_t changes_ = 0;               // Counts changes to `runs_`, and reports.
   std::unordered_set<uint64_t> idle_;  // Hashes of steps that have changed nothing since `idle_since_`.

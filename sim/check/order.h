@@ -72,16 +72,19 @@ template <class T, uint32_t kKeys>
 class Sparse {
  public:
   T& operator[](uint32_t key) {
-    if (slots_[key] == 0) {
-      used_.emplace_back();
-      slots_[key] = used_.size();
-    }
+    if (slots_[key] == 0) [[unlikely]]
+      Use(key);
     return used_[slots_[key] - 1];
   }
   std::vector<T>& used() { return used_; }
   const std::vector<T>& used() const { return used_; }
 
  private:
+  [[gnu::noinline]] void Use(uint32_t key) {
+    used_.emplace_back();
+    slots_[key] = used_.size();
+  }
+
   std::vector<T> used_;
   std::array<uint16_t, kKeys> slots_{};  // One more than a key's index in `used_`.
 };

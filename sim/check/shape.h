@@ -41,6 +41,10 @@ class Shape {
     return hull_.Overlaps(other.hull_) ? Meet(Whole(), other.Whole()) : std::nullopt;
   }
 
+  bool operator==(const Shape& other) const {
+    return hull_ == other.hull_ && rank_ == other.rank_ &&
+           std::equal(axes_.begin(), axes_.begin() + rank_, other.axes_.begin());
+  }
   uint64_t Hash(uint64_t seed) const;
 
   // Becomes the union of the two, if that is a shape.
