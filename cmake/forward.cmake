@@ -50,3 +50,8 @@ aicsim_forward_library(pad broadcast pad)
 aicsim_forward_library(index arithprogression)
 aicsim_forward_library(sort sort topk)
 aicsim_forward_library(sigmoid sigmoid)
+
+aicsim_forward(c_api/asc_simd.h PATHS c_api/@
+  NAMES utils_intf atomic/atomic cache_ctrl/cache_ctrl misc/misc scalar_compute/scalar_compute sync/sync sys_var/sys_var
+        vector_compute/vector_compute vector_datamove/vector_datamove reg_compute/reg_convert reg_compute/reg_load
+        reg_compute/reg_store reg_compute/reg_vector)

@@ -3,7 +3,7 @@
 #
 #   bin/aicsim   lib/libaicsim.so   include/aicsim/{isa,sim,...}   lib/cmake/{aicsim,ASC}
 
-set(layers aicsim_isa,aicsim_sim,aicsim_tiling)
+set(layers aicsim_isa,aicsim_sim,aicsim_tiling,aicsim_kernels)
 file(CONFIGURE OUTPUT runtime.cc CONTENT "")  # A library needs a source.
 add_library(aicsim_runtime SHARED ${PROJECT_BINARY_DIR}/runtime.cc)
 target_link_libraries(aicsim_runtime PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${layers}>)

@@ -1,6 +1,6 @@
 # The ASC compiler is the aicsim of this package. CMake reads the file written here on every later run.
-file(WRITE "${CMAKE_PLATFORM_INFO_DIR}/CMakeASCCompiler.cmake" [[
 set(CMAKE_ASC_COMPILER "${AICSIM_PREFIX}/bin/aicsim")
+file(WRITE "${CMAKE_PLATFORM_INFO_DIR}/CMakeASCCompiler.cmake" "set(CMAKE_ASC_COMPILER \"${CMAKE_ASC_COMPILER}\")\n" [[
 set(CMAKE_ASC_COMPILER_ENV_VAR "")
 set(CMAKE_ASC_COMPILER_LOADED 1)
 set(CMAKE_ASC_COMPILER_WORKS TRUE)

@@ -40,6 +40,16 @@
 #include "sim/host/operator_macros.h"
 #include "simt_api/asc_simt.h"
 
+// Built into the vendor's compiler. Wherever std's or the user's own also fit, those are the better match.
+template <class A, class B, class = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>>>
+constexpr std::common_type_t<A, B> min(A a, B b) {
+  return std::min<std::common_type_t<A, B>>(a, b);
+}
+template <class A, class B, class = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>>>
+constexpr std::common_type_t<A, B> max(A a, B b) {
+  return std::max<std::common_type_t<A, B>>(a, b);
+}
+
 namespace aicsim::sim {
 static const bool kEnrolled = Enrol(__NPU_ARCH__);
 }  // namespace aicsim::sim

@@ -17,6 +17,7 @@ Usage: aicsim cc [OPTIONS] FILE...
   -E                      Print the standard C++ that a source becomes
   --npu-arch=ARCH         dav-3510 (the 950; default) or dav-2201 (the 910B)
   --cce-auto-sync=on|off  Whether the vendor's compiler would insert synchronisation (default: on)
+  --tiling-header=FILE    Define the structs of its BEGIN_TILING_DATA_DEF lists, as for a kernel test
   -x asc|c++|c            The language of the files that follow; c++ and c are host code alone
   -v                      Print each command, and all of the compiler's errors
 

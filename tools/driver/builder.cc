@@ -151,7 +151,11 @@ const Builder::Prelude& Builder::ThePrelude() {
   return prelude_.emplace(is_clang_ ? header : fs::path(product->path).replace_extension().string(), product->path);
 }
 
-std::string Builder::MacroHeader() { return cache_.Keep("command-line.h", invocation_.macros); }
+bool Builder::CutsPrelude(const Invocation::Item& source) {
+  return is_clang_ && source.language == Language::kAscendC && !ThePrelude().precompiled.empty();
+}
+
+std::string Builder::PreambleFile() { return cache_.Keep("command-line.h", invocation_.preamble); }
 
 Words Builder::PreprocessCommand(const Invocation::Item& source) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags + Words{"-E", "-dD", "-dI"};
@@ -159,19 +163,19 @@ Words Builder::PreprocessCommand(const Invocation::Item& source) {
     command = command + Words{"-include", ThePrelude().header};
     if (!is_clang_) command.emplace_back("-fpch-preprocess");
   }
-  return command + Words{"-include", MacroHeader()} + invocation_.preprocessor_flags +
+  return command + Words{"-include", PreambleFile()} + invocation_.preprocessor_flags +
          Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
 }
 
 std::string Builder::Preprocess(const Invocation::Item& source) {
   CheckReadable(source.word);
   const std::string file = cache_.Scratch("preprocessed");
-  Execute(PreprocessCommand(source) + Words{"-o", file}, "cannot compile " + source.word);
+  Execute(PreprocessCommand(source) + Words{"-o", file}, "compilation failed");
   std::string text = ReadFile(file);
-  if (is_clang_ && source.language == Language::kAscendC && !ThePrelude().precompiled.empty()) {
-    // All from the first line marker to the command line's macros is the prelude.
+  if (CutsPrelude(source)) {
+    // All from the first line marker to the preamble is the prelude.
     const size_t begin = text.find('\n');
-    const size_t end = text.rfind('\n', text.find(fs::path(MacroHeader()).filename()));
+    const size_t end = text.rfind('\n', text.find(fs::path(PreambleFile()).filename()));
     text.replace(begin, end - begin, "\n# 1 \"<built-in>\" 1");
   }
   return text;
@@ -184,12 +188,12 @@ std::string Builder::Rewrite(const std::string& text) const {
 std::string Builder::Text(const Invocation::Item& source) { return Rewrite(Preprocess(source)); }
 
 Product Builder::Compile(const Invocation::Item& source) {
-  const bool is_c = source.language == Language::kHostC;
-  Words command =
-      compiler_ + CodeFlags(source.language) + invocation_.warning_flags +
-      Words{invocation_.goal == Goal::kAssembly ? "-S" : "-c", "-x", is_c ? "cpp-output" : "c++-cpp-output"};
-  if (is_clang_ && source.language == Language::kAscendC && !ThePrelude().precompiled.empty()) {
-    command = command + Words{"-include-pch", ThePrelude().precompiled};
+  Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags +
+                  Words{invocation_.goal == Goal::kAssembly ? "-S" : "-c"};
+  if (CutsPrelude(source)) {
+    command = command + Words{"-include-pch", ThePrelude().precompiled, "-x", "c++"};
+  } else {
+    command = command + Words{"-x", source.language == Language::kHostC ? "cpp-output" : "c++-cpp-output"};
   }
   const Words context = command + Words{identity_, fs::current_path()};
   const std::string sync = invocation_.auto_sync ? std::to_string(*invocation_.auto_sync) : "";
@@ -212,7 +216,7 @@ Product Builder::Compile(const Invocation::Item& source) {
     WriteFile(input, text);
     if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fdiagnostics-color=always");
     command.emplace_back(is_clang_ ? "-ferror-limit=10" : "-fmax-errors=10");
-    Execute(command + Words{input, "-o", object}, "cannot compile " + source.word);
+    Execute(command + Words{input, "-o", object}, "compilation failed");
     product.path = cache_.Add(text_key, object);
   }
   if (settled) cache_.Record(source_key, product);

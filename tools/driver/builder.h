@@ -32,7 +32,9 @@ class Builder {
 
   const Prelude& ThePrelude();
   Words CodeFlags(Invocation::Language language) const;
-  std::string MacroHeader();
+  // Whether the prelude comes out of the preprocessor as text, and must give way to its precompiled form.
+  bool CutsPrelude(const Invocation::Item& source);
+  std::string PreambleFile();
   Words PreprocessCommand(const Invocation::Item& source);
   std::string Preprocess(const Invocation::Item& source);
   std::string Rewrite(const std::string& text) const;

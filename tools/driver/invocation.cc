@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "isa/error.h"
+#include "sim/io/file.h"
 #include "sim/io/spelling.h"
+#include "tools/driver/tiling_definitions.h"
 
 namespace aicsim::driver {
 namespace {
@@ -40,6 +42,7 @@ class Parser {
       }
     }
     if (!result_.arch) result_.arch = arch_of_soc_;
+    result_.preamble += tiling_.Header();
     return result_;
   }
 
@@ -100,6 +103,8 @@ class Parser {
     } else if (Takes("--cce-auto-sync")) {
       if (!IsOneOf(value_, {"on", "off", "true", "false"})) throw InputError("--cce-auto-sync takes on or off");
       result_.auto_sync = IsOneOf(value_, {"on", "true"});
+    } else if (Takes("--tiling-header")) {
+      tiling_.Read(ReadFile(value_));
     } else if (word() == "--enable-simt") {
       throw InputError("SIMT programs (--enable-simt) are not modelled");
     } else if (word() == "--cce-simd-vf-fusion=true" || word().starts_with("--cce-disable-")) {
@@ -141,8 +146,8 @@ class Parser {
     } else if (StartsWithOneOf(name, {"_", "NDEBUG", "ASCENDC_"})) {  // Our headers or the system's may test these.
       result_.code_flags.push_back((define ? "-D" : "-U") + text);
     } else {
-      result_.macros += fmt::format("#undef {}\n", name);
-      if (define) result_.macros += fmt::format("#define {} {} \n", text.substr(0, equals), body);
+      result_.preamble += fmt::format("#undef {}\n", name);
+      if (define) result_.preamble += fmt::format("#define {} {} \n", text.substr(0, equals), body);
     }
   }
 
@@ -186,6 +191,7 @@ class Parser {
   std::string value_;
   Language language_ = Language::kNone;  // As -x has set it.
   std::optional<isa::Arch> arch_of_soc_;
+  TilingDefinitions tiling_;
   Invocation result_;
 };
 

@@ -30,7 +30,8 @@ struct Invocation {
   std::optional<bool> auto_sync;
   bool verbose = false;
 
-  std::string macros;    // -D and -U as preprocessor lines, to be read after our headers so as not to upset them.
+  // Read after our headers, so as not to upset them: -D and -U as preprocessor lines, and --tiling-header's structs.
+  std::string preamble;
   Words search_folders;  // For headers.
   Words preprocessor_flags;
   Words warning_flags;

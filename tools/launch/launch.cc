@@ -8,10 +8,11 @@
 #include "isa/error.h"
 #include "sim/io/spelling.h"
 #include "tools/driver/driver.h"
+#include "tools/driver/tiling_definitions.h"
 #include "tools/launch/kernel_source.h"
 #include "tools/launch/operands.h"
-#include "tools/launch/tiling_definitions.h"
 #include "tools/launch/tiling_values.h"
+#include "tools/operators/program_call.h"
 
 namespace aicsim::launch {
 namespace {
@@ -98,12 +99,14 @@ class Launcher {
     program_.words = program_.words + SiblingFlags(folder_, cache_);
   }
 
-  int Run() {
+  int Run(const tools::Pages& pages) {
     std::string macros = operands_.Macros();
     if (request_.tiling_key) macros += fmt::format("#define TILING_KEY_VAR {}UL\n", *request_.tiling_key);
     const KernelSource source = KernelSource::Read(driver::Preprocess(Around(macros + KernelSource::kMarkers, "")));
     const Entry& entry = source.Choose(request_.entry);
-    CheckMacros(source);
+    if (!request_.tiling_key && source.words.contains("TILING_KEY_VAR") && !request_.build_only) {
+      throw InputError("the kernel tests its tiling key: give --tiling-key");
+    }
     const Operands::Binding binding = operands_.Bind(entry.parameters, tiling_file_, scratch_);
 
     const bool fills_bytes = values_ && !request_.tiling_struct.empty();
@@ -114,8 +117,11 @@ class Launcher {
                  fills_bytes ? "aicsim::sim::TilingBytes<AicsimMembers, " + request_.tiling_struct + ">" : "nullptr"));
     driver::Program program = Around("#include <sim/host/operator_main.h>\n" + TilingSource(source) + macros, main);
     program.arguments = Words{std::to_string(request_.blocks)} + binding.words + (values_ ? values_->words : Words{});
-    if (request_.build_only) return driver::Build(program), 0;
-    const int status = driver::BuildAndRun(program);
+    if (request_.build_only) {
+      driver::Build(program);
+      return 0;
+    }
+    const int status = tools::RunWithPages(program, pages);
     if (status <= 1) operands_.WriteOutputs();  // With findings, the values still help.
     return status;
   }
@@ -127,12 +133,6 @@ class Launcher {
     program.words = Words{cache_.Keep("launch.asc", after), "-include", cache_.Keep("launch.h", before)} +
                     program.words + Words{"-include", request_.file};
     return program;
-  }
-
-  void CheckMacros(const KernelSource& source) const {
-    if (!request_.tiling_key && source.words.contains("TILING_KEY_VAR") && !request_.build_only) {
-      throw InputError("the kernel tests its tiling key: give --tiling-key");
-    }
   }
 
   std::string Instance(const KernelSource& source, const Entry& entry) const {
@@ -147,13 +147,13 @@ class Launcher {
 
   // The structs that the kernel lacks, and the way from field values into whichever struct it reads.
   std::string TilingSource(const KernelSource& source) const {
-    TilingDefinitions definitions;
+    driver::TilingDefinitions definitions;
     const bool is_950 = driver::ArchOf(program_) == isa::Arch::k950;
     for (const std::string& header :
          request_.tiling_headers.empty() ? HostHeaders(folder_, is_950) : request_.tiling_headers) {
       definitions.Read(ReadFile(header));
     }
-    TilingDefinitions::Names wanted = source.words;
+    driver::TilingDefinitions::Names wanted = source.words;
     wanted.insert(request_.tiling_struct);
     std::string text;
     if (source.words.contains("__default_tiling_struct")) {
@@ -189,6 +189,8 @@ class Launcher {
 
 }  // namespace
 
-int Launch(const Request& request, const sim::Settings& settings) { return Launcher(request, settings).Run(); }
+int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages) {
+  return Launcher(request, settings).Run(pages);
+}
 
 }  // namespace aicsim::launch

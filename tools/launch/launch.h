@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/launch/settings.h"
+#include "tools/report/pages.h"
 
 namespace aicsim::launch {
 
@@ -32,6 +33,6 @@ struct Request {
 };
 
 // Gives an exit status, or throws InputError.
-int Launch(const Request& request, const sim::Settings& settings);
+int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages);
 
 }  // namespace aicsim::launch

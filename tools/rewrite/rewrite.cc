@@ -26,6 +26,7 @@ class Rewriter {
       if (token == "<<" && t_[i + 1] == "<" && t_[i - 1] != "operator") Launch(i);
       if (!token.is_word()) continue;
       if (token.In({"for", "while"})) Loop(i);
+      if (token == "extern" && t_[i + 1] == "\"C\"") CLinkage(i);
       if (token.text.starts_with("__")) i = Keyword(i);
     }
     if (!tiling_struct_.empty()) {
@@ -53,7 +54,7 @@ class Rewriter {
       last = RefuseBody(at);
     } else if (keyword == "__aicsim_register_tiling") {
       last = t_.After(at + 1) - 1;
-      if (tiling_struct_.empty()) tiling_struct_ = t_.Spell(at + 2, last);
+      tiling_struct_ = t_.Spell(at + 2, last);
       t_.Blank(at + 1, std::min(last + 1, t_.size()));
     } else if (keyword == "__default_tiling_struct") {
       tiling_uses_.push_back(at);
@@ -95,6 +96,18 @@ class Rewriter {
     }
     const Tokens words(text);
     return words.Spell(0, words.size());
+  }
+
+  // The vendor's device code has no C library, so a kernel may have C linkage and the name of one of its functions.
+  void CLinkage(int at) {
+    const int open = t_.Find(at, {"(", "{", ";"});
+    if (t_[open] != "(" || t_[open - 2] != "void") return;
+    if (t_[open - 1].In({"abs",  "acos",  "acosh",  "asin", "asinh", "atan",  "atan2", "atanh", "ceil",
+                         "cos",  "cosh",  "div",    "erf",  "erfc",  "exp",   "exp2",  "expm1", "floor",
+                         "fmod", "index", "lgamma", "log",  "log10", "log1p", "log2",  "pow",   "remainder",
+                         "rint", "round", "select", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "trunc"})) {
+      t_.Blank(at, at + 2);
+    }
   }
 
   // The brace that opens the function which the keyword at `at` qualifies; -1 for a mere declaration.

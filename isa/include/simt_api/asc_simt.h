@@ -34,4 +34,16 @@ void VF_CALL(Dim3, Args&&...) {
   aicsim::isa::NotModelled("SIMT code (Simt::VF_CALL)", {});
 }
 
+// For the functions that SIMT code calls but that are not marked as such.
+#define AICSIM_SIMT_QUERY(Name)                                       \
+  template <int32_t dimension = 0>                                    \
+  uint32_t Name(aicsim::isa::Site site = aicsim::isa::Site::Here()) { \
+    aicsim::isa::NotModelled("SIMT code (Simt::" #Name ")", site);    \
+  }
+AICSIM_SIMT_QUERY(GetThreadIdx)
+AICSIM_SIMT_QUERY(GetThreadNum)
+AICSIM_SIMT_QUERY(GetBlockIdx)
+AICSIM_SIMT_QUERY(GetBlockNum)
+#undef AICSIM_SIMT_QUERY
+
 }  // namespace AscendC::Simt

@@ -104,6 +104,11 @@ TEST(Rewrite, ReplacesSimtBodiesByTheirName) {
             "voidf(int*p){::aicsim::isa::NotModelled(\"SIMTcode(__simt_vf__)\",::aicsim::isa::Site::Here());}");
 }
 
+TEST(Rewrite, LetsAKernelShareItsNameWithTheCLibrary) {
+  EXPECT_EQ(Squeezed("extern \"C\" void abs(char* x);"), "voidabs(char*x);");
+  EXPECT_THAT(Squeezed("extern \"C\" int abs(int);"), HasSubstr("extern"));
+}
+
 TEST(Rewrite, KeepsEveryLineOfAnyText) {
   const std::vector<std::string> pieces = {"<<<",
                                            ">>>",

@@ -1,11 +1,11 @@
-#include "tools/launch/tiling_definitions.h"
+#include "tools/driver/tiling_definitions.h"
 
 #include <fmt/core.h>
 
 #include "isa/error.h"
 #include "tools/rewrite/tokens.h"
 
-namespace aicsim::launch {
+namespace aicsim::driver {
 namespace {
 
 using rewrite::Tokens;
@@ -89,4 +89,9 @@ std::string TilingDefinitions::Source(const Names& wanted, Names defined) const 
   return source;
 }
 
-}  // namespace aicsim::launch
+std::string TilingDefinitions::Header() const {
+  if (lists_.empty()) return "";
+  return Source({lists_.begin(), lists_.end()}, {}) + fmt::format("REGISTER_TILING_DEFAULT({})\n", Default({}));
+}
+
+}  // namespace aicsim::driver

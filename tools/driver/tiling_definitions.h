@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace aicsim::launch {
+namespace aicsim::driver {
 
 class TilingDefinitions {
  public:
@@ -22,6 +22,8 @@ class TilingDefinitions {
   using Names = std::set<std::string, std::less<>>;
   // C++ that defines those of `wanted` that are lists, and all that they use, less the structs in `defined`.
   std::string Source(const Names& wanted, Names defined) const;
+  // C++ that defines every list and registers the default, as the header that the vendor's build generates does.
+  std::string Header() const;
 
  private:
   struct Definition {
@@ -36,4 +38,4 @@ class TilingDefinitions {
   std::vector<std::pair<std::string, std::string>> registrations_;  // Operator and struct.
 };
 
-}  // namespace aicsim::launch
+}  // namespace aicsim::driver

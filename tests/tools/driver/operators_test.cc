@@ -1,0 +1,130 @@
+// Operators' kernel files, through `aicsim launch` and as kernel tests.
+#include <random>
+
+#include "isa/error.h"
+#include "sim/io/spelling.h"
+#include "tests/tools/driver/outcome.h"
+#include "tools/driver/tiling_definitions.h"
+#include "tools/launch/kernel_source.h"
+
+namespace aicsim::driver {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Operators : public testing::ShellTest {
+ protected:
+  template <class T>
+  void WriteNumbers(const std::string& name, const std::vector<T>& numbers) {
+    Write(name, {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T)});
+  }
+  template <class T>
+  std::vector<T> ReadNumbers(const std::string& name) {
+    const std::string bytes = Read(name);
+    return {reinterpret_cast<const T*>(bytes.data()), reinterpret_cast<const T*>(bytes.data() + bytes.size())};
+  }
+};
+
+TEST_F(Operators, TheExampleRunsFromFieldsOrBytes) {
+  WriteNumbers("x", std::vector<float>(16, 3));
+  const std::string launch =
+      "aicsim launch $ROOT/examples/operator/op_kernel/scale.cpp x=x:float32:16 -o y=y:float32:16 --blocks 2 ";
+  EXPECT_THAT(Shell(launch + R"(--tiling-key 1 --tiling '{"count": 8, "factor": 0.5}')"), Ends(0, "scale"));
+  EXPECT_EQ(ReadNumbers<float>("y"), std::vector<float>(16, 1.5));
+  EXPECT_THAT(Shell(launch + R"(--tiling-key 1 --tiling '{"count": -8, "factor": 1}')"), Ends(2, "cannot hold"));
+  WriteNumbers<uint32_t>("tiling", {8, 0x40000000});
+  EXPECT_THAT(Shell(launch + "--tiling-key 2 --tiling tiling"), Ends(0, "scale"));
+  EXPECT_EQ(ReadNumbers<float>("y"), std::vector<float>(16, 5));
+
+  EXPECT_THAT(Shell(launch + "--tiling tiling"), Ends(2, "give --tiling-key"));
+  EXPECT_THAT(Shell(launch + "--tiling-key 2 --tiling tiling z=none"), Ends(2, "no parameter z"));
+  EXPECT_THAT(Shell(launch + R"(--tiling '{"a; b": 1}')"), Ends(2, "cannot name a member"));
+}
+
+TEST_F(Operators, AKeyChoosesTheInstanceOfATemplate) {
+  Shell("mkdir -p common/inc/op_kernel math/other/op_kernel math/op/op_kernel");
+  Write("common/inc/op_kernel/shared.h", "template <int n> struct Tiling { struct { int64_t dims[n][2]; } inner; };");
+  Write("math/other/op_kernel/sibling.h", "#include \"../inc/shared.h\"");
+  Write("math/op/op_kernel/op.cpp", R"(#include "../other/sibling.h"
+    #include "ascendc/host_api/tiling/template_argument.h"
+    ASCENDC_TPL_ARGS_DECL(Op, ASCENDC_TPL_UINT_DECL(mode, ASCENDC_TPL_4_BW, ASCENDC_TPL_UI_MIX, 1, 3, 5, 20, 30),
+                          ASCENDC_TPL_BOOL_DECL(flag, 0, 1), ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_FLOAT16));
+    template <uint64_t mode, bool flag, class T>
+    __global__ __aicore__ void op(GM_ADDR list, __gm__ int64_t* y, GM_ADDR workspace, GM_ADDR tiling) {
+      GET_TILING_DATA(data, tiling);
+      REGISTER_TILING_DEFAULT(Tiling<2>);
+      y[0] = mode, y[1] = flag, y[2] = sizeof(T), y[3] = data.inner.dims[1][0];
+      y[4] = AscendC::ListTensorDesc(list).GetSize();
+    })");
+  const std::string launch =
+      "aicsim launch math/op/op_kernel/op.cpp 'list[]=random:int8:2x3' 'list[]=random:int8:4x5' -o y=y:int64:5 "
+      "--no-check "
+      R"(--tiling '{"inner": {"dims": [[1, 2], [9007199254740993, 4]]}}' )";
+  EXPECT_THAT(Shell(launch + "--tiling-key " + std::to_string(4 | 1 << 4 | 1 << 5)), Ends(0, "op"));
+  EXPECT_THAT(ReadNumbers<int64_t>("y"), ElementsAre(30, 1, 2, 9007199254740993, 2));
+  EXPECT_THAT(Shell(launch), Ends(2, "give --template-args or --tiling-key"));
+}
+
+TEST_F(Operators, ATestForTheCpuModeRuns) {
+  Write("test.cpp", R"(#include "tikicpulib.h"
+    struct Tiling { uint32_t count; float factor; };
+    REGISTER_TILING_DEFAULT(Tiling);
+    #include "examples/operator/op_kernel/scale.cpp"
+    int main() {
+      auto *x = (float*)AscendC::GmAlloc(64), *y = (float*)AscendC::GmAlloc(64);
+      Tiling tiling{8, 2};
+      AscendC::SetKernelMode(KernelMode::AIV_MODE);
+      ICPU_SET_TILING_KEY(2);
+      ICPU_RUN_KF(scale, 3, (GM_ADDR)x, (GM_ADDR)y, NULL, (GM_ADDR)&tiling);
+      std::printf("y = %g\n", y[15]);
+    })");
+  const Outcome outcome = Shell("aicsim run test.cpp -I$ROOT -DDTYPE_X=float");
+  EXPECT_THAT(outcome, Ends(1, "y = 2"));
+  EXPECT_THAT(outcome.err, HasSubstr("[gm-out-of-bounds]"));  // The third block.
+}
+
+TEST(TilingDefinitions, GiveTheStructsAndConstantsThatAKernelLacks) {
+  TilingDefinitions definitions;
+  definitions.Read(R"(#define RANK 4
+    constexpr int32_t kUnused = ge::Thing(), kOther = 1;
+    const uint32_t kSize = 2 * RANK;
+    BEGIN_TILING_DATA_DEF(Inner) TILING_DATA_FIELD_DEF_ARR(int64_t, kSize, dims); END_TILING_DATA_DEF;
+    REGISTER_TILING_DATA_CLASS(InnerOp, Inner)
+    BEGIN_TILING_DATA_DEF(Outer) TILING_DATA_FIELD_DEF_STRUCT(Inner, inner); END_TILING_DATA_DEF;
+    REGISTER_TILING_DATA_CLASS(Op_7, Inner)
+    REGISTER_TILING_DATA_CLASS(Op, Outer))");
+  EXPECT_EQ(definitions.Default({}), "Outer");
+  EXPECT_EQ(definitions.Default(7), "Inner");
+  const std::string source = definitions.Source({"Outer"}, {});
+  EXPECT_THAT(source,
+              ::testing::ContainsRegex(R"(RANK = 4;.*kSize = 2 \* RANK;.*int64_t dims\[kSize\];.*Inner inner;)"));
+  EXPECT_THAT(source, Not(HasSubstr("kUnused")));
+  EXPECT_THAT(definitions.Source({"Outer"}, {"Inner"}), Not(HasSubstr("dims")));
+}
+
+TEST(TilingDefinitions, AnyTextIsReadOrRefused) {
+  const std::vector<std::string> pieces = Split(
+      "BEGIN_TILING_DATA_DEF(A)|BEGIN_TILING_DATA_DEF|TILING_DATA_FIELD_DEF|TILING_DATA_FIELD_DEF_ARR(A,B,c)|"
+      "END_TILING_DATA_DEF|REGISTER_TILING_DATA_CLASS|const|\n#define B A\n|A|B|=|(|)|{|}|,|;|<|>|template|namespace|"
+      "__aicsim_entry|ASCENDC_TPL_ARGS_DECL(|ASCENDC_TPL_UINT_DECL(",
+      '|');
+  std::mt19937 random(2);
+  int with_structs = 0;
+  for (int round = 0; round < 5000; ++round) {
+    std::string text;
+    for (int count = random() % 20; count > 0; --count) text += pieces[random() % pieces.size()] + " ";
+    try {
+      launch::KernelSource::Read(text).TemplateArguments(round);
+      TilingDefinitions definitions;
+      definitions.Read(text);
+      with_structs += !definitions.Source({definitions.Default(round)}, {}).empty();
+    } catch (const InputError&) {
+    }
+  }
+  EXPECT_GT(with_structs, 100);
+}
+
+}  // namespace
+}  // namespace aicsim::driver
