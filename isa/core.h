@@ -37,7 +37,7 @@ class Core : public CoreState {
  public:
   // UB's bytes before a kernel writes them: a NaN in every float format of 16 bits or more, and never zero.
   static constexpr std::byte kJunk{0xFF};
-  static constexpr uint32_t kMaxUbBytes = 1 << 19;
+  static constexpr uint32_t kMaxUbBytes = ReadAhead::kPages * ReadAhead::kPageBytes;
   static constexpr uint64_t kDefaultMaxRecords = uint64_t{1} << 22;
 
   struct Setup {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "isa/instr.h"
+#include "isa/read_ahead.h"
 
 namespace aicsim::isa {
 
@@ -35,6 +36,8 @@ struct CoreState {
   uint64_t inexact_seed = 0;           // 0 leaves bounded results at their nearest value.
   int64_t squeezed_bytes = 0;          // The AR register.
   uint32_t last_squeeze_bytes = 0;     // What the next store through AR takes.
+
+  ReadAhead read_ahead;
 };
 
 // The core whose kernel code this thread is running; null in host code.
@@ -44,11 +47,23 @@ extern __thread CoreState* running __attribute__((tls_model("initial-exec")));
 void GrowRecords(Site site);
 
 // Appends to the open vector function, and names the record's first result.
-inline ValueId Record(const Instr& instr) {
+__attribute__((always_inline)) inline ValueId Record(const Instr& instr) {
   CoreState& core = *running;
   if (__builtin_expect(core.next == core.limit, 0)) GrowRecords(instr.site);
-  *core.next = instr;
-  return ResultOf(static_cast<uint32_t>(core.next++ - core.first));
+  Instr& record = *core.next++;
+  const ValueId id = ResultOf(static_cast<uint32_t>(&record - core.first));
+  // Field by field, from the host's registers: a block copy would wait for its source to be stored.
+  record.site = instr.site;
+  record.op = instr.op;
+  record.dtype = instr.dtype;
+  record.source_dtype = instr.source_dtype;
+  record.mode = instr.mode;
+  record.operand = instr.operand;
+  record.sources[0] = instr.sources[0];
+  record.sources[1] = instr.sources[1];
+  record.sources[2] = instr.sources[2];
+  record.sources[3] = instr.sources[3];
+  return id;
 }
 
 // Keeps data-dependent words beside the open function's records, and gives the index of the first.
@@ -64,8 +79,9 @@ class VectorScope {
 };
 
 // The source rewriter wraps the condition of each loop in vector code in this. It passes the condition on.
-constexpr bool LoopTest(bool again, uint32_t loop_id, uint8_t mode, const char* file = __builtin_FILE(),
-                        unsigned line = __builtin_LINE()) {
+__attribute__((always_inline)) constexpr bool LoopTest(bool again, uint32_t loop_id, uint8_t mode,
+                                                       const char* file = __builtin_FILE(),
+                                                       unsigned line = __builtin_LINE()) {
   if (!__builtin_is_constant_evaluated() && running != nullptr && running->function_depth > 0) {
     Record({Site::Here(file, line), again ? Op::kLoopTrip : Op::kLoopExit, {}, {}, mode, loop_id, {}});
   }

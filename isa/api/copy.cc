@@ -87,6 +87,10 @@ class Dma : public Checks {
   void MoveBytes(const Transfer& transfer) const {
     if (ends_.way == Way::kWithinUb) return MoveWithinUb(transfer);
     const bool large = core.memory().Before(ends_.gm.pointer)->bytes >= kUncachedBytes;
+    if (ends_.way == Way::kIn && large) {
+      if (const Transfer simple = Simplified(transfer); simple.rank == 0)
+        core.read_ahead.Filled(to, to - core.ub, from, simple.run_bytes);
+    }
     if (ends_.way == Way::kIn) return Move(transfer, to, from, large ? Uncached::kSource : Uncached::kNeither);
     if (const AtomicMode mode = AtomicMode::Of(core.control); mode.IsOn()) return Combine(transfer, mode);
     Move(transfer, to, from, large ? Uncached::kDestination : Uncached::kNeither);

@@ -11,25 +11,6 @@ namespace {
 
 using Axis = Transfer::Axis;
 
-// Joins the axes that continue the run, or the axis below them, on both sides.
-Transfer Simplified(const Transfer& transfer) {
-  Transfer simple{transfer.run_bytes};
-  for (int i = 0; i < transfer.rank; ++i) {
-    const Axis& axis = transfer.axes[i];
-    Axis* last = simple.rank > 0 ? &simple.axes[simple.rank - 1] : nullptr;
-    if (last == nullptr && axis.to_stride_bytes == simple.run_bytes && axis.from_stride_bytes == simple.run_bytes) {
-      simple.run_bytes *= axis.count;
-    } else if (last != nullptr && axis.to_stride_bytes == last->count * last->to_stride_bytes &&
-               axis.from_stride_bytes == last->count * last->from_stride_bytes &&
-               uint64_t{last->count} * axis.count <= UINT32_MAX) {
-      last->count *= axis.count;
-    } else {
-      simple.axes[simple.rank++] = axis;
-    }
-  }
-  return simple;
-}
-
 // A run of kBytes to twice as many is two moves of kBytes that may overlap, which beats a call to memcpy.
 template <int64_t kBytes>
 void MoveShortRuns(std::byte* to, const std::byte* from, int64_t run_bytes, Axis axis) {
@@ -91,6 +72,24 @@ PlaneMover ChooseMover(int64_t run_bytes, Axis row) {
 }
 
 }  // namespace
+
+Transfer Simplified(const Transfer& transfer) {
+  Transfer simple{transfer.run_bytes};
+  for (int i = 0; i < transfer.rank; ++i) {
+    const Axis& axis = transfer.axes[i];
+    Axis* last = simple.rank > 0 ? &simple.axes[simple.rank - 1] : nullptr;
+    if (last == nullptr && axis.to_stride_bytes == simple.run_bytes && axis.from_stride_bytes == simple.run_bytes) {
+      simple.run_bytes *= axis.count;
+    } else if (last != nullptr && axis.to_stride_bytes == last->count * last->to_stride_bytes &&
+               axis.from_stride_bytes == last->count * last->from_stride_bytes &&
+               uint64_t{last->count} * axis.count <= UINT32_MAX) {
+      last->count *= axis.count;
+    } else {
+      simple.axes[simple.rank++] = axis;
+    }
+  }
+  return simple;
+}
 
 void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncached uncached) {
   const Transfer simple = Simplified(transfer);

@@ -54,6 +54,9 @@ constexpr uint64_t Replicated(uint64_t bits, size_t element_bytes) {
                                                : 0x0000000100000001);
 }
 
+// Joins the axes that continue the run, or the axis below them, on both sides.
+Transfer Simplified(const Transfer& transfer);
+
 // Which side is too large for the host's caches.
 enum class Uncached : uint8_t { kNeither, kSource, kDestination };
 

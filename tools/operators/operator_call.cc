@@ -49,7 +49,9 @@ std::string OperatorName(std::string_view spelling) {
 OperatorCall::OperatorCall(const sim::Device& device, std::string_view name, Tensor x, Tensor y, const Choices& choices)
     : name_(OperatorName(name)), x_(std::move(x)), y_(std::move(y)) {
   const OperatorRow& row = *FindOperator(name_);
-  expectation_ = {.rule = row.rule, .flush = row.on_device && !choices.keep_subnormals};
+  expectation_ = {.rule = row.rule,
+                  .flush = row.on_device && !choices.keep_subnormals,
+                  .zero_divisors_defined = choices.variant != Variant::kBaseline};
   if (row.on_device) {
     operation_.emplace(device, name_, x_, y_, choices);
     output_ = Tensor(operation_->dtype(), operation_->shape());

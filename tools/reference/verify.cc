@@ -31,6 +31,7 @@ std::optional<std::string> FindMismatch(const Expectation& expectation, const Te
     const Element expected =
         expectation.literal ? (*expectation.literal)[i] : expectation.rule(dtype, a, b, expectation.flush);
     if (tolerance.Admits(dtype, got, expected, a, b)) continue;
+    if (IsInteger(dtype) && b.integer == 0 && !expectation.zero_divisors_defined) continue;
     // The subnormal parts of a complex operand may flush, but need not.
     if (IsComplex(dtype) && !expectation.literal &&
         tolerance.Admits(dtype, got, expectation.rule(dtype, a, b, false), a, b))

@@ -13,6 +13,7 @@ namespace aicsim::tools {
 struct Expectation {
   Rule rule = nullptr;
   bool flush = true;
+  bool zero_divisors_defined = true;            // For integers. The vendor leaves them undefined.
   std::optional<Tolerance> tolerance;           // By default, what the suite promises.
   std::optional<std::vector<Element>> literal;  // The results themselves, in place of the rule's.
 };

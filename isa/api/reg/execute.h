@@ -179,6 +179,8 @@ inline void Load(Register& dst, const void* address, Site site) {
     return Load(call, dst, address);
   }
   dst.id = call.Record(static_cast<uint32_t>(offset), kNoValue, kNoValue, dst.id);
+  if (kDistribution == Distribution::kNormal)
+    running->read_ahead.Reading<kVectorBytes / kLaneBytes * kElementBytes>(address, offset);
   Distribute(kDistribution, kElementBytes, kLaneBytes, dst.bytes, static_cast<const std::byte*>(address));
 }
 

@@ -18,12 +18,14 @@ constexpr const char* kTable =
     "c,div,float32,2,3,,,error:shape\n";
 
 TEST_F(Cases, TheSuiteIsRightCleanAndHoldsItsCycles) {
-  for (const char* variant : {"best", "baseline"}) {
-    const Outcome run =
-        Shell(std::string("aicsim test $ROOT/tests/cases/*.csv --baseline $ROOT/tests/cases/baseline.json "
-                          "--tolerance 0 --max-elements 1000000 --cce-auto-sync=off --variant ") +
-              variant);
-    EXPECT_EQ(run.status, 0) << run.out << run.err;
+  // The baseline has no int64, and keeps the vendor's faults in the range of complex numbers.
+  for (const char* choice : {"", "--variant baseline --filter float", "--variant baseline --filter int8",
+                             "--variant baseline --filter int32", "--chip ascend910b --filter float"}) {
+    const Outcome run = Shell(
+        std::string("aicsim test $ROOT/tests/cases/*.csv --baseline $ROOT/tests/cases/baseline.json --tolerance 0 "
+                    "--max-elements 1000000 --cce-auto-sync=off $AICSIM_TEST_FLAGS ") +
+        choice);
+    EXPECT_EQ(run.status, 0) << choice << "\n" << run.out << run.err;
   }
 }
 

@@ -73,13 +73,15 @@ function showRoofline(parent, launch) {
 }
 
 function showSource(launch) {
-  const box = section(main, 'Source', 'Cycles a core for which each line kept a pipe busy, or waiting. The darker, the busier.');
-  const busiest = Math.max(...launch.lines.map(line => line.busy), 1);
-  const files = [...new Set(launch.lines.map(line => line.file))].filter(file => file);
-  const weight = file => sum(launch.lines.filter(line => line.file === file), line => line.busy);
+  const box = section(main, 'Source', 'Cycles a core for which each line kept a pipe busy, or waiting. A vector function\'s cycles are also split among its lines.');
+  const inside = launch.functions.flatMap(f => f.lines.filter(l => l.file !== f.file || l.line !== f.line));
+  const lines = [...launch.lines, ...inside.map(({file, line, cycles}) => ({file, line, busy: cycles, waiting: 0, api: ''}))];
+  const busiest = Math.max(...lines.map(line => line.busy), 1);
+  const files = [...new Set(lines.map(line => line.file))].filter(file => file);
+  const weight = file => sum(lines.filter(line => line.file === file), line => line.busy);
   for (const file of files.sort((a, b) => weight(b) - weight(a))) {
     add(box, 'h3', file);
-    const timed = launch.lines.filter(line => line.file === file), code = report.sources[file];
+    const timed = lines.filter(line => line.file === file), code = report.sources[file];
     const shown = new Set(timed.flatMap(({line}) => code.length ? [-3, -2, -1, 0, 1, 2, 3].map(d => line + d).filter(n => n > 0 && n <= code.length) : [line]));
     const table = add(add(box, 'div', '', 'scroll'), 'table', '', 'source');
     addRow(table, ['busy', 'waiting', 'line', '']);
