@@ -75,7 +75,7 @@ __attribute__((always_inline)) inline void ComputeBytes(const Mode& mode, void* 
   }
 }
 
-// dst = first + index. `first` points to one element.
+// dst = first + index, or the same in reverse. `first` points to one element.
 void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t count, bool descending = false);
 
 // ---- Masks. A mask has one bit per element, lowest first, and a function that writes one writes whole bytes.
@@ -88,8 +88,6 @@ void SpreadMask(void* byte_bits, const void* element_bits, int element_bytes);
 // dst = a where the mask is set, else b, or zero if b is null. So it also zeroes or merges a result's inactive lanes.
 void Select(int element_bytes, void* dst, const void* mask, const void* a, const void* b, size_t count,
             unsigned scalars = 0);
-// The same over one register, under a register's mask.
-void SelectInRegister(int element_bytes, void* dst, const void* byte_bits, const void* a, const void* b);
 
 enum class Relation : uint8_t { kLt, kGt, kEq, kLe, kGe, kNe };  // In the order of the vendor's CMPMODE.
 void Compare(Relation relation, DType dtype, void* mask, const void* a, const void* b, size_t count,

@@ -24,6 +24,7 @@ void UseTarget(Target target) {
   InstallArithmetic(target);
   InstallConversions(target);
   InstallMovement(target);
+  InstallRegisterLoops(target);
 }
 
 namespace {
@@ -153,13 +154,13 @@ void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t 
     return indices;
   }();
   const Mode wrapping{mode.control & ~Mode::kSaturateIntegers};
-  int32_t done = 0;
+  int32_t start = descending ? static_cast<int32_t>(count) - 1 : 0;
   const auto part = [&](size_t n, void* out) {
     Scratch indices;
-    Compute(Op::kAdd, DType::kS32, {}, indices, kIndices.data(), &done, nullptr, n, kScalarB);
+    Compute(descending ? Op::kSub : Op::kAdd, DType::kS32, {}, indices, &start, kIndices.data(), nullptr, n, kScalarA);
     Convert({dtype, DType::kS32}, out, indices, n);
-    Compute(descending ? Op::kSub : Op::kAdd, dtype, wrapping, out, first, out, nullptr, n, kScalarA);
-    done += kChunk;
+    Compute(Op::kAdd, dtype, wrapping, out, first, out, nullptr, n, kScalarA);
+    start += static_cast<int32_t>(descending ? -n : n);
   };
   InChunks(count, part, Stream(dst, Bits(dtype)));
 }

@@ -21,6 +21,7 @@ void UseTarget(Target target);
 void InstallArithmetic(Target target);
 void InstallConversions(Target target);
 void InstallMovement(Target target);
+void InstallRegisterLoops(Target target);
 
 // Every count below is a positive multiple of this.
 inline constexpr size_t kGranule = 64;

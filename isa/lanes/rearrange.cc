@@ -85,12 +85,6 @@ void Select(int element_bytes, void* dst, const void* mask, const void* a, const
       Stream(dst, bits), Stream(mask, 1), Source(a, bits, scalars & kScalarA), Source(b, bits, scalars & kScalarB));
 }
 
-void SelectInRegister(int element_bytes, void* dst, const void* byte_bits, const void* a, const void* b) {
-  MaskWords mask;
-  PackMask(mask.data(), byte_bits, element_bytes);
-  Select(element_bytes, dst, mask.data(), a, b, 8 * sizeof(mask) >> SizeIndex(element_bytes));
-}
-
 void Fill(int element_bytes, void* dst, const void* element, size_t count) {
   if (element_bytes <= 8) {
     return Compute(Op::kMove, UnsignedOfSize(element_bytes), {}, dst, element, nullptr, nullptr, count, kScalarA);

@@ -170,7 +170,5 @@ RegisterLoops register_loops;
 
 void InstallRegisterLoops(Target target) { AICSIM_FOR_TARGET(target, InstallEveryRegisterLoop)(); }
 
-[[gnu::constructor(101)]] static void InstallBestRegisterLoops() { InstallRegisterLoops(BestTarget()); }
-
 }  // namespace aicsim::isa::lanes
 #endif

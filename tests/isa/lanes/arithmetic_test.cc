@@ -372,7 +372,8 @@ TEST(Arange, CountsUpOrDownAndWraps) {
     for (const int step : {1, -1}) {
       Elements got(dtype, 700);
       Arange(dtype, kSaturating, got.data(), Elements(dtype, Column{BitsOf(dtype, 100)}).data(), 700, step < 0);
-      for (int i = 0; i < 700; ++i) ASSERT_EQ(got[i], BitsOf(dtype, 100 + step * i)) << Name(dtype) << " " << i;
+      for (int i = 0; i < 700; ++i)
+        ASSERT_EQ(got[i], BitsOf(dtype, step > 0 ? 100 + i : 799 - i)) << Name(dtype) << " " << i;
     }
   }
 }

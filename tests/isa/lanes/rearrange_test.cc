@@ -46,9 +46,9 @@ TEST(Masks, ARegisterLaneReadsTheBitOfItsFirstByte) {
     const Elements mask = Random(DType::kU8, 32);
     const Elements a = Random(dtype, 256 / size);
     Elements got = a;
-    SelectInRegister(size, got.data(), mask.data(), got.data(), nullptr);
     Elements again = mask;
     PackMask(again.data(), again.data(), size);
+    Select(size, got.data(), again.data(), got.data(), nullptr, 256 / size);
     SpreadMask(again.data(), again.data(), size);
     for (int byte = 0; byte < 256; ++byte) {
       ASSERT_EQ(got[byte / size], Bit(mask, byte / size * size) ? a[byte / size] : 0);
