@@ -56,6 +56,7 @@ struct VectorFunction {
   std::span<const uint32_t> side_words;
   // Of `instrs`: equal functions on equal UB addresses have equal digests, within one process.
   std::array<uint64_t, 2> digest{};
+  const char* api = nullptr;  // Of the library call that it is, if it is one.
 };
 
 // One call of the memory-based vector API. A repeat covers 256 bytes of the widest operand.

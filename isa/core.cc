@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "isa/error.h"
 #include "isa/tensor_state.h"
@@ -64,8 +65,15 @@ void Core::EmitFunction() {
   const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
   next = first;
   function_site_ = {};
-  setup_.host->Consume(VectorFunction{site, instrs, side_words_, {digest.low64, digest.high64}});
+  setup_.host->Consume(
+      VectorFunction{site, instrs, side_words_, {digest.low64, digest.high64}, std::exchange(function_api_, nullptr)});
   side_words_.clear();
+}
+
+void Core::DropRecords() {
+  next = first;
+  side_words_.clear();
+  function_api_ = nullptr;
 }
 
 void Core::Fail(Fault fault) {
@@ -125,9 +133,11 @@ uint32_t RecordSideWords(const void* words, uint32_t count) {
   return side.size() - count;
 }
 
-VectorScope::VectorScope(Site site) {
+VectorScope::VectorScope(Site site, const char* api) {
   Core& core = Core::Running(site);
-  if (core.function_depth++ == 0) core.function_site_ = site;
+  if (core.function_depth++ != 0) return;
+  core.function_site_ = site;
+  core.function_api_ = api;
 }
 
 VectorScope::~VectorScope() {

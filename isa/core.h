@@ -66,6 +66,8 @@ class Core : public CoreState {
 
   // Outside a vector function this may let other cores run.
   void Emit(const Command& command);
+  // Forgets what the open vector function has done so far.
+  void DropRecords();
   void Report(Fault fault) { setup_.host->Report(std::move(fault)); }
   // Reports a fault after which the kernel cannot go on.
   [[noreturn]] void Fail(Fault fault);
@@ -93,6 +95,7 @@ class Core : public CoreState {
   std::vector<Instr> records_;
   std::vector<uint32_t> side_words_;
   Site function_site_;
+  const char* function_api_ = nullptr;
   std::unique_ptr<TensorState> tensor_state_;
 };
 

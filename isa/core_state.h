@@ -72,7 +72,7 @@ uint32_t RecordSideWords(const void* words, uint32_t count);
 // Marks a vector function for as long as it lives. Nested ones belong to the outermost.
 class VectorScope {
  public:
-  explicit VectorScope(Site site = Site::Here());
+  explicit VectorScope(Site site = Site::Here(), const char* api = nullptr);
   ~VectorScope();
   VectorScope(const VectorScope&) = delete;
   VectorScope& operator=(const VectorScope&) = delete;

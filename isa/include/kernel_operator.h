@@ -6,6 +6,7 @@
 #include "isa/api/debug.h"
 #include "isa/api/enums.h"
 #include "isa/api/keywords.h"
+#include "isa/api/library/library.h"
 #include "isa/api/raw/memory.h"
 #include "isa/api/reg/reg.h"
 #include "isa/api/scalar.h"

@@ -50,7 +50,8 @@ void Recorder::Record(const isa::BufferEvent& event) {
 }
 
 void Recorder::Record(const isa::VectorFunction& function) {
-  AddFunction(function.site, "vector function", std::get<VectorTimer>(vector_unit_).Time(function));
+  AddFunction(function.site, function.api != nullptr ? function.api : "vector function",
+              std::get<VectorTimer>(vector_unit_).Time(function));
 }
 
 void Recorder::Record(const isa::TensorOp& op) {

@@ -1,0 +1,401 @@
+#include "isa/api/library/expansion.h"
+
+#include <algorithm>
+#include <bit>
+#include <exception>
+#include <map>
+
+namespace aicsim::isa::library {
+namespace {
+
+using reg::UnsignedOf;
+
+uint64_t NumberBits(DType dtype, double number) {
+  if (dtype == DType::kF32) return std::bit_cast<uint32_t>(static_cast<float>(number));
+  return static_cast<uint64_t>(static_cast<int64_t>(number)) << (64 - Bits(dtype)) >> (64 - Bits(dtype));
+}
+
+Value Result(const Value& like) { return {like.owner, like.dtype}; }
+reg::Call On(const Value& value, Op op, uint8_t mode = 0) {
+  return value.owner->Instruction(op, value.dtype, value.dtype, mode);
+}
+
+// Every lane is enabled: only stores and totals heed the active ones. `b` is null if it is a scalar, or absent.
+Value Lanewise(Op op, const Value& a, const Value* b, const uint64_t* scalar = nullptr, const Value* old = nullptr) {
+  Value result = Result(a);
+  const void* const second = b != nullptr ? static_cast<const void*>(b->reg.bytes) : scalar;
+  lanes::Compute(op, a.dtype, reg::RunningMode(), result.reg.bytes, a.reg.bytes, second,
+                 old != nullptr ? old->reg.bytes : nullptr, kVectorBytes >> std::countr_zero<unsigned>(Bytes(a.dtype)),
+                 scalar != nullptr ? lanes::kScalarB : 0);
+  result.reg.id =
+      On(a, op, scalar != nullptr ? Instr::kScalar : 0)
+          .Record(scalar != nullptr ? reg::Folded(*scalar) : 0, a.reg.id, b != nullptr ? b->reg.id : kNoValue,
+                  old != nullptr ? old->reg.id : kNoValue, a.owner->all().id);
+  return result;
+}
+
+Value Converted(Op op, const Value& a, DType to, Rounding rounding) {
+  Value result{a.owner, to};
+  lanes::ConvertInRegister(lanes::ConversionUnder(reg::RunningMode(), to, a.dtype, rounding, Bits(to) == 8),
+                           result.reg.bytes, a.reg.bytes, 0);
+  result.reg.id = a.owner->Instruction(op, to, a.dtype).Record(0, a.reg.id, kNoValue, kNoValue, a.owner->all().id);
+  return result;
+}
+
+Value VectorOf(Term term, const Value& like) {
+  return term.value != nullptr ? *term.value : like.Constant(term.number);
+}
+
+}  // namespace
+
+DType LaneFor(DType element, int least_bytes) {
+  return IsFloat(element)
+             ? DType::kF32
+             : IntegerDType(std::max(Bytes(element), least_bytes), IsInteger(element) && !IsUnsigned(element));
+}
+
+// ---- Values
+
+Value Value::As(DType other) const { return {owner, other, reg}; }
+Value Value::Constant(double number) const { return owner->Constant(number, dtype); }
+
+// An element that is narrower than its lane sits in the lane's low bytes.
+Value Value::To(DType other, Rounding rounding) const {
+  if (other == dtype) return *this;
+  if (!lanes::Converts(other, dtype)) {
+    if (IsFloat(dtype) && Bits(other) == 8) return Whole(*this, rounding).To(DType::kF16).To(other);
+    if (IsFloat(dtype)) return To(dtype == DType::kF8E8M0 ? DType::kBF16 : DType::kF32).To(other, rounding);
+    if (IsFloat(other)) return To(LaneFor(dtype, 4)).As(DType::kS32).To(DType::kF32).To(other);
+    return As(other);
+  }
+  if (!lanes::Rounds(other, dtype, rounding)) rounding = other == DType::kHiF8 ? Rounding::kRound : Rounding::kRint;
+  return Converted(Op::kCast, *this, other, rounding);
+}
+
+Value Whole(const Value& a, Rounding rounding) { return Converted(Op::kTruncate, a, a.dtype, rounding); }
+
+Value Apply(Op op, const Value& a) { return Lanewise(op, a, nullptr); }
+
+Value Apply(Op op, Term a, Term b) {
+  const bool has_scalar_form =
+      op == Op::kAdd || op == Op::kMul || op == Op::kMax || op == Op::kMin || op == Op::kShiftRight;
+  if (a.value == nullptr) return has_scalar_form ? Apply(op, b, a) : Apply(op, b.value->Constant(a.number), b);
+  if (b.value != nullptr) return Lanewise(op, *a.value, b.value);
+  if (op == Op::kSub) return a + -b.number;
+  if (!has_scalar_form) return Apply(op, a, a.value->Constant(b.number));
+  const uint64_t scalar = NumberBits(a.value->dtype, b.number);
+  return Lanewise(op, *a.value, nullptr, &scalar);
+}
+
+Truth Compare(lanes::Relation relation, const Value& a, Term b) {
+  Truth result{a.owner};
+  const bool scalar = b.value == nullptr;
+  reg::Compare(On(a, Op::kCompare, static_cast<uint8_t>(relation) | (scalar ? Instr::kScalar : 0)), result.mask, &a.reg,
+               scalar ? nullptr : &b.value->reg, scalar ? NumberBits(a.dtype, b.number) : 0, a.owner->all());
+  return result;
+}
+
+Truth Combine(Op op, const Truth& a, const Truth& b) {
+  return {a.owner, reg::MaskLogic(op, a.mask, b.mask, a.owner->all(), a.owner->call.site)};
+}
+
+Value Where(const Truth& condition, const Value& yes, Term no) {
+  if (no.value == nullptr) return Where(condition, yes, yes.Constant(no.number));
+  Value result = Result(yes);
+  lanes::BlendRegister(Bytes(yes.dtype), result.reg.bytes, condition.mask.bits(), yes.reg.bytes, no.value->reg.bytes);
+  result.reg.id = On(yes, Op::kSelect).Record(0, yes.reg.id, no.value->reg.id, kNoValue, condition.mask.id);
+  return result;
+}
+Value Where(const Truth& condition, double yes, const Value& no) { return Where(condition, no.Constant(yes), no); }
+
+Value Fma(const Value& a, Term b, Term c) {
+  const Value factor = VectorOf(b, a);
+  const Value addend = VectorOf(c, a);
+  return Lanewise(Op::kMulDstAdd, factor, &addend, nullptr, &a);
+}
+
+std::array<Value, 2> LowAndHighProduct(const Value& a, Term b) {
+  std::array halves = {Result(a), Result(a)};
+  reg::Mull(On(a, Op::kMull), halves[0].reg, halves[1].reg, a.reg, VectorOf(b, a).reg, a.owner->all());
+  return halves;
+}
+
+Value Polynomial(const Value& x, std::initializer_list<double> coefficients) {
+  const double* next = coefficients.end() - 2;
+  Value sum = x * next[1] + next[0];
+  while (next != coefficients.begin()) sum = Fma(sum, x, *--next);
+  return sum;
+}
+
+// ---- Totals
+
+namespace {
+
+Op ReductionOf(Op op) { return op == Op::kMax ? Op::kReduceMax : op == Op::kMin ? Op::kReduceMin : Op::kReduceSum; }
+
+Value IdentityOf(Expansion& e, Op op) {
+  Operand identity =
+      Operand::Of<uint64_t>(op == Op::kMul ? NumberBits(e.lane(), 1) : lanes::Identity(ReductionOf(op), e.lane()));
+  identity.dtype = e.lane();
+  return e.Load(identity, 0);
+}
+
+}  // namespace
+
+Total::Total(Expansion& expansion, Op op) : op_(op), partial_(IdentityOf(expansion, op)) {}
+
+void Total::Take(const Value& value) { partial_ = Where(value.owner->active(), Apply(op_, partial_, value), partial_); }
+
+Value Total::Overall() const {
+  Value total = partial_;
+  Value other = Result(total);
+  const Mask& all = total.owner->all();
+  if (op_ != Op::kMul) {
+    reg::Reduce(On(total, ReductionOf(op_)), &other.reg, &total.reg, all);
+    reg::Duplicate(On(total, Op::kDuplicateLane), &total.reg, &other.reg, 0, all);
+    return total;
+  }
+  for (int64_t width = total.owner->lane_count(); width > 1; width /= 2) {
+    reg::Interleave(On(total, Op::kDeInterleave), &total.reg, &other.reg, &total.reg, &total.reg);
+    total = total * other;
+  }
+  return total;
+}
+
+// ---- Loops and masks
+
+bool Expansion::Loop::operator!=(bool) {
+  const bool again = next < count;
+  owner->Instruction(again ? Op::kLoopTrip : Op::kLoopExit, {}, {}).Record(id);
+  if (sets_mask && again) owner->Activate(std::min(step, count - next));
+  if (sets_mask && !again) {
+    owner->active_ = owner->all_;
+    owner->active_count_ = owner->lane_count();
+  }
+  return again;
+}
+
+void Expansion::Activate(int64_t count) {
+  active_count_ = std::clamp<int64_t>(count, 0, lane_count());
+  active_ = reg::FirstLanes(active_count_, Bytes(lane_));
+  active_.id = Instruction(Op::kUpdateMask, BitsFor(lane_), BitsFor(lane_), 1).Record(active_count_);
+}
+
+Value Expansion::Splat(uint64_t bits, DType dtype) {
+  Value result{this, dtype};
+  reg::Duplicate(On(result, Op::kDuplicate, Instr::kScalar), &result.reg, nullptr, bits, kUnmasked);
+  return result;
+}
+Value Expansion::Constant(double number, DType dtype) { return Splat(NumberBits(dtype, number), dtype); }
+
+Value Expansion::Indices(int64_t first) {
+  Value result{this, IntegerDType(Bytes(lane_), true)};
+  reg::Arange(On(result, Op::kArange, Instr::kScalar), &result.reg,
+              NumberBits(result.dtype, static_cast<double>(first)));
+  return result;
+}
+
+Value Expansion::Offsets(int64_t step, int first) { return Indices() * static_cast<double>(step) + first; }
+
+// ---- Memory
+
+std::byte* Expansion::Note(const Operand& operand, int64_t first, int64_t step, int64_t count, bool writes) {
+  const int64_t size = Bytes(operand.dtype);
+  if (Bits(operand.dtype) == 4) NotModelled((std::string(call.api) + " of a 4-bit type").c_str(), call.site);
+  const Extent extent{first * size, (first + (count - 1) * step + 1) * size};
+  const auto same = std::find_if(reaches_.begin(), reaches_.end(), [&](const Reach& reach) {
+    return reach.start.address == operand.at.address && reach.writes == writes;
+  });
+  if (count > 0 && same == reaches_.end()) {
+    reaches_.push_back({operand.at, writes, extent});
+  } else if (count > 0) {
+    same->extent = {std::min(same->extent.low, extent.low), std::max(same->extent.high, extent.high)};
+  }
+  return reg::Advanced(core.ub, static_cast<int32_t>(operand.at.address) + extent.low);
+}
+
+std::byte* Expansion::Touch(const Operand& operand, int64_t first, int64_t count, bool writes) {
+  std::byte* const at = Note(operand, first, 1, count, writes);
+  const uint64_t offset = reg::UbOffset(at);
+  return offset <= core.ub_bytes && count * Bytes(operand.dtype) <= static_cast<int64_t>(core.ub_bytes - offset)
+             ? at
+             : nullptr;
+}
+
+Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
+  const DType bits = BitsFor(lane_);
+  const DType element = BitsFor(from.dtype);
+  if (from.kind == Operand::Kind::kScalar) return Splat(from.bits, bits);
+  if (from.kind == Operand::Kind::kElement) first = step = 0;
+  const std::byte* const at = Note(from, first, step, active_count_, false);
+  const int skew = static_cast<int>(reg::UbOffset(at) % kBlockBytes);
+  Value result{this, bits};
+  if (step == 0) {
+    reg::Load(Instruction(Op::kLoad, element, element, static_cast<uint8_t>(Distribution::kBroadcast)), result.reg, at);
+    return element == bits ? result : result & static_cast<double>(NumberBits(element, -1));
+  }
+  if (step != 1) {
+    const Value indices = Offsets(step, skew / Bytes(element));
+    reg::LoadGathered(Instruction(Op::kLoadGathered, bits, element), &result.reg, at - skew, {indices.reg, Bytes(bits)},
+                      active_);
+  } else if (skew == 0 && Bytes(bits) <= 4 * Bytes(element)) {
+    reg::Load(Instruction(Op::kLoad, bits, element), result.reg, at);
+  } else {
+    UnalignedState state;
+    reg::LoadUnalignedPre(Instruction(Op::kLoadUnalignedPre, element, element), state, at);
+    reg::LoadUnaligned(Instruction(Op::kLoadUnaligned, element, element), &result.reg, state, at, 0);
+    for (int size = Bytes(element); size < Bytes(bits); size *= 2) {
+      reg::UnPack(Instruction(Op::kUnPack, UnsignedOf(2 * size), UnsignedOf(size)), &result.reg, result.reg);
+    }
+  }
+  return result;
+}
+
+Value Expansion::Load(const Operand& from, int64_t first, int64_t step) {
+  const bool extended = from.dtype == DType::kBool || IsUnsigned(from.dtype);
+  return LoadBits(from, first, step).As(extended ? BitsFor(lane_) : from.dtype).To(lane_);
+}
+
+void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, int64_t step) {
+  const DType bits = BitsFor(lane_);
+  const DType element = BitsFor(to.dtype);
+  std::byte* const at = Note(to, first, step, active_count_, true);
+  const int skew = static_cast<int>(reg::UbOffset(at) % kBlockBytes);
+  if (step != 1) {
+    const Value indices = Offsets(step, skew / Bytes(element));
+    reg::StoreScattered(Instruction(Op::kStoreScattered, element, bits), at - skew, &value.reg,
+                        {indices.reg, Bytes(bits)}, active_);
+  } else if (skew == 0 && Bytes(bits) <= 4 * Bytes(element)) {
+    reg::Store(Instruction(Op::kStore, element, bits), at, &value.reg, active_);
+  } else {
+    Register packed = value.reg;
+    for (int size = Bytes(bits); size > Bytes(element); size /= 2) {
+      reg::Pack(Instruction(Op::kPack, UnsignedOf(size / 2), UnsignedOf(size)), packed, &packed);
+    }
+    UnalignedState state;
+    const int64_t bytes = active_count_ * Bytes(element);
+    reg::StoreUnaligned(Instruction(Op::kStoreUnaligned, element, element), at, &packed, state, bytes);
+    reg::StoreUnalignedPost(Instruction(Op::kStoreUnalignedPost, element, element), at + bytes, state);
+  }
+}
+
+// Integers keep their low bits.
+void Expansion::Store(const Operand& to, int64_t first, const Value& value, int64_t step, Rounding rounding) {
+  StoreBits(to, first, IsFloat(to.dtype) || IsFloat(value.dtype) ? value.To(to.dtype, rounding) : value, step);
+}
+
+void Expansion::Put(const Operand& to, int64_t first, const Value& value, int64_t count) {
+  if (!Exists(to) || count <= 0) return;
+  if (count > 1) {
+    for (const int64_t i : Vectors(count)) Store(to, first + i, value);
+    return;
+  }
+  const Value element = IsFloat(to.dtype) ? value.To(to.dtype) : value;
+  reg::StoreFirst(Instruction(Op::kStoreFirst, BitsFor(to.dtype), BitsFor(to.dtype)), Note(to, first, 1, 1, true),
+                  element.reg);
+}
+
+void Expansion::Copy(const Operand& to, int64_t to_first, const Operand& from, int64_t from_first,
+                     std::vector<Axis> axes) {
+  Axis inner{1, 1, 1};
+  for (; !axes.empty(); axes.pop_back()) {
+    const Axis& outer = axes.back();
+    if (inner.count == 1 && outer.to_stride == 1) {
+      inner = outer;
+    } else if (outer.count == 1 ||
+               (outer.to_stride == inner.count && outer.from_stride == inner.count * inner.from_stride)) {
+      inner.count *= outer.count;
+    } else {
+      break;
+    }
+  }
+  int64_t rows = 1;
+  for (const Axis& axis : axes) rows *= std::max<int64_t>(axis.count, 0);
+  for (int64_t row : Times(inner.count > 0 ? rows : 0)) {
+    int64_t to_row = to_first;
+    int64_t from_row = from_first;
+    for (auto axis = axes.rbegin(); axis != axes.rend(); row /= axis->count, ++axis) {
+      to_row += row % axis->count * axis->to_stride;
+      from_row += row % axis->count * axis->from_stride;
+    }
+    for (const int64_t i : Vectors(inner.count)) {
+      StoreBits(to, to_row + i, LoadBits(from, from_row + i * inner.from_stride, inner.from_stride));
+    }
+  }
+}
+
+// ---- Beginning and ending
+
+Expansion::Expansion(Call call, DType lane)
+    : Checks(call), lane_(lane), all_(MaskBits::All()), active_count_(lane_count()) {
+  if (core.function_depth != 0) NotModelled((std::string(call.api) + " inside a vector function").c_str(), call.site);
+  scope_.emplace(call.site, call.api);
+  all_.id = Instruction(Op::kCreateMask, DType::kU8, DType::kU8, 1).Record(kVectorBytes);
+  active_ = all_;
+}
+
+Expansion::~Expansion() noexcept(false) {
+  if (core.arch == Arch::k910B) ChargeRecords();
+  if (core.arch == Arch::k910B || !passes_.empty() || std::uncaught_exceptions() != 0) core.DropRecords();
+  scope_.reset();
+  std::erase_if(reaches_,
+                [&](const Reach& reach) { return !InUb(reach.writes ? "dst" : "src", reach.start, reach.extent, 1); });
+  IssuePasses();
+}
+
+// One pass for each instruction of the source, with a repeat for each time that it ran. Loads and stores are part of
+// the passes beside them, but for a store of what was just loaded.
+void Expansion::ChargeRecords() {
+  using Place = std::pair<uint32_t, uint32_t>;  // A loop, and an instruction of its trip.
+  std::vector<Place> open = {{}};
+  std::map<std::pair<Place, Op>, size_t> known;
+  for (const Instr& instr : std::span(core.first, core.next)) {
+    const Form form = Info(instr.op).form;
+    if (form == Form::kMarker) {
+      if (open.back().first == instr.operand) open.pop_back();
+      if (instr.op == Op::kLoopTrip) open.emplace_back(instr.operand, 0);
+      continue;
+    }
+    const bool copies = form == Form::kStore && instr.sources[0] != kNoValue &&
+                        Info(core.first[ProducerOf(instr.sources[0])].op).form == Form::kLoad;
+    const bool is_constant = instr.op == Op::kDuplicate && open.size() > 1;
+    if (!copies && (form > Form::kPermute || is_constant)) continue;
+    ++open.back().second;
+    const Op op = copies ? Op::kMove : instr.op;
+    const auto [entry, is_new] = known.try_emplace({open.back(), op}, passes_.size());
+    if (is_new) passes_.push_back({op, instr.dtype, 0});
+    ++passes_[entry->second].repeats;
+  }
+  if (passes_.empty()) passes_.push_back({Op::kMove, lane_, 1});
+}
+
+// The first pass reads all that the expansion read, and the last writes all that it wrote.
+void Expansion::IssuePasses() {
+  if (reaches_.empty()) return;
+  std::array<std::vector<Region>, 2> regions;
+  for (const Reach& reach : reaches_) {
+    regions[reach.writes].push_back({.address = static_cast<uint64_t>(reach.start.address + reach.extent.low),
+                                     .run_bytes = static_cast<uint64_t>(reach.extent.high - reach.extent.low)});
+  }
+  for (const Pass& pass : passes_) {
+    const TensorOp::Operand operand{pass.dtype};
+    TensorOp op{.site = call.site,
+                .api = call.api,
+                .op = pass.op,
+                .repeats = static_cast<uint32_t>(pass.repeats),
+                .destination = operand};
+    if (core.arch == Arch::k950) op.sources = {&operand, 1};
+    if (&pass == &passes_.front()) op.reads = regions[0];
+    if (&pass == &passes_.back()) op.writes = regions[1];
+    core.Emit(op);
+    if (&pass != &passes_.back()) SeparatePasses(call);
+  }
+}
+
+void SeparatePasses(Call call) {
+  Core& core = Core::Running(call.site);
+  if (core.arch == Arch::k910B)
+    core.Emit(Sync{call.site, Sync::Kind::kBarrier, Pipe::kVector, Pipe::kAll, Sync::Origin::kLibrary});
+}
+
+}  // namespace aicsim::isa::library

@@ -1,0 +1,361 @@
+// The high-level library against plain loops over the C library's functions.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <random>
+
+#include "kernel_operator.h"
+#include "tests/support/test_core.h"
+#include "tiling/library_tiling.h"
+
+namespace aicsim::isa {
+namespace {
+
+using namespace AscendC;  // NOLINT(google-build-using-namespace)
+using Numbers = std::vector<double>;
+using Floats = LocalTensor<float>;
+
+class Library : public ::testing::TestWithParam<Arch> {
+ protected:
+  ~Library() override { EXPECT_TRUE(host_.faults.empty()) << host_.faults.front().message; }
+
+  template <class T = float>
+  LocalTensor<T> Empty(size_t count) {
+    const LocalTensor<T> tensor(TPosition::VECCALC, used_, count);
+    used_ += (count * sizeof(T) / 32 + 2) * 32;
+    return tensor;
+  }
+  template <class T = float>
+  LocalTensor<T> Holding(const Numbers& values) {
+    const LocalTensor<T> tensor = Empty<T>(values.size());
+    std::transform(values.begin(), values.end(), Data(tensor), [](double x) { return static_cast<T>(x); });
+    return tensor;
+  }
+  template <class T = float>
+  LocalTensor<T> Random(size_t count, double low = -4, double high = 4) {
+    Numbers values(count);
+    for (double& x : values) x = low + (high - low) * std::ldexp(random_(), -32);
+    return Holding<T>(values);
+  }
+
+  template <class T>
+  static T* Data(const LocalTensor<T>& tensor) {
+    return reinterpret_cast<T*>(tensor.GetPhyAddr());  // NOLINT(performance-no-int-to-ptr)
+  }
+  template <class T>
+  static Numbers Values(const LocalTensor<T>& tensor) {
+    return Numbers(Data(tensor), Data(tensor) + tensor.GetSize());
+  }
+
+  // Also that nothing was written past the tensor.
+  template <class T>
+  void Expect(const LocalTensor<T>& tensor, const std::function<double(int)>& want, double relative = 0,
+              double absolute = 0) {
+    const Numbers got = Values(tensor);
+    for (size_t i = 0; i < got.size(); ++i) {
+      const double exact = want(static_cast<int>(i));
+      if (got[i] == static_cast<float>(exact) || (std::isnan(got[i]) && std::isnan(exact))) continue;
+      ASSERT_NEAR(got[i], exact, relative * std::abs(exact) + absolute) << "at " << i;
+    }
+    EXPECT_EQ(*reinterpret_cast<std::byte*>(Data(tensor) + got.size()), Core::kJunk);
+  }
+
+  testing::TestCore host_{GetParam()};
+  uint32_t used_ = 0;
+  std::mt19937 random_{1};
+};
+
+INSTANTIATE_TEST_SUITE_P(BothChips, Library, ::testing::Values(Arch::k950, Arch::k910B));
+
+#define UNARY(Name, low, high, expression, absolute)                               \
+  {#Name,   [](const Floats& y, const Floats& x) { Name(y, x); }, low, high, [](double x) { return expression; }, \
+   absolute}
+
+TEST_P(Library, FunctionsOfOneFloatAreAccurate) {
+  const auto digamma = [](double x) { return (std::lgamma(x + 1e-6) - std::lgamma(x - 1e-6)) / 2e-6; };
+  const struct {
+    const char* name;
+    void (*run)(const Floats&, const Floats&);
+    double low, high;
+    double (*exact)(double);
+    double absolute;
+  } cases[] = {
+      UNARY(Sin, -1e5, 1e5, std::sin(x), 1e-30),
+      UNARY(Cos, -1e5, 1e5, std::cos(x), 0),
+      UNARY(Tan, -100, 100, std::tan(x), 1e-30),
+      UNARY(Atan, -5, 5, std::atan(x), 0),
+      UNARY(Asin, -1.1, 1.1, std::asin(x), 0),
+      UNARY(Acos, -1.1, 1.1, std::acos(x), 0),
+      UNARY(Sinh, -90, 90, std::sinh(x), 0),
+      UNARY(Cosh, -90, 90, std::cosh(x), 0),
+      UNARY(Tanh, -3, 3, std::tanh(x), 0),
+      UNARY(Asinh, -9, 9, std::asinh(x), 0),
+      UNARY(Acosh, 0, 9, std::acosh(x), 0),
+      UNARY(Atanh, -1.1, 1.1, std::atanh(x), 0),
+      UNARY(Erf, -4, 4, std::erf(x), 0),
+      UNARY(Erfc, -3, 10, std::erfc(x), 2e-38),
+      UNARY(Log, -1, 100, std::log(x), 0),
+      UNARY(Log2, 0, 100, std::log2(x), 0),
+      UNARY(Log10, 0, 100, std::log10(x), 0),
+      UNARY(Lgamma, -9, 30, std::lgamma(x), 1e-5),
+      UNARY(Floor, -9, 9, std::floor(x), 0),
+      UNARY(Ceil, -9, 9, std::ceil(x), 0),
+      UNARY(Round, -9, 9, std::rint(x), 0),
+      UNARY(Trunc, -9, 9, std::trunc(x), 0),
+      UNARY(Frac, -9, 9, x - std::trunc(x), 0),
+      UNARY(Sign, -9, 9, 1. * (x > 0) - (x < 0), 0),
+      UNARY(Sigmoid, -20, 20, 1 / (1 + std::exp(-x)), 0),
+      UNARY(Silu, -20, 20, x / (1 + std::exp(-x)), 0),
+      UNARY(FasterGelu, -4, 4, x / (1 + std::exp(-1.702 * x)), 0),
+      UNARY(Gelu, -4, 4, x / (1 + std::exp(-std::sqrt(8 / M_PI) * (x + 0.044715 * x * x * x))), 1e-8),
+  };
+  const Numbers special = {0, -0.0, 1, -1, 2.5, 1e-20, -1e-3, NAN, INFINITY, -INFINITY};
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.name);
+    used_ = 0;
+    const Floats x = Random(3001, c.low, c.high);
+    std::copy(special.begin(), special.end(), Data(x));
+    const Floats y = Empty(x.GetSize());
+    c.run(y, x);
+    Expect(y, [&](int i) { return c.exact(Data(x)[i]); }, 1e-6, c.absolute);
+  }
+  const Floats x = Holding({0.25, 1, 7.5, 300, -0.4, -6.7});
+  const Floats y = Empty(x.GetSize());
+  Digamma(y, x);
+  Expect(y, [&](int i) { return digamma(Data(x)[i]); }, 1e-5);
+}
+
+TEST_P(Library, HalvesAreComputedInFloatAndInPlace) {
+  const auto x = Random<half>(100);
+  const Numbers before = Values(x);
+  Tanh(x, x, Empty<uint8_t>(32), 90);
+  Expect(x, [&](int i) { return i < 90 ? std::tanh(before[i]) : before[i]; }, 0x1p-11);
+}
+
+TEST_P(Library, PowersAndRemaindersFollowC) {
+  const Numbers special = {0, -0.0, 1, -1, 2, -2, 0.5, -3, 1.7, 41, INFINITY, -INFINITY, NAN};
+  Numbers a;
+  Numbers b;
+  for (const double x : special) {
+    for (const double y : special) a.push_back(static_cast<float>(x)), b.push_back(static_cast<float>(y));
+  }
+  const Floats x = Holding(a);
+  const Floats y = Holding(b);
+  const Floats z = Empty(a.size());
+  Power(z, x, y);
+  Expect(z, [&](int i) { return std::pow(a[i], b[i]); }, 1e-5);
+  static constexpr PowerConfig kPrecise{PowerAlgo::DOUBLE_FLOAT_TECH};
+  Power<float, false, kPrecise>(z, x, 7);
+  Expect(z, [&](int i) { return std::pow(a[i], 7); }, 1e-6);
+  Hypot(z, x, y);
+  Expect(z, [&](int i) { return std::hypot(a[i], b[i]); }, 3e-7);
+  Fmod(z, x, y);
+  Expect(z, [&](int i) { return std::fmod(a[i], b[i]); });
+
+  static constexpr FmodConfig kIterated{FmodAlgo::ITERATION_COMPENSATION};
+  const Floats large = Random(z.GetSize(), -1e30, 1e30);
+  const Floats small = Random(z.GetSize());
+  Fmod<float, false, kIterated>(z, large, small);
+  Expect(z, [&](int i) { return std::fmod(Data(large)[i], Data(small)[i]); });
+
+  const auto whole = Empty<int8_t>(6);
+  Power(whole, Holding<int8_t>({3, -2, 0, -1, 5, 3}), Holding<int8_t>({4, 7, 0, -3, -1, 5}));
+  EXPECT_EQ(Values(whole), (Numbers{81, -128, 1, -1, 0, -13}));
+}
+
+TEST_P(Library, TestsAndChoicesTakeAnyWidth) {
+  const auto x = Holding<int64_t>({0, -5, 0x1p40, 0, 9});
+  const auto truth = Empty<bool>(5);
+  LogicalAnds(truth, x, 3, 5);
+  EXPECT_EQ(Values(truth), (Numbers{0, 1, 1, 0, 1}));
+  const auto y = Empty<int64_t>(5);
+  Where(y, x, -1, truth, 5);
+  Clamp(y, y, -2, 10, 5);
+  EXPECT_EQ(Values(y), (Numbers{-1, -2, 10, -1, 9}));
+  const auto finite = Empty<bfloat16_t>(3);
+  IsFinite(finite, Holding<bfloat16_t>({NAN, 2, -INFINITY}), 3);
+  EXPECT_EQ(Values(finite), (Numbers{0, 1, 0}));
+
+  const Floats kept = Empty(160);
+  const Floats all = Random(160);
+  const auto bits = Random<uint8_t>(64, 0, 256);
+  DropOut(kept, all, bits, 0.5F, {2, 80, 32});
+  Expect(kept, [&](int i) { return (Data(bits)[i / 80 * 32 + i % 80 / 8] >> i % 8 & 1) * 2 * Data(all)[i]; });
+}
+
+TEST_P(Library, ReducesAlongEitherAxis) {
+  const Floats x = Random(5 * 72, 0.5, 1.5);
+  const uint32_t shape[] = {5, 70};
+  const auto fold = [&](int first, int count, int step, double total, auto op) {
+    for (int i = 0; i < count; ++i) total = op(total, Data(x)[first + i * step]);
+    return total;
+  };
+  const Floats rows = Empty(5);
+  ReduceSum<float, Pattern::Reduce::AR>(rows, x, shape, true);
+  Expect(rows, [&](int i) { return fold(72 * i, 70, 1, 0, std::plus()); }, 1e-6);
+  ReduceProd<float, Pattern::Reduce::AR>(rows, x, shape, false);
+  Expect(rows, [&](int i) { return fold(70 * i, 70, 1, 1, std::multiplies()); }, 1e-5);
+  const Floats columns = Empty(70);
+  ReduceMean<float, Pattern::Reduce::RA>(columns, x, Empty<uint8_t>(32), shape, true);
+  Expect(columns, [&](int i) { return fold(i, 5, 72, 0, std::plus()) / 5; }, 1e-6);
+
+  const Floats sums = Empty(x.GetSize());
+  const Floats last = Empty(72);
+  CumSum(sums, last, x, {5, 72});
+  Expect(sums, [&](int i) { return fold(i / 72 * 72, i % 72 + 1, 1, 0, std::plus()); }, 1e-6);
+  Expect(last, [&](int i) { return Data(sums)[4 * 72 + i]; });
+
+  const auto highest = Empty<int8_t>(2);
+  const uint32_t small[] = {2, 3};
+  ReduceMax<int8_t, Pattern::Reduce::AR>(highest, Holding<int8_t>({-9, -4, -7, 1, -1, 0}), small, false);
+  EXPECT_EQ(Values(highest), (Numbers{-4, 1}));
+}
+
+TEST_P(Library, SoftmaxInTwoPartsGivesTheSumsOfTheWhole) {
+  const auto x = Random<half>(3 * 80);
+  const auto y = Empty<half>(3 * 80);
+  const Floats sum = Empty(3 * 8);
+  const Floats max = Empty(3 * 8);
+  const Numbers in = Values(x);
+  const auto row_max = [&](int row) { return *std::max_element(&in[80L * row], &in[80L * row + 75]); };
+  const auto row_sum = [&](int row) {
+    return std::accumulate(&in[80L * row], &in[80L * row + 75], 0.,
+                           [&](double s, double v) { return s + std::exp(v - row_max(row)); });
+  };
+  SoftMax<half>(y, sum, max, x, SoftMaxTiling{}, {3, 80, 3, 75});
+  Expect(y, [&](int i) { return i % 80 < 75 ? std::exp(in[i] - row_max(i / 80)) / row_sum(i / 80) : 0; }, 1e-3, 1e-7);
+  Expect(sum, [&](int i) { return row_sum(i / 8); }, 1e-6);
+
+  const auto rescale = Empty<half>(3 * 16);
+  SoftmaxFlashV2<half>(y, sum, max, x, rescale, sum, max, SoftMaxTiling{}, {3, 80, 3, 32});
+  SoftmaxFlashV2<half, true>(y, sum, max, x[32], rescale, sum, max, SoftMaxTiling{}, {3, 80, 3, 43});
+  Expect(max, [&](int i) { return row_max(i / 8); });
+  Expect(sum, [&](int i) { return row_sum(i / 8); }, 1e-6);
+
+  EXPECT_TRUE((AdjustSoftMaxRes<half, float>(y, max, std::bit_cast<uint32_t>(Data(max)[8]), 7, {3, 80, 3, 80})));
+  EXPECT_EQ(Values(y)[159], 7);
+}
+
+TEST_P(Library, WelfordAndLayerNormAgree) {
+  const Floats x = Random(200);
+  const Floats gamma = Random(200);
+  const Numbers in = Values(x);
+  const double mean = std::accumulate(in.begin(), in.end(), 0.) / 200;
+  const double variance = std::inner_product(in.begin(), in.end(), in.begin(), 0.) / 200 - mean * mean;
+  const Floats y = Empty(200);
+  const Floats got_mean = Empty(1);
+  const Floats got_variance = Empty(1);
+  LayerNormTiling tiling;
+  GetLayerNormNDTilingInfo(TensorShape({1, 1, 200, 200}), 0, 4, false, tiling);
+  LayerNorm(y, got_mean, got_variance, x, gamma, x, 0.5F, tiling);
+  Expect(y, [&](int i) { return (in[i] - mean) / std::sqrt(variance + 0.5) * Data(gamma)[i] + in[i]; }, 0, 1e-5);
+
+  const Floats means = Holding(Numbers(80));
+  const Floats squares = Holding(Numbers(80));
+  for (uint32_t part = 0; part < 3; ++part) {
+    WelfordUpdate(means, squares, means, squares, x[80 * part],
+                  {1, 80, part < 2 ? 80U : 40U, 1.F / static_cast<float>(part + 1)});
+  }
+  WelfordFinalize(got_mean, got_variance, means, squares, {3, 80, 3, 40, 2, 40, 1.F / 80, 1.F / 200});
+  Expect(got_mean, [&](int) { return mean; }, 0, 1e-6);
+  Expect(got_variance, [&](int) { return variance; }, 1e-6);
+}
+
+TEST_P(Library, QuantisesByGroupAndBack) {
+  const Floats x = Random<float>(2 * 64, -80, 80);
+  std::transform(Data(x), Data(x) + 128, Data(x), [](float v) { return std::rint(v); });
+  const Numbers scales = {0.5, 2, 1, -0.25};
+  const auto q = Empty<int8_t>(128);
+  static constexpr QuantizeConfig kGroups{QuantizePolicy::PER_GROUP, false, RoundMode::CAST_FLOOR};
+  Quantize<kGroups>(q, x, Holding(scales), 0, {2, 64, 32});
+  Expect(q, [&](int i) { return std::clamp(std::floor(Data(x)[i] * scales[i / 32]), -128., 127.); });
+  const auto back = Empty<half>(128);
+  AscendAntiQuant<int8_t, half, true>(back, q, Holding<half>({1, 2}), Holding<half>({2, 3}), 64);
+  Expect(back, [&](int i) { return i < 64 ? (Data(q)[i] + 1) * 2 : (Data(q)[i] + 2) * 3; });
+}
+
+TEST_P(Library, MovesElementsToAnyAlignment) {
+  const auto x = Random<int16_t>(3 * 5 * 7, -999, 999);
+  const auto y = Empty<int16_t>(3 * 4 * 5 * 3 * 7);
+  const uint32_t from[] = {3, 1, 5, 1, 7};
+  const uint32_t to[] = {3, 4, 5, 3, 7};
+  BroadcastTiling tiling;
+  GetBroadcastTilingInfo<int16_t>(5, to, from, false, tiling);
+  Broadcast(y, x, to, from, &tiling);
+  Expect(y, [&](int i) { return Data(x)[i / 420 * 35 + i / 21 % 5 * 7 + i % 7]; });
+  const uint32_t column[] = {105, 1};
+  const uint32_t matrix[] = {105, 12};
+  Broadcast<int16_t, 2, 1>(y, x, matrix, column);
+  Expect(y, [&](int i) { return Data(x)[i / 12]; });
+
+  const auto turned = Empty<int16_t>(105);
+  ConfusionTransposeTiling shape;
+  GetTransposeTilingInfo(TensorShape({3, 5, 7}), 0, 2, 15, shape);
+  Transpose(turned, x, TransposeType::TRANSPOSE_ND2ND_210, shape);
+  Expect(turned, [&](int i) { return Data(x)[i % 3 * 35 + i / 3 % 5 * 7 + i / 15]; });
+
+  const auto padded = Empty<int16_t>(7 * 16);
+  Pad(padded, x, {1, 0, -8}, {7, 15, 15});
+  Expect(padded, [&](int i) { return i % 16 == 0 ? -8 : Data(x)[i / 16 * 15 + i % 16 - 1]; });
+}
+
+TEST_P(Library, SortsStablyWithIndices) {
+  constexpr int kCount = 5 * 32;
+  const Floats x = Random(kCount);
+  std::transform(Data(x), Data(x) + kCount, Data(x), [](float v) { return std::floor(v) + 0.5F; });
+  Numbers order(kCount);
+  std::iota(order.begin(), order.end(), 0);
+  const auto indices = Holding<uint32_t>(order);
+  const auto at = [&](double i) { return Data(x)[static_cast<int>(i)]; };
+  std::stable_sort(order.begin(), order.end(), [&](double a, double b) { return at(a) > at(b); });
+
+  const Floats pairs = Empty(GetSortLen<float>(kCount));
+  const Floats scores = Empty(kCount);
+  const auto places = Empty<uint32_t>(kCount);
+  Sort<float, true>(pairs, x, indices, Empty(pairs.GetSize()), 5);
+  Extract(scores, places, pairs, 5);
+  EXPECT_EQ(Values(places), order);
+  Expect(scores, [&](int i) { return at(order[i]); });
+
+  const auto best = Empty<int32_t>(8);
+  TopK(Empty(8), best, x, {}, {}, 8, {}, {1, kCount, kCount});
+  Expect(best, [&](int i) { return order[i]; });
+}
+
+// The zero key and counter's answer is among those published with Random123.
+TEST_P(Library, PhiloxGivesThePublishedWords) {
+  const auto words = Empty<uint32_t>(7);
+  PhiloxRandom<10>(words, {0, 0}, {~0U, ~0U, ~0U, ~0U}, 7);
+  EXPECT_THAT(Values(words[4]), ::testing::ElementsAre(0x6627E8D5, 0xE169C58D, 0xBC57AC4C));
+  EXPECT_EQ(Data(words)[7], ~0U);
+}
+
+TEST_P(Library, IsIssuedAtTheCallersLineUnderItsOwnName) {
+  const Floats x = Random(640);
+  std::vector<std::string> issued;
+  const auto note = [&](const auto& work, size_t size) {
+    issued.push_back(std::string(work.api) + " " + std::to_string(work.site.line()) + " " + std::to_string(size));
+  };
+  host_.observer = [&](const Command& command) {
+    if (const auto* function = std::get_if<VectorFunction>(&command)) note(*function, 0);
+    if (const auto* pass = std::get_if<TensorOp>(&command)) note(*pass, pass->repeats);
+  };
+  const int line = __LINE__;
+  Sigmoid(x, x);
+  ASSERT_EQ(issued.size(), GetParam() == Arch::k950 ? 1 : 4);  // Negate, exponential, add and divide.
+  EXPECT_THAT(issued, ::testing::Each("Sigmoid (aicsim's expansion) " + std::to_string(line + 1) +
+                                      (GetParam() == Arch::k950 ? " 0" : " 10")));
+}
+
+TEST_P(Library, ReportsAnOverrunOfItsDestination) {
+  Sin(Empty(64), Random(128));
+  ASSERT_EQ(host_.faults.size(), 1);
+  EXPECT_EQ(host_.faults[0].kind, FaultKind::kUbOutOfBounds);
+  host_.faults.clear();
+}
+
+}  // namespace
+}  // namespace aicsim::isa
