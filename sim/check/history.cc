@@ -6,7 +6,7 @@ namespace aicsim::sim::check {
 namespace {
 
 // How many accesses gather between folds, at least.
-constexpr size_t kFoldBatch = 12;
+constexpr size_t kFoldBatch = 24;
 constexpr size_t kRingLength = 8;
 
 }  // namespace

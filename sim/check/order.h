@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "isa/command.h"
@@ -32,10 +34,23 @@ struct Clock : ByPipe<Epoch> {
   Epoch awaits = 0;
 
   void Join(const Clock& other) {
-    for (const Pipe pipe : kPipes) (*this)[pipe] = std::max((*this)[pipe], other[pipe]);
+    Blend(lanes() < other.lanes(), other.lanes());
     awaits = std::max(awaits, other.awaits);
   }
+  // Takes one pipe's epoch from `other`, plus `ahead`.
+  void Take(Pipe pipe, const Clock& other, Epoch ahead = 0) {
+    Blend(Lanes{0, 1, 2, 3} == static_cast<Epoch>(pipe), other.lanes() + ahead);
+  }
   bool operator==(const Clock&) const = default;
+
+ private:
+  // The four are always written together: a copy that follows the store of just one would stall the host.
+  using Lanes = Epoch __attribute__((vector_size(16)));
+  Lanes lanes() const { return std::bit_cast<Lanes>(static_cast<const ByPipe<Epoch>&>(*this)); }
+  void Blend(auto where, Lanes others) {
+    const Lanes blended = where ? others : lanes();
+    std::memcpy(data(), &blended, sizeof(blended));
+  }
 };
 
 // Numbers the epochs.
@@ -43,7 +58,7 @@ class Epochs {
  public:
   // The epoch of work that the pipe is given now.
   Epoch Open(Pipe pipe) {
-    now_[pipe] = sealed_[pipe] + 1;
+    now_.Take(pipe, sealed_, 1);
     return now_[pipe];
   }
   Epoch OpenAwait() { return ++now_.awaits; }
@@ -71,7 +86,7 @@ inline uint32_t FlagOf(const Sync& flag) {
 template <class T, uint32_t kKeys>
 class Sparse {
  public:
-  T& operator[](uint32_t key) {
+  [[gnu::always_inline]] T& operator[](uint32_t key) {
     if (slots_[key] == 0) [[unlikely]]
       Use(key);
     return used_[slots_[key] - 1];
@@ -98,7 +113,7 @@ class Order {
   Clock After(Pipe pipe, const Clock& now) const {
     if (pipe == Pipe::kAll) return now;
     Clock clock = before_[pipe];
-    clock[pipe] = now[pipe];
+    clock.Take(pipe, now);
     return clock;
   }
 

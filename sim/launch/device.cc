@@ -17,6 +17,12 @@ namespace {
 
 using State = CoreRunner::State;
 
+uint32_t AddressableUbBytes(const Chip& chip) {
+  const uint32_t unreserved = chip.ub_bytes();
+  const bool enforced = chip.Integer("unified_buffer.reserve_is_enforced", 0, 1) != 0;
+  return enforced ? unreserved : chip.Integer("unified_buffer.size_kib", 0, INT32_MAX) << 10;
+}
+
 void ReportBlockedCores(const Rounds::Cores& cores, LaunchContext& launch, std::vector<FaultLog>& faults) {
   const int64_t returned = std::ranges::count(cores, State::kDone, &CoreRunner::state);
   for (size_t core = 0; core < cores.size(); ++core) {
@@ -49,7 +55,7 @@ struct Device::Parts {
 
   Options options;
   Chip chip;
-  uint32_t ub_bytes = chip.ub_bytes();
+  uint32_t ub_bytes = AddressableUbBytes(chip);
   double ticks_per_cycle = chip.Number("core.system_counter_mhz", 1e-3, 1e5) / chip.clock_mhz();
   std::optional<Sanitizer> sanitizer;
   std::optional<Timing> timing;
