@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
 #include <set>
 #include <unordered_map>
 
@@ -31,7 +31,7 @@ Bounds BoundsOf(const UnitSpec& spec, const RunResult& run) {
     const TimingClass& timing = spec.classes[node->opcode.timing_class];
     unit_cycles[timing.unit] += runs * timing.interval_cycles;
     if (node->IsAccess()) {
-      rows += runs * std::popcount(DemandOf(node->footprint, 0).banks);
+      rows += runs * std::popcount(DemandOf(node->footprint).banks);
     } else {
       by_ports[timing.ports - 1] += runs;
     }
@@ -61,7 +61,7 @@ VectorLimit LimitOf(const UnitSpec& spec, const RunResult& run, const Bounds& bo
   }
   if (fills(run.bank_cycles, 85) && fills(run.conflict_cycles, 25)) return VectorLimit::kBankConflict;
   if (spills > 0) return VectorLimit::kRegisters;
-  if (!fills(std::reduce(run.stall_cycles.begin(), run.stall_cycles.end()), 10) && fills(run.dispatch_cycles, 80)) {
+  if (!fills(run.stall_cycles, 10) && fills(run.dispatch_cycles, 80)) {
     return fills(run.loop_cycles, 25) ? VectorLimit::kLoopOverhead : VectorLimit::kDispatch;
   }
   if (fills(run.conflict_cycles, 50) && !fills(bounds.ports, 50)) return VectorLimit::kBankConflict;

@@ -5,19 +5,14 @@
 
 namespace aicsim::sim::vector {
 
-BankDemand DemandOf(const Footprint& footprint, uint32_t operand) {
-  const uint32_t address = operand & Node::kAddressMask;
-  const int first = static_cast<int>(address / kRowBytes % kBanks);
+BankDemand DemandOf(const Footprint& footprint) {
   if (footprint.blocks == 0) {
-    const uint32_t rows = std::min((footprint.bytes + kRowBytes - 1) / kRowBytes, kBanks);
-    return {std::rotl(static_cast<uint16_t>((1U << rows) - 1), first),
-            static_cast<uint16_t>(1 + (operand >> Node::kAddressBits))};
+    return {static_cast<uint16_t>((1U << std::min((footprint.bytes + kRowBytes - 1) / kRowBytes, kBanks)) - 1)};
   }
   uint16_t banks = 0;
   for (uint32_t block = 0; block < footprint.blocks; ++block) banks |= 1U << block * footprint.stride_blocks % kBanks;
   const int used = std::popcount(banks);
-  return {std::rotl(banks, first),
-          static_cast<uint16_t>(footprint.stride_blocks == 0 ? 1 : (footprint.blocks + used - 1) / used)};
+  return {banks, static_cast<uint16_t>(footprint.stride_blocks == 0 ? 1 : (footprint.blocks + used - 1) / used)};
 }
 
 BankDemand IdealDemand(BankDemand demand, int port) {

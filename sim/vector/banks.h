@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -20,7 +21,14 @@ struct BankDemand {
   uint16_t rounds = 1;
 };
 
-BankDemand DemandOf(const Footprint& footprint, uint32_t operand);
+// At address 0.
+BankDemand DemandOf(const Footprint& footprint);
+
+// The same at a node's memory operand.
+inline BankDemand DemandAt(BankDemand demand, uint32_t operand) {
+  return {std::rotl(demand.banks, static_cast<int>(operand / kRowBytes % kBanks)),
+          static_cast<uint16_t>(demand.rounds + (operand >> Node::kAddressBits))};
+}
 
 // The same access, if it lay in the best place for the first or the second UB port.
 BankDemand IdealDemand(BankDemand demand, int port);

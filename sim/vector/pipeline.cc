@@ -5,7 +5,7 @@
 #include <deque>
 #include <utility>
 
-#include "sim/vector/banks.h"
+#include "sim/vector/decoded.h"
 
 namespace aicsim::sim::vector {
 namespace {
@@ -21,25 +21,17 @@ constexpr int Index(Enum value) {
 
 void Raise(Cycle& cycle, Cycle at_least) { cycle = std::max(cycle, at_least); }
 
-// Objects with stable addresses, reused without allocating.
+// Objects with stable addresses, reused without allocating. T has a member `next_free`.
 template <class T>
 class Pool {
  public:
-  T* Take() {
-    if (free_.empty()) return &items_.emplace_back();
-    T* item = free_.back();
-    free_.pop_back();
-    return item;
-  }
-  void Return(T* item) { free_.push_back(item); }
+  T& Take() { return free_ == nullptr ? items_.emplace_back() : *std::exchange(free_, free_->next_free); }
+  void Return(T& item) { item.next_free = std::exchange(free_, &item); }
 
  private:
   std::deque<T> items_;
-  std::vector<T*> free_;
+  T* free_ = nullptr;
 };
-
-// How a consumer takes a result, which decides how soon it can.
-enum class Taker : uint8_t { kEarly, kLate, kMemory };
 
 struct Flight;
 struct Value;
@@ -52,28 +44,28 @@ struct Read {
 
 // A physical register.
 struct Value {
-  File file;
+  Resource resource;
   bool scheduled;  // Its producer has started, so `usable` is known.
+  int port;        // That produces it, or kNoPort for a load.
   int holders;     // Its name, its producer and its readers that have not started.
   Cycle free_at;
   std::array<Cycle, 3> usable;  // By Taker.
   Read* waiting;
-  int port;  // That produces it, or kNoPort for a load.
+  Value* next_free;
 };
 
 // An instruction from its dispatch to its start, or for a store to its write.
 struct Flight {
   int64_t age;
   Cycle ready;
-  const TimingClass* timing;
+  const Decoded* code;
   RunResult::PerNode* record;
-  Taker taker;
   int producer_port;  // Of the source that it waits for last.
   int unscheduled;    // Sources whose producers have not started.
-  int read_count;
-  int result_count;
   std::array<Read, 4> reads;
   std::array<Value*, 2> results;
+  Flight* next;  // In its queue.
+  Flight* next_free;
 
   // Of loads and stores.
   uint32_t operand;
@@ -83,7 +75,27 @@ struct Flight {
   int64_t holder;      // How many of them must have released before it starts.
 };
 
-using Queue = std::vector<Flight*>;
+// A list of flights. A place in it is the link that points at a flight.
+struct Queue {
+  Flight* first = nullptr;
+  int size = 0;
+
+  // Before the first flight for which `after` is true, or else at the end.
+  template <class After>
+  void Insert(Flight& flight, const After& after) {
+    Flight** place = &first;
+    while (*place != nullptr && !after(**place)) place = &(*place)->next;
+    flight.next = std::exchange(*place, &flight);
+    ++size;
+  }
+  void Append(Flight& flight) {
+    Insert(flight, [](const Flight&) { return false; });
+  }
+  void Remove(Flight** place) {
+    *place = (*place)->next;
+    --size;
+  }
+};
 
 struct Port {
   Queue queue;
@@ -108,12 +120,10 @@ struct Epoch {
 class BackEnd {
  public:
   BackEnd(const UnitSpec& spec, const RunOptions& options, std::array<int, 2> registers, RunResult& result)
-      : spec_(spec),
-        options_(options),
-        result_(result),
-        now_(spec.start_cycles),
-        last_start_(now_),
-        free_{registers[0], registers[1], spec.shared_queue, spec.load_queue} {}
+      : spec_(spec), options_(options), result_(result), now_(spec.start_cycles), last_start_(now_) {
+    std::ranges::copy(std::array{registers[0], registers[1], spec.shared_queue, spec.load_queue}, free_.begin());
+    names_.fill(&unwritten_);
+  }
 
   Cycle now() const { return now_; }
 
@@ -121,14 +131,13 @@ class BackEnd {
     while (now_ < cycle) Tick();
   }
 
-  void Dispatch(RunResult::PerNode& record, uint32_t operand) {
-    const Node& node = *record.node;
-    Admit(node);
-    if (age_ < options_.events) result_.events.push_back({.node = &node, .dispatch = now_});
-    if (node.role == Role::kBarrier) {
-      DispatchBarrier(node);
+  void Dispatch(const Decoded& code, RunResult::PerNode& record, uint32_t operand) {
+    Admit(code);
+    if (age_ < options_.events) result_.events.push_back({.node = code.node, .dispatch = now_});
+    if (code.role == Role::kBarrier) {
+      DispatchBarrier(*code.node);
     } else {
-      DispatchInstruction(record, operand);
+      DispatchInstruction(code, record, operand);
     }
     ++age_;
   }
@@ -142,34 +151,28 @@ class BackEnd {
  private:
   // Dispatch.
 
-  static Resource EntryOf(Role role) {
-    return role == Role::kLoad || role == Role::kBarrier ? Resource::kLoadEntry : Resource::kSharedEntry;
-  }
-
-  void Admit(const Node& node) {
-    const bool split = node.role == Role::kLoad && node.results[1] && node.results[1].file == File::kVector;
-    const int slots = split ? 2 : 1;
+  void Admit(const Decoded& code) {
+    const int slots = code.split ? 2 : 1;
     if (dispatched_ + slots > spec_.dispatch_width) Tick();
-    if (split) {
+    if (code.split) {
       WaitUntil(split_free_);
       split_free_ = now_ + spec_.split_load_cycles;
     }
-    Take(EntryOf(node.role));
-    for (const Register result : node.results) {
-      if (result && result.file != File::kState) Take(static_cast<Resource>(result.file));
+    Take(code.entry);
+    for (int i = 0; i < code.result_count; ++i) {
+      if (code.results[i].resource != Resource::kNone) Take(code.results[i].resource);
     }
     dispatched_ += slots;
     ++live_;
   }
 
   void Take(Resource resource) {
-    for (; free_[Index(resource)] == 0; Tick()) ++result_.stall_cycles[Index(resource)];
+    for (; free_[Index(resource)] == 0; Tick()) ++result_.stall_cycles;
     --free_[Index(resource)];
   }
 
-  void Free(Resource resource, Cycle cycle) {
-    ++freed_[std::clamp(cycle, now_ + 1, now_ + kFreeHorizon - 1) % kFreeHorizon][Index(resource)];
-  }
+  // `cycle` is after this one.
+  void Free(Resource resource, Cycle cycle) { ++freed_[cycle & (kHorizonCycles - 1)][Index(resource)]; }
 
   void DispatchBarrier(const Node& node) {
     epochs_.back().barrier = &node;
@@ -182,95 +185,79 @@ class BackEnd {
     }
   }
 
-  void DispatchInstruction(RunResult::PerNode& record, uint32_t operand) {
-    const Node& node = *record.node;
-    Flight& flight = *flights_.Take();
+  void DispatchInstruction(const Decoded& code, RunResult::PerNode& record, uint32_t operand) {
+    Flight& flight = flights_.Take();
     flight.age = age_;
+    flight.code = &code;
     flight.record = &record;
-    flight.timing = &spec_.classes[node.opcode.timing_class];
-    if (node.role == Role::kCompute) {
-      flight.ready = now_ + spec_.compute_delay_cycles;
-      flight.taker = flight.timing->takes_early ? Taker::kEarly : Taker::kLate;
-    } else {
-      flight.ready = now_ + spec_.memory_delay_cycles;
-      flight.taker = Taker::kMemory;
+    flight.ready = now_ + code.delay_cycles;
+    if (code.role != Role::kCompute) {
       flight.operand = operand;
-      flight.demand = DemandOf(node.footprint, operand);
+      flight.demand = DemandAt(code.demand, operand);
       flight.epoch = barriers_;
-      flight.holder = holder_[Index(node.role)];
-      ++epochs_.back().unstarted[Index(node.role)];
+      flight.holder = holder_[Index(code.role)];
+      ++epochs_.back().unstarted[Index(code.role)];
     }
-    Rename(node, flight);
+    Rename(code, flight);
     if (flight.unscheduled == 0) Schedule(flight);
   }
 
-  void Rename(const Node& node, Flight& flight) {
-    flight.unscheduled = flight.read_count = flight.result_count = 0;
+  void Rename(const Decoded& code, Flight& flight) {
+    flight.unscheduled = 0;
     flight.producer_port = kNoPort;
-    for (const Register source : node.sources) {
-      Value* value = names_[Index(source.file)][source.number];
-      if (value == nullptr) continue;
-      ++value->holders;
-      Read& read = flight.reads[flight.read_count++] = {value, &flight, value->waiting};
-      if (value->scheduled) {
-        Raise(flight.ready, value->usable[Index(flight.taker)]);
-        if (value->usable[Index(Taker::kEarly)] > now_) flight.producer_port = value->port;
-      } else {
-        value->waiting = &read;
+    for (int i = 0; i < code.source_count; ++i) {
+      Value& value = *names_[code.sources[i]];
+      ++value.holders;
+      flight.reads[i] = {&value, &flight, value.waiting};
+      if (!value.scheduled) {
+        value.waiting = &flight.reads[i];
         ++flight.unscheduled;
+      } else {
+        Raise(flight.ready, value.usable[Index(code.taker)]);
+        if (value.usable[Index(Taker::kEarly)] > now_) flight.producer_port = value.port;
       }
     }
-    for (const Register result : node.results) {
-      if (!result) continue;
-      Value*& name = names_[Index(result.file)][result.number];
-      if (name != nullptr) Release(*name, now_);
-      name = flight.results[flight.result_count++] = values_.Take();
-      *name = {.file = result.file, .holders = 2};
+    for (int i = 0; i < code.result_count; ++i) {
+      Value& value = values_.Take();
+      value.resource = code.results[i].resource;
+      value.scheduled = false;
+      value.holders = 2;
+      value.free_at = 0;
+      value.waiting = nullptr;
+      flight.results[i] = &value;
+      Release(*std::exchange(names_[code.results[i].name], &value), now_);
     }
   }
 
   void Release(Value& value, Cycle cycle) {
     Raise(value.free_at, cycle);
     if (--value.holders > 0) return;
-    if (value.file != File::kState) Free(static_cast<Resource>(value.file), value.free_at);
-    values_.Return(&value);
+    if (value.resource != Resource::kNone) Free(value.resource, std::max(value.free_at, now_ + 1));
+    values_.Return(value);
   }
 
-  // Wake-up. Queues hold only instructions whose operands' times are known, oldest first.
+  // Wake-up. These queues hold only instructions whose operands' times are known, oldest first.
 
   void Schedule(Flight& flight) {
-    Queue& queue = scheduled_[Index(flight.timing->role)];
-    size_t at = queue.size();
-    queue.push_back(nullptr);
-    for (; at > 0 && queue[at - 1]->age > flight.age; --at) queue[at] = queue[at - 1];
-    queue[at] = &flight;
+    scheduled_[Index(flight.code->role)].Insert(flight, [&](const Flight& other) { return other.age > flight.age; });
   }
 
-  std::array<Cycle, 3> Usable(const Flight& flight, int which, Cycle done) const {
-    if (flight.results[which]->file == File::kState) return {now_ + 1, now_ + 1, now_ + 1};
-    const auto before = [&](int cycles) { return std::max(done - cycles, now_ + spec_.least_cycles); };
-    if (flight.timing->role != Role::kCompute) {
-      const Cycle to_compute = before(spec_.load_to_compute_cycles);
-      return {to_compute, to_compute, before(spec_.load_to_store_cycles)};
-    }
-    // Two results of one kind leave a port one after the other, and neither early.
-    const bool two = flight.result_count == 2 && flight.results[0]->file == flight.results[1]->file;
-    if (two) done += which;
-    return {before(flight.timing->gives_early && !two ? spec_.early_cycles : spec_.late_cycles),
-            before(spec_.late_cycles), before(spec_.to_store_cycles)};
-  }
-
-  void Start(Flight& flight, int port, Cycle done) {
-    const Cycle read_by = flight.timing->role == Role::kStore ? done : now_ + spec_.release_cycles;
-    for (int i = 0; i < flight.read_count; ++i) Release(*flight.reads[i].value, read_by);
-    for (int i = 0; i < flight.result_count; ++i) {
+  // `delay` is how much later than usual it will be done.
+  void Start(Flight& flight, int port, Cycle delay = 0) {
+    const Decoded& code = *flight.code;
+    const Cycle done = now_ + delay + code.timing->latency_cycles;
+    const Cycle read_by = code.role == Role::kStore ? done : now_ + spec_.release_cycles;
+    for (int i = 0; i < code.source_count; ++i) Release(*flight.reads[i].value, read_by);
+    for (int i = 0; i < code.result_count; ++i) {
       Value& value = *flight.results[i];
+      const Cycle from = value.resource == Resource::kNone ? now_ : now_ + delay;
+      const std::array<int, 3>& usable = code.results[i].usable;
       value.scheduled = true;
-      value.port = flight.timing->role == Role::kCompute ? port : kNoPort;
-      value.usable = Usable(flight, i, done);
+      value.port = code.role == Role::kCompute ? port : kNoPort;
+      value.usable = {from + usable[0], from + usable[1], from + usable[2]};
       for (const Read* read = value.waiting; read != nullptr; read = read->next) {
         Flight& reader = *read->reader;
-        Raise(reader.ready, value.usable[Index(reader.taker)]);
+        Raise(reader.ready, value.usable[Index(reader.code->taker)]);
         reader.producer_port = value.port;
         if (--reader.unscheduled == 0) Schedule(reader);
       }
@@ -284,6 +271,11 @@ class BackEnd {
     }
   }
 
+  void Retire(Flight& flight, Cycle delay = 0) {
+    Complete(flight.age, now_ + delay + flight.code->timing->latency_cycles);
+    flights_.Return(flight);
+  }
+
   void Complete(int64_t age, Cycle done) {
     if (age < options_.events) result_.events[age].done = done;
     Raise(last_done_, done);
@@ -293,17 +285,18 @@ class BackEnd {
   // One cycle.
 
   void Tick() {
-    for (int port = 0; port < kPorts; ++port) Execute(port);
-    if (!scheduled_[Index(Role::kCompute)].empty()) Steer();
+    Execute(0);
+    Execute(1);
+    Steer();
     if (released_ < barriers_) ExecuteBarrier();
-    if (!scheduled_[Index(Role::kLoad)].empty()) StartLoads();
-    if (!scheduled_[Index(Role::kStore)].empty()) StartStore();
-    if (!store_buffer_.empty()) WriteStore();
+    if (scheduled_[Index(Role::kLoad)].size > 0) StartLoads();
+    if (scheduled_[Index(Role::kStore)].size > 0) StartStore();
+    if (store_buffer_.size > 0) WriteStore();
     result_.bank_cycles += banks_.EndCycle(now_) ? 1 : 0;
     ++now_;
     dispatched_ = 0;
-    auto& freed = freed_[now_ % kFreeHorizon];
-    for (int i = 0; i < kResourceCount; ++i) free_[i] += freed[i];
+    auto& freed = freed_[now_ & (kHorizonCycles - 1)];
+    for (int i = 0; i < kResourceCount; ++i) free_[i] = static_cast<int16_t>(free_[i] + freed[i]);
     freed = {};
   }
 
@@ -312,28 +305,29 @@ class BackEnd {
   void Steer() {
     Queue& waiting = scheduled_[Index(Role::kCompute)];
     int taken = kNoPort;
-    for (auto at = waiting.begin(); at != waiting.end();) {
-      Flight* flight = *at;
-      if (flight->ready > now_ + 1) {
-        ++at;
+    for (Flight** place = &waiting.first; *place != nullptr;) {
+      Flight& flight = **place;
+      if (flight.ready > now_ + 1) {
+        place = &flight.next;
         continue;
       }
-      const int port = ChoosePort(*flight);
-      if (port == taken || std::ssize(ports_[port].queue) >= spec_.port_queue) return;
-      if (flight->timing->ports > 1) turns_[flight->timing->alternates] = 1 - port;
-      ports_[port].queue.push_back(flight);
-      at = waiting.erase(at);
+      const TimingClass& timing = *flight.code->timing;
+      const int port = ChoosePort(timing, flight.producer_port);
+      if (port == taken || ports_[port].queue.size >= spec_.port_queue) return;
+      if (timing.ports > 1) turns_[timing.alternates] = 1 - port;
+      waiting.Remove(place);
+      ports_[port].queue.Append(flight);
       Free(Resource::kSharedEntry, now_ + 1);
       if (std::exchange(taken, port) != kNoPort) return;
     }
   }
 
-  int ChoosePort(const Flight& flight) const {
-    if (flight.timing->ports == 1) return 0;
-    if (flight.timing->alternates) return turns_[1];
-    const ptrdiff_t imbalance = std::ssize(ports_[0].queue) - std::ssize(ports_[1].queue);
+  int ChoosePort(const TimingClass& timing, int producer_port) const {
+    if (timing.ports == 1) return 0;
+    if (timing.alternates) return turns_[1];
+    const int imbalance = ports_[0].queue.size - ports_[1].queue.size;
     if (std::abs(imbalance) > spec_.port_imbalance) return imbalance > 0 ? 1 : 0;
-    return flight.producer_port == kNoPort ? turns_[0] : flight.producer_port;
+    return producer_port == kNoPort ? turns_[0] : producer_port;
   }
 
   // Starts the first instruction that can. Each unit takes its instructions in order. A port keeps only so many in
@@ -346,31 +340,25 @@ class BackEnd {
     const bool full = port.in_flight >= spec_.in_flight;
     if (full && port.streak < port.in_flight) return;
     uint32_t seen_units = 0;
-    for (auto at = port.queue.begin(); at != port.queue.end(); ++at) {
-      Flight& flight = **at;
-      const TimingClass& timing = *flight.timing;
-      if ((seen_units >> timing.unit & 1) != 0) continue;
-      seen_units |= 1U << timing.unit;
+    for (Flight** place = &port.queue.first; *place != nullptr; place = &(*place)->next) {
+      Flight& flight = **place;
+      const Decoded& code = *flight.code;
+      const TimingClass& timing = *code.timing;
+      if ((std::exchange(seen_units, seen_units | 1U << timing.unit) >> timing.unit & 1) != 0) continue;
       if (full && &timing != port.last) continue;
-      if (now_ < unit_free_[timing.unit][index] || now_ < port.class_free[&timing - spec_.classes.data()]) continue;
-      std::array<uint64_t, 2> slots{};
-      for (int i = 0; i < flight.result_count; ++i) {
-        uint64_t& slot = slots[Index(flight.results[i]->file == File::kMask)];
-        slot = slot << 1 | uint64_t{1} << timing.latency_cycles;
-      }
-      if (((slots[0] & port.write_backs[0]) | (slots[1] & port.write_backs[1])) != 0) continue;
+      if (now_ < std::max(unit_free_[timing.unit][index], port.class_free[code.timing_class])) continue;
+      if (((code.write_backs[0] & port.write_backs[0]) | (code.write_backs[1] & port.write_backs[1])) != 0) continue;
 
-      port.queue.erase(at);
-      port.write_backs = {port.write_backs[0] | slots[0], port.write_backs[1] | slots[1]};
+      port.queue.Remove(place);
+      port.write_backs = {port.write_backs[0] | code.write_backs[0], port.write_backs[1] | code.write_backs[1]};
       port.in_flight += static_cast<int>(~port.completions >> timing.latency_cycles & 1);
       port.completions |= uint64_t{1} << timing.latency_cycles;
+      port.streak = std::exchange(port.last, &timing) == &timing ? port.streak + 1 : 1;
       unit_free_[timing.unit][index] = now_ + timing.interval_cycles;
       for (const auto [later, cycles] : timing.delays) Raise(port.class_free[later], now_ + cycles);
-      port.streak = std::exchange(port.last, &timing) == &timing ? port.streak + 1 : 1;
       ++result_.port_starts[index];
-      Start(flight, index, now_ + timing.latency_cycles);
-      Complete(flight.age, now_ + timing.latency_cycles);
-      flights_.Return(&flight);
+      Start(flight, index);
+      Retire(flight);
       return;
     }
   }
@@ -378,7 +366,7 @@ class BackEnd {
   // Loads, stores and barriers.
 
   bool MayStart(const Flight& flight, int pipe) const {
-    const TimingClass& timing = *flight.timing;
+    const TimingClass& timing = *flight.code->timing;
     return flight.ready <= now_ && pipe < timing.ports && unit_free_[timing.unit][pipe] <= now_ &&
            flight.holder <= released_ && (flight.holder < released_ || held_until_[Index(timing.role)] <= now_);
   }
@@ -387,11 +375,11 @@ class BackEnd {
 
   // Returns what a gather's or scatter's further rounds add to its latency.
   int StartAccess(Flight& flight, int pipe) {
-    const TimingClass& timing = *flight.timing;
+    const TimingClass& timing = *flight.code->timing;
     if (!options_.bank_conflicts) flight.demand = IdealDemand(flight.demand, timing.role == Role::kStore ? 1 : pipe);
     const int further_cycles = timing.gathers ? (flight.demand.rounds - 1) * timing.interval_cycles : 0;
     unit_free_[timing.unit][pipe] = now_ + timing.interval_cycles + further_cycles;
-    Free(EntryOf(timing.role), now_ + 1);
+    Free(flight.code->entry, now_ + 1);
     --EpochOf(flight).unstarted[Index(timing.role)];
     Raise(barrier_issue_, now_ + spec_.barriers[Index(timing.role)].access_cycles);
     return further_cycles;
@@ -401,43 +389,40 @@ class BackEnd {
   void StartLoads() {
     Queue& waiting = scheduled_[Index(Role::kLoad)];
     std::pair<uint32_t, uint16_t> rows;  // Of the other pipe's load. Reads of the same rows merge.
-    for (int pipe = 0; pipe < kPorts && !waiting.empty() && reads_end_ <= now_; ++pipe) {
-      Flight& flight = *waiting.front();
+    for (int pipe = 0; pipe < kPorts && waiting.size > 0 && reads_end_ <= now_; ++pipe) {
+      Flight& flight = *waiting.first;
       if (!MayStart(flight, pipe)) return;
-      waiting.erase(waiting.begin());
+      waiting.Remove(&waiting.first);
       const int further_cycles = StartAccess(flight, pipe);
       const std::pair own(flight.operand / kRowBytes, flight.demand.banks);
-      const Cycle read =
-          std::exchange(rows, own) == own ? std::max(reads_end_, now_) : banks_.Read(now_, flight.demand);
-      const Cycle delay = std::max<Cycle>(read - now_, further_cycles);
-      const Cycle done = now_ + delay + flight.timing->latency_cycles;
-      Raise(reads_end_, read);
-      Raise(accesses_done_[Index(Role::kLoad)], done);
+      reads_end_ = std::exchange(rows, own) == own ? now_ : banks_.Read(now_, flight.demand);
+      const Cycle delay = std::max<Cycle>(reads_end_ - now_, further_cycles);
+      Raise(accesses_done_[Index(Role::kLoad)], now_ + delay + flight.code->timing->latency_cycles);
       result_.conflict_cycles += delay;
-      Start(flight, pipe, done);
-      Complete(flight.age, done);
-      flights_.Return(&flight);
+      Start(flight, pipe, std::min(delay, kHorizonCycles - 2 * UnitSpec::kMaxCycles));
+      Retire(flight, delay);
     }
   }
 
   void StartStore() {
-    if (std::ssize(store_buffer_) >= spec_.store_buffer) return;
+    if (store_buffer_.size >= spec_.store_buffer) return;
     Queue& waiting = scheduled_[Index(Role::kStore)];
-    const auto at = std::ranges::find_if(waiting, [&](const Flight* flight) { return MayStart(*flight, 0); });
-    if (at == waiting.end()) return;
-    Flight& flight = **at;
-    waiting.erase(at);
+    Flight** place = &waiting.first;
+    while (*place != nullptr && !MayStart(**place, 0)) place = &(*place)->next;
+    if (*place == nullptr) return;
+    Flight& flight = **place;
+    waiting.Remove(place);
     const int further_cycles = StartAccess(flight, 0);
-    Start(flight, 0, now_ + flight.timing->latency_cycles);
+    Start(flight, 0);
     flight.ready = now_ + spec_.write_delay_cycles + further_cycles / 2;
     flight.unwritten = flight.demand.banks;
     ++EpochOf(flight).unwritten;
-    store_buffer_.push_back(&flight);
+    store_buffer_.Append(flight);
   }
 
   // The oldest store writes whichever of its blocks find their banks idle.
   void WriteStore() {
-    Flight& flight = *store_buffer_.front();
+    Flight& flight = *store_buffer_.first;
     if (flight.ready > now_) return;
     flight.unwritten = banks_.Write(now_, flight.unwritten);
     if (flight.unwritten != 0) return;
@@ -445,13 +430,11 @@ class BackEnd {
       flight.unwritten = flight.demand.banks;
       return;
     }
-    const Cycle done = now_ - spec_.write_delay_cycles + flight.timing->latency_cycles;
     result_.conflict_cycles += now_ - flight.ready;
-    Raise(accesses_done_[Index(Role::kStore)], done);
+    Raise(accesses_done_[Index(Role::kStore)], now_ - spec_.write_delay_cycles + flight.code->timing->latency_cycles);
     --EpochOf(flight).unwritten;
-    Complete(flight.age, done);
-    store_buffer_.erase(store_buffer_.begin());
-    flights_.Return(&flight);
+    store_buffer_.Remove(&store_buffer_.first);
+    Retire(flight, -spec_.write_delay_cycles);
   }
 
   // Barriers execute one at a time, each once all earlier accesses have started.
@@ -484,7 +467,7 @@ class BackEnd {
     ++released_;
   }
 
-  static constexpr Cycle kFreeHorizon = 256;
+  static constexpr Cycle kHorizonCycles = Banks::kHorizonCycles;
 
   const UnitSpec& spec_;
   const RunOptions options_;
@@ -498,11 +481,12 @@ class BackEnd {
   int dispatched_ = 0;    // In this cycle.
   Cycle split_free_ = 0;  // When the next load with two results may be.
 
-  std::array<int, kResourceCount> free_;
-  std::array<std::array<int, kResourceCount>, kFreeHorizon> freed_{};  // By cycle, round a wheel.
+  std::array<int16_t, kResourceCount> free_{};
+  std::array<std::array<int16_t, kResourceCount>, kHorizonCycles> freed_{};  // By cycle, round a wheel.
   Pool<Flight> flights_;
   Pool<Value> values_;
-  std::array<std::array<Value*, Register::kNames>, 3> names_{};  // By File.
+  Value unwritten_{.scheduled = true, .holders = INT32_MAX / 2};  // What every name holds at first.
+  std::array<Value*, Decoded::kNames> names_;
 
   std::array<Queue, 3> scheduled_;  // By Role.
   std::array<std::array<Cycle, kPorts>, UnitSpec::kMaxUnits> unit_free_{};
@@ -551,6 +535,7 @@ class FrontEnd {
 
  private:
   struct Step {
+    Decoded code;
     size_t end = 0;  // The index after it and its body.
     // Of a loop.
     bool resets_count = false;
@@ -562,10 +547,11 @@ class FrontEnd {
     for (const Node& node : nodes) {
       const size_t index = steps_.size();
       result_.nodes.push_back({&node});
-      steps_.emplace_back();
+      steps_.push_back({Decoded(spec_, node)});
       Flatten(node.body);
-      steps_[index] = {steps_.size(), std::ranges::any_of(
-                                          node.body, [](const Node& inner) { return inner.opcode.mnemonic == "PLT"; })};
+      steps_[index].end = steps_.size();
+      steps_[index].resets_count =
+          std::ranges::any_of(node.body, [](const Node& inner) { return inner.opcode.mnemonic == "PLT"; });
     }
   }
 
@@ -581,10 +567,11 @@ class FrontEnd {
         scalar_ = std::max(scalar_ + 1, Cursor());
         scalar_write_ = scalar_ + 1;
       } else {
-        Raise(resume_, scalar_write_);
-        result_.loop_cycles += std::max<Cycle>(resume_ - back_end_.now() - 1, 0);
-        back_end_.WaitUntil(resume_);
-        back_end_.Dispatch(record, operand);
+        if (const Cycle resume = std::max(resume_, scalar_write_); resume > back_end_.now()) {
+          result_.loop_cycles += resume - back_end_.now() - 1;
+          back_end_.WaitUntil(resume);
+        }
+        back_end_.Dispatch(steps_[index].code, record, operand);
         if (trip_start_ != nullptr) *std::exchange(trip_start_, nullptr) = back_end_.now();
         entering_ = false;
       }

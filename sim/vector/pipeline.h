@@ -15,10 +15,6 @@
 
 namespace aicsim::sim::vector {
 
-// What dispatch can run out of.
-enum class Resource : uint8_t { kVectorRegister, kMaskRegister, kSharedEntry, kLoadEntry };
-inline constexpr int kResourceCount = 4;
-
 // The life of one executed instruction. Cycle 0 is when the function leaves the vector pipe's queue.
 struct PipelineEvent {
   const Node* node = nullptr;
@@ -44,13 +40,13 @@ struct RunResult {
   int64_t cycles = 0;
   std::vector<PerNode> nodes;  // In the order of ForEachNode.
   std::array<int64_t, UnitSpec::kPorts> port_starts{};
-  int64_t bank_cycles = 0;      // In which some bank was in use.
-  int64_t conflict_cycles = 0;  // Summed over accesses: how much later each was done for waiting for banks.
-  int64_t barrier_cycles = 0;   // In which a barrier was executing.
-  int64_t dispatch_cycles = 0;  // From the first dispatch to the last.
-  int64_t loop_cycles = 0;      // In which dispatch waited for the loop unit or the scalar unit.
-  std::array<int64_t, kResourceCount> stall_cycles{};  // In which dispatch waited for each resource.
-  std::vector<PipelineEvent> events;                   // In program order.
+  int64_t bank_cycles = 0;            // In which some bank was in use.
+  int64_t conflict_cycles = 0;        // Summed over accesses: how much later each was done for waiting for banks.
+  int64_t barrier_cycles = 0;         // In which a barrier was executing.
+  int64_t dispatch_cycles = 0;        // From the first dispatch to the last.
+  int64_t loop_cycles = 0;            // In which dispatch waited for the loop unit or the scalar unit.
+  int64_t stall_cycles = 0;           // In which dispatch waited for a register or a queue entry.
+  std::vector<PipelineEvent> events;  // In program order.
 };
 
 // Runs a program on an idle unit.

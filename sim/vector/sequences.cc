@@ -247,7 +247,7 @@ Pair Shift64(Emitter& e, Pair a, Register count) {
   return {shifted[0], e("VOR", {shifted[1], crossing})};
 }
 
-// A float32 reciprocal, two Newton steps in 128 bits, and two corrections: well over 100 instructions.
+// A float32 reciprocal, three Newton steps in 128 bits, and two corrections: well over 100 instructions.
 Pair Divide64(Emitter& e, Pair x, Pair y) {
   const auto high_product = [&](Pair a, Pair b) {
     const Register zero = e.Constant("0");
@@ -265,7 +265,7 @@ Pair Divide64(Emitter& e, Pair x, Pair y) {
     half = e.Convert(e("VDIV", {e.Constant("2^64"), e.Convert(half, kS64, kF32)}), kF32, kS64);
   }
   inverse = e.Two("VDINTLV", {inverse[0], inverse[1]});
-  for (int step = 0; step < 2; ++step) {
+  for (int step = 0; step < 3; ++step) {
     inverse = Add64(e, inverse, high_product(inverse, Negate64(e, Multiply64(e, inverse, y))));
   }
   Pair q = high_product(x, inverse);

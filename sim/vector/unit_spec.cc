@@ -18,6 +18,15 @@ bool ListHas(const Chip& chip, std::string_view key, const std::string& word) {
   return std::ranges::count(Split(chip.Text(key), ' '), word) > 0;
 }
 
+// How well the TYPE of a key MNEMONIC:TYPE describes an instruction's types; lower is better.
+constexpr int kNoMatch = 3;
+int RankOf(std::string_view type, isa::DType from, isa::DType to) {
+  const size_t arrow = type.find('>');
+  if (type.substr(0, arrow) == ShortName(from) && type.substr(arrow + 1) == ShortName(to)) return 0;
+  if (type == (isa::Bits(to) == 8 ? "b8" : isa::Bits(to) == 16 ? "b16" : "b32")) return 1;
+  return type == "int" && isa::IsInteger(from) && isa::IsInteger(to) ? 2 : kNoMatch;
+}
+
 }  // namespace
 
 std::string_view ShortName(isa::DType dtype) { return kShortNames[static_cast<int>(dtype)]; }
@@ -126,14 +135,18 @@ void UnitSpec::ReadDelays(const Chip& chip) {
 }
 
 const Opcode* UnitSpec::Find(std::string_view mnemonic, isa::DType from, isa::DType to) const {
-  std::string type(ShortName(from));
-  if (from != to) (type += '>') += ShortName(to);
-  const std::string family = isa::IsInteger(from) && isa::IsInteger(to) ? "int" : "float";
-  for (const std::string& suffix : {':' + type, ":b" + std::to_string(isa::Bits(to)), ':' + family, std::string()}) {
-    if (const auto found = opcodes_.find(std::string(mnemonic) + suffix); found != opcodes_.end())
-      return &found->second;
+  const auto bare = opcodes_.find(mnemonic);
+  if (bare == opcodes_.end() || bare->second.mnemonic != mnemonic) return nullptr;
+  const Opcode* best = &bare->second;
+  int best_rank = kNoMatch;
+  for (auto at = std::next(bare); at != opcodes_.end() && at->first.starts_with(mnemonic); ++at) {
+    if (at->second.mnemonic != mnemonic) continue;
+    const int rank = RankOf(std::string_view(at->first).substr(mnemonic.size() + 1), from, to);
+    if (rank >= best_rank) continue;
+    best = &at->second;
+    best_rank = rank;
   }
-  return nullptr;
+  return best;
 }
 
 const Opcode& UnitSpec::Require(std::string_view mnemonic, isa::DType from, isa::DType to) const {

@@ -222,8 +222,7 @@ class ProgramReader {
       distribution = &kDistributions[dist->Choice(names)];
       if (kOwnBytes.contains(mnemonic + "." + distribution->name)) mnemonic += "." + distribution->name;
     }
-    const Opcode* opcode =
-        mnemonic.find(':') == std::string::npos ? spec_.Find(mnemonic, types.from, types.to) : nullptr;
+    const Opcode* opcode = spec_.Find(mnemonic, types.from, types.to);
     if (opcode == nullptr) {
       field.Refuse(
           fmt::format("unknown instruction \"{}\"; the nearest is {}", mnemonic, Nearest(mnemonic, spec_.Mnemonics())));

@@ -61,6 +61,66 @@ TEST(OpTable, EveryMemoryBasedCallIsTimed) {
   });
 }
 
+// The records of a random function with nested loops, branches, unrolling, copies and more variables than registers.
+class RandomFunction {
+ public:
+  explicit RandomFunction(uint32_t seed) : random_(seed), variables_(2 + seed % 50) { Run(seed, 0); }
+
+  std::vector<Instr> records;
+  int64_t stores = 0;
+
+ private:
+  // The code of a body follows from `seed`, so that it is the same on every trip.
+  void Run(uint32_t seed, int depth) {
+    std::minstd_rand code(seed + 1);
+    for (uint32_t left = 1 + code() % (depth == 0 ? 120 : 12); left > 0; --left) {
+      const auto id = static_cast<uint32_t>(code());
+      isa::ValueId& a = variables_[code() % variables_.size()];
+      const isa::ValueId b = variables_[code() % variables_.size()];
+      if (id % 13 == 0 && random_() % 2 == 0) continue;
+      const isa::Site site = isa::Site::Here("random", id % 60000);
+      const auto add = [&](Op op, uint32_t operand = 0, uint8_t mode = 0) {
+        records.push_back({site, op, DType::kF32, DType::kF32, mode, operand, {a, b}});
+        return isa::ResultOf(records.size() - 1);
+      };
+      const uint32_t kind = code() % 8;
+      if (kind == 0 && depth < 3) {
+        for (uint32_t trips = id % 3 == 0 ? id % 5 : random_() % 5; trips > 0; --trips) {
+          add(Op::kLoopTrip, id, id % 7 == 0 ? isa::LoopMode::kUnrollFully : id % 4);
+          Run(id, depth + 1);
+        }
+        add(Op::kLoopExit, id);
+      } else if (kind == 1) {
+        add(Op::kStore, random_() % 4096 * 32);
+        ++stores;
+      } else if (kind == 2) {
+        a = id % 2 == 0 ? b : add(Op::kLoad, random_() % 4096 * 32);
+      } else {
+        a = add(std::array{Op::kAdd, Op::kMul, Op::kExp, Op::kInterleave, Op::kDivCompensated}[id % 5]);
+      }
+    }
+  }
+
+  std::mt19937 random_;
+  std::vector<isa::ValueId> variables_;
+};
+
+TEST(Lowering, KeepsEveryStoreAndFitsTheRegisterNames) {
+  VectorTimer timer(Chip::Load("ascend950"), false);
+  int spilling = 0;
+  for (uint32_t seed = 0; seed < 150; ++seed) {
+    const RandomFunction function(seed);
+    const VectorCost& cost = timer.Time(isa::VectorFunction{.instrs = function.records});
+    spilling += cost.spills > 0 ? 1 : 0;
+    EXPECT_TRUE(cost.spills > 0 ? cost.stores > function.stores : cost.stores == function.stores) << seed;
+    EXPECT_LT(cost.issue_cycles, cost.cycles) << seed;
+    vector::ForEachNode(cost.function->program, [&](const vector::Node& node) {
+      EXPECT_LE(node.results[0].number, node.results[0].file == vector::File::kMask ? 7 : 32) << seed;
+    });
+  }
+  EXPECT_GT(spilling, 0);
+}
+
 TEST(UnitSpec, FitsItsTables) {
   const vector::UnitSpec spec(Chip::Load("ascend950"));
   EXPECT_LE(spec.classes.size(), vector::UnitSpec::kMaxClasses);
