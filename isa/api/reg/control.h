@@ -43,9 +43,10 @@ inline void SetCtrlSpr(int64_t value) {
   control ^= (control ^ static_cast<uint64_t>(value) << startBit) & aicsim::isa::ControlField<startBit, endBit>();
 }
 
+// The manual's reset value has bit 48 clear, although kernels start with it set.
 template <int8_t startBit, int8_t endBit>
 inline void ResetCtrlSpr() {
-  SetCtrlSpr<startBit, endBit>(static_cast<int64_t>(aicsim::isa::CoreState::kDefaultControl >> startBit));
+  SetCtrlSpr<startBit, endBit>(static_cast<int64_t>(aicsim::isa::CoreState::kSaturatingControl >> startBit));
 }
 
 // Each mode's value is its bit of the control register. Only INT saturates when its bit is set.
