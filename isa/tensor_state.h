@@ -56,6 +56,7 @@ struct UbLayout {
   std::deque<UbBuffer> buffers;
   std::deque<UbQueue> queues;
   std::vector<Array> arrays;
+  UbBuffer free_space;
   // Arrays grow from the bottom until a pool has begun above them, and then from the top.
   uint32_t low_array_bytes = 0;
   uint32_t high_array_bytes = 0;

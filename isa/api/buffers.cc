@@ -240,7 +240,13 @@ void ResetPool(UbPool& pool, Site site) {
 TBuffAddr FreeSpace(TPosition position, Site site) {
   const Checks checks({"PopStackBuffer", site});
   RequireUb(position, site);
-  const uint32_t address = NextAddress({.next = checks.state.layout.pools_end});
+  UbLayout& layout = checks.state.layout;
+  const uint32_t address = NextAddress({.next = layout.pools_end});
+  // Observers must forget the queues that had these bytes before a reset.
+  if (std::ranges::any_of(layout.buffers,
+                          [&](const UbBuffer& old) { return old.state != State::kPlain && old.end() > address; })) {
+    Define(checks.core, layout.free_space, "stack buffer", address, TopOfPools(checks) - address, site);
+  }
   return {TopOfPools(checks) - address, address, nullptr, static_cast<uint8_t>(position)};
 }
 
@@ -399,6 +405,7 @@ void TPipe::Init(Site site) {
   layout.pipe = this;
   layout.pipe_buffer_count = 0;
   layout.pools_end = 0;
+  for (UbBuffer& buffer : layout.buffers) buffer.covered |= buffer.state != State::kPlain;
   layout.taken_mutexes = 0;
   InitSocState(site);
 }

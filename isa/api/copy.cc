@@ -48,7 +48,15 @@ CopyEnds Advanced(CopyEnds ends, int64_t to_bytes, int64_t from_bytes) {
 // One DMA command: describe it, issue it, and if that succeeds move its bytes.
 class Dma : public Checks {
  public:
-  Dma(Call call, const CopyEnds& ends) : Checks(call), ends_(ends) {}
+  Dma(Call call, const CopyEnds& ends)
+      : Checks(call), ends_(ends), allocation_(core.memory().Before(ends.gm.pointer)) {}
+
+  // Reports a single run that leaves its allocation, and cuts it there. The chip would move that much too.
+  void ClipToAllocation(Transfer& transfer) const {
+    if (transfer.rank > 0 || allocation_ == nullptr || !allocation_->Holds(ends_.gm.pointer, 1)) return;
+    const int64_t inside = allocation_->host + allocation_->bytes - static_cast<const std::byte*>(ends_.gm.pointer);
+    if (transfer.run_bytes > inside && !InGm(ends_.gm.pointer, {0, transfer.run_bytes})) transfer.run_bytes = inside;
+  }
 
   void AddLoops(Transfer& transfer) const {
     if (ends_.way == Way::kWithinUb) return;
@@ -86,7 +94,7 @@ class Dma : public Checks {
 
   void MoveBytes(const Transfer& transfer) const {
     if (ends_.way == Way::kWithinUb) return MoveWithinUb(transfer);
-    const bool large = core.memory().Before(ends_.gm.pointer)->bytes >= kUncachedBytes;
+    const bool large = allocation_->bytes >= kUncachedBytes;
     if (ends_.way == Way::kIn && large) {
       if (const Transfer simple = Simplified(transfer); simple.rank == 0)
         core.read_ahead.Filled(to, to - core.ub, from, simple.run_bytes);
@@ -96,8 +104,9 @@ class Dma : public Checks {
     Move(transfer, to, from, large ? Uncached::kDestination : Uncached::kNeither);
   }
 
-  void Run(const Transfer& transfer) {
+  void Run(Transfer transfer) {
     if (IsEmpty(transfer)) return;
+    ClipToAllocation(transfer);
     Copy copy = Describe(transfer);
     if (Issue(copy)) MoveBytes(transfer);
   }
@@ -133,6 +142,7 @@ class Dma : public Checks {
   }
 
   const CopyEnds& ends_;
+  const GlobalMemory::Range* allocation_;
 };
 
 // Fills the blocks that hold the padding of a copy into UB, before the data overwrites its part of them. The filler is
@@ -237,6 +247,7 @@ void CopyPadded(Call call, const CopyEnds& ends, const Bursts& bursts, const Pad
   dma.AddLoops(transfer);
   if (!in || IsEmpty(transfer)) return dma.Run(transfer);
 
+  dma.ClipToAllocation(transfer);
   Copy copy = dma.Describe(transfer);
   if (compact && bursts.count > 1) JoinRuns(copy.destination);
   const int64_t data_end = left + copy.destination.run_bytes;

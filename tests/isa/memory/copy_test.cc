@@ -160,13 +160,15 @@ TEST(Copy, SlicesAndNzLayouts) {
   EXPECT_THAT(Values(rows[47], 2), ElementsAre(31, 48));
 }
 
-TEST(Copy, PastAnAllocationIsReportedAndSkipped) {
+TEST(Copy, WhatLiesPastAnAllocationIsReportedAndLeftOut) {
   Bench bench;
   const auto global = bench.Global(Iota<float>(24));
   const auto local = bench.Local<float>(16);
-  DataCopy(global[16], local, 16);
-  EXPECT_THAT(bench.TakeFaults(), ElementsAre("gm-out-of-bounds"));
-  EXPECT_EQ(Values(global)[16], 16);
+  DataCopy(local, global[16], 16);
+  EXPECT_THAT(Values(local[7], 2), ElementsAre(23, -1));
+  DataCopy(global[8], local, {2, 1, 0, 1});
+  EXPECT_EQ(Values(global)[8], 8);
+  EXPECT_THAT(bench.TakeFaults(), ElementsAre("gm-out-of-bounds", "gm-out-of-bounds"));
   DataCopy(global[16], local, 8);
   DataCopy(global[24], local, 0);
   EXPECT_THAT(bench.TakeFaults(), IsEmpty());
