@@ -1,0 +1,186 @@
+// Reading, optimising and emitting graphs, with nothing compiled.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <random>
+
+#include "isa/error.h"
+#include "sim/io/file.h"
+#include "tools/driver/cache.h"
+#include "tools/fuse/parser.h"
+#include "tools/fuse/program.h"
+#include "tools/fuse/verify.h"
+
+namespace aicsim::fuse {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::ThrowsMessage;
+
+// Those of x, m, h, i and row whose letter `names` has.
+Tensors Named(std::string_view names) {
+  const Tensors all = {{"x", {DType::kF32, {8, 70}}},
+                       {"m", {DType::kF32, {8, 1}}},
+                       {"h", {DType::kF16, {8, 70}}},
+                       {"i", {DType::kS8, {70}}},
+                       {"row", {DType::kF32, {9}}}};
+  Tensors tensors;
+  for (const auto& entry : all) {
+    if (names.find(entry.first[0]) != std::string_view::npos) tensors.insert(entry);
+  }
+  return tensors;
+}
+
+std::string Emit(const Graph& graph, std::string_view names) {
+  return WriteProgram(Fused(graph), Named(names), {}, false);
+}
+std::string Emit(std::string_view text, std::string_view names) {
+  return Emit(ParseExpression(text, Named(names)), names);
+}
+
+int Occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+void ExpectRefused(const std::string& text, const char* names, const std::string& message) {
+  EXPECT_THAT([&] { ParseExpression(text, Named(names)); }, ThrowsMessage<InputError>(HasSubstr(message))) << text;
+}
+
+TEST(Expression, AnErrorPointsAtItsColumn) {
+  ExpectRefused("x + * m", "xm", "column 5: expected a name, a number or '(', not '*'\n  x + * m\n      ^");
+  ExpectRefused("exp(x - m", "xm", "column 10: expected ')'");
+  ExpectRefused("x + y", "x", "column 5: unknown name 'y'");
+  ExpectRefused("1 + sqr(x)", "x", "column 5: there is no operator 'sqr'; the nearest is 'sqrt'");
+  ExpectRefused("t = x\nt * h", "xh", "line 2, column 3: multiply is given float32 and float16");
+  ExpectRefused("x - row", "xr", "column 3: shapes 8x70 and 9 do not broadcast");
+  ExpectRefused("i + 300", "i", "column 3: int8 cannot hold the constant 300");
+  ExpectRefused("h * 1e9", "h", "float16 cannot hold");
+  ExpectRefused("exp(i)", "i", "column 1: exp does not take int8");
+  ExpectRefused("0 < x < 1", "x", "column 7: comparisons do not chain");
+  ExpectRefused("x + m, m", "xm", "column 8: outputs must have one shape");
+  ExpectRefused("x", "xm", "no output depends on the tensor 'm'");
+  ExpectRefused("", "", "column 1");
+}
+
+TEST(Expression, SizeAndDepthHaveLimits) {
+  ExpectRefused(std::string(5000, '(') + "x", "x", "nests at most 64 deep");
+  ExpectRefused(std::string(5000, '-') + "x", "x", "nests at most 64 deep");
+  ExpectRefused(std::string(1 << 20, 'x'), "x", "at most 16,384 bytes");
+  std::string sum = "x";
+  for (int i = 0; i < 600; ++i) sum += "+x";
+  ExpectRefused(sum, "x", "at most 512 operations");
+}
+
+TEST(Expression, NothingInjectsCode) {
+  for (const char* text :
+       {"x /* y */", "x + \"1\"", "x \\\n + 1", "x # 1", "x ?? 1", "_Pragma = x", "x + 1f", "x; }"}) {
+    ExpectRefused(text, "x", "column");
+  }
+  EXPECT_THROW(ParseExpression("x", {{"x); exit(1", {}}}), InputError);
+  EXPECT_THAT(Emit("int = x + 1\nall = int * int", "x"),
+              AllOf(HasSubstr("//   all = int * int\n"), HasSubstr("Reg::Mul(all_reg, int_reg, int_reg, all);")));
+}
+
+TEST(Expression, RandomTextIsParsedOrRefused) {
+  const std::vector<std::string> pieces = {"x",      "x",     "m",     "h",        "(",     ")",  "(",    ")",   "+",
+                                           "-",      "*",     "//",    "/",        "<",     "&",  "~",    ",",   ";",
+                                           "=",      "t",     "1",     "0",        "2.5e3", "1e", ".",    "np.", "exp(",
+                                           "where(", "int8(", "bool(", ".astype(", "'",     "\n", "\xFF", {'\0'}};
+  std::mt19937 random(1);
+  int parsed = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    std::string text = trial % 2 == 0 ? "x" : "";
+    for (int i = 1 + random() % 6; i > 0; --i) text += pieces[random() % pieces.size()];
+    try {
+      EXPECT_FALSE(Fused(ParseExpression(text, Named("x"))).passes.front().steps.empty()) << text;
+      ++parsed;
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), ::testing::AnyOf(HasSubstr("column"), HasSubstr("no output depends"))) << text;
+    }
+  }
+  EXPECT_GT(parsed, 50);
+}
+
+TEST(Optimiser, SharesSubexpressionsAndFoldsConstants) {
+  const std::string source = Emit("(x + m) * (m + x) + (2 * 3 + 7 // 2) / 4", "xm");
+  EXPECT_EQ(Occurrences(source, "Reg::Add("), 1);
+  EXPECT_THAT(source, AllOf(HasSubstr(", 2.25f, all);"), Not(HasSubstr("Divide("))));
+}
+
+TEST(Optimiser, PrintsConstantsExactly) {
+  EXPECT_THAT(Emit("leaky_relu(x, 1e-7)", "x"), HasSubstr("Reg::LeakyRelu(out_reg, x_reg, 1e-07f, all);"));
+  EXPECT_THAT(Emit("h * 0.1", "h"), HasSubstr("half(0.099975586f)"));
+}
+
+TEST(Optimiser, UsesTheSuitesCodeAndFusesAcrossCasts) {
+  const std::string source = Emit("float16(exp(np.float32(h) - m) / x)", "xmh");
+  EXPECT_THAT(source, AllOf(HasSubstr("ExpDif("), HasSubstr("Divide("), HasSubstr("Elementwise<Body>::Run")));
+  EXPECT_THAT(Emit("d = x - m; exp(d) * d", "xm"), Not(HasSubstr("ExpDif(")));
+}
+
+TEST(Optimiser, SplitsOnlyWhereRegistersRunOut) {
+  const auto products = [](int count) {
+    std::string text, sum = "x", product = "x";
+    for (int i = 0; i < count; ++i) {
+      const std::string name = "t" + std::to_string(i);
+      text += name + " = x > " + std::to_string(i) + ";";
+      sum = "where(" + name + ", " + sum + ", 1)";
+      product = "where(" + name + ", 2, " + product + ")";
+    }
+    return ParseExpression(text + sum + " + " + product, Named("x"));
+  };
+  EXPECT_FALSE(SplitByRegisters(products(4)));
+  ASSERT_TRUE(SplitByRegisters(products(9)));
+  EXPECT_GT(SplitByRegisters(products(9))->passes.size(), 1U);
+}
+
+TEST(Baseline, GroupsByTheVendorsRules) {
+  const auto passes = [](const char* text, const char* names) {
+    return GroupedAsVendor(ParseExpression(text, Named(names))).passes.size();
+  };
+  EXPECT_EQ(passes("exp(x - m) / x", "xm"), 1U);
+  EXPECT_EQ(passes("x * exp(m)", "xm"), 2U);            // Their extents differ.
+  EXPECT_EQ(passes("float32(h + 1) * x", "xh"), 2U);    // A widening cast and its producer.
+  EXPECT_EQ(passes("float16(x + 1) * h", "xh"), 2U);    // A narrowing cast and its consumer.
+  EXPECT_EQ(passes("t = x + 1; t // x + t", "x"), 3U);  // A library call, round which fusing would make a cycle.
+}
+
+TEST(GraphFile, GivesTheSameCodeAsItsExpression) {
+  const driver::ScratchFolder scratch;
+  const auto read = [&](const std::string& nodes) {
+    WriteFile(scratch / "graph.json", R"({"format": 1, "nodes": [)" + nodes + "]}");
+    return ReadGraphFile(scratch / "graph.json", Named("x"));
+  };
+  Graph parsed = ParseExpression("t = x * 0.5; y = float16(t)", Named("x"));
+  parsed.source.clear();
+  EXPECT_EQ(Emit(read(R"({"name": "t", "op": "Mul", "inputs": ["x", 0.5]},
+                         {"name": "y", "op": "Cast", "inputs": ["t"], "dtype": "float16"})"),
+                 "x"),
+            Emit(parsed, "x"));
+  EXPECT_THAT([&] { read(R"({"name": "y", "op": "Tanh", "inputs": ["x"]})"); },
+              ThrowsMessage<InputError>(HasSubstr("nodes[0]: there is no operator 'Tanh'")));
+  EXPECT_THAT([&] { read(R"({"name": "y;", "op": "Abs", "inputs": ["x"]})"); },
+              ThrowsMessage<InputError>(HasSubstr("is not a name")));
+}
+
+TEST(Verify, AdmitsTheChipsBoundsAndNothingMore) {
+  const tools::Tensor x(DType::kF32, {1});
+  const tools::Tensor out(DType::kF32, {1});
+  tools::WriteElement(DType::kF32, {1}, x.data());
+  const auto admits = [&](const char* text, float exact, int ulps) {
+    *reinterpret_cast<int32_t*>(out.data()) = std::bit_cast<int32_t>(exact) + ulps;
+    return !FindMismatch(ParseExpression(text, {{"x", x}}), {{"x", x}}, {out});
+  };
+  EXPECT_TRUE(admits("x / 3", 1.0F / 3, 0));
+  EXPECT_FALSE(admits("x / 3", 1.0F / 3, 1));
+  EXPECT_TRUE(admits("exp(x)", 2.7182817F, 1));
+  EXPECT_FALSE(admits("exp(x)", 2.7182817F, 3));
+}
+
+}  // namespace
+}  // namespace aicsim::fuse

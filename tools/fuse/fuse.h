@@ -1,0 +1,27 @@
+// Generates a graph's program, and runs it on tensors.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/launch/settings.h"
+#include "tools/fuse/graph.h"
+#include "tools/operators/program_call.h"
+#include "tools/suite/suite.h"
+
+namespace aicsim::fuse {
+
+// The program's source. Where one pass would spill registers, it simulates that and a split, and keeps the faster.
+std::string Generate(const Graph& graph, const Tensors& tensors, tools::Variant variant, const sim::Options& options);
+
+struct Outcome : tools::ProgramResult {
+  std::vector<tools::Tensor> outputs;  // In the graph's order; none unless the status is 0.
+};
+
+// Builds and runs a generated program, which `program` names, on the tensors.
+Outcome Run(driver::Program program, const Graph& graph, const Tensors& tensors);
+
+// The path of a file that holds `source`, in the driver's cache.
+std::string Keep(const std::string& source);
+
+}  // namespace aicsim::fuse
