@@ -204,6 +204,8 @@ Product Builder::Compile(const Invocation::Item& source) {
   const timespec began = FileClock();
   const std::string preprocessed = Preprocess(source);
   Product product{.inputs = InputsOf(preprocessed, invocation_.search_folders)};
+  // Files that we wrote are named by their content, and those names are in the key.
+  std::erase_if(product.inputs, [&](const Input& input) { return cache_.Holds(input.path); });
   const bool settled = AreSettled(product.inputs, began);
 
   const std::string text = Rewrite(preprocessed);

@@ -95,7 +95,7 @@ Cache::Cache() : folder_(UsersFolder() / kFormatFolder), limit_bytes_(LimitBytes
              "aicsim: warning: cannot use the cache {}: {}. Builds are slow until AICSIM_CACHE names a folder.\n",
              folder_.parent_path().string(), error.message());
   persists_ = false;
-  folder_ = scratch_.emplace() / "";
+  folder_ = fs::path(scratch_.emplace() / "").parent_path();
 }
 
 Cache::~Cache() {

@@ -56,6 +56,7 @@ class Cache {
   ~Cache();
 
   bool persists() const { return persists_; }
+  bool Holds(const std::string& path) const { return std::filesystem::path(path).parent_path() == folder_; }
   // A path at which to make a file.
   std::string Scratch(const std::string& name);
 

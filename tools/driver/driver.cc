@@ -36,9 +36,7 @@ std::string ForMake(std::string_view path) {
 std::string Dependencies(const std::string& target, const Product& object) {
   std::string rule = fmt::format("{}: {}", target, ForMake(fs::read_symlink("/proc/self/exe").string()));
   for (const Input& input : object.inputs) {
-    const bool is_cached = fs::path(input.path).parent_path() == fs::path(object.path).parent_path();
-    if (input.kind == Input::Kind::kSearched || input.state == "absent" || is_cached) continue;
-    rule += " \\\n  " + ForMake(input.path);
+    if (input.kind != Input::Kind::kSearched && input.state != "absent") rule += " \\\n  " + ForMake(input.path);
   }
   return rule + "\n";
 }
