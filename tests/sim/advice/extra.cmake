@@ -1,0 +1,6 @@
+foreach(arch 3510 2201)
+  add_library(advice_kernels_${arch} STATIC)
+  target_link_libraries(advice_kernels_${arch} PRIVATE aicsim_isa)
+  aicsim_add_ascendc(advice_kernels_${arch} ARCH ${arch} ${folder}/kernels.asc)
+  target_link_libraries(${target} PRIVATE advice_kernels_${arch})
+endforeach()
