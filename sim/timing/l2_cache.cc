@@ -6,6 +6,8 @@
 namespace aicsim::sim::timing {
 namespace {
 
+constexpr size_t kLookAhead = 4;  // Of evictions.
+
 // Most masks are empty or one run of bits, and the baseline x86-64 has no instruction for the rest.
 int64_t SectorsIn(uint64_t mask) {
   if (mask == 0) return 0;
@@ -21,8 +23,8 @@ void L2Cache::BeginLaunch() {
   footprint_ = {};
 }
 
-L2Cache::Outcome L2Cache::Touch(const Access& access, bool write) {
-  Outcome outcome;
+[[gnu::flatten]] void L2Cache::Touch(const Access& access, bool write, Outcome& outcome) {
+  outcome = {};
   for (uint32_t burst = 0; burst < access.bursts; ++burst) {
     const uint64_t address = access.address + burst * access.stride_bytes;
     const uint64_t end = (address + access.run_bytes + kSectorBytes - 1) / kSectorBytes;
@@ -35,7 +37,6 @@ L2Cache::Outcome L2Cache::Touch(const Access& access, bool write) {
     }
   }
   while (used_bytes_ > capacity_bytes_) EvictOldest(outcome);
-  return outcome;
 }
 
 inline L2Cache::Page& L2Cache::PageAt(uint64_t index) {
@@ -73,6 +74,7 @@ inline void L2Cache::TouchPage(Fill part, bool write, bool allocate, Outcome& ou
 void L2Cache::EvictOldest(Outcome& outcome) {
   const Fill oldest = fills_.front();
   fills_.pop_front();
+  Prefetch(fills_[kLookAhead].page * kPageSectors * kSectorBytes);
   Page& page = PageAt(oldest.page);
   outcome.written_back_bytes += BytesIn(page.dirty & oldest.sectors);
   page.present &= ~oldest.sectors;

@@ -31,7 +31,14 @@ class L2Cache {
   explicit L2Cache(uint64_t bytes) : capacity_bytes_(static_cast<int64_t>(bytes)) {}
 
   void BeginLaunch();
-  Outcome Touch(const Access& access, bool write);
+  void Touch(const Access& access, bool write, Outcome& outcome);
+  // Only speeds the host up: the tables are larger than its own cache.
+  void Prefetch(uint64_t address) const {
+    const uint64_t page = address / kSectorBytes / kPageSectors;
+    if (page / kTablePages >= tables_.size() || tables_[page / kTablePages].empty()) return;
+    __builtin_prefetch(&tables_[page / kTablePages][page % kTablePages].present);
+    __builtin_prefetch(&tables_[page / kTablePages][page % kTablePages].launch);
+  }
   const Footprint& footprint() const { return footprint_; }
 
  private:

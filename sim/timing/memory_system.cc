@@ -9,11 +9,12 @@ double Reserve(double& free, double now, double cycles) { return free = std::max
 
 }  // namespace
 
-Reply MemorySystem::Serve(const Request& request, Cycles now, Cycles delay) {
+void MemorySystem::Serve(const Request& request, Cycles now, Cycles delay, Reply& reply) {
   const Access& access = *request.access;
   const Parameters::Bursts& bursts = parameters_.bursts;
   const Parameters::Hbm& hbm = parameters_.hbm;
-  const L2Cache::Outcome outcome = cache_.Touch(access, request.write);
+  cache_.Touch(access, request.write, reply.l2);
+  const L2Cache::Outcome& outcome = reply.l2;
 
   const uint64_t span_index = access.address / bursts.span_bytes;
   Span& span = SpanSlot(span_index);
@@ -47,7 +48,8 @@ Reply MemorySystem::Serve(const Request& request, Cycles now, Cycles delay) {
                          : fetched > 0 ? hbm.latency_cycles
                                        : parameters_.l2.read_latency_cycles;
   span = {span_index, request.core, static_cast<Cycles>(served)};
-  return {static_cast<Cycles>(served), static_cast<Cycles>(moved) + latency, outcome};
+  reply.accepted = static_cast<Cycles>(served);
+  reply.done = static_cast<Cycles>(moved) + latency;
 }
 
 // Real HBM is many channels, and copies meet at one or another long before all are full. So a copy waits at least

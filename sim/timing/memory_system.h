@@ -31,7 +31,7 @@ class MemorySystem {
   }
 
   // The request takes its place in the queues `now`, which never goes back. Its core sends it `delay` later.
-  Reply Serve(const Request& request, Cycles now, Cycles delay);
+  void Serve(const Request& request, Cycles now, Cycles delay, Reply& reply);
 
  private:
   // The last copy that began in an aligned span of GM.

@@ -1,13 +1,16 @@
-// Each pipe is a module that runs ahead in its own local time for as long as it needs only its own core. It meets
-// the kernel's time just before it touches what cores share. One tick of that time is one core cycle.
+// Each pipe is a module that runs ahead in its own local time for as long as it needs only its own core. Before it
+// touches what cores share it waits on an agenda, which one SC_METHOD works through a quantum at a time: a process
+// switch for each copy would cost more than timing the copy. One tick of SystemC's time is one core cycle.
 #include "sim/timing/platform.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <exception>
+#include <functional>
 #include <map>
 #include <memory>
+#include <queue>
 #include <systemc>
 #include <tlm>
 #include <utility>
@@ -47,10 +50,11 @@ struct Counter {
 struct Run : Simulation {
   explicit Run(const Simulation& simulation) : Simulation(simulation) {}
 
-  Cycles Now() const { return static_cast<Cycles>(context.time_stamp().value() - epoch); }
+  static constexpr uint64_t kPipes = Chip::kMaxCores * isa::kPipeCount;
 
-  const sc_core::sc_simcontext& context = *sc_core::sc_get_curr_simcontext();
-  const uint64_t epoch = context.time_stamp().value();
+  Cycles kernel_time = 0;  // SystemC's, from the start of the launch.
+  Cycles now = 0;          // The agenda's: at most a quantum later.
+  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> agenda;  // Time * kPipes + the pipe's number.
   const double fetch_factor = parameters.FetchFactor(cores);
   MemorySystem memory{parameters, cache};
   Ledger ledger{steps.Explains()};
@@ -80,9 +84,9 @@ class Memory : public sc_core::sc_module, tlm::tlm_fw_transport_if<> {
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_time& delay) override {
     Transfer& transfer = *payload.get_extension<Transfer>();
-    const Cycles now = run_->Now();
-    transfer.reply = run_->memory.Serve(transfer.request, now, static_cast<Cycles>(delay.value()));
-    delay = sc_time::from_value(transfer.reply.done - now);
+    const Cycles sent = run_->kernel_time + static_cast<Cycles>(delay.value());
+    run_->memory.Serve(transfer.request, run_->now, sent - run_->now, transfer.reply);
+    delay = sc_time::from_value(transfer.reply.done - run_->kernel_time);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase&, sc_time& delay) override {
@@ -102,7 +106,6 @@ struct CoreState {
     uint32_t releases = 0;
     Signal released;
   };
-  static constexpr uint32_t kEveryPipe = (1 << isa::kPipeCount) - 1;
 
   Ring<Moment>& Flag(uint32_t id) { return Grown(flags, id); }
   Mutex& MutexAt(uint32_t id) { return Grown(mutexes, id); }
@@ -115,8 +118,11 @@ struct CoreState {
 
   int index = 0;
   std::array<PipeUnit*, isa::kPipeCount> pipes{};
-  uint32_t stirred = 0;  // A bit for each pipe that may be able to move again.
-  uint32_t asleep = 0;   // A bit for each that only its event can move.
+  // A bit for each pipe that...
+  uint32_t stirred = 0;    // may be able to move again;
+  uint32_t held = 0;       // has a step that could not go on;
+  uint32_t asleep = 0;     // only the agenda can move;
+  uint32_t scheduled = 0;  // is asleep until a known time.
   std::vector<Ring<Moment>> flags;
   std::vector<Mutex> mutexes;
   CoreTime time;
@@ -126,27 +132,54 @@ constexpr uint32_t BitOf(Pipe pipe) { return 1U << static_cast<int>(pipe); }
 
 // A step on its way through a pipe.
 struct Entry {
-  Ledger::Line* line = nullptr;
-  Moment ready;  // When it entered the queue; afterwards, when it left.
+  const Step& step;
+  Ledger::Line* line;
+  Moment issued;
+  uint32_t ticket;  // Of a lock.
+};
+
+// One that had to wait, and may outlive its batch.
+struct HeldEntry {
+  Entry entry() const { return {step, line, issued, ticket}; }
+  void Hold(const Entry& entry) {
+    step = entry.step;
+    line = entry.line;
+    issued = entry.issued;
+    ticket = entry.ticket;
+  }
+
   Step step;
+  Ledger::Line* line = nullptr;
+  Moment issued;
+  uint32_t ticket = 0;
 };
 
 // What all pipes do alike: work, flags, mutexes, barriers and counters, in order.
 class PipeUnit : public sc_core::sc_module {
  public:
-  SC_HAS_PROCESS(PipeUnit);
   PipeUnit(const sc_module_name& name, Pipe pipe, CoreState& core) : sc_module(name), pipe_(pipe), core_(core) {
     core.pipes[static_cast<int>(pipe)] = this;
-    SC_METHOD(OnWake);
-    sensitive << wake_;
-    dont_initialize();
   }
 
   virtual void Arm(Run& run) {
     run_ = &run;
     free_ = drained_ = {};
   }
-  void Wake() { wake_.notify(sc_core::SC_ZERO_TIME); }
+  void WakeAt(Cycles time) {
+    run_->agenda.push(time * Run::kPipes + core_.index * isa::kPipeCount + static_cast<int>(pipe_));
+  }
+  void Wake() { WakeAt(run_->now); }
+  // Moves all the core's pipes as far as they can go.
+  void OnWake() {
+    core_.asleep &= ~BitOf(pipe_);
+    core_.scheduled &= ~BitOf(pipe_);
+    core_.stirred |= BitOf(pipe_) | BitOf(Pipe::kScalar);
+    while ((core_.stirred &= ~core_.asleep) != 0) {
+      const int pipe = std::bit_width(core_.stirred) - 1;  // The scalar unit last.
+      core_.stirred ^= 1U << pipe;
+      core_.pipes[pipe]->Advance();
+    }
+  }
   // When all its work so far will have finished.
   Moment drained() const { return std::max(free_, drained_); }
 
@@ -158,10 +191,10 @@ class PipeUnit : public sc_core::sc_module {
   // False if the step cannot go on yet.
   [[gnu::always_inline]] bool Execute(const Entry& entry) {
     const Step& step = entry.step;
-    left_ = free_ = std::max(free_, entry.ready);
+    left_ = free_ = std::max(free_, entry.issued);
     if (step.kind == Kind::kSet) {
       core_.Flag(step.order.id).push_back(Send(entry));
-      core_.stirred |= BitOf(step.other) & CoreState::kEveryPipe;
+      core_.stirred |= BitOf(step.other) & core_.held;
     } else if (step.kind == Kind::kWait) {
       Ring<Moment>& flag = core_.Flag(step.order.id);
       if (flag.empty()) return false;
@@ -175,12 +208,12 @@ class PipeUnit : public sc_core::sc_module {
     return true;
   }
 
-  // True if the kernel's time has come near enough to `time`. Otherwise the pipe sleeps until then.
+  // True if the agenda has come near enough to `time`. Otherwise the pipe sleeps until then.
   bool Reach(Cycles time) {
-    const Cycles now = run_->Now();
-    if (time <= now + kQuantumCycles) return true;
-    wake_.notify(sc_time::from_value(time - now));
+    if (time <= run_->now + kLeewayCycles) return true;
+    WakeAt(time);
     core_.asleep |= BitOf(pipe_);
+    core_.scheduled |= BitOf(pipe_);
     return false;
   }
 
@@ -188,7 +221,7 @@ class PipeUnit : public sc_core::sc_module {
   PipeTime& time() const { return core_.time.pipes[static_cast<int>(pipe_)]; }
 
   // Holds the pipe for `cycles`, with work that finishes after `whole_cycles`. Work that overlaps counts once.
-  void Occupy(Ledger::Account& account, Cycles cycles, Cycles whole_cycles) {
+  [[gnu::always_inline]] void Occupy(Ledger::Account& account, Cycles cycles, Cycles whole_cycles) {
     const Cycles busy = std::max<Cycles>(0, free_.at() + whole_cycles - drained().at());
     account.busy += busy;
     time().busy += busy;
@@ -198,7 +231,7 @@ class PipeUnit : public sc_core::sc_module {
   }
 
   // A wait counts only while the pipe has no work in flight.
-  void WaitUntil(const Entry& entry, Moment until, Stall stall, Signal cause = {}) {
+  [[gnu::always_inline]] void WaitUntil(const Entry& entry, Moment until, Stall stall, Signal cause = {}) {
     if (const Cycles from = drained().at(); until.at() > from) {
       AccountOf(entry).waiting[static_cast<int>(stall)] += until.at() - from;
       time().waiting += until.at() - from;
@@ -227,23 +260,9 @@ class PipeUnit : public sc_core::sc_module {
   Moment left_;  // When the last step left the queue.
 
  private:
-  // How far ahead of the kernel's time a pipe may act on what cores share. It saves a process switch between the
-  // copies of one tile, and costs them only their exact place in a queue.
-  static constexpr Cycles kQuantumCycles = 64;
-
-  void OnWake() {
-    core_.asleep &= ~BitOf(pipe_);
-    core_.stirred |= BitOf(pipe_);
-    try {
-      while (run_->error == nullptr && (core_.stirred &= ~core_.asleep) != 0) {
-        const int pipe = std::bit_width(core_.stirred) - 1;  // The scalar unit last, when its queues have most room.
-        core_.stirred ^= 1U << pipe;
-        core_.pipes[pipe]->Advance();
-      }
-    } catch (...) {  // The kernel would turn it into a report of its own, and could not run again.
-      run_->error = std::current_exception();
-    }
-  }
+  // How far ahead of the agenda a pipe may act on what cores share. It lets the copies of one tile go out together,
+  // and costs them only their exact place in a queue.
+  static constexpr Cycles kLeewayCycles = 64;
 
   void Work(const Entry& entry) {
     const Step& step = entry.step;
@@ -278,7 +297,7 @@ class PipeUnit : public sc_core::sc_module {
     switch (entry.step.kind) {
       case Kind::kLock: {
         const CoreState::Mutex& mutex = core_.MutexAt(order.id);
-        if (mutex.releases < order.count) return false;
+        if (mutex.releases < entry.ticket) return false;
         if (mutex.releases > 0 && mutex.released.from != pipe_) Receive(entry, mutex.released, sync.mutex_cycles);
         return true;
       }
@@ -286,7 +305,7 @@ class PipeUnit : public sc_core::sc_module {
         CoreState::Mutex& mutex = core_.MutexAt(order.id);
         ++mutex.releases;
         mutex.released = {Send(entry), pipe_};
-        core_.stirred = CoreState::kEveryPipe;
+        core_.stirred |= core_.held;
         return true;
       }
       case Kind::kSignal:
@@ -326,7 +345,6 @@ class PipeUnit : public sc_core::sc_module {
   }
 
   Moment drained_;
-  sc_core::sc_event wake_;
 };
 
 // A pipe behind an in-order queue. As it stands, it is V.
@@ -336,35 +354,43 @@ class QueuedPipe : public PipeUnit {
 
   void Arm(Run& run) override {
     PipeUnit::Arm(run);
-    depth_ = run.parameters.sync.queue_depth;
-    slots_.assign(depth_, {});
-    head_ = tail_ = queued_ = 0;
+    vacated_.assign(run.parameters.sync.queue_depth, {});
+    oldest_ = newest_ = 0;
+    waiting_.clear();
   }
 
-  bool empty() const { return queued_ == 0; }
-  bool full() const { return queued_ == depth_; }
-  // The slot for the next step, which the caller fills in. It comes with the time at which it fell vacant.
-  Entry& Push() {
-    Entry& slot = slots_[tail_];
-    if (++tail_ == depth_) tail_ = 0;
-    if (queued_++ == 0) core_.stirred |= BitOf(pipe_);
-    return slot;
+  bool empty() const { return waiting_.empty(); }
+  bool full() const { return waiting_.size() == vacated_.size(); }
+  // When the place that the next step takes fell vacant.
+  Moment vacated() const { return vacated_[newest_]; }
+
+  [[gnu::always_inline]] void Push(const Entry& entry) {
+    if (++newest_ == vacated_.size()) newest_ = 0;
+    if (empty() && Execute(entry)) return Vacate();
+    waiting_.Extend().Hold(entry);
+    core_.held |= BitOf(pipe_);
   }
 
  private:
   void Advance() override {
-    while (queued_ > 0 && Execute(slots_[head_])) {
-      slots_[head_].ready = left_;
-      if (++head_ == depth_) head_ = 0;
-      if (queued_-- == depth_ || queued_ == 0) core_.stirred |= BitOf(Pipe::kScalar);
+    for (; !empty() && Execute(waiting_.front().entry()); waiting_.pop_front()) {
+      Vacate();
+      core_.stirred |= BitOf(Pipe::kScalar);
     }
+    if (!empty()) return;
+    waiting_.clear();  // Back to slots that the host has cached.
+    core_.held &= ~BitOf(pipe_);
   }
 
-  std::vector<Entry> slots_;
-  size_t depth_ = 0;
-  size_t head_ = 0;
-  size_t tail_ = 0;
-  size_t queued_ = 0;
+  void Vacate() {
+    vacated_[oldest_] = left_;
+    if (++oldest_ == vacated_.size()) oldest_ = 0;
+  }
+
+  std::vector<Moment> vacated_;  // By place in the queue.
+  size_t oldest_ = 0;
+  size_t newest_ = 0;
+  Ring<HeldEntry> waiting_;  // Only steps whose time is not known yet.
 };
 
 // MTE2 or MTE3. It sends a copy as soon as the one before has been accepted, so their latencies overlap.
@@ -387,17 +413,17 @@ class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
  private:
   bool Copy(const Entry& entry) override {
     const Cycles start = free_.at();
+    run_->cache.Prefetch(entry.step.access.address);
     if (!Reach(start + start_up_cycles_)) return false;
     const Cycles sent = start + std::exchange(start_up_cycles_, 0);
     const Step& step = entry.step;
-    const Cycles now = run_->Now();
     transfer_->request = {core_.index, payload_.is_write(), &step.access, step.cycles};
     payload_.set_address(step.access.address);
     payload_.set_data_length(step.access.payload_bytes);
-    sc_time delay = sent > now ? sc_time::from_value(sent - now) : sc_time();
+    sc_time delay = sc_time::from_value(std::max(sent, run_->now) - run_->kernel_time);
     socket->b_transport(payload_, delay);
     const Reply& reply = transfer_->reply;
-    const Cycles end = now + static_cast<Cycles>(delay.value());
+    const Cycles end = run_->kernel_time + static_cast<Cycles>(delay.value());
 
     Traffic& traffic = payload_.is_write() ? core_.time.written : core_.time.read;
     traffic.copies += step.kind == Kind::kCopy ? 1 : 0;
@@ -428,22 +454,31 @@ class ScalarUnit : public PipeUnit {
   void Arm(Run& run) override {
     PipeUnit::Arm(run);
     steps_ = {};
-    holding_ = false;
     lead_ = 0;
     Wake();
   }
 
   // When the core finished, if it did.
   std::optional<Moment> End() const {
-    return holding_ || !steps_.empty() || !run_->steps.Finished(core_.index) ? std::nullopt : AllDrained();
+    return holding() || !steps_.empty() || !run_->steps.Finished(core_.index) ? std::nullopt : AllDrained();
   }
 
  private:
   // Without a limit, a core that never copies would run to its end while the steps of the others piled up.
   static constexpr int kMaxLeadSteps = 256;
+  static constexpr int kPrefetchSteps = 16;
+
+  bool holding() const { return (core_.held & BitOf(Pipe::kScalar)) != 0; }
 
   void Advance() override {
-    while (holding_ ? ExecuteOwn() : HasStep() && Issue(steps_.front())) {
+    if (holding() && !ExecuteOwn(own_.entry())) return;
+    core_.held &= ~BitOf(Pipe::kScalar);
+    // Once both engines know when their next copies go out, nothing further on in the program can come sooner.
+    constexpr uint32_t kEngines = BitOf(Pipe::kMte2) | BitOf(Pipe::kMte3);
+    while ((core_.scheduled & kEngines) != kEngines && HasStep() && Issue(steps_.front())) {
+      if ((core_.stirred & ~core_.asleep) == 0) continue;
+      core_.stirred |= BitOf(Pipe::kScalar);
+      return;
     }
   }
 
@@ -462,28 +497,30 @@ class ScalarUnit : public PipeUnit {
     return false;
   }
 
-  bool Issue(const Step& step) {
-    if (step.pipe == Pipe::kScalar || step.pipe == Pipe::kAll) {
-      Decode(step, own_);
-      return holding_ = true;
+  [[gnu::always_inline]] bool Issue(const Step& step) {
+    const bool is_own = step.pipe == Pipe::kScalar || step.pipe == Pipe::kAll;
+    if (!is_own && Queue(static_cast<int>(step.pipe)).full()) return false;
+    Entry entry = Decode(step);
+    if (is_own) {
+      if (ExecuteOwn(entry)) return true;
+      own_.Hold(entry);
+      core_.held |= BitOf(Pipe::kScalar);
+      return false;
     }
     QueuedPipe& queue = Queue(static_cast<int>(step.pipe));
-    if (queue.full()) return false;
-    Entry& entry = queue.Push();
-    Decode(step, entry);
     Tally(step, entry.line->accounts[static_cast<int>(step.pipe)]);
-    WaitUntil(entry, entry.ready, Stall::kQueue);
-    entry.ready = free_;
+    if (free_ < queue.vacated()) WaitUntil(entry, queue.vacated(), Stall::kQueue);
+    entry.issued = free_;
+    queue.Push(entry);
     return true;
   }
 
-  [[gnu::always_inline]] void Decode(const Step& step, Entry& entry) {
+  [[gnu::always_inline]] Entry Decode(const Step& step) {
     ++lead_;
     steps_ = steps_.subspan(1);
-    entry.step = step;
-    entry.line = &run_->ledger.At(step.site);
-    if (step.kind == Kind::kLock) entry.step.order.count = core_.MutexAt(step.order.id).tickets++;
-
+    __builtin_prefetch(&step + kPrefetchSteps);  // The host cannot follow as many streams as there are cores.
+    const Entry entry{
+        step, &run_->ledger.At(step.site), {}, step.kind == Kind::kLock ? core_.MutexAt(step.order.id).tickets++ : 0};
     Cycles cycles = CallCycles(step);
     if (IsFirstRun(entry.line->fetched)) {
       const Cycles fetch = FetchCycles(run_->parameters.fetch.call_cycles);
@@ -492,7 +529,10 @@ class ScalarUnit : public PipeUnit {
     }
     Ledger::Account& account = entry.line->accounts[0];
     Tally(step, account);
-    Occupy(account, cycles, cycles);
+    account.busy += cycles;
+    core_.time.pipes[0].busy += cycles;
+    free_ = run_->ledger.Begin(free_, account) + cycles;
+    return entry;
   }
 
   Cycles CallCycles(const Step& step) const {
@@ -506,24 +546,19 @@ class ScalarUnit : public PipeUnit {
     if (account.calls++ == 0) account.api = step.name;
   }
 
-  bool ExecuteOwn() {
-    if (own_.step.pipe == Pipe::kAll) {
-      holding_ = !DrainAll();
-    } else if (own_.step.kind == Kind::kReadClock) {
-      run_->steps.AnswerClock(core_.index, free_.at());
-      for (PipeUnit* other : std::exchange(run_->starved, {})) other->Wake();
-      holding_ = false;
-    } else {
-      holding_ = !Execute(own_);
-    }
-    return !holding_;
+  [[gnu::noinline]] bool ExecuteOwn(const Entry& entry) {
+    if (entry.step.pipe == Pipe::kAll) return DrainAll(entry);
+    if (entry.step.kind != Kind::kReadClock) return Execute(entry);
+    run_->steps.AnswerClock(core_.index, free_.at());
+    for (PipeUnit* other : std::exchange(run_->starved, {})) other->Wake();
+    return true;
   }
 
-  bool DrainAll() {
+  bool DrainAll(const Entry& entry) {
     const std::optional<Moment> drained = AllDrained();
     if (!drained) return false;
-    WaitUntil(own_, *drained + run_->parameters.sync.barrier_cycles, Stall::kBarrier);
-    if (own_.step.kind == Kind::kBlockEnd) {
+    WaitUntil(entry, *drained + run_->parameters.sync.barrier_cycles, Stall::kBarrier);
+    if (entry.step.kind == Kind::kBlockEnd) {
       for (Ring<Moment>& flag : core_.flags) flag.clear();
       core_.mutexes.clear();
     }
@@ -542,8 +577,7 @@ class ScalarUnit : public PipeUnit {
   }
 
   std::span<const Step> steps_;
-  Entry own_;
-  bool holding_ = false;  // `own_` is decoded but has not been executed.
+  HeldEntry own_;
   int lead_ = 0;
 };
 
@@ -558,6 +592,7 @@ class VectorCore : public sc_core::sc_module {
     state_ = {.index = state_.index, .pipes = state_.pipes};
     for (PipeUnit* pipe : state_.pipes) pipe->Arm(run);
   }
+  PipeUnit& pipe(size_t index) const { return *state_.pipes[index]; }
   std::optional<Moment> End() const { return scalar_.End(); }
 
   CoreTime Time(Cycles cycles) const {
@@ -578,7 +613,11 @@ class VectorCore : public sc_core::sc_module {
 // SystemC cannot add modules once it has run, so this has as many cores as any chip; a launch arms those it needs.
 class Platform : public sc_core::sc_module {
  public:
+  SC_HAS_PROCESS(Platform);
   explicit Platform(const sc_module_name& name) : sc_module(name) {
+    SC_METHOD(RunQuantum);
+    sensitive << quantum_;
+    dont_initialize();
     for (int core = 0; core < Chip::kMaxCores; ++core) {
       cores_.push_back(std::make_unique<VectorCore>(("core" + std::to_string(core)).c_str(), core, memory_));
     }
@@ -586,9 +625,11 @@ class Platform : public sc_core::sc_module {
 
   std::optional<Times> Simulate(const Simulation& simulation) {
     const auto run = std::make_unique<Run>(simulation);
+    run_ = run.get();
     const std::span armed = std::span(cores_).first(run->cores);
     memory_.Arm(*run);
     for (const auto& core : armed) core->Arm(*run);
+    quantum_.notify(sc_core::SC_ZERO_TIME);
     sc_core::sc_start();  // Returns when no pipe can move.
     if (run->error != nullptr) std::rethrow_exception(run->error);
 
@@ -606,6 +647,25 @@ class Platform : public sc_core::sc_module {
   }
 
  private:
+  static constexpr Cycles kQuantumCycles = 4096;
+
+  void RunQuantum() try {
+    for (auto& agenda = run_->agenda; !agenda.empty();) {
+      const auto time = static_cast<Cycles>(agenda.top() / Run::kPipes);
+      const uint64_t number = agenda.top() % Run::kPipes;
+      if (time > run_->kernel_time + kQuantumCycles) {
+        return quantum_.notify(sc_time::from_value(time - std::exchange(run_->kernel_time, time)));
+      }
+      agenda.pop();
+      run_->now = time;
+      cores_[number / isa::kPipeCount]->pipe(number % isa::kPipeCount).OnWake();
+    }
+  } catch (...) {  // SystemC would turn it into a report of its own, and could not run again.
+    run_->error = std::current_exception();
+  }
+
+  Run* run_ = nullptr;
+  sc_core::sc_event quantum_;
   Memory memory_{"memory"};
   std::vector<std::unique_ptr<VectorCore>> cores_;
 };

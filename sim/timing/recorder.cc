@@ -12,16 +12,29 @@ using Kind = Step::Kind;
 
 void Recorder::Consume(const isa::Command& command) {
   if (closed_) return;
+  if (steps_.size() + 2 > kBatchSteps) EndBatch();
   if (std::exchange(between_blocks_, false)) {
     Add(last_site_, "next block", Kind::kWork, Pipe::kScalar).cycles = parameters_.launch.block_cycles;
   }
   std::visit([this](const auto& any) { Record(any); }, command);
 }
 
-void Recorder::Take(std::vector<Step>& steps) {
-  if (!steps_.empty()) last_site_ = steps_.back().site;
-  steps.clear();
-  steps.swap(steps_);
+void Recorder::EndBatch() {
+  last_site_ = steps_.back().site;
+  full_.push_back(std::move(steps_));
+  if (spare_.empty()) spare_.emplace_back().reserve(kBatchSteps);
+  steps_ = std::move(spare_.back());
+  steps_.clear();
+  spare_.pop_back();
+}
+
+std::span<const Step> Recorder::Take() {
+  if (!taken_.empty()) spare_.push_back(std::exchange(taken_, {}));
+  if (full_.empty() && !steps_.empty()) EndBatch();
+  if (full_.empty()) return {};
+  taken_ = std::move(full_.front());
+  full_.pop_front();
+  return taken_;
 }
 
 // Steps are filled in where they lie: copying one just after its fields were stored would stall the host.
@@ -88,7 +101,7 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
   }
 }
 
-void Recorder::Record(const isa::Sync& sync) {
+[[gnu::flatten]] void Recorder::Record(const isa::Sync& sync) {
   // By Sync::Kind.
   static constexpr std::array<std::pair<Kind, const char*>, 7> kKinds = {{{Kind::kSet, "SetFlag"},
                                                                           {Kind::kWait, "WaitFlag"},
@@ -105,7 +118,8 @@ void Recorder::Record(const isa::Sync& sync) {
   if (after_barrier) Add(sync.site, name, Kind::kBarrier, Pipe::kAll);
   Step& step = Add(sync.site, name, kind, after_barrier ? Pipe::kScalar : sync.pipe);
   step.other = sync.other;
-  step.order = {sync.id, sync.count};
+  step.order.id = sync.id;
+  step.order.count = sync.count;
   if (kind == Kind::kSet) step.order.id = FlagId(sync.pipe, sync.other, sync.id);
   if (kind == Kind::kWait) step.order.id = FlagId(sync.other, sync.pipe, sync.id);
   if (kind == Kind::kLock || kind == Kind::kUnlock) step.order.id %= Step::kMutexIds;

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -25,8 +27,8 @@ class alignas(64) Recorder : public isa::Sink {
 
   void Consume(const isa::Command& command) override;
 
-  // Swaps in the steps made since the last call.
-  void Take(std::vector<Step>& steps);
+  // The oldest steps that have not been taken, if any. They are valid until the next call.
+  std::span<const Step> Take();
   // Ignores all further commands.
   void Close() { closed_ = true; }
 
@@ -36,6 +38,8 @@ class alignas(64) Recorder : public isa::Sink {
 
  private:
   static constexpr uint32_t kEvents = 64;
+  // Small batches are used again before they leave the host's memory, and none is ever copied to grow.
+  static constexpr size_t kBatchSteps = 128;
 
   void Record(const isa::Copy& copy);
   void Record(const isa::VectorFunction& function);
@@ -45,6 +49,7 @@ class alignas(64) Recorder : public isa::Sink {
   void Record(const isa::BufferEvent& event);
   void Record(const isa::BlockEnd& /*end*/);
 
+  void EndBatch();
   Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe);
   uint32_t FlagId(Pipe from, Pipe to, uint32_t event);
   void AddFunction(isa::Site site, const char* name, const VectorCost& cost);
@@ -53,7 +58,10 @@ class alignas(64) Recorder : public isa::Sink {
   const Parameters& parameters_;
   VectorUnit& vector_unit_;
   FunctionTable& functions_;
-  std::vector<Step> steps_;
+  std::vector<Step> steps_;  // The batch that is being filled.
+  std::deque<std::vector<Step>> full_;
+  std::vector<Step> taken_;
+  std::vector<std::vector<Step>> spare_;
   std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
   std::array<uint16_t, kEvents * isa::kPipeCount * isa::kPipeCount> flag_ids_{};  // Each one more than the id.
   uint16_t flags_ = 0;

@@ -16,10 +16,12 @@ class Ring {
   T& front() { return (*this)[0]; }
   T& back() { return (*this)[size() - 1]; }
 
-  void push_back(T value) {
+  // Adds a slot, which still holds whatever it last did.
+  T& Extend() {
     if (size() == capacity_) Grow();
-    slots_[last_++ & (capacity_ - 1)] = value;
+    return slots_[last_++ & (capacity_ - 1)];
   }
+  void push_back(T value) { Extend() = value; }
   void pop_front() { ++first_; }
   void clear() { first_ = last_ = 0; }
 

@@ -25,12 +25,12 @@ constexpr int64_t kMaxLoggedSteps = 1'000'000;
 class LiveSteps : public timing::StepSource {
  public:
   LiveSteps(Feed& feed, std::deque<Recorder>& recorders, int64_t& log_room)
-      : feed_(feed), recorders_(recorders), batches_(recorders.size()), log_room_(log_room), log_(recorders.size()) {}
+      : feed_(feed), recorders_(recorders), log_room_(log_room), log_(recorders.size()) {}
 
   std::span<const Step> Next(int core) override {
-    std::vector<Step>& batch = batches_[core];
+    std::span<const Step> batch;
     do {
-      recorders_[core].Take(batch);
+      batch = recorders_[core].Take();
     } while (batch.empty() && !feed_.Finished(core) && feed_.Advance());
     if ((log_room_ -= std::ssize(batch)) < 0) {
       log_.clear();
@@ -48,7 +48,6 @@ class LiveSteps : public timing::StepSource {
  private:
   Feed& feed_;
   std::deque<Recorder>& recorders_;
-  std::vector<std::vector<Step>> batches_;
   int64_t& log_room_;
   timing::Log log_;
 };

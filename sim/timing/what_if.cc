@@ -15,6 +15,8 @@ namespace {
 using Kind = Step::Kind;
 
 constexpr size_t kUnpaired = SIZE_MAX;
+// What a vector function pays once, however long its loop: one load, add and store on an idle unit.
+constexpr uint32_t kFunctionFillCycles = 53;
 
 bool IsFlag(const Step& step) { return step.kind == Kind::kSet || step.kind == Kind::kWait; }
 bool IsMutex(const Step& step) { return step.kind == Kind::kLock || step.kind == Kind::kUnlock; }
@@ -79,7 +81,9 @@ std::vector<size_t> TileStarts(const Steps& steps) {
 // Makes `whole` also do the work of `part`, if one step can.
 bool Absorb(Step& whole, const Step& part) {
   if (whole.kind == Kind::kWork) {
-    whole.cycles += part.cycles;
+    const uint32_t alone = part.cycles + part.work.latency_cycles;
+    const bool is_function = part.work.code_bytes > 0;
+    whole.cycles += is_function ? std::max(alone / 8, alone - std::min(alone, kFunctionFillCycles)) : part.cycles;
     return true;
   }
   Access& access = whole.access;

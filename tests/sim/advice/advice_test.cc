@@ -84,7 +84,8 @@ TEST_P(AdviceOnEachChip, BetterBalance) {
 
 TEST_P(AdviceOnEachChip, LargerCopies) {
   for (const Order order : {Order::kFlags, Order::kQueues}) {
-    ExpectGain(chip, {.elements = 1 << 18, .tile = 256, .order = order}, "larger-copies", "DataCopy",
+    ExpectGain(chip, {.elements = 1 << 18, .tile = 256, .order = order, .adds = order == Order::kFlags ? 1U : 6U},
+               "larger-copies", "DataCopy",
                [](AddDesign& design, const sim::Advice& advice) { design.tile *= NumberAfter(advice, "tiles "); });
   }
 }
