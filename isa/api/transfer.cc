@@ -49,8 +49,11 @@ void RepeatElement(std::byte* to, const std::byte* from, int64_t, Axis axis) {
 // Rows are often short, so one call moves a whole plane of them.
 template <auto move_row>
 [[gnu::flatten]] void MovePlane(std::byte* to, const std::byte* from, int64_t run_bytes, Axis row, Axis rows) {
-  for (uint32_t i = 0; i < rows.count; ++i, to += rows.to_stride_bytes, from += rows.from_stride_bytes)
+  constexpr int kRowsAhead = 8;
+  for (uint32_t i = 0; i < rows.count; ++i, to += rows.to_stride_bytes, from += rows.from_stride_bytes) {
+    __builtin_prefetch(from + kRowsAhead * rows.from_stride_bytes);
     move_row(to, from, run_bytes, row);
+  }
 }
 
 using PlaneMover = void (*)(std::byte* to, const std::byte* from, int64_t run_bytes, Axis row, Axis rows);
@@ -92,7 +95,13 @@ Transfer Simplified(const Transfer& transfer) {
 }
 
 void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncached uncached) {
-  const Transfer simple = Simplified(transfer);
+  Transfer simple = Simplified(transfer);
+  // A transposing copy from far away reads each cache line once if it walks the source in order.
+  if (uncached == Uncached::kSource && simple.rank > 1 && simple.axes[1].from_stride_bytes == simple.run_bytes &&
+      simple.axes[0].from_stride_bytes > simple.run_bytes &&
+      simple.axes[1].to_stride_bytes >= simple.axes[0].count * simple.axes[0].to_stride_bytes) {
+    std::swap(simple.axes[0], simple.axes[1]);
+  }
   const size_t run_bytes = simple.run_bytes;
   const Axis row = simple.rank > 0 ? simple.axes[0] : Axis{1, 0, 0};
   const bool repeats_run = simple.rank > 0 && row.from_stride_bytes == 0;

@@ -143,6 +143,15 @@ TEST(Copy, LargeOutputsArriveWholeAtAnyAlignment) {
   }
 }
 
+TEST(Copy, ALargeTensorTransposes) {
+  Bench bench;
+  const auto global = bench.Global(std::vector<int32_t>(4 << 20));
+  const auto local = bench.Local<int32_t>(6);
+  for (const int index : {0, 1, 1000, 1001, 2000, 2001}) global.SetValue(index, index);
+  DataCopy(local, global, NdDmaParams<int32_t, 2>{{{1000, 1}, {1, 3}, {3, 2}}, 0});
+  EXPECT_THAT(Values(local), ElementsAre(0, 1000, 2000, 1, 1001, 2001));
+}
+
 TEST(Copy, SlicesAndNzLayouts) {
   Bench bench;
   const auto global = bench.Global(Iota<int64_t>(3 * 12));
