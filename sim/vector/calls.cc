@@ -1,6 +1,8 @@
 #include "sim/vector/calls.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -15,10 +17,32 @@ using isa::Op;
 
 bool Gathers(const Instr& instr) { return isa::IsIndexed(instr) && instr.op != Op::kStoreSqueezed; }
 
-uint32_t GatherOperand(const Instr& instr, std::span<const uint32_t> addresses) {
-  const uint32_t lane_bytes = instr.op == Op::kLoadGatheredBlocks ? kRowBytes : isa::MaskPitch(instr);
-  const uint32_t bank_address = addresses.front() % kBankPeriodBytes / kRowBytes * kRowBytes;
-  return (GatherRounds(addresses, lane_bytes) - 1) << Instr::kAddressBits | bank_address;
+// Gives each run of a gather or scatter the mean conflicts of its call, from a sample of its runs, so that indices that
+// come from data give few different functions.
+void PriceGathers(std::span<const uint32_t> side_words, std::vector<Instr>& records) {
+  constexpr uint32_t kFirstSamples = 4;
+  constexpr uint32_t kSamplePeriod = 17;
+  struct Tally {
+    uint32_t runs = 0;
+    uint32_t samples = 0;
+    uint32_t rounds = 0;
+  };
+  std::map<std::pair<uint64_t, Op>, Tally> tallies;
+  for (const Instr& instr : records) {
+    const std::span<const uint32_t> words = side_words.first(isa::SideWordCount(instr));
+    side_words = side_words.subspan(words.size());
+    if (!Gathers(instr)) continue;
+    Tally& tally = tallies[{instr.site.bits(), instr.op}];
+    if (tally.runs++ >= kFirstSamples && tally.runs % kSamplePeriod != 0) continue;
+    ++tally.samples;
+    tally.rounds += GatherRounds(words, instr.op == Op::kLoadGatheredBlocks ? kRowBytes : isa::MaskPitch(instr));
+  }
+  for (Instr& instr : records) {
+    if (!Gathers(instr)) continue;
+    Tally& tally = tallies[{instr.site.bits(), instr.op}];
+    const uint32_t rounds = (tally.rounds + tally.samples / 2) / tally.samples;
+    instr.operand = (rounds - 1) << Instr::kAddressBits | tally.runs++ % 2 * isa::kVectorBytes;
+  }
 }
 
 // Up to the last block that a mask made from a count or a pattern enables. Any other mask is taken to be full.
@@ -40,19 +64,39 @@ bool SameCall(const Instr& a, const Instr& b) {
 // different trips is a variable that all of those calls assign.
 class Recovery {
  public:
-  explicit Recovery(std::span<const Instr> records) : records_(records), call_of_(records.size()) {}
-
-  Source Run() {
+  // The loops whose ids are in `written_out` count as straight-line code.
+  Recovery(std::span<const Instr> records, const std::set<uint32_t>& written_out)
+      : records_(records), call_of_(records.size()) {
     for (uint32_t index = 0; index < records_.size(); ++index) {
       const Instr& instr = records_[index];
-      if (instr.op == Op::kLoopTrip) {
-        BeginTrip(instr);
-      } else if (instr.op == Op::kLoopExit) {
-        if (const size_t depth = DepthOf(instr); depth > 0) frames_.resize(depth);
-      } else if (instr.op != Op::kMoreSources) {
+      if (isa::FormOf(instr) != isa::Form::kMarker) {
         Add(index);
+      } else if (instr.op == Op::kMoreSources || written_out.contains(instr.operand)) {
+        continue;
+      } else if (instr.op == Op::kLoopTrip) {
+        BeginTrip(instr);
+      } else if (const size_t depth = DepthOf(instr); depth > 0) {
+        frames_.resize(depth);
       }
     }
+  }
+
+  // Registers cannot be indexed, so the compiler writes out a short loop that walks an array of them. Adds the ids of
+  // such loops, and says whether there were any.
+  bool AddArrayLoops(std::set<uint32_t>& ids) const {
+    constexpr uint32_t kMostTrips = 64;
+    const size_t before = ids.size();
+    for (const Found& loop : found_) {
+      const auto is_short = [](uint32_t trips) { return trips <= kMostTrips || trips == Node::kNotRun; };
+      if (loop.walks_array && loop.call.instr.op == Op::kLoopTrip &&
+          std::ranges::all_of(loop.call.operands, is_short)) {
+        ids.insert(loop.call.instr.operand);
+      }
+    }
+    return ids.size() > before;
+  }
+
+  Source Finish() {
     JoinVariables();
     return {Build(0), static_cast<uint32_t>(variable_.size())};
   }
@@ -72,9 +116,11 @@ class Recovery {
     Call call;
     uint32_t parent = 0;
     uint32_t last_scalar = 0;
+    uint32_t last_record = 0;
     std::array<Read, 8> reads{};  // The first and then the second registers of its sources.
     // Of a loop.
     uint64_t trips = 0;
+    bool walks_array = false;
     std::vector<uint32_t> children;
     std::vector<std::pair<Result, Result>> copies;  // To and from, before the loop.
   };
@@ -140,11 +186,29 @@ class Recovery {
     const auto note = [&](const Instr& record, Read* read) {
       for (int slot = 0; slot < 4; ++slot) {
         const isa::ValueId id = isa::SourceOf(record, slot);
-        if (id != isa::kNoValue) Note(read[slot], ResultAt(id, index), first_run, fresh_loops);
+        if (id == isa::kNoValue) continue;
+        const Result result = ResultAt(id, index);
+        if (result != 0) NoteArrays(read[slot], result, isa::ProducerOf(id), !first_run && fresh_loops == 0);
+        Note(read[slot], result, first_run, fresh_loops);
       }
     };
     note(instr, found.reads.data());
     if (index > 0 && records_[index - 1].op == Op::kMoreSources) note(records_[index - 1], found.reads.data() + 4);
+    found.last_record = index;
+  }
+
+  // A loop fills an array if a result is read after its call has run again, except by a later trip of a plain hardware
+  // loop, which only keeps a previous value. It reads an array if a later trip takes a new value from outside it.
+  void NoteArrays(const Read& read, Result result, uint32_t record, bool later_trip) {
+    const Found& producer = found_[result / 2];
+    const uint32_t loop = frames_.back().loop;
+    if (producer.last_record != record &&
+        !(later_trip && producer.parent == loop && found_[loop].call.instr.mode == 0)) {
+      found_[producer.parent].walks_array = true;
+    }
+    if (later_trip && result != read.first && result != read.later && !Encloses(loop, result / 2)) {
+      found_[loop].walks_array = true;
+    }
   }
 
   Result ResultAt(isa::ValueId id, uint32_t reader) const {
@@ -255,13 +319,13 @@ bool Canonicalize(const isa::VectorFunction& function, std::vector<Instr>& recor
   std::unordered_map<uint32_t, uint32_t> orders;
   const auto order = [&](uint32_t scalar) { return orders.try_emplace(scalar, orders.size() + 1).first->second; };
   const bool gathers = std::ranges::any_of(records, Gathers);
-  size_t side = 0;
+  if (gathers) PriceGathers(function.side_words, records);
   for (size_t index = 0; index < records.size(); ++index) {
     Instr& instr = records[index];
-    const size_t side_count = gathers ? isa::SideWordCount(instr) : 0;
+
     if (isa::IsAccess(instr)) {
       instr.mode &= ~Instr::kSkipped;
-      if (Gathers(instr)) instr.operand = GatherOperand(instr, function.side_words.subspan(side, side_count));
+
       if (instr.op == Op::kLoadBlocks || instr.op == Op::kStoreBlocks) {
         instr.mode = (instr.mode & ~Instr::kVariant) | EnabledBlocks(instr, function.instrs.first(index));
       }
@@ -270,11 +334,15 @@ bool Canonicalize(const isa::VectorFunction& function, std::vector<Instr>& recor
     } else if (isa::FormOf(instr) != isa::Form::kMarker && isa::HasScalar(instr)) {
       instr.operand = order(instr.operand);
     }
-    side += side_count;
   }
   return gathers;
 }
 
-Source Recover(std::span<const Instr> canonical) { return Recovery(canonical).Run(); }
+Source Recover(std::span<const Instr> canonical) {
+  for (std::set<uint32_t> written_out;;) {
+    Recovery recovery(canonical, written_out);
+    if (!recovery.AddArrayLoops(written_out)) return recovery.Finish();
+  }
+}
 
 }  // namespace aicsim::sim::vector

@@ -385,14 +385,16 @@ class BackEnd {
     return further_cycles;
   }
 
-  // Loads start in order, and pause while an earlier one still waits for a bank.
+  // Loads start in order, passing only gathers, and pause while an earlier one still waits for a bank.
   void StartLoads() {
     Queue& waiting = scheduled_[Index(Role::kLoad)];
     std::pair<uint32_t, uint16_t> rows;  // Of the other pipe's load. Reads of the same rows merge.
     for (int pipe = 0; pipe < kPorts && waiting.size > 0 && reads_end_ <= now_; ++pipe) {
-      Flight& flight = *waiting.first;
-      if (!MayStart(flight, pipe)) return;
-      waiting.Remove(&waiting.first);
+      Flight** place = &waiting.first;
+      while (*place != nullptr && (*place)->code->timing->gathers && !MayStart(**place, pipe)) place = &(*place)->next;
+      if (*place == nullptr || !MayStart(**place, pipe)) return;
+      Flight& flight = **place;
+      waiting.Remove(place);
       const int further_cycles = StartAccess(flight, pipe);
       const std::pair own(flight.operand / kRowBytes, flight.demand.banks);
       reads_end_ = std::exchange(rows, own) == own ? now_ : banks_.Read(now_, flight.demand);
