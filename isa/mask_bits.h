@@ -17,13 +17,14 @@ struct MaskBits {
   }
 
   // Of the first `count` lanes, those whose index is a multiple of `step`.
-  static constexpr MaskBits FirstLanes(uint32_t count, uint32_t pitch, uint32_t step = 1) {
+  __attribute__((always_inline)) static constexpr MaskBits FirstLanes(uint32_t count, uint32_t pitch,
+                                                                      uint32_t step = 1) {
     MaskBits mask{};
     const uint32_t end = count * pitch;
     if (step == 1) {
-      for (uint32_t i = 0; i < kWords && 64 * i < end; ++i) {
-        mask.words[i] = end - 64 * i >= 64 ? LaneBits(pitch) : LaneBits(pitch) & ((uint64_t{1} << end % 64) - 1);
-      }
+      const uint64_t part = LaneBits(pitch) & ((uint64_t{1} << end % 64) - 1);
+      const auto word = [=](uint32_t i) { return i < end / 64 ? LaneBits(pitch) : i == end / 64 ? part : 0; };
+      mask = {{word(0), word(1), word(2), word(3)}};
     } else {
       for (uint32_t bit = 0; bit < end; bit += step * pitch) mask.Set(bit);
     }

@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "isa/lanes/register_loops.cc"
 #include <hwy/foreach_target.h>
 
-#include "isa/lanes/format-inl.h"
+#include "isa/lanes/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aicsim::isa::lanes::HWY_NAMESPACE {
@@ -42,22 +42,100 @@ void FillLanes(void* dst, const void* src) {
   for (size_t i = 0; i < kVectorBytes / sizeof(T); i += hn::MaxLanes(d)) Write(lanes, static_cast<T*>(dst) + i);
 }
 
-// Gives every byte of a lane the lane's bit, and then selects bytes.
+// Which lanes of T, from byte `at` of a register, the mask enables.
+template <class D>
+HWY_INLINE auto EnabledLanes(D d, const MaskBits& mask, size_t at) {
+  using T = hn::TFromD<D>;
+  uint32_t block;
+  std::memcpy(&block, reinterpret_cast<const std::byte*>(&mask) + at / kBlockBytes * sizeof(block), sizeof(block));
+  if constexpr (sizeof(T) >= sizeof(block)) {
+    static constexpr auto kBits = [] {
+      std::array<T, kBlockBytes / sizeof(T)> bits{};
+      for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = T{1} << lane * sizeof(T);
+      return bits;
+    }();
+    return hn::TestBit(hn::Set(d, block), Read(d, &kBits[at % kBlockBytes / sizeof(T)]));
+  } else {
+    const uint64_t bits = block >> at % kBlockBytes;
+    return hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
+  }
+}
+
+// A 16-bit lane is too narrow to test a block's bits, so it is selected as two bytes.
 template <class T>
-void BlendLanes(void* dst, const MaskBits& mask, const void* a, const void* b) {
-  const hn::CappedTag<uint8_t, 64> d;
-#pragma GCC unroll 4
-  for (size_t word = 0; word < MaskBits::kWords; ++word) {
-    const uint64_t enabled = (mask.words[word] & MaskBits::LaneBits(sizeof(T))) * ((1U << sizeof(T)) - 1);
-#pragma GCC unroll 2
-    for (size_t bit = 0; bit < 64; bit += hn::MaxLanes(d)) {
-      const uint64_t bits = enabled >> bit;
-      const size_t at = 64 * word + bit;
-      Write(hn::IfThenElse(hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits)),
-                           Read(d, static_cast<const uint8_t*>(a) + at), Read(d, static_cast<const uint8_t*>(b) + at)),
-            static_cast<uint8_t*>(dst) + at);
+void BlendLanes(void* dst, const MaskBits& given, const void* a, const void* b) {
+  if constexpr (sizeof(T) == 2) {
+    MaskBits bytes;
+    for (int i = 0; i < MaskBits::kWords; ++i) bytes.words[i] = (given.words[i] & MaskBits::LaneBits(2)) * 3;
+    BlendLanes<uint8_t>(dst, bytes, a, b);
+  } else {
+    const hn::CappedTag<T, kBlockBytes / sizeof(T)> d;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < kVectorBytes; at += hn::MaxLanes(d) * sizeof(T)) {
+      Write(hn::IfThenElse(EnabledLanes(d, given, at), Read(d, static_cast<const std::byte*>(a) + at),
+                           Read(d, static_cast<const std::byte*>(b) + at)),
+            static_cast<std::byte*>(dst) + at);
     }
   }
+}
+
+// Fills each lane with its truth, and then takes a bit from each byte.
+template <class Format, bool less, bool equal>
+void CompareLanes(MaskBits& holds, const void* a, const void* b) {
+  const Tag<typename Format::Lanes> d;
+  alignas(64) uint8_t truth[kVectorBytes];
+#pragma GCC unroll 4
+  for (size_t at = 0; at < kVectorBytes; at += Format::kBytes) {
+    const auto x = Format::Load(static_cast<const std::byte*>(a) + at);
+    const auto y = Format::Load(static_cast<const std::byte*>(b) + at);
+    const auto lanes = !equal ? hn::Lt(x, y) : !less ? hn::Eq(x, y) : hn::Or(hn::Lt(x, y), hn::Eq(x, y));
+    Write(Resized<hwy::UnsignedFromSize<Format::kElementBytes>>(Unsigned(hn::VecFromMask(d, lanes))), truth + at);
+  }
+  const hn::CappedTag<uint8_t, 64> bytes;
+#pragma GCC unroll 4
+  for (size_t word = 0; word < MaskBits::kWords; ++word) {
+    uint64_t all = 0;
+#pragma GCC unroll 2
+    for (size_t bit = 0; bit < 64; bit += hn::MaxLanes(bytes)) {
+      uint64_t bits = 0;
+      hn::StoreMaskBits(bytes, hn::MaskFromVec(Read(bytes, truth + 64 * word + bit)),
+                        reinterpret_cast<uint8_t*>(&bits));
+      all |= bits << bit;
+    }
+    holds.words[word] = all;
+  }
+}
+
+using Floats = Reals<DType::kF32>;
+
+// Combines the adjacent lanes of two vectors that lie side by side.
+template <auto combine>
+HWY_INLINE Floats::Lanes FoldPairs(Floats::Lanes low, Floats::Lanes high) {
+#if HWY_TARGET == HWY_SCALAR
+  return combine(low, high);
+#else
+  const Tag<Floats::Lanes> d;
+  return combine(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+#endif
+}
+
+template <auto combine, size_t kBytes>
+HWY_INLINE Floats::Lanes FoldToVector(const std::byte* src) {
+  if constexpr (kBytes == Floats::kBytes) {
+    return Floats::Load(src);
+  } else {
+    return FoldPairs<combine>(FoldToVector<combine, kBytes / 2>(src),
+                              FoldToVector<combine, kBytes / 2>(src + kBytes / 2));
+  }
+}
+
+template <auto combine>
+void FoldFloats(void* result, const void* src) {
+  auto lanes = FoldToVector<combine, kVectorBytes>(static_cast<const std::byte*>(src));
+#pragma GCC unroll 4
+  for (size_t left = Floats::kBytes / sizeof(float); left > 1; left /= 2) lanes = FoldPairs<combine>(lanes, lanes);
+  const uint32_t bits = hn::GetLane(Floats::Encode(lanes));
+  std::memcpy(result, &bits, sizeof(bits));
 }
 
 // The rest works on 32-bit lanes, the narrowest that hosts can compress or gather.
@@ -153,7 +231,22 @@ void InstallLaneSize() {
   }
 }
 
+template <DType... dtype>
+void InstallComparisons() {
+  const auto install = []<class Format>(auto& row, Format) {
+    row[0] = CompareLanes<Format, true, false>;
+    row[1] = CompareLanes<Format, true, true>;
+    row[2] = CompareLanes<Format, false, true>;
+  };
+  (install(register_loops.compare[Index(dtype)], FormatOf<dtype>()), ...);
+}
+
 void InstallEveryRegisterLoop() {
+  using enum DType;
+  InstallComparisons<kS8, kU8, kS16, kU16, kS32, kU32, kS64, kU64, kF16, kBF16, kF32>();
+  register_loops.fold_floats[0] = FoldFloats<Sum<Floats::Lanes>>;
+  register_loops.fold_floats[1] = FoldFloats<Larger<Floats::Lanes>>;
+  register_loops.fold_floats[2] = FoldFloats<Smaller<Floats::Lanes>>;
   InstallLaneSize<uint8_t, uint16_t, uint32_t, uint64_t>();
   register_loops.index = IndexLanes;
   register_loops.gather = GatherWords;

@@ -1,10 +1,11 @@
-// The SIMD loops that move the bits of exactly one 256-byte register. Knowing the length lets them run unrolled, with
+// The SIMD loops over exactly one 256-byte register. Knowing the length lets them run unrolled, with
 // no set-up: a register call is too short to pay for any. Tables by size are indexed by its logarithm.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
+#include "isa/dtype.h"
 #include "isa/mask_bits.h"
 
 namespace aicsim::isa::lanes {
@@ -19,6 +20,11 @@ struct RegisterLoops {
   Move fill[4];
   // dst = a in the enabled lanes, else b. Either may be dst.
   void (*blend[4])(void* dst, const MaskBits& mask, const void* a, const void* b);
+
+  // Sets the bit of every byte of the lanes where the relation holds: a < b, a <= b or a == b.
+  void (*compare[kDTypeCount][3])(MaskBits& holds, const void* a, const void* b);
+  // The sum, the maximum or the minimum of 64 floats, as a tree of adjacent pairs.
+  void (*fold_floats[3])(void* result, const void* src);
 
   // Moves the enabled lanes down and zeroes the rest. Gives the bytes kept.
   uint32_t (*compress[3])(void* dst, const void* src, const MaskBits& mask);
@@ -35,10 +41,6 @@ struct RegisterLoops {
   void (*scatter[4])(std::byte* memory, const uint32_t* addresses, const std::byte* src, size_t pitch);
 };
 extern RegisterLoops register_loops;
-
-// Fills the table. It has run with the best target before any other static initialiser.
-enum class Target : uint8_t;
-void InstallRegisterLoops(Target target);
 
 alignas(64) inline constexpr std::byte kZeroRegister[256]{};
 

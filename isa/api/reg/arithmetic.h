@@ -209,7 +209,7 @@ AICSIM_WITH_CARRY(SubCarryOut, SubCarryOuts, kSubCarry)
 template <class T = DefaultType, CMPMODE mode = CMPMODE::EQ, class U>
 inline void Compare(MaskReg& dst, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
-  AICSIM_REG_DTYPE(Compare, Info(Op::kCompare).dtypes, U);
+  AICSIM_REG_DTYPE(Compare, kInts | kReals, U);
   reg::Compare(reg::CallOn<U>(Op::kCompare, site, static_cast<int>(mode)), dst, src0.reg, src1.reg, 0, mask);
 }
 
@@ -217,7 +217,7 @@ inline void Compare(MaskReg& dst, const U& src0, const U& src1, const MaskReg& m
   template <class T = DefaultType, CMPMODE mode = CMPMODE::EQ, class U, class S>                                     \
   inline void name(MaskReg& dst, const U& src, S scalar, const MaskReg& mask, AICSIM_SITE) {                         \
     using namespace aicsim::isa;                                                                                     \
-    AICSIM_REG_DTYPE(name, Info(Op::kCompare).dtypes, U);                                                            \
+    AICSIM_REG_DTYPE(name, kInts | kReals, U);                                                                       \
     reg::Compare(reg::CallOn<U>(Op::kCompare, site, static_cast<int>(mode) | Instr::kScalar), dst, src.reg, nullptr, \
                  reg::BitsAs<U>(scalar), mask);                                                                      \
   }

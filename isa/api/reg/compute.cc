@@ -1,6 +1,8 @@
 // Register arithmetic in general: partial masks, merging, register pairs, conversions and reductions.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "isa/api/reg/execute.h"
@@ -34,7 +36,7 @@ struct Shape {
         pitch(Bytes(dtype) >> (registers - 1)),
         count(kVectorBytes >> __builtin_ctz(pitch)) {}
 
-  const void* Read(const Register* src, Elements& room) const {
+  const std::byte* Read(const Register* src, Elements& room) const {
     if (registers == 1) return src->data();
     lanes::Interleave(pitch, room.bytes, src[0].data(), src[1].data(), count);
     return room.bytes;
@@ -46,7 +48,11 @@ struct Shape {
     if (registers == 2) lanes::Deinterleave(pitch, halves.bytes, halves.bytes + kVectorBytes, result.bytes, count);
     for (int i = 0; i < registers; ++i) {
       const std::byte* bytes = registers == 2 ? halves.bytes + size_t{kVectorBytes} * i : result.bytes;
-      lanes::BlendRegister(pitch, dst[i].bytes, mask.bits(), bytes, merging ? dst[i].data() : lanes::kZeroRegister);
+      if (mask.IsFull(pitch)) {
+        lanes::CopyRegister(dst[i].bytes, bytes);
+      } else {
+        lanes::BlendRegister(pitch, dst[i].bytes, mask.bits(), bytes, merging ? dst[i].data() : lanes::kZeroRegister);
+      }
       dst[i].id = id + i;
     }
   }
@@ -83,6 +89,35 @@ MaskBits AmongEnabled(const MaskBits& element_bits, int pitch, const Mask& mask)
   return bits;
 }
 
+uint32_t FirstFloatIndex(const std::byte* elements, uint32_t bits) {
+  Register wanted;
+  MaskBits found;
+  lanes::FillRegister(sizeof(bits), wanted.bytes, &bits);
+  lanes::register_loops.compare[static_cast<int>(DType::kU32)][2](found, elements, wanted.bytes);
+  for (int i = 0; !std::isnan(std::bit_cast<float>(bits)) && i < MaskBits::kWords; ++i) {
+    if (found.words[i] != 0) return (64 * i + std::countr_zero(found.words[i])) / sizeof(bits);
+  }
+  return lanes::FirstIndex(DType::kF32, elements, kVectorBytes / sizeof(bits), &bits);  // Any NaN matches.
+}
+
+// The commonest reduction, in the host's registers.
+void ReduceFloats(Call call, Register& dst, const Register& src, const Mask& mask) {
+  const std::byte* elements = src.data();
+  Register enabled;
+  if (!mask.IsFull(sizeof(float))) {
+    const uint64_t identity = lanes::Identity(call.op, call.dtype);
+    lanes::FillRegister(sizeof(float), enabled.bytes, &identity);
+    lanes::BlendRegister(sizeof(float), enabled.bytes, mask.bits(), elements, enabled.bytes);
+    elements = enabled.bytes;
+  }
+  uint32_t result[2]{};  // The value, then the index of its first lane.
+  lanes::register_loops.fold_floats[static_cast<int>(call.op) - static_cast<int>(Op::kReduceSum)](result, elements);
+  if (call.op != Op::kReduceSum) result[1] = FirstFloatIndex(elements, result[0]);
+  lanes::CopyRegister(dst.bytes, lanes::kZeroRegister);
+  std::memcpy(dst.bytes, result, sizeof(result));
+  dst.id = call.Record(0, src.id, kNoValue, kNoValue, mask.id);
+}
+
 }  // namespace
 
 void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
@@ -95,7 +130,7 @@ void Lanewise(Call call, Register* dst, const Register* a, const Register* b, ui
   const bool merging = call.Has(Instr::kMerging);
   Elements room[3];
   Elements result;
-  const void* second = b == nullptr ? &scalar : shape.Read(b, room[1]);
+  const void* second = b == nullptr ? static_cast<const void*>(&scalar) : shape.Read(b, room[1]);
   lanes::Compute(call.op, call.dtype, RunningMode(), result.bytes, shape.Read(a, room[0]), second,
                  accumulates ? shape.Read(dst, room[2]) : nullptr, shape.count,
                  call.Has(Instr::kScalar) ? lanes::kScalarB : 0);
@@ -150,12 +185,30 @@ void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const R
 }
 
 void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+  using enum lanes::Relation;
   const Shape shape(call, call.dtype);
+  const auto relation = static_cast<lanes::Relation>(call.variant());
+  const bool ordering = relation != kEq && relation != kNe;
+  const auto compare = lanes::register_loops.compare[static_cast<int>(call.dtype)][!ordering         ? 2
+                                                                                   : relation >= kLe ? 1
+                                                                                                     : 0];
+
   Elements room[2];
-  MaskBits holds{};
-  lanes::Compare(static_cast<lanes::Relation>(call.variant()), call.dtype, &holds, shape.Read(a, room[0]),
-                 b == nullptr ? &scalar : shape.Read(b, room[1]), shape.count, b == nullptr ? lanes::kScalarB : 0);
-  dst = KeepMask(AmongEnabled(holds, shape.pitch, mask), RecordOperands(call, scalar, a, b, nullptr, mask));
+  const std::byte* x = shape.Read(a, room[0]);
+  const std::byte* y = b == nullptr ? room[1].bytes : shape.Read(b, room[1]);
+  if (relation == kGt || relation == kGe) std::swap(x, y);
+  MaskBits holds[2];
+  for (size_t i = 0, at = 0; i < static_cast<size_t>(shape.registers); ++i, at += kVectorBytes) {
+    if (b == nullptr) lanes::FillRegister(Bytes(call.dtype), room[1].bytes + at, &scalar);
+    compare(holds[i], x + at, y + at);
+  }
+  if (shape.registers == 2) holds[0] = EveryNthBit(holds[0], holds[1], 2);
+
+  const uint64_t flip = relation == kNe ? ~uint64_t{0} : 0;
+  const auto word = [&](int i) {
+    return (holds[0].words[i] ^ flip) & mask.bits().words[i] & MaskBits::LaneBits(shape.pitch);
+  };
+  dst = KeepMask({{word(0), word(1), word(2), word(3)}}, RecordOperands(call, scalar, a, b, nullptr, mask));
 }
 
 void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
@@ -169,14 +222,10 @@ void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, c
     }
     const ValueId id =
         OnOneRegister(call).Record(operand, IdOf(src, i), kNoValue, merging ? dst[i].id : kNoValue, mask.id);
-    if (mask.IsFull(shape.pitch)) {
-      lanes::FillRegister(shape.pitch, dst[i].bytes, &element);
-    } else {
-      Register filled;
-      lanes::FillRegister(shape.pitch, filled.bytes, &element);
-      lanes::BlendRegister(shape.pitch, dst[i].bytes, mask.bits(), filled.bytes,
-                           merging ? dst[i].data() : lanes::kZeroRegister);
-    }
+    Register filled;
+    lanes::FillRegister(shape.pitch, filled.bytes, &element);
+    lanes::BlendRegister(shape.pitch, dst[i].bytes, mask.bits(), filled.bytes,
+                         merging ? dst[i].data() : lanes::kZeroRegister);
     dst[i].id = id;
   }
 }
@@ -239,6 +288,9 @@ void WideningExpSub(Call call, Register& dst, const Register& a, const Register&
 void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
   const Shape shape(call, call.source_dtype);
   const int element_bytes = Bytes(call.source_dtype);
+  const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;
+  if (whole && call.dtype == DType::kF32) return ReduceFloats(call, *dst, *src, mask);
+
   Elements room[2];
   const void* elements = shape.Read(src, room[0]);
   if (!mask.IsFull(shape.pitch)) {
@@ -253,7 +305,6 @@ void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
     elements = room[1].bytes;
   }
 
-  const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;
   const uint32_t group = whole ? shape.count : call.op == Op::kPairSum ? 2 : kBlockBytes / element_bytes;
   Elements result;
   std::memset(result.bytes, 0, size_t{kVectorBytes} * shape.registers);

@@ -78,6 +78,17 @@ void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, co
 void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask);
 void Reduce(Call call, Register* dst, const Register* src, const Mask& mask);
 
+template <Op op, DType dtype, uint8_t mode>
+inline void Duplicate(Register* dst, const Register* src, uint64_t scalar, const Mask& mask, Site site) {
+  constexpr int kPitch = Bytes(dtype);
+  const Call call{site, op, dtype, dtype, mode};
+  if (__builtin_expect((mode & ~Instr::kScalar) != 0 || !mask.IsFull(kPitch), 0))
+    return Duplicate(call, dst, src, scalar, mask);
+  const uint64_t element = scalar;
+  lanes::FillRegister(kPitch, dst->bytes, op == Op::kDuplicate ? static_cast<const void*>(&element) : src->data());
+  dst->id = call.Record(Folded(scalar), op == Op::kDuplicate ? kNoValue : src->id, kNoValue, kNoValue, mask.id);
+}
+
 // Of one register, even of a pair.
 template <DType dtype>
 inline void Select(Register& dst, const Register& a, const Register& b, const Mask& mask, Site site) {
@@ -105,9 +116,14 @@ inline void Cast(Register* dst, const Register* src, const Mask& mask, Site site
 // ---- Masks (masks.cc).
 
 // A mask whose bits depend on the data, and so go to the side words of the record `id`.
-Mask KeepMask(const MaskBits& bits, ValueId id);
+__attribute__((always_inline)) inline Mask KeepMask(const MaskBits& bits, ValueId id) {
+  RecordSideWords(&bits, sizeof(bits) / sizeof(uint32_t));
+  Mask mask(bits);
+  mask.id = id;
+  return mask;
+}
 
-Mask FirstLanes(uint32_t count, uint32_t pitch);
+inline Mask FirstLanes(uint32_t count, uint32_t pitch) { return Mask(MaskBits::FirstLanes(count, pitch)); }
 Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site);
 Mask MaskHalf(Op op, bool high, const Mask& src, Site site);
 void MaskShuffle(Call call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b);
@@ -192,13 +208,15 @@ inline void Store(void* address, const Register* src, const Mask& mask, Site sit
   constexpr int kLaneBytes = Bytes(dtype);
   const Call call{site, Op::kStore, element, dtype, mode};
   const uintptr_t offset = UbOffset(address);
-  if (__builtin_expect((mode & Instr::kPair) != 0 || !mask.IsFull(kLaneBytes) || offset % kBlockBytes != 0 ||
+  const bool full = mask.IsFull(kLaneBytes);
+  if (__builtin_expect(call.Has(Instr::kPair) || (!full && kElementBytes != kLaneBytes) || offset % kBlockBytes != 0 ||
                            offset > running->ub_bytes - kVectorBytes,
                        0)) {
     return Store(call, address, src, mask);
   }
   call.Record(static_cast<uint32_t>(offset), src->id, kNoValue, kNoValue, mask.id);
-  lanes::NarrowRegister(kElementBytes, kLaneBytes, address, src->data());
+  if (__builtin_expect(full, 1)) return lanes::NarrowRegister(kElementBytes, kLaneBytes, address, src->data());
+  lanes::BlendRegister(kLaneBytes, address, mask.bits(), src->data(), address);
 }
 
 void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address);

@@ -8,6 +8,11 @@
 #include "isa/core.h"
 #include "isa/tensor_state.h"
 
+void aicsim::isa::Mask::KeepFirstLanes(uint32_t count, uint32_t pitch) {
+  bits_ = MaskBits::FirstLanes(count, pitch);
+  full_pitches_ = 0;
+}
+
 namespace aicsim::isa::reg {
 namespace {
 
@@ -73,13 +78,6 @@ MaskBits Combine(Op op, const MaskBits& first, const MaskBits& second, const Mas
 
 }  // namespace
 
-Mask KeepMask(const MaskBits& bits, ValueId id) {
-  RecordSideWords(&bits, sizeof(bits) / sizeof(uint32_t));
-  Mask mask(bits);
-  mask.id = id;
-  return mask;
-}
-
 MaskBits RepeatBits(MaskBits bits, int times) {
   for (; times > 1; times /= 2) bits = InterleaveGroups(bits, bits, 1)[0];
   return bits;
@@ -89,8 +87,6 @@ MaskBits EveryNthBit(MaskBits low, MaskBits high, int step) {
   for (; step > 1; step /= 2) low = DeInterleaveGroups(low, std::exchange(high, {}), 1)[0];
   return low;
 }
-
-Mask FirstLanes(uint32_t count, uint32_t pitch) { return Mask(MaskBits::FirstLanes(count, pitch)); }
 
 Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site) {
   const MaskBits bits = Combine(op, a.bits(), b.bits(), mask.bits());

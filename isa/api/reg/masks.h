@@ -37,13 +37,14 @@ inline MaskReg CreateMask(AICSIM_SITE) {
 }
 
 template <class T, const RegTrait& regTrait = RegTraitNumOne>
-inline MaskReg UpdateMask(uint32_t& remaining, AICSIM_SITE) {
+__attribute__((always_inline)) inline MaskReg UpdateMask(uint32_t& remaining, AICSIM_SITE) {
   using namespace aicsim::isa;
   constexpr uint32_t kPitch = sizeof(typename RegTensor<T, regTrait>::ActualT) / regTrait.REG_NUM;
   constexpr uint32_t kLanes = kVectorBytes / kPitch;
   const uint32_t count = remaining < kLanes ? remaining : kLanes;
   remaining -= count;
-  MaskReg mask = count == kLanes ? reg::kStaticMask<kPitch> : reg::FirstLanes(count, kPitch);
+  MaskReg mask = reg::kStaticMask<kPitch>;
+  if (__builtin_expect(count != kLanes, 0)) mask.KeepFirstLanes(count, kPitch);
   mask.id = reg::Call{site, Op::kUpdateMask, reg::UnsignedOf(kPitch), reg::UnsignedOf(kPitch), 1}.Record(count);
   return mask;
 }

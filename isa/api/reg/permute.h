@@ -24,8 +24,8 @@ AICSIM_MOVE(Copy)
 template <class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class U, class S>
 inline void Duplicate(S& dst, U scalar, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
-  reg::Duplicate(reg::CallOn<S>(Op::kDuplicate, site, Instr::kScalar | reg::MergingBit(mode)), dst.reg, nullptr,
-                 reg::BitsAs<S>(scalar), mask);
+  constexpr uint8_t kMode = Instr::kScalar | reg::MergingBit(mode) | reg::kPairBit<S>;
+  reg::Duplicate<Op::kDuplicate, reg::kDTypeOf<S>, kMode>(dst.reg, nullptr, reg::BitsAs<S>(scalar), mask, site);
 }
 
 template <class T = DefaultType, class U, class S>
@@ -37,8 +37,8 @@ template <class T = DefaultType, HighLowPart pos = HighLowPart::LOWEST, MaskMerg
           class S>
 inline void Duplicate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
-  reg::Duplicate(reg::CallOn<S>(Op::kDuplicateLane, site, static_cast<int>(pos) | reg::MergingBit(mode)), dst.reg,
-                 src.reg, 0, mask);
+  constexpr uint8_t kMode = static_cast<uint8_t>(pos) | reg::MergingBit(mode) | reg::kPairBit<S>;
+  reg::Duplicate<Op::kDuplicateLane, reg::kDTypeOf<S>, kMode>(dst.reg, src.reg, 0, mask, site);
 }
 
 template <class T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, class U, class S>

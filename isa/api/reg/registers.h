@@ -25,13 +25,16 @@ struct alignas(64) Register {
 class Mask {
  public:
   constexpr Mask() = default;
-  explicit constexpr Mask(const MaskBits& bits)
+  __attribute__((always_inline)) explicit constexpr Mask(const MaskBits& bits)
       : full_pitches_(bits.AllLanes(1) | bits.AllLanes(2) << 1 | bits.AllLanes(4) << 2 | bits.AllLanes(8) << 3),
         bits_(bits) {}
 
   constexpr const MaskBits& bits() const { return bits_; }
-  // Whether it enables every lane of `pitch` bytes.
+  // Whether it is known to enable every lane of `pitch` bytes.
   constexpr bool IsFull(uint32_t pitch) const { return (full_pitches_ & pitch) != 0; }
+
+  // In place, since a copy of words that were only just stored would stall the host.
+  void KeepFirstLanes(uint32_t count, uint32_t pitch);
 
   ValueId id = kNoValue;
 

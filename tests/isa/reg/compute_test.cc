@@ -1,5 +1,6 @@
 // The register API's masks, arithmetic forms and moves between lanes. tests/isa/lanes checks the arithmetic itself.
 #include <cmath>
+#include <functional>
 
 #include "isa/lanes/primitives.h"
 #include "isa/tensor_state.h"
@@ -197,6 +198,49 @@ TEST_F(Arithmetic, CompareAndSelect) {
   CompareScalar<int16_t, CMPMODE::LT>(mask, x, 3, CreateMask<int16_t>());
   RegTensor<int16_t> z;
   EXPECT_LANES(Lanes((Select(z, x, y, mask), z)), i < 3 ? i : 100 - i);
+}
+
+TEST_F(Arithmetic, EveryRelationAtEveryWidthOnEveryTarget) {
+  const auto check = [&]<class T>(T, float odd_one) {
+    const auto first = [&](int i) { return static_cast<T>(i == 7 ? odd_one : i % 5); };
+    const auto x = Make<T>(first);
+    const auto holds = [&]<CMPMODE mode>(auto relation) {
+      MaskReg mask;
+      Compares<T, mode>(mask, x, 2, CreateMask<uint8_t>());
+      EXPECT_LANES(Bits(mask), i % sizeof(T) == 0 && relation(first(i / sizeof(T)), static_cast<T>(2)));
+    };
+    holds.template operator()<CMPMODE::LT>(std::less());
+    holds.template operator()<CMPMODE::LE>(std::less_equal());
+    holds.template operator()<CMPMODE::GT>(std::greater());
+    holds.template operator()<CMPMODE::GE>(std::greater_equal());
+    holds.template operator()<CMPMODE::EQ>(std::equal_to());
+    holds.template operator()<CMPMODE::NE>(std::not_equal_to());
+  };
+  for (const isa::lanes::Target target : {isa::lanes::Target::kBaseline, isa::lanes::BestTarget()}) {
+    InstallRegisterLoops(target);
+    check(uint8_t{}, 200);
+    check(half{}, NAN);
+    check(float{}, NAN);
+    check(int64_t{}, -1);
+  }
+}
+
+TEST_F(Arithmetic, FloatReductionsAreATreeOfAdjacentPairs) {
+  const auto value = [](int i) { return static_cast<float>(std::sin(i) * std::exp(i % 13)); };
+  std::vector<float> level = Table<float>(64, [&](int i) { return i < 61 ? value(i) : 0; });
+  while (level.size() > 1)
+    level = Table<float>(level.size() / 2, [&](int i) { return level[2 * i] + level[2 * i + 1]; });
+  for (const isa::lanes::Target target : {isa::lanes::Target::kBaseline, isa::lanes::BestTarget()}) {
+    InstallRegisterLoops(target);
+    RegTensor<float> x = Make<float>(value);
+    EXPECT_LANES(Lanes((ReduceSum(x, x, First<float>(61)), x)), i == 0 ? level[0] : 0);
+    ReduceMin(x, Make<float>([](int i) { return i == 40 || i == 50 ? -0.F : 0.F; }), First<float>(64));
+    EXPECT_LANES(As<uint32_t>(x), i == 0 ? 0x80000000 : i == 1 ? 40 : 0);
+    ReduceMax(x, Make<float>([](int i) { return i % 20 == 19 ? -NAN : 1; }), First<float>(64));
+    EXPECT_LANES(As<uint32_t>(x), i == 0 ? 0x7FFFFFFF : i == 1 ? 19 : 0);
+    ReduceMax(x, x, First<float>(0));
+    EXPECT_LANES(Lanes(x), i == 0 ? -INFINITY : 0);
+  }
 }
 
 TEST_F(Arithmetic, Pairs) {
