@@ -70,6 +70,28 @@ std::vector<Footprint::Stream> StreamsOf(std::span<const Instr> instrs, std::spa
   return streams;
 }
 
+// As signed numbers, kNoAddress is below every address; without its sign it is above them. The inner loop vectorises.
+Span SpanOf(const Footprint::Gathers& gathers, std::span<const uint32_t> side_words) {
+  constexpr int kStep = 8;
+  constexpr int32_t kMax = std::numeric_limits<int32_t>::max();
+  std::array<int32_t, kStep> lowest;
+  std::array<int32_t, kStep> highest{};
+  lowest.fill(kMax);
+  const uint32_t count = SideWordCount(gathers.first);
+  for (const uint32_t offset : gathers.side_offsets) {
+    for (const uint32_t* words = &side_words[offset]; words != &side_words[offset] + count; words += kStep) {
+      for (int i = 0; i < kStep; ++i) {
+        const auto address = static_cast<int32_t>(words[i]);
+        lowest[i] = (address & kMax) < lowest[i] ? address & kMax : lowest[i];
+        highest[i] = address > highest[i] ? address : highest[i];
+      }
+    }
+  }
+  const bool of_blocks = gathers.first.op == isa::Op::kLoadGatheredBlocks;
+  return {std::ranges::min(lowest),
+          std::ranges::max(highest) + int64_t{of_blocks ? isa::kBlockBytes : Bytes(gathers.first.source_dtype)}};
+}
+
 // Which loads and stores have finished before each record starts. Documented: only registers and LocalMemBar order
 // them.
 class InnerOrder {
@@ -239,12 +261,20 @@ Footprint::Footprint(LaneFlow& flow) {
   races = RacesOf(flow, NearStores(instrs, touches));
   for (uint32_t index = 0; index < instrs.size(); ++index) {
     const Instr& instr = instrs[index];
+    if (flow.LeavesOut(index) && flow.demanded(index, 0).any() && (instr.mode & Instr::kSkipped) == 0) {
+      const auto alike = std::ranges::find_if(gathers, [&](const Gathers& known) {
+        return known.first.site == instr.site && known.first.op == instr.op && known.first.operand == instr.operand &&
+               SideWordCount(known.first) == SideWordCount(instr);
+      });
+      (alike != gathers.end() ? *alike : gathers.emplace_back(instr)).side_offsets.push_back(flow.side_offset(index));
+    }
     if (instr.op != isa::Op::kDiv || !IsInteger(instr.dtype)) continue;
     const Lanes demanded = flow.demanded(index, 0) | flow.demanded(index, 1);
     divisions.push_back({instr.site, flow.side_offset(index), demanded.Whole(MaskPitch(instr))});
   }
   approximate = flow.approximate();
-  addresses_vary = flow.addresses_vary();
+  masks_stores = flow.masks_stores();
+  scatters = flow.scatters();
 }
 
 const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& function, bool exact) {
@@ -252,13 +282,32 @@ const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& 
   if (size_ > kMemoSize) *this = {};
   LaneFlow flow(function, exact);
   const Footprint& footprint = footprints_.emplace(key, flow).first->second;
-  size_ += 1 + footprint.accesses.size() + footprint.streams.size() + footprint.divisions.size();
+  size_ +=
+      1 + footprint.accesses.size() + footprint.streams.size() + footprint.divisions.size() + footprint.gathers.size();
   return footprint;
+}
+
+const Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa::VectorFunction& function) {
+  Footprint& footprint = *(with_gathers_ = general);
+  for (const Footprint::Gathers& gathers : general.gathers) {
+    const Access access = AccessOf(gathers.first, SpanOf(gathers, function.side_words));
+    if (access.bytes.empty()) continue;
+    const auto stores_there = [&](const Access& other) {
+      return !IsRead(other.mode) && other.bytes.Meet(access.bytes);
+    };
+    if (std::ranges::any_of(general.accesses, stores_there)) return nullptr;
+    footprint.accesses.push_back(access);
+    footprint.streams.push_back({AddressOf(gathers.first), access.bytes.hull(), access.api, access.site, access.mode});
+  }
+  return &footprint;
 }
 
 const Footprint& FootprintMemo::Of(const isa::VectorFunction& function, bool exact) {
   const Footprint& general = Find(function.digest, function, false);
-  if (!general.addresses_vary && !(exact && general.approximate)) return general;
+  if (!general.scatters && !(exact && general.approximate)) {
+    if (general.gathers.empty()) return general;
+    if (const Footprint* bounded = WithGathers(general, function)) return *bounded;
+  }
   const XXH128_hash_t hash =
       XXH3_128bits_withSeed(function.side_words.data(), function.side_words.size_bytes(), function.digest[0]);
   return Find({hash.low64, hash.high64}, function, true);

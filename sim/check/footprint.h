@@ -37,14 +37,22 @@ struct Footprint {
     Lanes demanded;
   };
 
+  // The gathers of one line from one table, by indices that come from data.
+  struct Gathers {
+    isa::Instr first;
+    std::vector<uint32_t> side_offsets;
+  };
+
   explicit Footprint(LaneFlow& flow);
 
   std::vector<Access> accesses;
   std::vector<Stream> streams;
   std::vector<Race> races;
   std::vector<Division> divisions;  // Of integers.
-  bool approximate;                 // It may hold reads that a given run does not make.
-  bool addresses_vary;
+  std::vector<Gathers> gathers;     // Which `accesses` and `streams` lack.
+  bool approximate;                 // It may hold accesses that a given run does not make.
+  bool masks_stores;                // Data decides which of its writes are made.
+  bool scatters;
   // A layout of buffers that holds every stream.
   mutable std::optional<uint64_t> fits_layout;
 };
@@ -60,7 +68,11 @@ class FootprintMemo {
 
   const Footprint& Find(const Key& key, const isa::VectorFunction& function, bool exact);
 
+  // With each line's gathers as the span of this run's addresses. Null if a store of the function meets one.
+  const Footprint* WithGathers(const Footprint& general, const isa::VectorFunction& function);
+
   std::map<Key, Footprint> footprints_;
+  std::optional<Footprint> with_gathers_;
   size_t size_ = 0;
 };
 

@@ -33,6 +33,7 @@ void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
   std::vector<PastAccess>& accesses = log.accesses;
   log.hull = accesses.empty() ? access.bytes.hull() : log.hull.With(access.bytes.hull());
   log.newest = epoch;
+  accesses.reserve(kFoldBatch);
   // The two quick folds: a run that goes on, and a buffer of a short ring that comes round again.
   if (!accesses.empty()) {
     PastAccess& last = accesses.back();

@@ -266,16 +266,19 @@ void Junk::Follow(const isa::TensorOp& op, std::span<const Access> accesses) {
   });
 }
 
-void Junk::Follow(const isa::VectorFunction& function, std::span<const Access> accesses) {
+void Junk::Follow(const isa::VectorFunction& function, const Footprint& footprint) {
+  const std::span<const Access> accesses = footprint.accesses;
   if (!Touches(accesses)) return;
+  // Where data decides what is written, no run is like another.
+  if (footprint.masks_stores) ++changes_;
   UnlessIdle(accesses, function.digest[0], [&] {
-    bool reads_junk = false;
+    bool by_lanes = footprint.masks_stores;
     for (const Access& access : accesses) {
       if (!IsRead(access.mode)) continue;
       AdoptRawStores(access.bytes.hull(), accesses);
-      reads_junk |= FirstIn(access.bytes).has_value();
+      by_lanes |= FirstIn(access.bytes).has_value();
     }
-    if (reads_junk) return FollowLanes(function);
+    if (by_lanes) return FollowLanes(function);
     for (const Access& access : accesses) {
       if (!IsRead(access.mode)) Write(access.bytes);
     }

@@ -21,7 +21,7 @@ class Junk {
 
   void Follow(const isa::Copy& copy, std::span<const Access> accesses);
   void Follow(const isa::TensorOp& op, std::span<const Access> accesses);
-  void Follow(const isa::VectorFunction& function, std::span<const Access> accesses);
+  void Follow(const isa::VectorFunction& function, const Footprint& footprint);
   void Follow(const isa::ScalarOp& op);
   // The scalar unit hands over to another pipe, so whatever it stored through raw pointers is in UB by now.
   void ScalarHandsOver();

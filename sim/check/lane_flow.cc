@@ -75,12 +75,11 @@ LaneFlow::LaneFlow(const isa::VectorFunction& function, bool exact)
     const bool continues = index > 0 && instrs_[index - 1].op == Op::kMoreSources && from_data_.back();
     from_data_.push_back(IsLoad(instr) || instr.op == Op::kMoveMask || continues || is_data(0) || is_data(1) ||
                          is_data(2) || is_data(Instr::kMask));
-    if (IsAccess(instr)) {
-      addresses_vary_ |= is_data(Instr::kMask) || instr.op == Op::kStoreSqueezed ||
-                         (IsIndexed(instr) && is_data(IsLoad(instr) ? 0 : 1));
-    }
+    if (!IsStore(instr)) continue;
+    masks_stores_ |= is_data(Instr::kMask);
+    scatters_ |= instr.op == Op::kStoreSqueezed || (IsIndexed(instr) && (is_data(1) || is_data(Instr::kMask)));
   }
-  exact_ |= addresses_vary_;
+  exact_ |= scatters_;
 
   for (uint32_t index = count; index-- > 0;) {
     for (const int which : {0, 1}) {
@@ -116,12 +115,24 @@ bool LaneFlow::IsKnown(isa::ValueId id) {
 LaneFlow::Mask LaneFlow::MaskIn(uint32_t index, int slot) {
   const isa::ValueId id = Source(index, slot);
   if (id == isa::kNoValue) return {};
-  if (!IsKnown(id)) return {Lanes::All(), Lanes::All()};
+  if (!IsKnown(id)) {
+    // A comparison sets no bit outside its own mask.
+    const uint32_t producer = isa::ProducerOf(id);
+    const bool is_bounded = instrs_[producer].op == Op::kCompare && Source(producer, Instr::kMask) != isa::kNoValue &&
+                            IsKnown(Source(producer, Instr::kMask));
+    return {is_bounded ? BitsOf(Source(producer, Instr::kMask)).Whole(MaskPitch(instrs_[producer])) : Lanes::All(),
+            Lanes::All()};
+  }
   const Lanes bits = BitsOf(id);
   return {bits, ~bits};
 }
 
 // Loads and stores.
+
+bool LaneFlow::LeavesOut(uint32_t index) {
+  return IsLoad(instrs_[index]) && IsIndexed(instrs_[index]) &&
+         !(IsKnown(Source(index, 0)) && IsKnown(Source(index, Instr::kMask)));
+}
 
 std::span<const Transfer> LaneFlow::Transfers(uint32_t index, int which, const Lanes& lanes) {
   const Instr& instr = instrs_[index];
@@ -129,6 +140,7 @@ std::span<const Transfer> LaneFlow::Transfers(uint32_t index, int which, const L
   const int pitch = MaskPitch(instr);
   const Lanes mask = MaskIn(index, Instr::kMask).set;
   transfers_.clear();
+  if (LeavesOut(index)) return {};
   const auto add = [this](int64_t address, int lane, int bytes) {
     Transfer* last = transfers_.empty() ? nullptr : &transfers_.back();
     if (last != nullptr && last->bytes.end == address && last->first_lane + last->bytes.size() == lane) {

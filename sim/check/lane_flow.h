@@ -99,15 +99,17 @@ struct Transfer {
 class LaneFlow {
  public:
   // A mask or an index that is computed from data differs between runs of one function. With `exact` it is taken from
-  // this run. Otherwise arithmetic is assumed to use any lane that it might, and the flow holds for every run unless
-  // `addresses_vary`.
+  // this run. Otherwise such a mask is assumed to enable any lane, and such a gather is left out; the flow then holds
+  // for every run, unless it `scatters`.
   LaneFlow(const isa::VectorFunction& function, bool exact);
 
   std::span<const isa::Instr> instrs() const { return instrs_; }
   // Whether the assumption was made.
   bool approximate() const { return approximate_; }
-  // Whether data decides which bytes a load or a store touches.
-  bool addresses_vary() const { return addresses_vary_; }
+  // Whether data decides which lanes a store writes, and whether it decides where they go.
+  bool masks_stores() const { return masks_stores_; }
+  bool scatters() const { return scatters_; }
+  bool LeavesOut(uint32_t index);
 
   // The bytes of a result on which something stored depends.
   const Lanes& demanded(uint32_t index, int which) const { return demanded_[isa::ResultOf(index, which)]; }
@@ -150,7 +152,8 @@ class LaneFlow {
   std::span<const uint32_t> side_words_;
   bool exact_;
   bool approximate_ = false;
-  bool addresses_vary_ = false;
+  bool masks_stores_ = false;
+  bool scatters_ = false;
   std::vector<uint32_t> side_offsets_;
   std::vector<bool> from_data_;  // By record.
   std::vector<Lanes> demanded_;  // By ValueId.

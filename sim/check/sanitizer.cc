@@ -57,7 +57,7 @@ class CoreChecker final : public isa::Sink {
       for (isa::Fault& fault : FaultsOf(*footprint, function)) report_(std::move(fault));
     }
     Issue(Pipe::kVector, footprint->accesses);
-    junk_.Follow(function, footprint->accesses);
+    junk_.Follow(function, *footprint);
   }
 
   void Check(const isa::ScalarOp& op) {

@@ -347,6 +347,46 @@ TEST_F(VectorFunction, JunkReachesASumUnlessAMaskFromDataDropsIt) {
   EXPECT_EQ(z_data[0], 30);
 }
 
+TEST_F(VectorFunction, AGatherByIndicesFromDataIsCheckedOnEveryCall) {
+  for (const std::string kind : {"ub-out-of-bounds", "uninit-read", "pipe-race"}) {
+    ExpectMendable(kind, [&](bool mended) {
+      Load(Ub(0), 32);
+      if (kind == "pipe-race") DataCopy(Ub(0)[32], y, 8);
+      for (int call = 0; call < 3; ++call) {
+        Duplicate(Ub<uint32_t>(1), call < 2 || mended ? 31U - call : kind == "ub-out-of-bounds" ? 64U : 32U, 64);
+        float* table = PointerTo(Ub(0));
+        uint32_t* indices = PointerTo(Ub<uint32_t>(1));
+        float* result = PointerTo(Ub(2));
+        __VEC_SCOPE__ {
+          Vector picked;
+          Reg::RegTensor<uint32_t> index;
+          Reg::LoadAlign(index, indices);
+          Reg::Gather(picked, table, index, First(64));
+          Reg::StoreAlign(result, picked, First(64));
+        }
+      }
+      if (kind == "uninit-read") Store(Ub(2), 64);
+    });
+  }
+}
+
+TEST_F(VectorFunction, AStoreUnderAMaskFromDataInitialisesOnlyItsLanes) {
+  std::iota(x_data.begin(), x_data.end(), 0);
+  ExpectMendable("uninit-read", [&](bool mended) {
+    Load(Ub(0), 64);
+    float* source = PointerTo(Ub(0));
+    float* result = PointerTo(Ub(1, 16));
+    __VEC_SCOPE__ {
+      Vector a;
+      Reg::MaskReg small;
+      Reg::LoadAlign(a, source);
+      Reg::Compares<float, CMPMODE::LT>(small, a, 10.0F, First(64));
+      Reg::StoreAlign(result, a, small);
+    }
+    Store(Ub(1, 16), mended ? 10 : 11);
+  });
+}
+
 TEST_F(VectorFunction, AZeroDivisorCountsOnlyIfItsQuotientIsUsed) {
   ExpectMendable("zero-divisor", [&](bool mended) {
     int32_t* result = PointerTo(Ub<int32_t>(0));
