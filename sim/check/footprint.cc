@@ -42,30 +42,32 @@ std::vector<Touch> TouchesOf(LaneFlow& flow) {
   return touches;
 }
 
-// A line's access follows on from its last if it comes in a later trip and starts within that one's reach.
+// An access follows on from the one in its place in the loop's last trip, if it starts within that one's reach.
 std::vector<Footprint::Stream> StreamsOf(std::span<const Instr> instrs, std::span<const Touch> touches) {
-  struct Line {
-    uint32_t index;
-    size_t stream;
-  };
   std::vector<Footprint::Stream> streams;
-  std::map<uint64_t, Line> lines;
-  uint32_t last_trip = 0;
+  std::map<uint32_t, size_t> stream_of;  // By record.
+  std::optional<uint32_t> trip;          // The last loop marker, if it began a trip.
+  uint32_t period = 0;                   // The records since the trip before, if no other loop came between.
   uint32_t seen = 0;
   for (const auto& [index, bytes] : touches) {
-    for (; seen < index; ++seen) last_trip = instrs[seen].op == isa::Op::kLoopTrip ? seen : last_trip;
+    for (; seen < index; ++seen) {
+      const bool begins = instrs[seen].op == isa::Op::kLoopTrip;
+      if (!begins && instrs[seen].op != isa::Op::kLoopExit) continue;
+      period = begins && trip && instrs[*trip].operand == instrs[seen].operand ? seen - *trip : 0;
+      trip = begins ? std::optional(seen) : std::nullopt;
+    }
     const Instr& instr = instrs[index];
-    const auto [at, is_first] = lines.try_emplace(instr.site.bits() ^ static_cast<uint64_t>(instr.op));
-    Line& line = at->second;
-    const Instr& last = instrs[line.index];
-    const bool follows = line.index < last_trip && AddressOf(instr) - AddressOf(last) <= SpanBytes(last);
-    if (is_first || (line.index != index && !follows)) {
+    const Instr& last = instrs[index - period];
+    const bool follows =
+        last.site == instr.site && last.op == instr.op && AddressOf(instr) - AddressOf(last) <= SpanBytes(last);
+    const auto earlier = stream_of.find(follows ? index - period : index);
+    const size_t stream =
+        stream_of.try_emplace(index, earlier != stream_of.end() ? earlier->second : streams.size()).first->second;
+    if (stream == streams.size()) {
       const Access access = AccessOf(instr, bytes);
-      line.stream = streams.size();
       streams.push_back({AddressOf(instr), bytes, access.api, access.site, access.mode});
     }
-    line.index = index;
-    streams[line.stream].bytes = streams[line.stream].bytes.With(bytes);
+    streams[stream].bytes = streams[stream].bytes.With(bytes);
   }
   return streams;
 }

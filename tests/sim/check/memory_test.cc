@@ -307,6 +307,20 @@ TEST_F(VectorFunction, ALoopRunsOnIntoTheNextBuffer) {
   });
 }
 
+TEST_F(VectorFunction, OneLineMayServeNeighbouringBuffers) {
+  ExpectSilent([&] {
+    float* held = PointerTo(Ub(1, 1024)) + 1024 - 64;
+    float* streamed = PointerTo(Ub(2, 128));
+    __VEC_SCOPE__ {
+      Vector zeros;
+      Reg::Duplicate(zeros, 0.0F);
+      const auto clear = [&](float* at) { Reg::StoreAlign(at, zeros, First(64)); };
+      clear(held);
+      for (int i = 0; isa::LoopTest(i < 2, 0, 0); ++i) clear(streamed + 64 * i);
+    }
+  });
+}
+
 TEST_F(VectorFunction, JunkIsFollowedLaneByLane) {
   ExpectMendable("uninit-read", [&](bool mended) {
     Load(Ub(0), 5);
