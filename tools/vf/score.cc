@@ -52,15 +52,17 @@ class Fits {
       if (key.starts_with("vector.") && figure.basis == sim::Basis::kFitted && !figure.is_text)
         best[key] = figure.number;
     }
-    for (Setting before; before != best;) {
-      before = best;
-      for (const auto& [key, value] : before) {
-        for (const int step : {-1, 1, -2, 2}) {
-          Setting other = before;
-          other[key] += step;
-          if (Error(other, left_out) < Error(best, left_out)) best = other;
-        }
+    const Setting start = best;
+    for (const auto& [key, value] : start) {
+      Setting alone = start;  // With this figure at its best.
+      for (const int step : {-1, 1, -2, 2}) {
+        Setting other = start;
+        other[key] += step;
+        if (Error(other, left_out) < Error(alone, left_out)) alone = other;
       }
+      Setting together = best;
+      together[key] = alone[key];
+      if (Error(together, left_out) < Error(best, left_out)) best = together;
     }
     return best;
   }

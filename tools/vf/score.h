@@ -22,7 +22,7 @@ Score ScoreOf(const Listing& family);
 Score ScoreOf(std::span<const Listing> families);
 
 // For each family in turn: refits the chip's fitted vector figures to the other families, and times the family with
-// those. The search starts from the chip's own figures and steps each by up to 2.
+// those. The search starts from the chip's own figures and steps each once, by up to 2.
 std::vector<Listing> LeaveOneOut(const sim::Chip& chip, std::span<const Listing> families);
 
 // Times every .json file of a folder, in name order. The calibration set is tests/data/vf.
