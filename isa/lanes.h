@@ -75,8 +75,8 @@ __attribute__((always_inline)) inline void ComputeBytes(const Mode& mode, void* 
   }
 }
 
-// dst = first + index, or the same in reverse. `first` points to one element.
-void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t count, bool descending = false);
+// dst = first + index. `first` points to one element.
+void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t count);
 
 // ---- Masks. A mask has one bit per element, lowest first, and a function that writes one writes whole bytes.
 

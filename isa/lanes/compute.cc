@@ -147,20 +147,20 @@ void Compute(Op op, DType dtype, const Mode& mode, void* dst, const void* a, con
   if (dtype == DType::kF16 && mode.SaturatesHalf()) SaturateHalves(dst, count);
 }
 
-void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t count, bool descending) {
+void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t count) {
   static constexpr auto kIndices = [] {
     std::array<int32_t, kChunk> indices{};
     for (size_t i = 0; i < kChunk; ++i) indices[i] = static_cast<int32_t>(i);
     return indices;
   }();
   const Mode wrapping{mode.control & ~Mode::kSaturateIntegers};
-  int32_t start = descending ? static_cast<int32_t>(count) - 1 : 0;
+  int32_t start = 0;
   const auto part = [&](size_t n, void* out) {
     Scratch indices;
-    Compute(descending ? Op::kSub : Op::kAdd, DType::kS32, {}, indices, &start, kIndices.data(), nullptr, n, kScalarA);
+    Compute(Op::kAdd, DType::kS32, {}, indices, &start, kIndices.data(), nullptr, n, kScalarA);
     Convert({dtype, DType::kS32}, out, indices, n);
     Compute(Op::kAdd, dtype, wrapping, out, first, out, nullptr, n, kScalarA);
-    start += static_cast<int32_t>(descending ? -n : n);
+    start += kChunk;
   };
   InChunks(count, part, Stream(dst, Bits(dtype)));
 }

@@ -160,21 +160,30 @@ void RunSoftmax(Call call, const Softmax& s) {
 void RunShiftedSoftmax(Call call, const Softmax& s, const Operand& mean, const Operand& old_mean,
                        const AscendC::SoftMaxParams& params) {
   Expansion e(call, DType::kF32);
-  if (!e.InRange("splitMeanCnt", params.splitMeanCnt, 1, 8)) return;
-  const int64_t parts = params.splitMeanCnt;
-  const Rows part{1, s.rows.columns / parts};
+  constexpr int64_t kParts = 8;
+  const int64_t head = kParts * e.lane_count();
+  if (!e.InRange("splitMeanCnt", params.splitMeanCnt, kParts, kParts) ||
+      !e.InRange("oriSrcK", s.rows.columns, head, INT32_MAX))
+    return;
+  const Rows part{1, s.rows.columns / kParts};
   const double gain = params.alpha / (1. - params.alpha);
   for (const int64_t row : e.Times(s.rows.count)) {
     const RowValues values(e, row, false);
     const auto at = [&](int64_t k, int64_t j) { return At(s.rows, row, k * part.columns + j); };
+    // As documented, a part's mean is not of its own columns: it takes one leading vector, and a block of each other.
+    Total rest(e, Op::kAdd);
+    for (const int64_t j : e.Vectors(s.rows.columns - head)) rest.Take(e.Load(s.src, At(s.rows, row, head + j)));
+    const Value block = Apply(Op::kShiftRight, e.Indices(), 3);
     std::vector<Value> shifts;
     Value own_mean = e.Constant(0);
-    for (int64_t k = 0; k < parts; ++k) {
-      shifts.push_back(MeanAcross(e, part, [&](int64_t j) { return e.Load(s.src, at(k, j)); }));
-      own_mean = own_mean + shifts.back() * (1. / params.splitMeanCnt);
+    for (int k = 0; k < kParts; ++k) {
+      Total sum(e, Op::kAdd);
+      sum.Take(e.Load(s.src, At(s.rows, row, k * e.lane_count())) + Where(Equal(block, k), rest.ByLane(), 0));
+      shifts.push_back(Finished(Reduction::kMean, sum.Overall(), part.columns));
+      own_mean = own_mean + shifts.back() * (1. / kParts);
     }
     Total highest(e, Op::kMax);
-    for (int64_t k = 0; k < parts; ++k) {
+    for (int64_t k = 0; k < kParts; ++k) {
       shifts[k] = (own_mean - shifts[k]) * gain;
       for (const int64_t j : Columns(e, part)) highest.Take(e.Load(s.src, at(k, j)) - shifts[k]);
     }
@@ -188,7 +197,7 @@ void RunShiftedSoftmax(Call call, const Softmax& s, const Operand& mean, const O
     const Value old_max = updates ? values.Get(s.old_max) + (earlier_mean - new_mean) * gain : own_max;
     const Value max = Max(own_max, old_max);
     Total sum(e, Op::kAdd);
-    for (int64_t k = 0; k < parts; ++k) {
+    for (int64_t k = 0; k < kParts; ++k) {
       for (const int64_t j : Columns(e, part)) {
         const Value exponential = Exp(e.Load(s.src, at(k, j)) - shifts[k] - (max - own_shift));
         e.Store(s.dst, at(k, j), exponential);

@@ -367,14 +367,11 @@ TEST(Traps, TheCoarseEstimatesMissOnePartInAThousand) {
 
 TEST(Compute, NamesADtypeThatAnOpLacks) { EXPECT_THROW(One(kExp, kS32, 1), InputError); }
 
-TEST(Arange, CountsUpOrDownAndWraps) {
+TEST(Arange, CountsUpAndWraps) {
   for (const DType dtype : {kS8, kS16, kS32, kS64, kF16, kF32}) {
-    for (const int step : {1, -1}) {
-      Elements got(dtype, 700);
-      Arange(dtype, kSaturating, got.data(), Elements(dtype, Column{BitsOf(dtype, 100)}).data(), 700, step < 0);
-      for (int i = 0; i < 700; ++i)
-        ASSERT_EQ(got[i], BitsOf(dtype, step > 0 ? 100 + i : 799 - i)) << Name(dtype) << " " << i;
-    }
+    Elements got(dtype, 700);
+    Arange(dtype, kSaturating, got.data(), Elements(dtype, Column{BitsOf(dtype, 100)}).data(), 700);
+    for (int i = 0; i < 700; ++i) ASSERT_EQ(got[i], BitsOf(dtype, 100 + i)) << Name(dtype) << " " << i;
   }
 }
 
