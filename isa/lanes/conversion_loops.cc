@@ -166,6 +166,12 @@ struct FloatToFloat {
 // Adding 2^23 (or 2^52) rounds a smaller magnitude to nearest even, and a larger one is whole already.
 template <class F>
 HWY_INLINE F Whole(F x, Rounding rounding) {
+#if !AICSIM_PORTABLE_LANES  // Highway's portable versions lose the sign of zero.
+  if (rounding == Rounding::kRint) return hn::Round(x);
+  if (rounding == Rounding::kFloor) return hn::Floor(x);
+  if (rounding == Rounding::kCeil) return hn::Ceil(x);
+  if (rounding == Rounding::kTrunc) return hn::Trunc(x);
+#endif
   const F large = Constant<F>(uint64_t{1} << kFractionBits<F>);
   const F magnitude = hn::Abs(x);
   F whole = hn::CopySignToAbs(hn::Sub(hn::Add(magnitude, large), large), x);

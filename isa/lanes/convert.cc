@@ -83,6 +83,11 @@ void ConvertInRegister(const Conversion& conversion, void* dst, const void* src,
   const int narrow_bits = std::min(from_bits, to_bits);
   const size_t count = 8 * kRegisterBytes / std::max(from_bits, to_bits);
   if (const Primitives::Move quick = QuickLoop(conversion, false)) return quick(dst, src, count, slot * narrow_bits);
+  if (std::max(from_bits, to_bits) == 32 && !IsComplex(conversion.to)) {
+    const Conversion settled = Settled(conversion);
+    if (from_bits < 32) primitives.decode(settled, dst, src, count, slot * from_bits);
+    return primitives.encode[0](settled, dst, from_bits < 32 ? dst : src, count, to_bits < 32 ? slot * to_bits : 0);
+  }
   if (from_bits == to_bits) return Convert(conversion, dst, src, count);
 
   const int unit_bytes = (narrow_bits + 7) / 8;

@@ -238,6 +238,32 @@ class Cursor {
   size_t step_ = Format::kBytes;
 };
 
+// Walks along a destination.
+template <class Format>
+struct Writer {
+  HWY_INLINE void Put(const typename Format::Lanes& v, std::byte* at) { Format::Store(v, at); }
+  HWY_INLINE void Finish(std::byte*, const std::byte*) {}
+};
+
+// NaN is rare, so float32 only sums its results, and mends them afterwards if the sum shows one.
+template <>
+struct Writer<Reals<DType::kF32>> {
+  using Format = Reals<DType::kF32>;
+
+  HWY_INLINE Writer() : sum(Constant<Format::Lanes>(0)) {}
+
+  HWY_INLINE void Put(Format::Lanes v, std::byte* at) {
+    Write(v, at);
+    sum = hn::Add(sum, v);
+  }
+  HWY_INLINE void Finish(std::byte* at, const std::byte* end) const {
+    if (HWY_LIKELY(hn::AllFalse(Tag<Format::Lanes>(), hn::IsNaN(sum)))) return;
+    for (; at != end; at += Format::kBytes) Format::Store(Format::Load(at), at);
+  }
+
+  Format::Lanes sum;
+};
+
 // The Loop of a function object that takes a format and three sources, of which it reads the first `kSources`.
 template <class Format, class Function, int kSources>
 void Map(void* dst, const void* a, const void* b, const void* c, size_t bytes, unsigned scalars) {
@@ -245,15 +271,17 @@ void Map(void* dst, const void* a, const void* b, const void* c, size_t bytes, u
   Cursor<Format> first(a, scalars & kScalarA, room[0]);
   Cursor<Format> second(b, kSources > 1 ? scalars & kScalarB : 0, room[1]);
   Cursor<Format> third(c, kSources > 2 ? scalars & kScalarC : 0, room[2]);
-  auto* to = static_cast<std::byte*>(dst);
-  const std::byte* const end = to + bytes;
+  auto* const start = static_cast<std::byte*>(dst);
+  std::byte* to = start;
+  Writer<Format> writer;
   do {
     const auto x = first.Next();
     const auto y = kSources > 1 ? second.Next() : x;
     const auto z = kSources > 2 ? third.Next() : x;
-    Format::Store(Function()(Format(), x, y, z), to);
+    writer.Put(Function()(Format(), x, y, z), to);
     to += Format::kBytes;
-  } while (to != end);
+  } while (to != start + bytes);
+  writer.Finish(start, start + bytes);
 }
 
 }  // namespace aicsim::isa::lanes::HWY_NAMESPACE

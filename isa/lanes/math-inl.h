@@ -35,6 +35,15 @@ HWY_INLINE V Fma(V a, V b, V c) {
 #endif
 }
 
+template <FloatVector V>
+HWY_INLINE V Ratio(V a, V b) {
+#if AICSIM_PORTABLE_LANES  // Highway's portable Div may give zero for a zero divisor.
+  return PerLane<Lane<V>>([](auto in) { return in(0) / in(1); }, a, b);
+#else
+  return hn::Div(a, b);
+#endif
+}
+
 // Lowest power first.
 template <class V, class... Rest>
 HWY_INLINE V Polynomial(V x, double first, Rest... rest) {
@@ -235,8 +244,8 @@ template <class V>
 HWY_INLINE V NarrowQuotient(V a, V b) {
   using F = decltype(Floating(a));
   const F shifter = Constant<F>(kShifter<F>);
-  const F exact = hn::Abs(hn::Div(hn::Sub(Floating(hn::Add(a, Signed(shifter))), shifter),
-                                  hn::Sub(Floating(hn::Add(b, Signed(shifter))), shifter)));
+  const F exact = hn::Abs(Ratio(hn::Sub(Floating(hn::Add(a, Signed(shifter))), shifter),
+                                hn::Sub(Floating(hn::Add(b, Signed(shifter))), shifter)));
   const F nearest = hn::Add(exact, shifter);
   const V excess = Signed(hn::VecFromMask(Tag<F>(), hn::Gt(hn::Sub(nearest, shifter), exact)));
   const V whole = hn::Add(hn::Sub(Signed(nearest), Signed(shifter)), excess);
@@ -255,14 +264,14 @@ T WideQuotient(T a, T b) {
 struct RealPartOfQuotient {
   template <class V>
   HWY_INLINE V operator()(V a, V b, V c, V d) const {
-    return hn::Div(Sum(Product(a, c), Product(b, d)), Sum(Product(c, c), Product(d, d)));
+    return Ratio(Sum(Product(a, c), Product(b, d)), Sum(Product(c, c), Product(d, d)));
   }
 };
 
 struct Quotient {
   template <FloatVector V>
   HWY_INLINE V operator()(V a, V b) const {
-    return hn::Div(a, b);
+    return Ratio(a, b);
   }
   HWY_INLINE ComplexLanes operator()(ComplexLanes a, ComplexLanes b) const {
     return {InDouble(RealPartOfQuotient(), a.real, a.imag, b.real, b.imag),
@@ -283,7 +292,7 @@ struct InverseRoot {
     if constexpr (sizeof(Lane<V>) == 4) {
       return InDouble(*this, a);
     } else {
-      return hn::Div(Constant<V>(1), hn::Sqrt(a));
+      return Ratio(Constant<V>(1), hn::Sqrt(a));
     }
   }
 };
@@ -298,7 +307,7 @@ template <class Format, class V>
 HWY_INLINE V Divided(Format f, V a, V b) {
   if constexpr (std::is_same_v<Format, Reals<DType::kF32>>) {
     // Flushing costs more than dividing, and seldom changes anything.
-    const V quotient = hn::Div(a, b);
+    const V quotient = Ratio(a, b);
     const auto least = hn::Min(hn::Min(Signed(hn::Abs(a)), Signed(hn::Abs(b))), Signed(hn::Abs(quotient)));
     const auto tiny = hn::Lt(Floating(least), Constant<V>(Format::kLeastNormal));
     return HWY_LIKELY(hn::AllFalse(Tag<V>(), tiny)) ? quotient : Flushing<Quotient>(f, a, b);
@@ -390,7 +399,7 @@ struct Logarithm {
       const auto biased = hn::ShiftRight<52>(hn::Add(Unsigned(x), to_binade));
       const V m = Floating(hn::Add(hn::Sub(Unsigned(x), hn::ShiftLeft<52>(biased)), Unsigned(one)));
       const V power = hn::Sub(Floating(hn::Or(biased, Unsigned(Constant<V>(0x1p52)))), Constant<V>(0x1p52 + 1023));
-      const V s = hn::Div(hn::Sub(m, one), hn::Add(m, one));
+      const V s = Ratio(hn::Sub(m, one), hn::Add(m, one));
       const V series = Polynomial(hn::Mul(s, s), 1, 1. / 3, 1. / 5, 1. / 7, 1. / 9, 1. / 11, 1. / 13, 1. / 15);
       return Fma(hn::Mul(s, Constant<V>(2 / kLnBase)), series, hn::Mul(power, Constant<V>(kLn2 / kLnBase)));
     }
