@@ -100,9 +100,20 @@ class Hoister {
   int loops_ = 0;
 };
 
+// How often each variable is read.
+using Reads = std::unordered_map<uint32_t, int>;
+Reads CountReads(const Program& program) {
+  Reads reads;
+  ForEachNode(program, [&](const Node& node) {
+    for (const Register source : node.sources) ++reads[source.number];
+  });
+  return reads;
+}
+
 class Unroller {
  public:
-  Unroller(const Node& loop, uint32_t& variables, uint32_t width) : loop_(loop), variables_(variables), width_(width) {}
+  Unroller(const Node& loop, const Reads& all_reads, uint32_t& variables, uint32_t width)
+      : loop_(loop), all_reads_(all_reads), own_reads_(CountReads(loop.body)), variables_(variables), width_(width) {}
 
   // Appends the unrolled loop, then one for the trips that are left over.
   void AppendTo(Program& out, uint64_t runs, uint32_t copies) {
@@ -166,12 +177,13 @@ class Unroller {
   Program Interleave(const std::vector<std::vector<uint64_t>>& trips, uint32_t copies) {
     FindCarried();
     const uint32_t base = variables_ + 1;
-    variables_ += (copies - 1) * local_.size();
+    variables_ += copies * local_.size();
     Program body;
     const auto append = [&](size_t at, uint32_t copy) {
-      const auto rename = [&](Register& used) {  // The last copy keeps the names, which later code may read.
+      const auto rename = [&](Register& used) {  // The last copy keeps the names that later code reads.
         const auto local = local_.find(used.number);
-        if (local != local_.end() && copy + 1 < copies) used.number = base + copy * local_.size() + local->second;
+        if (local == local_.end() || (copy + 1 == copies && IsReadOutside(used.number))) return;
+        used.number = base + copy * local_.size() + local->second;
       };
       Node& node = body.emplace_back(CopyFor(loop_.body[at], trips[copy]));
       std::ranges::for_each(node.sources, rename);
@@ -188,7 +200,14 @@ class Unroller {
     return body;
   }
 
+  bool IsReadOutside(uint32_t variable) {
+    const auto all = all_reads_.find(variable);
+    return all != all_reads_.end() && all->second > own_reads_[variable];
+  }
+
   const Node& loop_;
+  const Reads& all_reads_;
+  Reads own_reads_;
   uint32_t& variables_;
   const uint32_t width_;
   std::unordered_map<uint32_t, size_t> local_;    // Variables that live within one trip, numbered from 0.
@@ -210,12 +229,12 @@ uint32_t CopiesOf(const Node& loop) {
   return copies * loop.body.size() > kMostNodes || std::ranges::any_of(loop.body, IsLoop) ? 1 : copies;
 }
 
-void UnrollIn(Program& nodes, uint64_t trips, uint32_t& variables, uint32_t width) {
+void UnrollIn(Program& nodes, uint64_t trips, const Reads& reads, uint32_t& variables, uint32_t width) {
   Program result;
   for (Node& node : nodes) {
-    if (IsLoop(node)) UnrollIn(node.body, TripsOf(node, trips), variables, width);
+    if (IsLoop(node)) UnrollIn(node.body, TripsOf(node, trips), reads, variables, width);
     if (const uint32_t copies = CopiesOf(node); copies > 1) {
-      Unroller(node, variables, width).AppendTo(result, trips, copies);
+      Unroller(node, reads, variables, width).AppendTo(result, trips, copies);
     } else {
       result.push_back(std::move(node));
     }
@@ -263,6 +282,8 @@ void Hoist(Program& program, uint32_t variables, int limit) {
   if (limit > 0) hoister.ShareConstants(program);
 }
 
-void Unroll(Program& program, uint32_t& variables, int width) { UnrollIn(program, 1, variables, width); }
+void Unroll(Program& program, uint32_t& variables, int width) {
+  UnrollIn(program, 1, CountReads(program), variables, width);
+}
 
 }  // namespace aicsim::sim::vector
