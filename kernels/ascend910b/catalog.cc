@@ -17,9 +17,8 @@ __aicore__ void Barrier() { PipeBarrier<PIPE_V>(); }
 // A tile whose inputs are expanded to type Wide in the first two temporaries.
 template <class T, class Wide>
 struct Widened {
-  explicit Widened(const Tile& of) : tile(of), count(of.span()), z(of.data[2].ReinterpretCast<T>()) {
-    x = Expanded<Wide, T>(tile, 0, tile.temporaries[0]);
-    y = Expanded<Wide, T>(tile, 1, tile.temporaries[1]);
+  explicit Widened(const Tile& of) : tile(of), count(of.span()), z(of.data[2].ReinterpretCast<T>()), x(Temporary(0)), y(Temporary(1)) {
+    for (const int t : {0, 1}) MoveElements(tile.space, View<Wide>{tile.temporaries[t], 2}, View<T>{tile.data[t], t});
     Barrier();
   }
 
@@ -176,15 +175,6 @@ __aicore__ void Int32DivideTile(const Tile& tile) {
   Add(w.z, w.z, w.x, n);
 }
 
-__aicore__ void Bfloat16ExpDifTile(const Tile& tile) {
-  const Widened<bfloat16_t, float> w(tile);
-  Sub(w.x, w.x, w.y, w.count);
-  Barrier();
-  Exp(w.x, w.x, w.count);
-  Barrier();
-  Cast(w.z, w.x, RoundMode::CAST_RINT, w.count);
-}
-
 }  // namespace
 
 std::vector<Entry> Ascend910BKernels() {
@@ -201,9 +191,9 @@ std::vector<Entry> Ascend910BKernels() {
       {kFloorDiv, kF32, TileKernel<ExactDivideTile<float, true>>, kExact},
       {kFloorDiv, kF16, TileKernel<ExactDivideTile<half, true>>, kExact},
       {kFloorDiv, kBF16, TileKernel<ExactDivideTile<bfloat16_t, true>>, kExact},
-      {kExpandExpDif, kF32, TileKernel<SubtractThenExp<float>>, {.cycles = 3, .calls = 2}},
-      {kExpandExpDif, kF16, TileKernel<SubtractThenExp<half>>, {.lanes = 128, .cycles = 5, .calls = 2}},
-      {kExpandExpDif, kBF16, TileKernel<Bfloat16ExpDifTile>, kShort},
+      {kExpandExpDif, kF32, TileKernel<ExpDifTile<float>>, {.cycles = 3, .calls = 2}},
+      {kExpandExpDif, kF16, TileKernel<ExpDifTile<half>>, {.lanes = 128, .cycles = 5, .calls = 2}},
+      {kExpandExpDif, kBF16, TileKernel<ExpDifTile<bfloat16_t>>, kShort},
   };
   for (const Operator op : {kDiv, kFloorDiv}) {
     entries.push_back({op, kS8, TileKernel<ByteDivideTile<int8_t>>, kByte});

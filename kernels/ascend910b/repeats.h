@@ -12,6 +12,20 @@
 
 namespace aicsim::kernels {
 
+inline constexpr int64_t kValuesPerRepeat = 8;
+
+// Value i fills block i * `pitch`. Both buffers must hold whole repeats.
+template <class T>
+__aicore__ inline void FillBlocks(const Bytes& blocks, const Bytes& values, int64_t count, uint16_t pitch = 1) {
+  constexpr int64_t kValuesPerCall = 240 * kValuesPerRepeat;
+  for (int64_t done = 0; done < count; done += kValuesPerCall) {
+    const auto repeats =
+        static_cast<uint8_t>(tiling::CeilDiv(std::min(kValuesPerCall, count - done), kValuesPerRepeat));
+    AscendC::Brcb(blocks[done * pitch * tiling::kBlockBytes].ReinterpretCast<T>(), values.ReinterpretCast<T>()[done],
+                  repeats, {pitch, static_cast<uint16_t>(pitch * kValuesPerRepeat)});
+  }
+}
+
 // One tensor of a tile, or a temporary that is laid out as that tensor is.
 template <class T>
 struct View {
@@ -72,20 +86,19 @@ __aicore__ inline void ForEachInstruction(const tiling::Space& tile, Issue issue
   cover(tiling::RoundDown(columns.extent, kLanes), 1, columns.extent % kLanes);
 }
 
-// Expands input `tensor` to the output's layout, widening it if the types differ.
+// Copies the valid elements from one layout to another, and converts them if the types differ.
 template <class To, class From>
-__aicore__ inline AscendC::LocalTensor<To> Expanded(const Tile& tile, int tensor, const Bytes& temporary) {
+__aicore__ inline void MoveElements(const tiling::Space& tile, const View<To>& target, const View<From>& source) {
   const auto issue = [](uint64_t mask, uint8_t repeats, Strided<To> to, Strided<From> from) {
+    using AscendC::RoundMode;
     if constexpr (std::is_same_v<To, From>) {
       AscendC::Copy(to.first, from.first, mask, repeats, {1, from.block_stride, to.repeat_stride, from.repeat_stride});
     } else {
-      AscendC::Cast(to.first, from.first, AscendC::RoundMode::CAST_NONE, mask, repeats,
-                    {1, from.block_stride, to.repeat_stride, from.repeat_stride});
+      AscendC::Cast(to.first, from.first, sizeof(To) > sizeof(From) ? RoundMode::CAST_NONE : RoundMode::CAST_RINT, mask,
+                    repeats, {1, from.block_stride, to.repeat_stride, from.repeat_stride});
     }
   };
-  ForEachInstruction(tile.space, issue, View<To>{temporary, tile.space.tensors - 1},
-                     View<From>{tile.data[tensor], tensor});
-  return temporary.ReinterpretCast<To>();
+  ForEachInstruction(tile, issue, target, source);
 }
 
 }  // namespace aicsim::kernels

@@ -1,25 +1,11 @@
 // Expanding a compact input on the 910B: each value fills a block.
 #include "kernels/schedule/spread.h"
 
-#include <algorithm>
+#include "kernels/ascend910b/repeats.h"
 
 namespace aicsim::kernels {
 inline namespace AICSIM_ARCH {
 namespace {
-
-constexpr int64_t kValuesPerRepeat = 8;
-constexpr int64_t kValuesPerCall = 240 * kValuesPerRepeat;
-
-// Value i goes to block i * `pitch`.
-template <class T>
-__aicore__ void FillBlocks(const Bytes& blocks, const Bytes& values, int64_t count, uint16_t pitch = 1) {
-  for (int64_t done = 0; done < count; done += kValuesPerCall) {
-    const auto repeats =
-        static_cast<uint8_t>(tiling::CeilDiv(std::min(kValuesPerCall, count - done), kValuesPerRepeat));
-    AscendC::Brcb(blocks[done * pitch * tiling::kBlockBytes].ReinterpretCast<T>(), values.ReinterpretCast<T>()[done],
-                  repeats, {pitch, static_cast<uint16_t>(pitch * kValuesPerRepeat)});
-  }
-}
 
 // Brcb has no 8-bit form. So each byte becomes a float16, fills the two blocks that narrow to one, and goes back.
 __aicore__ void FillByteBlocks(const Bytes& expanded, const Bytes& values, int64_t count, uint32_t scratch_offset) {

@@ -175,17 +175,20 @@ template <Subnormals = Subnormals::kFlush>
 __simd_callee__ inline void Divide(RegPair<complex64>& q, RegPair<complex64>& x, RegPair<complex64>& y, MaskReg& mask) {
   ComplexVector a{As<float>(x.reg[0]), As<float>(x.reg[1])};
   ComplexVector b{As<float>(y.reg[0]), As<float>(y.reg[1])};
-  RegTensor<float> largest, part, up, down, scale;
+  RegTensor<float> largest, part, up, down, one, scale;
   MaskReg small;
+  Reg::Duplicate(up, 0x1p60f);
+  Reg::Duplicate(down, 0.5f);
+  Reg::Duplicate(one, 1.0f);
   TurnForSmith(a, b, largest, mask);
+  Reg::Compares<float, CMPMODE::LT>(small, largest, 0x1p-100f, mask);
+  Reg::Select(scale, one, down, small);  // Halving could flush such a divisor.
   Reg::Abs(part, a.re, mask);
   Reg::Max(largest, largest, part, mask);
   Reg::Abs(part, a.im, mask);
   Reg::Max(largest, largest, part, mask);
   Reg::Compares<float, CMPMODE::LT>(small, largest, 0x1p60f, mask);
-  Reg::Duplicate(up, 0x1p60f);
-  Reg::Duplicate(down, 0.5f);
-  Reg::Select(scale, up, down, small);
+  Reg::Select(scale, up, scale, small);
   Reg::Mul(a.re, a.re, scale, mask);
   Reg::Mul(a.im, a.im, scale, mask);
   Reg::Mul(b.re, b.re, scale, mask);

@@ -13,9 +13,11 @@ tiling::Machine MachineOf(const sim::Device& device) {
     return tiling::Rates::Port{figure(table + ".bytes_per_cycle"), figure(table + ".burst_cycles"),
                                figure(table + ".issue_cycles"), figure(latency)};
   };
+  // The 910B's Select keeps the top of UB for itself.
+  const int64_t reserved_bytes = chip.arch() == isa::Arch::k910B ? 8192 : 0;
   return {chip.arch(),
           device.cores(),
-          chip.ub_bytes(),
+          chip.ub_bytes() - reserved_bytes,
           {.launch_cycles = figure("launch.one_core_us") * mhz,
            .doubling_cycles = figure("launch.per_doubling_us") * mhz,
            .hbm_bytes_per_cycle = figure("hbm.read_gb_per_s") * 1000 / mhz,
