@@ -14,8 +14,10 @@ namespace {
 constexpr double kVectorCall = 40;
 constexpr double kLoopEntry = 3;
 constexpr double kLeastLoop = 7;
-constexpr double kScalarPerCopy = 10;
-constexpr double kColdStart = 300;  // For a core's first pass through the tile loop, and again for each gather.
+// Of fetching code, on one core: for the tile loop, for a gather, and for handing buffers back.
+constexpr double kFetchLoop = 200;
+constexpr double kFetchGather = 200;
+constexpr double kFetchReuse = 100;
 constexpr double kNdDmaElement = 0.08;
 constexpr double kNdDmaStride = 0.02;
 constexpr int64_t kSectorBytes = 128;
@@ -87,15 +89,11 @@ double FetchShare(const Plan& plan, int tensor) {
   return 1 / Real(std::min(run, plan.tiles_per_core));
 }
 
-double DistinctElements(const Space& global, int tensor) {
-  double elements = 1;
-  for (int a = 0; a < global.rank; ++a)
-    elements *= global.axes[a].stride[tensor] != 0 ? Real(global.axes[a].extent) : 1;
-  return elements;
-}
+// Cores that fetch the same code wait for each other.
+double FetchCycles(double alone, int cores) { return alone * (1 + std::log2(cores) / 4); }
 
 double FixedCycles(const Rates& rates, int cores) {
-  return rates.launch_cycles + (rates.doubling_cycles + kColdStart / 4) * std::log2(cores) + kColdStart +
+  return rates.launch_cycles + rates.doubling_cycles * std::log2(cores) + FetchCycles(kFetchLoop, cores) +
          rates.read.latency_cycles + rates.write.latency_cycles;
 }
 
@@ -128,12 +126,12 @@ double EstimateCycles(const Plan& plan, const Machine& machine) {
     }
     first.in += std::max(copy.cycles, l2);
     later.in += std::max(copy.cycles, l2) * share;
-    const double distinct_bytes = DistinctElements(plan.global, t) * plan.operands[t].bytes;
+    const double distinct_bytes = Real(plan.global.DistinctElements(t)) * plan.operands[t].bytes;
     const double waste = copy.sector_bytes * Real(plan.tiles) * share / distinct_bytes;
     hbm += distinct_bytes * (waste < 2 ? std::max(waste, 1.0) : 1) / rates.hbm_bytes_per_cycle;
     if (plan.operands[t].spread == Spread::kGather) {
       const GatherShape gather = ShapeGather(plan, t);
-      set_up += gather.table_cycles + kColdStart / 3;
+      set_up += gather.table_cycles + FetchCycles(kFetchGather, plan.cores);
       first.vector += kVectorCall + gather.tile_cycles;
       later.vector += (kVectorCall + gather.tile_cycles) * share;
     }
@@ -149,7 +147,7 @@ double EstimateCycles(const Plan& plan, const Machine& machine) {
                                   (later.vector + later.out + rates.write.latency_cycles) / depth});
   const double in_flight = std::min(tiles, depth);
   return FixedCycles(rates, plan.cores) + first.in + first.vector + first.out + (in_flight - 1) * pace +
-         (tiles - in_flight) * period + tiles * kScalarPerCopy / 10;
+         (tiles - in_flight) * period + (tiles > depth ? FetchCycles(kFetchReuse, plan.cores) : 0);
 }
 
 double LeastCycles(const Problem& problem, const Space& global, int cores) {
@@ -157,7 +155,7 @@ double LeastCycles(const Problem& problem, const Space& global, int cores) {
   const double elements = Real(global.elements());
   double read_bytes = 0;
   for (int t = 0; t < std::ssize(problem.inputs); ++t)
-    read_bytes += DistinctElements(global, t) * problem.inputs[t].bytes;
+    read_bytes += Real(global.DistinctElements(t)) * problem.inputs[t].bytes;
   const double on_one_core =
       std::max({read_bytes / rates.read.bytes_per_cycle, elements / problem.work.lanes * problem.work.cycles,
                 elements * problem.output_bytes[0] / rates.write.bytes_per_cycle});

@@ -15,7 +15,7 @@ class PlanBuilder {
     plan.work = problem.work;
     plan.inputs = static_cast<int>(problem.inputs.size());
     for (int t = 0; t < plan.tensors(); ++t) {
-      plan.operands[t].bytes = t < plan.inputs ? problem.inputs[t].bytes : problem.output_bytes[t - plan.inputs];
+      plan.operands[t].bytes = problem.ElementBytes(t);
       block_elements_ = std::max(block_elements_, kBlockBytes / plan.operands[t].bytes);
     }
   }
@@ -135,9 +135,11 @@ class PlanBuilder {
   bool RouteInput(int tensor) {
     Operand& operand = plan_.operands[tensor];
     const bool per_row = GmStride(last(), tensor) == 0;
+    operand.bypasses_l2 = plan_.choice.spares_l2;
     bool uniform = true;
     bool broadcasts = false;
     for (int a = 0; a <= last(); ++a) {
+      operand.bypasses_l2 = operand.bypasses_l2 && (GmStride(a, tensor) != 0 || !IsCut(a));
       uniform = uniform && (tile_[a] == 1 || GmStride(a, tensor) == 0);
       broadcasts = broadcasts || BroadcastsInTile(tensor, a);
     }

@@ -15,8 +15,10 @@ std::string RouteText(const Plan& plan, int tensor) {
   const Operand& operand = plan.operands[tensor];
   constexpr std::array kCopies = {"block copy", "NDDMA", "scalar read and fill"};
   constexpr std::array kSpreads = {"", ", broadcast pass", ", gather pass", ", Brcb"};
-  std::string text = fmt::format("{} x {} bytes, {}{}", operand.depth, operand.slots[0].bytes,
-                                 kCopies[static_cast<int>(operand.copy)], kSpreads[static_cast<int>(operand.spread)]);
+  std::string text = fmt::format("{} x {} bytes, {}{}{}", operand.depth, operand.slots[0].bytes,
+                                 kCopies[static_cast<int>(operand.copy)], operand.bypasses_l2 ? " past L2" : "",
+                                 kSpreads[static_cast<int>(operand.spread)]);
+
   if (operand.spread != Spread::kNone) text += fmt::format(" into {} bytes", operand.expanded.bytes);
   for (int a = 0; a < plan.seen.rank; ++a) {
     if (plan.seen.axes[a].stride[tensor] == 0) return text + ", broadcast as the body reads it";
@@ -39,10 +41,10 @@ Index Plan::Origin(int64_t tile) const {
 
 std::string Summary(const Plan& plan) {
   const Choice& choice = plan.choice;
-  return fmt::format("{}, tile {}, {} core{}, depth {}{}{}", Name(choice.schedule), ExtentsText(plan.seen), plan.cores,
-                     plan.cores == 1 ? "" : "s", choice.depth,
+  return fmt::format("{}, tile {}, {} core{}, depth {}{}{}{}", Name(choice.schedule), ExtentsText(plan.seen),
+                     plan.cores, plan.cores == 1 ? "" : "s", choice.depth,
                      choice.unroll > 1 ? fmt::format(", unroll {}", choice.unroll) : "",
-                     choice.column_major ? ", column-major" : "");
+                     choice.column_major ? ", column-major" : "", choice.spares_l2 ? ", past L2" : "");
 }
 
 std::string Explain(const Plan& plan) {

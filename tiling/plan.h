@@ -38,6 +38,7 @@ struct Choice {
   int depth = 2;              // Buffers for each tensor.
   int unroll = 1;             // Of the body's innermost loop: 1, 2 or 4.
   bool column_major = false;  // Tiles advance along the first axis first.
+  bool spares_l2 = false;     // Inputs that are read only once go past L2, and so do not push the output out of it.
 };
 
 enum class Copy : uint8_t {
@@ -68,6 +69,7 @@ struct Operand {
   int bytes = 0;  // Of one element.
   Copy copy = Copy::kBlocks;
   Spread spread = Spread::kNone;
+  bool bypasses_l2 = false;
   int depth = 0;  // How many slots it has.
   std::array<Buffer, kMaxDepth> slots{};
   Buffer expanded;              // What the spread writes.

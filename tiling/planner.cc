@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "isa/error.h"
@@ -10,6 +11,9 @@
 
 namespace aicsim::tiling {
 namespace {
+
+// The formula cannot tell plans this close apart. Of those, the one with the fewest tiles does the least vector work.
+constexpr double kTie = 1.02;
 
 // A tile that cuts the space into about `count` pieces, no more if that can be helped. `columns` caps its last axis.
 Index CutInto(const Space& space, int64_t count, int64_t columns, int lanes) {
@@ -61,19 +65,26 @@ std::vector<int64_t> TileWidths(const Problem& problem, const Space& space) {
 std::vector<Schedule> SchedulesFor(const Problem& problem, const Space& space) {
   if (problem.machine.arch != isa::Arch::k950) return {space.rank == 1 ? Schedule::kOneDim : Schedule::kPaddedRows};
   if (space.rank == 1) return {Schedule::kOneDim};
+  if (space.last().extent < 2 * problem.work.lanes) return {Schedule::kPaddedRows, Schedule::kGather, Schedule::kNdDma};
   return {Schedule::kPaddedRows, Schedule::kLongRows, Schedule::kGather, Schedule::kNdDma};
+}
+
+int64_t TileCount(const Space& space, const Choice& choice) {
+  int64_t tiles = 1;
+  for (int a = 0; a < space.rank; ++a) tiles *= CeilDiv(space.axes[a].extent, std::max<int64_t>(choice.tile[a], 1));
+  return tiles;
 }
 
 // More buffers never cost time, and hide more of a copy's latency.
 std::optional<Candidate> DeepestThatFits(const Problem& problem, const Space& space, Choice choice) {
-  int64_t tiles = 1;
-  int64_t bytes = problem.output_bytes[0];
-  for (int a = 0; a < space.rank; ++a) {
-    tiles *= CeilDiv(space.axes[a].extent, choice.tile[a]);
-    bytes *= choice.tile[a];
+  int64_t elements = 1;
+  for (int a = 0; a < space.rank; ++a) elements *= choice.tile[a];
+  int64_t whole_bytes = 0;  // Of the tensors that cannot be kept compact.
+  for (int t = 0; t < space.tensors; ++t) {
+    if (space.DistinctElements(t) == space.elements()) whole_bytes += elements * problem.ElementBytes(t);
   }
-  const int64_t useful = std::min<int64_t>(CeilDiv(tiles, choice.cores), kMaxDepth);
-  const int64_t deepest = std::min(useful, problem.machine.ub_bytes / bytes);
+  const int64_t useful = std::min<int64_t>(CeilDiv(TileCount(space, choice), choice.cores), kMaxDepth);
+  const int64_t deepest = std::min(useful, problem.machine.ub_bytes / whole_bytes);
   for (choice.depth = static_cast<int>(deepest); choice.depth >= std::min<int64_t>(useful, 2); --choice.depth) {
     if (const std::optional<Plan> plan = LayOut(problem, space, choice)) {
       choice.cores = plan->cores;
@@ -83,22 +94,30 @@ std::optional<Candidate> DeepestThatFits(const Problem& problem, const Space& sp
   return {};
 }
 
-void AddCandidates(const Problem& problem, const Space& space, int cores, std::vector<Candidate>& candidates) {
-  const std::vector<Schedule> schedules = SchedulesFor(problem, space);
-  for (const int64_t width : TileWidths(problem, space)) {
-    Index previous{};
-    for (const int64_t each : TilesPerCore(problem, space, cores)) {
-      Choice choice{.tile = CutInto(space, cores * each, width, problem.work.lanes), .cores = cores};
-      if (std::exchange(previous, choice.tile) == choice.tile) continue;
-      choice.column_major = width < space.last().extent;
-      for (const Schedule schedule : schedules) {
-        choice.schedule = schedule;
-        if (const std::optional<Candidate> candidate = DeepestThatFits(problem, space, choice)) {
-          candidates.push_back(*candidate);
-        }
-      }
-    }
+// Ever smaller tiles for one schedule, until they only get slower.
+void AddCandidates(const Problem& problem, const Space& space, Choice choice, int64_t width, double slack,
+                   std::vector<Candidate>& candidates) {
+  double least = std::numeric_limits<double>::infinity();
+  choice.column_major = width < space.last().extent;
+  for (const int64_t each : TilesPerCore(problem, space, choice.cores)) {
+    const Index tile = CutInto(space, choice.cores * each, width, problem.work.lanes * choice.unroll);
+    if (std::exchange(choice.tile, tile) == tile) continue;
+    const std::optional<Candidate> candidate = DeepestThatFits(problem, space, choice);
+    if (!candidate) continue;
+    if (candidate->cycles > slack * least) return;
+    least = std::min(least, candidate->cycles);
+    candidates.push_back(*candidate);
   }
+}
+
+// What every candidate starts from.
+Choice CommonChoice(const Problem& problem, const Space& space) {
+  double bytes = 0;
+  for (int t = 0; t < space.tensors; ++t)
+    bytes += static_cast<double>(space.DistinctElements(t) * problem.ElementBytes(t));
+  return {.cores = problem.machine.cores,
+          .unroll = problem.work.unroll,
+          .spares_l2 = bytes > problem.machine.rates.l2_bytes};
 }
 
 }  // namespace
@@ -127,9 +146,16 @@ std::vector<Candidate> Candidates(const Problem& problem, double slack) {
                    [&](int a, int b) { return least_cycles(a) < least_cycles(b); });
 
   std::vector<Candidate> candidates;
+  Choice choice = CommonChoice(problem, space);
   for (const int cores : core_counts) {
     if (!candidates.empty() && least_cycles(cores) > slack * candidates[0].cycles) break;
-    AddCandidates(problem, space, cores, candidates);
+    choice.cores = cores;
+    for (const int64_t width : TileWidths(problem, space)) {
+      for (const Schedule schedule : SchedulesFor(problem, space)) {
+        choice.schedule = schedule;
+        AddCandidates(problem, space, choice, width, slack, candidates);
+      }
+    }
     std::stable_sort(candidates.begin(), candidates.end(), [](auto& a, auto& b) { return a.cycles < b.cycles; });
   }
   return candidates;
@@ -137,8 +163,17 @@ std::vector<Candidate> Candidates(const Problem& problem, double slack) {
 
 Plan BestPlan(const Problem& problem) {
   const Space space = RowSpace(problem, true);
-  const std::vector<Candidate> candidates = Candidates(problem, 1);
-  if (!candidates.empty()) return *LayOut(problem, space, candidates[0].choice);
+  const std::vector<Candidate> candidates = Candidates(problem, kTie);
+  if (!candidates.empty()) {
+    const Candidate* best = candidates.data();
+    for (const Candidate& candidate : candidates) {
+      if (candidate.cycles <= kTie * candidates[0].cycles &&
+          TileCount(space, candidate.choice) < TileCount(space, best->choice)) {
+        best = &candidate;
+      }
+    }
+    return *LayOut(problem, space, best->choice);
+  }
   // Padding or temporaries take so much room that even the smallest of the usual tiles is too large.
   for (int64_t count = 1; count / 2 < space.elements(); count *= 2) {
     const Choice choice{Schedule::kPaddedRows, CutInto(space, count, space.last().extent, 1), problem.machine.cores};
@@ -153,8 +188,8 @@ Plan PlanWithTile(const Problem& problem, const Shape& tile) {
     throw InputError(fmt::format("the tile {} must have a positive extent for each axis of the output, {}",
                                  ShapeText(tile), ShapeText(shape)));
   }
-  Choice choice{.schedule = Schedule::kPaddedRows, .cores = problem.machine.cores};
   const Space space = RowSpace(problem, false);
+  Choice choice{.schedule = Schedule::kPaddedRows, .cores = problem.machine.cores};
   std::fill_n(choice.tile.begin(), space.rank, 1);
   for (int a = 0, kept = 0; a < std::ssize(shape) && kept < space.rank; ++a) {
     if (shape[a] != 1) choice.tile[kept++] = std::min(tile[a], shape[a]);

@@ -58,7 +58,7 @@ Shape Problem::shape() const {
 }
 
 Space Problem::Collapse(bool merge_axes) const {
-  Space space{static_cast<int>(inputs.size() + output_bytes.size())};
+  Space space{tensors()};
   if (output_bytes.empty() || space.tensors > kMaxTensors) {
     throw InputError(fmt::format("a kernel takes at least one output, and at most {} tensors in all", kMaxTensors));
   }

@@ -29,6 +29,7 @@ struct Work {
   int temporaries = 0;      // Whole-tile buffers for intermediate values.
   int temporary_bytes = 4;  // Of one element of those.
   bool broadcasts = true;   // It reads compact operands. Otherwise every input must be expanded to the whole tile.
+  int unroll = 1;           // What suits its loop best: 1, 2 or 4.
 };
 
 // The figures of a chip that the cost formula uses, in cycles and bytes. The defaults are about the 950's.
@@ -41,9 +42,10 @@ struct Rates {
   };
 
   double launch_cycles = 410;
-  double doubling_cycles = 545;  // Added to the launch each time the cores double.
+  double doubling_cycles = 1300;  // Added to the launch each time the cores double.
   double hbm_bytes_per_cycle = 990;
   double l2_bytes_per_cycle = 3270;
+  double l2_bytes = 118e6;        // What a stream can fill before evictions begin.
   double queueing_cycles = 1700;  // Of a read, when HBM is at full load.
   Port read;
   Port write = {136, 4, 39, 220};
@@ -61,6 +63,11 @@ struct Problem {
   std::vector<int> output_bytes;  // Outputs are dense, and of the broadcast shape.
   Work work;
   Machine machine;
+
+  int tensors() const { return static_cast<int>(inputs.size() + output_bytes.size()); }
+  int ElementBytes(size_t tensor) const {
+    return tensor < inputs.size() ? inputs[tensor].bytes : output_bytes[tensor - inputs.size()];
+  }
 
   // Of the outputs, by numpy's rules. Throws InputError where the inputs do not broadcast.
   Shape shape() const;

@@ -10,6 +10,12 @@ int64_t Space::elements() const {
   return count;
 }
 
+int64_t Space::DistinctElements(int tensor) const {
+  int64_t count = 1;
+  for (int a = 0; a < rank; ++a) count *= axes[a].stride[tensor] != 0 ? axes[a].extent : 1;
+  return count;
+}
+
 int64_t Space::Span(int tensor) const {
   int64_t span = 1;
   for (int a = 0; a < rank; ++a) span += (axes[a].extent - 1) * axes[a].stride[tensor];

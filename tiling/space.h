@@ -31,6 +31,8 @@ struct Space {
 
   const Axis& last() const { return axes[rank - 1]; }
   int64_t elements() const;
+  // Of one tensor, not counting those that it repeats by broadcasting.
+  int64_t DistinctElements(int tensor) const;
   // From a tensor's first element to its last, both included.
   int64_t Span(int tensor) const;
 

@@ -21,8 +21,7 @@ struct Slots {
 
 int WidestBytes(const Problem& problem) {
   int widest = problem.work.temporaries > 0 ? problem.work.temporary_bytes : 1;
-  for (const Input& input : problem.inputs) widest = std::max(widest, input.bytes);
-  for (const int bytes : problem.output_bytes) widest = std::max(widest, bytes);
+  for (int t = 0; t < problem.tensors(); ++t) widest = std::max(widest, problem.ElementBytes(t));
   return widest;
 }
 

@@ -135,10 +135,10 @@ __simd_callee__ inline void TurnForSmith(ComplexVector& x, ComplexVector& y, Reg
 
 // The first branch. It divides where a reciprocal would flush. For y = 0 the masked lanes leave x / +0.
 __simd_callee__ inline void SmithQuotient(RegTensor<float>& re, RegTensor<float>& im, ComplexVector& x,
-                                          ComplexVector& y, MaskReg& mask) {
+                                          ComplexVector& y, RegTensor<float>& larger, MaskReg& mask) {
   RegTensor<float> ratio, denominator;
   MaskReg nonzero;
-  Reg::Compares<float, CMPMODE::NE>(nonzero, y.re, 0.0f, mask);
+  Reg::Compares<float, CMPMODE::NE>(nonzero, larger, 0.0f, mask);
   Reg::Div(ratio, y.im, y.re, mask);
   Reg::Mul(denominator, y.im, ratio, mask);
   Reg::Add(denominator, y.re, denominator, nonzero);
@@ -163,7 +163,7 @@ __simd_callee__ inline void Divide(RegTensor<complex32>& q, RegTensor<complex32>
   Convert<kRound, Reg::RegLayout::ONE>(wide_x.im, As<half>(x), mask);
   Convert<kRound, Reg::RegLayout::ONE>(wide_y.im, As<half>(y), mask);
   TurnForSmith(wide_x, wide_y, larger, mask);
-  SmithQuotient(wide_q.re, wide_q.im, wide_x, wide_y, mask);
+  SmithQuotient(wide_q.re, wide_q.im, wide_x, wide_y, larger, mask);
   Convert(re, wide_q.re, mask);
   Convert<kRound, Reg::RegLayout::ONE>(im, wide_q.im, mask);
   Reg::Or(As<uint32_t>(q), As<uint32_t>(re), As<uint32_t>(im), mask);
@@ -175,16 +175,16 @@ template <Subnormals = Subnormals::kFlush>
 __simd_callee__ inline void Divide(RegPair<complex64>& q, RegPair<complex64>& x, RegPair<complex64>& y, MaskReg& mask) {
   ComplexVector a{As<float>(x.reg[0]), As<float>(x.reg[1])};
   ComplexVector b{As<float>(y.reg[0]), As<float>(y.reg[1])};
-  RegTensor<float> largest, part, up, down, one, scale;
+  RegTensor<float> larger, largest, part, up, down, one, scale;
   MaskReg small;
   Reg::Duplicate(up, 0x1p60f);
   Reg::Duplicate(down, 0.5f);
   Reg::Duplicate(one, 1.0f);
-  TurnForSmith(a, b, largest, mask);
-  Reg::Compares<float, CMPMODE::LT>(small, largest, 0x1p-100f, mask);
+  TurnForSmith(a, b, larger, mask);
+  Reg::Compares<float, CMPMODE::LT>(small, larger, 0x1p-100f, mask);
   Reg::Select(scale, one, down, small);  // Halving could flush such a divisor.
   Reg::Abs(part, a.re, mask);
-  Reg::Max(largest, largest, part, mask);
+  Reg::Max(largest, larger, part, mask);
   Reg::Abs(part, a.im, mask);
   Reg::Max(largest, largest, part, mask);
   Reg::Compares<float, CMPMODE::LT>(small, largest, 0x1p60f, mask);
@@ -193,7 +193,37 @@ __simd_callee__ inline void Divide(RegPair<complex64>& q, RegPair<complex64>& x,
   Reg::Mul(a.im, a.im, scale, mask);
   Reg::Mul(b.re, b.re, scale, mask);
   Reg::Mul(b.im, b.im, scale, mask);
-  SmithQuotient(As<float>(q.reg[0]), As<float>(q.reg[1]), a, b, mask);
+  SmithQuotient(As<float>(q.reg[0]), As<float>(q.reg[1]), a, b, larger, mask);
+}
+
+// The correctly rounded float32 quotient of two widened 16-bit floats. It is never near a tie, so one Newton step gives
+// it. bfloat16 has float32's range, and tiny operands are lifted so that the residual does not flush.
+template <class T>
+__simd_callee__ inline void DivideWidened(RegTensor<float>& q, RegTensor<float>& x, RegTensor<float>& y,
+                                          MaskReg& mask) {
+  RegTensor<float> size, residual, scaled_y;
+  MaskReg is_normal;
+  Reg::Div(q, x, y, mask);
+  Reg::Neg(residual, x, mask);
+  Reg::Abs(size, x, mask);
+  if constexpr (std::is_same_v<T, bfloat16_t>) {
+    RegTensor<float> up, one, scale;
+    MaskReg tiny;
+    Reg::Duplicate(up, 0x1p64f);
+    Reg::Duplicate(one, 1.0f);
+    Reg::Compares<float, CMPMODE::LT>(tiny, size, 0x1p-64f, mask);
+    Reg::Select(scale, up, one, tiny);
+    Reg::Mul(residual, residual, scale, mask);
+    Reg::Mul(scaled_y, y, scale, mask);
+    Reg::Abs(size, residual, mask);
+  }
+  RegTensor<float>& divisor = std::is_same_v<T, bfloat16_t> ? scaled_y : y;
+  RegTensor<float> error;
+  Reg::MulAddDst(residual, q, divisor, mask);
+  Reg::Abs(error, residual, mask);
+  Reg::Compare<float, CMPMODE::LT>(is_normal, error, size, mask);  // False where q is zero, infinite or NaN.
+  Reg::Div(error, residual, divisor, is_normal);
+  Reg::Sub(q, q, error, mask);
 }
 
 // For floats, the floor of the correctly rounded float32 quotient, narrowed afterwards. For integers, Divide.
@@ -207,23 +237,35 @@ __simd_callee__ inline void FloorDivide(Register& q, Register& x, Register& y, M
     Reg::Truncate<float, RoundMode::CAST_FLOOR>(q, q, mask);
   } else {
     InFloat32(q, x, y, mask, [&](auto& wide_q, auto& wide_x, auto& wide_y) {
-      FloorDivide<kSubnormals>(wide_q, wide_x, wide_y, mask);
+      if constexpr (kSubnormals == Subnormals::kKeep) {
+        Divide<kSubnormals>(wide_q, wide_x, wide_y, mask);
+      } else {
+        DivideWidened<T>(wide_q, wide_x, wide_y, mask);
+      }
+      Reg::Truncate<float, RoundMode::CAST_FLOOR>(wide_q, wide_q, mask);
     });
   }
 }
 
-// Cycles for one vector, as simulated.
+// The cycles are as simulated. Unrolling pays where the compensated divide's long chain fills the issue window.
 template <class T>
-constexpr double DivideCycles(bool floors, Subnormals subnormals) {
-  if (std::is_integral_v<T>) return sizeof(T) == 1 ? 6 : sizeof(T) == 4 ? 10 : 200;
-  if (std::is_same_v<T, complex32> || std::is_same_v<T, complex64>) return 20;
-  if (subnormals == Subnormals::kKeep) return 90;
-  return floors || std::is_same_v<T, float> ? 20 : 4;
+constexpr tiling::Work DivideWork(bool floors, Subnormals subnormals) {
+  constexpr int kLanes = kDivideLanes<T>;
+  if (std::is_integral_v<T>) return {kLanes, sizeof(T) == 1 ? 5.5 : sizeof(T) == 4 ? 12 : 185};
+  if (std::is_same_v<T, complex32>) return {kLanes, 21};
+  if (std::is_same_v<T, complex64>) return {kLanes, 27};
+  if (subnormals == Subnormals::kKeep) return {kLanes, 90};
+
+  if (std::is_same_v<T, half>) return {kLanes, floors ? 9 : 4.3};
+  if (std::is_same_v<T, bfloat16_t>) return {kLanes, floors ? 12 : 3.0};
+  tiling::Work compensated = {kLanes, 21};
+  compensated.unroll = 2;
+  return compensated;
 }
 
 template <class T, Subnormals kSubnormals = Subnormals::kFlush>
 struct DivBody : BinaryBody<T> {
-  static constexpr tiling::Work kWork = {kDivideLanes<T>, DivideCycles<T>(false, kSubnormals)};
+  static constexpr tiling::Work kWork = DivideWork<T>(false, kSubnormals);
   using Register = Vector<T, kDivideLanes<T>>;
   __simd_callee__ void operator()(Register& q, Register& x, Register& y, MaskReg& all) {
     Divide<kSubnormals>(q, x, y, all);
@@ -232,7 +274,7 @@ struct DivBody : BinaryBody<T> {
 
 template <class T, Subnormals kSubnormals = Subnormals::kFlush>
 struct FloorDivBody : BinaryBody<T> {
-  static constexpr tiling::Work kWork = {kDivideLanes<T>, DivideCycles<T>(true, kSubnormals)};
+  static constexpr tiling::Work kWork = DivideWork<T>(true, kSubnormals);
   using Register = Vector<T, kDivideLanes<T>>;
   __simd_callee__ void operator()(Register& q, Register& x, Register& y, MaskReg& all) {
     FloorDivide<kSubnormals>(q, x, y, all);

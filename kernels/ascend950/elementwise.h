@@ -66,6 +66,7 @@ class Elementwise<Body, std::tuple<In...>, std::tuple<Out...>> {
 
   template <int kUnroll>
   __aicore__ static void Loops(const Nest& nest) {
+    if (nest.trips % kUnroll != 0) return Loops<1>(nest);  // A remainder would undo the gain.
     VectorFunction<kUnroll>(nest, std::index_sequence_for<In...>(), std::index_sequence_for<Out...>());
   }
 

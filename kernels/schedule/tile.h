@@ -10,6 +10,7 @@
 namespace aicsim::kernels {
 
 using Bytes = AscendC::LocalTensor<uint8_t>;
+using GlobalBytes = AscendC::GlobalTensor<uint8_t>;
 
 template <class T>
 __aicore__ inline __ubuf__ T* PointerTo(const Bytes& buffer) {

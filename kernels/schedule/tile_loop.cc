@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/schedule/spread.h"
-#include "tiling/transfer.h"
 
 namespace aicsim::kernels {
 inline namespace AICSIM_ARCH {
@@ -17,31 +16,24 @@ constexpr int64_t kMaxBursts = 4095;
 
 __aicore__ Bytes Place(tiling::Buffer buffer) { return {AscendC::TPosition::VECCALC, buffer.address, buffer.bytes}; }
 
-template <class T>
-__aicore__ AscendC::GlobalTensor<T> Global(GM_ADDR address) {
-  AscendC::GlobalTensor<T> tensor;
-  tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(address));
-  return tensor;
-}
-
 enum class Direction : uint8_t { kIn, kOut };
 
 template <AscendC::PaddingMode kMode>
-__aicore__ void CopyBursts(Direction direction, const Bytes& ub, GM_ADDR gm, int64_t count, int64_t run_bytes,
-                           int64_t gm_gap_bytes, int64_t ub_gap_blocks) {
+__aicore__ void CopyBursts(Direction direction, const Bytes& ub, const GlobalBytes& gm, int64_t count,
+                           int64_t run_bytes, int64_t gm_gap_bytes, int64_t ub_gap_blocks) {
   AscendC::DataCopyExtParams params(count, run_bytes, gm_gap_bytes, ub_gap_blocks, 0);
   if (direction == Direction::kOut) std::swap(params.srcStride, params.dstStride);
 #if __NPU_ARCH__ == 2201
-  if (direction == Direction::kIn) return AscendC::DataCopyPad(ub, Global<uint8_t>(gm), params, {});
-  AscendC::DataCopyPad(Global<uint8_t>(gm), ub, params);
+  if (direction == Direction::kIn) return AscendC::DataCopyPad(ub, gm, params, {});
+  AscendC::DataCopyPad(gm, ub, params);
 #else
-  if (direction == Direction::kIn) return AscendC::DataCopyPad<uint8_t, kMode>(ub, Global<uint8_t>(gm), params, {});
-  AscendC::DataCopyPad<uint8_t, kMode>(Global<uint8_t>(gm), ub, params);
+  if (direction == Direction::kIn) return AscendC::DataCopyPad<uint8_t, kMode>(ub, gm, params, {});
+  AscendC::DataCopyPad<uint8_t, kMode>(gm, ub, params);
 #endif
 }
 
-__aicore__ void CopyBlocks(Direction direction, const Bytes& ub, GM_ADDR gm, const tiling::Space& transfer, int bytes) {
-  const tiling::Bursts bursts(transfer, bytes);
+__aicore__ void CopyBlocks(Direction direction, const Bytes& ub, const GlobalBytes& gm, const tiling::Bursts& bursts,
+                           int bytes) {
   const int64_t run_bytes = bursts.run * bytes;
   const int64_t gm_pitch = bursts.rows.stride[kGm] * bytes;
   const int64_t ub_pitch = bursts.rows.stride[kUb] * bytes;
@@ -53,7 +45,7 @@ __aicore__ void CopyBlocks(Direction direction, const Bytes& ub, GM_ADDR gm, con
       bursts.compact ? CopyBursts<AscendC::PaddingMode::Compact> : CopyBursts<AscendC::PaddingMode::Normal>;
   for (tiling::Cursor at(bursts.loops); !at.done(); at.Next()) {
     for (int64_t row = 0; row < bursts.rows.extent; row += most_rows) {
-      copy(direction, ub[at.offset(kUb) * bytes + row * ub_pitch], gm + at.offset(kGm) * bytes + row * gm_pitch,
+      copy(direction, ub[at.offset(kUb) * bytes + row * ub_pitch], gm[at.offset(kGm) * bytes + row * gm_pitch],
            std::min(most_rows, bursts.rows.extent - row), run_bytes, gm_gap, ub_gap);
     }
   }
@@ -62,7 +54,7 @@ __aicore__ void CopyBlocks(Direction direction, const Bytes& ub, GM_ADDR gm, con
 #if __NPU_ARCH__ != 2201
 // The DMA takes the inner axes, and scalar loops the rest.
 template <class T>
-__aicore__ void CopyNd(const Bytes& ub, GM_ADDR gm, tiling::Space transfer) {
+__aicore__ void CopyNd(const Bytes& ub, const GlobalBytes& gm, tiling::Space transfer) {
   AscendC::NdDmaParams<T, tiling::kNdDmaAxes> params{};
   for (int i = 0; i < tiling::kNdDmaAxes; ++i) {
     const tiling::Axis axis = transfer.RemoveLast();
@@ -71,28 +63,15 @@ __aicore__ void CopyNd(const Bytes& ub, GM_ADDR gm, tiling::Space transfer) {
     params.loopInfo.loopDstStride[i] = axis.stride[kUb];
   }
   for (tiling::Cursor at(transfer); !at.done(); at.Next()) {
-    AscendC::DataCopy(ub.ReinterpretCast<T>()[at.offset(kUb)], Global<T>(gm)[at.offset(kGm)], params);
+    AscendC::DataCopy(ub.ReinterpretCast<T>()[at.offset(kUb)], gm.ReinterpretCast<T>()[at.offset(kGm)], params);
   }
 }
 
 template <class T>
-__aicore__ void FillWithScalar(const Bytes& ub, GM_ADDR gm, int64_t count) {
-  AscendC::Duplicate(ub.ReinterpretCast<T>(), Global<T>(gm).GetValue(0), static_cast<int32_t>(count));
+__aicore__ void FillWithScalar(const Bytes& ub, const GlobalBytes& gm, int64_t count) {
+  AscendC::Duplicate(ub.ReinterpretCast<T>(), gm.ReinterpretCast<T>().GetValue(0), static_cast<int32_t>(count));
 }
 #endif
-
-__aicore__ void Fetch(const tiling::Plan& plan, int tensor, const tiling::Index& extents, const Bytes& slot,
-                      GM_ADDR gm) {
-  const tiling::Operand& operand = plan.operands[tensor];
-  const tiling::Space transfer = tiling::Transfer(plan, tensor, extents);
-  if (operand.copy == tiling::Copy::kBlocks) return CopyBlocks(Direction::kIn, slot, gm, transfer, operand.bytes);
-#if __NPU_ARCH__ != 2201
-  WithUnsigned(operand.bytes, [&](auto element) {
-    if (operand.copy == tiling::Copy::kNdDma) return CopyNd<decltype(element)>(slot, gm, transfer);
-    FillWithScalar<decltype(element)>(slot, gm, transfer.elements());
-  });
-#endif
-}
 
 }  // namespace
 
@@ -124,6 +103,7 @@ __aicore__ bool TileLoop::Next() {
 
 __aicore__ void TileLoop::Locate() {
   const tiling::Index origin = plan_.Origin(first_ + index_);
+  const tiling::Index before = extents_;
   for (int a = 0; a < plan_.global.rank; ++a) {
     extents_[a] = std::min(plan_.choice.tile[a], plan_.global.axes[a].extent - origin[a]);
     tile_.space.axes[a].extent = extents_[a];
@@ -139,6 +119,7 @@ __aicore__ void TileLoop::Locate() {
     Stream& stream = streams_[t];
     stream.repeats = place == stream.place ? stream.repeats + 1 : 0;
     stream.offset = offset;
+    if (extents_ != before) stream.bursts.reset();
     stream.place = place;
   }
 }
@@ -151,7 +132,7 @@ __aicore__ void TileLoop::CopyIn() {
   for (int t = 0; t < plan_.inputs; ++t) {
     if (!is_fetched(t)) continue;
     tile_.data[t] = NextSlot(t);
-    Fetch(plan_, t, InputExtents(t), tile_.data[t], Address(t));
+    Fetch(t);
   }
   AscendC::SetFlag<HardEvent::MTE2_V>(Stage());
 
@@ -177,8 +158,7 @@ __aicore__ void TileLoop::CopyOut() {
   AscendC::SetFlag<HardEvent::V_MTE3>(Stage());
   AscendC::WaitFlag<HardEvent::V_MTE3>(Stage());
   for (int t = plan_.inputs; t < plan_.tensors(); ++t) {
-    CopyBlocks(Direction::kOut, tile_.data[t], Address(t), tiling::Transfer(plan_, t, extents_),
-               plan_.operands[t].bytes);
+    CopyBlocks(Direction::kOut, tile_.data[t], InGm(t), BurstsOf(t), plan_.operands[t].bytes);
   }
   if (HasSuccessor()) AscendC::SetFlag<HardEvent::MTE3_V>(Stage());
 }
@@ -197,8 +177,32 @@ __aicore__ const Bytes& TileLoop::NextSlot(int tensor) {
   return stream.slots[stream.transfers++ % plan_.operands[tensor].depth];
 }
 
-__aicore__ GM_ADDR TileLoop::Address(int tensor) const {
-  return tensors_[tensor] + streams_[tensor].offset * plan_.operands[tensor].bytes;
+__aicore__ GlobalBytes TileLoop::InGm(int tensor) const {
+  const tiling::Operand& operand = plan_.operands[tensor];
+  GlobalBytes gm;
+  gm.SetGlobalBuffer(tensors_[tensor] + streams_[tensor].offset * operand.bytes);
+  if (operand.bypasses_l2) gm.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+  return gm;
+}
+
+__aicore__ const tiling::Bursts& TileLoop::BurstsOf(int tensor) {
+  std::optional<tiling::Bursts>& bursts = streams_[tensor].bursts;
+  if (!bursts) bursts.emplace(tiling::Transfer(plan_, tensor, extents_), plan_.operands[tensor].bytes);
+  return *bursts;
+}
+
+__aicore__ void TileLoop::Fetch(int tensor) {
+  const tiling::Operand& operand = plan_.operands[tensor];
+  const Bytes& slot = tile_.data[tensor];
+  if (operand.copy == tiling::Copy::kBlocks)
+    return CopyBlocks(Direction::kIn, slot, InGm(tensor), BurstsOf(tensor), operand.bytes);
+#if __NPU_ARCH__ != 2201
+  const tiling::Space transfer = tiling::Transfer(plan_, tensor, InputExtents(tensor));
+  WithUnsigned(operand.bytes, [&](auto element) {
+    if (operand.copy == tiling::Copy::kNdDma) return CopyNd<decltype(element)>(slot, InGm(tensor), transfer);
+    FillWithScalar<decltype(element)>(slot, InGm(tensor), transfer.elements());
+  });
+#endif
 }
 
 }  // namespace AICSIM_ARCH

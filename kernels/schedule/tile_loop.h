@@ -9,9 +9,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "kernels/catalog.h"
 #include "kernels/schedule/tile.h"
+#include "tiling/transfer.h"
 
 namespace aicsim::kernels {
 inline namespace AICSIM_ARCH {
@@ -33,6 +35,7 @@ class TileLoop {
     int64_t place = -1;   // Numbers the part of the tensor that the current tile covers.
     int64_t repeats = 0;  // How many tiles before this one covered the same part.
     int64_t transfers = 0;
+    std::optional<tiling::Bursts> bursts;  // Kept while tiles have the same extents.
   };
 
   __aicore__ void Locate();
@@ -40,7 +43,9 @@ class TileLoop {
   __aicore__ void CopyOut();
   __aicore__ tiling::Index InputExtents(int tensor) const;
   __aicore__ const Bytes& NextSlot(int tensor);
-  __aicore__ GM_ADDR Address(int tensor) const;
+  __aicore__ GlobalBytes InGm(int tensor) const;
+  __aicore__ const tiling::Bursts& BurstsOf(int tensor);
+  __aicore__ void Fetch(int tensor);
   __aicore__ bool HasSuccessor() const { return index_ + plan_.choice.depth < count_; }
   __aicore__ int32_t Stage() const { return static_cast<int32_t>(index_ % plan_.choice.depth); }
 

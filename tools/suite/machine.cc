@@ -15,16 +15,19 @@ tiling::Machine MachineOf(const sim::Device& device) {
   };
   // The 910B's Select keeps the top of UB for itself.
   const int64_t reserved_bytes = chip.arch() == isa::Arch::k910B ? 8192 : 0;
-  return {chip.arch(),
-          device.cores(),
-          chip.ub_bytes() - reserved_bytes,
-          {.launch_cycles = figure("launch.one_core_us") * mhz,
-           .doubling_cycles = figure("launch.per_doubling_us") * mhz,
-           .hbm_bytes_per_cycle = figure("hbm.read_gb_per_s") * 1000 / mhz,
-           .l2_bytes_per_cycle = figure("l2.gb_per_s") * 1000 / mhz,
-           .queueing_cycles = figure("hbm.queueing_cycles"),
-           .read = port("dma.read", "hbm.latency_cycles"),
-           .write = port("dma.write", "l2.write_latency_cycles")}};
+  return {
+      chip.arch(),
+      device.cores(),
+      chip.ub_bytes() - reserved_bytes,
+      {.launch_cycles = figure("launch.one_core_us") * mhz,
+       .doubling_cycles = figure("launch.per_doubling_us") * mhz + figure("dma.read.first_copy_cycles_per_doubling") +
+                          figure("dma.write.first_copy_cycles_per_doubling"),
+       .hbm_bytes_per_cycle = figure("hbm.read_gb_per_s") * 1000 / mhz,
+       .l2_bytes_per_cycle = figure("l2.gb_per_s") * 1000 / mhz,
+       .l2_bytes = figure("l2.size_mib") * figure("l2.usable_share") * (1 << 20),
+       .queueing_cycles = figure("hbm.queueing_cycles"),
+       .read = port("dma.read", "hbm.latency_cycles"),
+       .write = port("dma.write", "l2.write_latency_cycles")}};
 }
 
 }  // namespace aicsim::tools

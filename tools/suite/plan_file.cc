@@ -46,7 +46,9 @@ PlanFile ParsePlan(const json& plan) {
                  .cores = number("cores"),
                  .depth = number("depth"),
                  .unroll = number("unroll"),
-                 .column_major = PlanWord(plan, "order", {"row-major", "column-major"}) == 1};
+
+                 .column_major = PlanWord(plan, "order", {"row-major", "column-major"}) == 1,
+                 .spares_l2 = PlanWord(plan, "reads", {"through L2", "past L2"}) == 1};
   const json& tile = PlanField(plan, "tile");
   if (!tile.is_array() || tile.size() > tiling::kMaxAxes)
     throw InputError("\"tile\" must list an extent for each axis");
@@ -73,6 +75,7 @@ std::string PlanFile::Text() const {
     plan["cores"] = choice->cores;
     plan["depth"] = choice->depth;
     plan["unroll"] = choice->unroll;
+    plan["reads"] = choice->spares_l2 ? "past L2" : "through L2";
     plan["order"] = choice->column_major ? "column-major" : "row-major";
   }
   return plan.dump(2) + "\n";

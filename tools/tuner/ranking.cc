@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
@@ -57,17 +56,16 @@ std::string RankingText(const std::vector<Trial>& trials) {
 }
 
 std::string RankingJson(const std::vector<Trial>& trials) {
-  auto report = nlohmann::json::parse(sim::ToJson(trials.front().profile));
+  std::vector<std::string> rows;
   for (const Trial& trial : trials) {
-    report["ranking"].push_back({{"origin", OriginName(trial)},
-                                 {"task_us", trial.launch().task_us},
-                                 {"bound_us", trial.launch().bound_us},
-                                 {"vec_us", trial.profile.BusyUs(trial.launch(), isa::Pipe::kVector)},
-                                 {"cores", trial.launch().cores},
-                                 {"summary", Summary(trial.operation.plan())},
-                                 {"plan", nlohmann::json::parse(trial.operation.SavedPlan())}});
+    const sim::LaunchProfile& launch = trial.launch();
+    rows.push_back(
+        fmt::format(R"({{"origin": "{}", "plan": "{}", "cores": {}, "task_us": {}, "bound_us": {}, "vec_us": {}}})",
+                    OriginName(trial), Summary(trial.operation.plan()), launch.cores, launch.task_us, launch.bound_us,
+                    trial.profile.BusyUs(launch, isa::Pipe::kVector)));
   }
-  return report.dump(2) + "\n";
+  // It goes in as the first member of the profile's object.
+  return sim::ToJson(trials.front().profile).insert(1, fmt::format("\n\"ranking\": [\n  {}],", Join(rows, ",\n  ")));
 }
 
 }  // namespace aicsim::tools

@@ -78,6 +78,7 @@ class Search {
     const auto vary = [&](auto field, auto value) { (choices.emplace_back(leader).*field) = value; };
     if (device_.chip().arch() == isa::Arch::k950) vary(&Choice::unroll, leader.unroll == 2 ? 4 : 2);
     if (plan.tiles_per_core > 2) vary(&Choice::depth, leader.depth > 2 ? leader.depth - 1 : 3);
+    if (leader.spares_l2) vary(&Choice::spares_l2, false);
     for (const bool near : {true, false}) {
       for (Candidate candidate : candidates_) {
         const bool is_near = candidate.choice.schedule == leader.schedule &&

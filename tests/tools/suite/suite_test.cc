@@ -186,7 +186,8 @@ std::optional<tiling::Choice> RandomChoice(Dice& dice, const tiling::Problem& pr
                           .cores = static_cast<int>(dice.Roll(1, problem.machine.cores)),
                           .depth = static_cast<int>(dice.Roll(1, tiling::kMaxDepth)),
                           .unroll = dice.Pick({1, 2, 4}),
-                          .column_major = dice.Roll(0, 1) == 1};
+                          .column_major = dice.Roll(0, 1) == 1,
+                          .spares_l2 = dice.Roll(0, 1) == 1};
     for (int a = 0; a < space.rank; ++a) {
       const int64_t extent = space.axes[a].extent;
       choice.tile[a] = dice.Pick({extent, extent, dice.Roll(tiling::CeilDiv(extent, 6), extent)});
