@@ -117,6 +117,7 @@ struct ScalarOp {
   uint32_t bytes = 0;
   bool bypass_cache = false;
   bool may_write = false;  // A read that hands out a reference, through which the kernel may write instead.
+  uint32_t count = 1;      // Of the accesses to adjacent elements of UB that `bytes` spans.
 };
 
 // The life of a UB buffer, which names it in reports and bounds the accesses to it.

@@ -45,7 +45,13 @@ ScalarOp Describe(Call call, Space space, uint64_t address, uint32_t bytes, Scal
 void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
   const Checks checks(call);
   if (!checks.InUb("element", at, {0, bytes}, 1)) return StrayScalar(checks, bytes);
-  checks.core.Emit(Describe(call, Space::kUb, at.address, bytes, access));
+  const ScalarOp op = Describe(call, Space::kUb, at.address, bytes, access);
+  if (op.may_write || checks.core.next != checks.core.first) {
+    checks.core.Emit(op);
+  } else if (!checks.state.scalar_runs.Add(op)) {
+    checks.state.scalar_runs.EmitTo(checks.core.host());
+    checks.state.scalar_runs.Add(op);
+  }
   return checks.core.ub + at.address;
 }
 

@@ -126,7 +126,7 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
 }
 
 void Recorder::Record(const isa::ScalarOp& op) {
-  ++instructions_;
+  instructions_ += op.count;
   const Kind kind = op.kind == isa::ScalarOp::Kind::kReadClock ? Kind::kReadClock : Kind::kWork;
   Add(op.site, op.api, kind, Pipe::kScalar).cycles = ScalarCycles(op);
 }
@@ -139,7 +139,7 @@ uint32_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
     cached_lines_.clear();
     return scalar.flush_cycles;
   }
-  if (op.space == isa::Space::kUb) return near;
+  if (op.space == isa::Space::kUb) return near * op.count;
   if (op.kind == kAtomic || op.bypass_cache) return scalar.gm_cycles;
   cached_lines_.resize(scalar.lines);
   const uint64_t line = op.address / scalar.line_bytes;

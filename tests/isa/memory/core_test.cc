@@ -204,6 +204,19 @@ TEST(Scalars, AccessesAreEmitted) {
   EXPECT_THAT(bench.TakeFaults(), ElementsAre("gm-out-of-bounds"));
 }
 
+TEST(Scalars, ALoopOverElementsIsOneCommandForEachLine) {
+  Bench bench;
+  const auto x = bench.Local(Iota<float>(100));
+  const auto y = bench.Local<float>(100);
+  for (int i = 0; i < 100; ++i) y.SetValue(i, x.GetValue(i));
+  EXPECT_EQ(y.GetValue(99), 99) << "reading what a run wrote ends the runs";
+  ASSERT_EQ(bench.scalar_ops.size(), 2U);
+  EXPECT_EQ(bench.scalar_ops[1].count, 100U);
+  EXPECT_EQ(bench.scalar_ops[1].bytes, 400U);
+  PipeBarrier<PIPE_ALL>();
+  EXPECT_EQ(bench.scalar_ops.size(), 3U);
+}
+
 TEST(Scalars, ListsOfTensors) {
   Bench bench;
   const auto list = bench.Global<uint64_t>({56, 2, 3, 4, uint64_t{1} << 32 | 2, 5, 6, 0x1000, 0x2000});
