@@ -45,6 +45,8 @@ using std::tuple_element, std::tuple_element_t, std::tuple_size, std::tuple_size
 
 template <class T>
 using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
+template <class T, class U>
+using IsSame = is_same<T, U>;
 template <size_t value>
 using Int = integral_constant<size_t, value>;
 

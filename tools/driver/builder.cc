@@ -53,13 +53,14 @@ Words LinkerChoice() {
   return {};
 }
 
-// Says what the compiler would say less clearly.
-void CheckReadable(const std::string& path) {
-  const std::string text = ReadFile(path, kMaxSourceBytes);
+// Refuses what the compiler would refuse less clearly.
+std::string ReadSource(const std::string& path) {
+  std::string text = ReadFile(path, kMaxSourceBytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 4) {
     throw InputError(fmt::format("{} is UTF-16, UTF-32 or not text: save it as UTF-8", path));
   }
   if (text.starts_with("\x1F\x8B") || text.starts_with("\177ELF")) throw InputError(path + " is not source text");
+  return text;
 }
 
 }  // namespace
@@ -155,7 +156,12 @@ bool Builder::CutsPrelude(const Invocation::Item& source) {
   return is_clang_ && source.language == Language::kAscendC && !ThePrelude().precompiled.empty();
 }
 
-std::string Builder::PreambleFile() { return cache_.Keep("command-line.h", invocation_.preamble); }
+// Kernel tests include the CPU mode's header only under this macro. That header withdraws it, since some kernels drop
+// their barriers under it.
+std::string Builder::PreambleFile(const Invocation::Item& source) {
+  const bool is_kernel_test = ReadSource(source.word).find("tikicpulib.h") != std::string::npos;
+  return cache_.Keep("command-line.h", (is_kernel_test ? "#define __CCE_KT_TEST__ 1\n" : "") + invocation_.preamble);
+}
 
 Words Builder::PreprocessCommand(const Invocation::Item& source) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags + Words{"-E", "-dD", "-dI"};
@@ -163,19 +169,18 @@ Words Builder::PreprocessCommand(const Invocation::Item& source) {
     command = command + Words{"-include", ThePrelude().header};
     if (!is_clang_) command.emplace_back("-fpch-preprocess");
   }
-  return command + Words{"-include", PreambleFile()} + invocation_.preprocessor_flags +
+  return command + Words{"-include", PreambleFile(source)} + invocation_.preprocessor_flags +
          Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
 }
 
 std::string Builder::Preprocess(const Invocation::Item& source) {
-  CheckReadable(source.word);
   const std::string file = cache_.Scratch("preprocessed");
   Execute(PreprocessCommand(source) + Words{"-o", file}, "compilation failed");
   std::string text = ReadFile(file);
   if (CutsPrelude(source)) {
     // All from the first line marker to the preamble is the prelude.
     const size_t begin = text.find('\n');
-    const size_t end = text.rfind('\n', text.find(fs::path(PreambleFile()).filename()));
+    const size_t end = text.rfind('\n', text.find(fs::path(PreambleFile(source)).filename()));
     text.replace(begin, end - begin, "\n# 1 \"<built-in>\" 1");
   }
   return text;

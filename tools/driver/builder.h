@@ -34,7 +34,7 @@ class Builder {
   Words CodeFlags(Invocation::Language language) const;
   // Whether the prelude comes out of the preprocessor as text, and must give way to its precompiled form.
   bool CutsPrelude(const Invocation::Item& source);
-  std::string PreambleFile();
+  std::string PreambleFile(const Invocation::Item& source);
   Words PreprocessCommand(const Invocation::Item& source);
   std::string Preprocess(const Invocation::Item& source);
   std::string Rewrite(const std::string& text) const;

@@ -33,6 +33,21 @@ std::string_view QuotedName(std::string_view text) {
   return {begin, std::find_if_not(begin, text.end(), is_name)};
 }
 
+struct Error {
+  std::string_view place;
+  std::string_view message;
+  std::string_view missing_name;  // Empty for any other kind of error.
+};
+
+Error ErrorAt(std::string_view text, size_t at) {
+  const size_t line = text.rfind('\n', at) + 1;
+  const std::string_view message = text.substr(at, text.find('\n', at) - at);
+  const bool is_missing =
+      HasAny(message, {"not a member", "not declared", "not been declared", "does not name", "no member named",
+                       "no type named", "no template named", "undeclared", "unknown type name"});
+  return {text.substr(line, text.find(": ", line) - line), message, is_missing ? QuotedName(message) : ""};
+}
+
 }  // namespace
 
 std::optional<std::string> PlainCause(std::string_view coloured) {
@@ -41,20 +56,21 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   if (HasAny(diagnostics, {"to `main'", "to 'main'", "to symbol 'main'", "undefined symbol: main\n"})) {
     return "the program has no main(); `aicsim launch` runs a kernel that has no host code";
   }
+  // A cube kernel's first error may be any of its helpers.
+  for (size_t error = 0; (error = diagnostics.find("error: ", error + 1)) != std::string_view::npos;) {
+    const Error cube = ErrorAt(diagnostics, error);
+    if (HasAny(cube.missing_name,
+               {"Matmul", "matmul", "Mmad", "LoadData", "Fixpipe", "TCube", "CubeFormat", "Conv2D", "Conv3D"})) {
+      return fmt::format("{}: {} belongs to the cube unit, which is not modelled", cube.place, cube.missing_name);
+    }
+  }
   const size_t error = diagnostics.find("error: ");
   if (error == std::string_view::npos) return std::nullopt;
-  const size_t line = diagnostics.rfind('\n', error) + 1;
-  const std::string_view place = diagnostics.substr(line, diagnostics.find(": ", line) - line);
-  const std::string_view message = diagnostics.substr(error, diagnostics.find('\n', error) - error);
-  if (!HasAny(message, {"not a member", "not declared", "not been declared", "does not name", "no member named",
-                        "no type named", "no template named", "undeclared", "unknown type name"})) {
-    return std::nullopt;
-  }
-
-  const std::string_view name = QuotedName(message);
-  const auto say = [&](std::string_view cause) { return fmt::format("{}: {}", place, cause); };
-  if (HasAny(name, {"Matmul", "matmul", "Mmad", "LoadData", "Fixpipe", "TCube", "CubeFormat", "Conv2D", "Conv3D"})) {
-    return say(fmt::format("{} belongs to the cube unit, which is not modelled", name));
+  const Error first = ErrorAt(diagnostics, error);
+  const std::string_view name = first.missing_name;
+  const auto say = [&](std::string_view cause) { return fmt::format("{}: {}", first.place, cause); };
+  if (HasAny(diagnostics, {"internal compiler error", "specialization in non-namespace", "designator order"})) {
+    return say(fmt::format("{}. The vendor's compiler is a clang: try AICSIM_CXX=clang++", first.message.substr(7)));
   }
   if (name == "threadIdx" || name == "blockIdx" || name == "blockDim" || name == "gridDim") {
     return say(fmt::format("{} belongs to SIMT code, which is not modelled", name));
@@ -65,7 +81,7 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   if (name.starts_with("DTYPE_")) {
     return say(fmt::format("{0} is not defined: give -D{0}=TYPE, or to `aicsim launch` a tensor or --dtype", name));
   }
-  if (HasAny(message, {"AscendC"}) && !HasAny(message, {"did you mean"})) {
+  if (!name.empty() && HasAny(first.message, {"AscendC"}) && !HasAny(first.message, {"did you mean"})) {
     return say(fmt::format("{} is not modelled, or is misspelt; `aicsim isa` lists what is", name));
   }
   return std::nullopt;

@@ -48,6 +48,10 @@ const char* const KernelSource::kMarkers =
 KernelSource KernelSource::Read(const std::string& preprocessed) {
   const Tokens t(preprocessed);
   KernelSource source;
+  for (const rewrite::Directive& directive : t.directives()) {
+    const std::vector<std::string> parts = Split(directive.text, '"');
+    if (directive.text.starts_with("# 1 ") && parts.size() == 3) source.files.insert(parts[1]);
+  }
   for (int i = 0; i < t.size(); ++i) {
     if (!t[i].is_word()) continue;
     source.words.emplace(t[i].text);
@@ -64,10 +68,11 @@ KernelSource KernelSource::Read(const std::string& preprocessed) {
   return source;
 }
 
-const Entry& KernelSource::Choose(const std::string& name) const {
+const Entry& KernelSource::Choose(const std::string& name, const std::string& operator_name) const {
   std::vector<std::string> names;
   for (const Entry& entry : entries) {
-    if (entry.name == name || (name.empty() && entries.size() == 1)) return entry;
+    if (name.empty() && entries.size() == 1) return entry;
+    if (("::" + entry.name).ends_with("::" + (name.empty() ? operator_name : name))) return entry;
     names.push_back(entry.name);
   }
   if (names.empty()) throw InputError("the file defines no __global__ function");

@@ -25,13 +25,14 @@ struct KernelSource {
   static const char* const kMarkers;
   static KernelSource Read(const std::string& preprocessed);
 
-  // The one entry, or the one that is named. Throws InputError.
-  const Entry& Choose(const std::string& name) const;
+  // The entry that is named; with no name, the only one or else the operator's namesake. Throws InputError.
+  const Entry& Choose(const std::string& name, const std::string& operator_name) const;
   // C++ for the template arguments that a tiling key stands for.
   std::string TemplateArguments(uint64_t key) const;
 
   std::vector<Entry> entries;
   std::vector<KeyField> key_fields;
+  std::set<std::string> files;
   std::set<std::string, std::less<>> words;
   std::set<std::string, std::less<>> structs;  // Those that it defines.
 };

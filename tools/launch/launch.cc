@@ -46,10 +46,10 @@ std::vector<fs::path> Children(const fs::path& folder) {
 
 // The vendor's build puts each operator's op_kernel folder beside the others' and beside common/inc/op_kernel, named
 // inc. Kernels include from there as "../NAME/...", so this lays the same out in links and gives the flags to find it.
-Words SiblingFlags(const fs::path& kernel_folder, driver::Cache& cache) {
-  fs::path root = kernel_folder;
+Words SiblingFlags(const fs::path& operator_folder, driver::Cache& cache) {
+  fs::path root = operator_folder;
   while (root.has_relative_path() && !fs::exists(root / "common/inc/op_kernel")) root = root.parent_path();
-  std::vector<fs::path> groups = {kernel_folder.parent_path().parent_path()};
+  std::vector<fs::path> groups = {operator_folder.parent_path()};
   Words links;
   if (root.has_relative_path()) {
     links = {"inc", root / "common/inc/op_kernel"};
@@ -67,14 +67,24 @@ Words SiblingFlags(const fs::path& kernel_folder, driver::Cache& cache) {
     std::error_code taken;
     fs::create_directory_symlink(links[i + 1], layout / links[i], taken);
   }
-  return {"-I", kernel_folder, "-I", layout / ".own", "-I", layout / ".own/arch"};
+  return {"-I", operator_folder / "op_kernel", "-I", layout / ".own", "-I", layout / ".own/arch"};
+}
+
+// The folder of the operator whose op_kernel folder holds `file`; else the one above the file's own.
+fs::path OperatorFolder(const fs::path& file) {
+  std::error_code absent;
+  const fs::path folder = fs::canonical(file, absent).parent_path();
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    if (above.filename() == "op_kernel") return above.parent_path();
+  }
+  return folder.parent_path();
 }
 
 // The 950's files are in a folder named arch35, and come first for it and last for the 910B.
-Words HostHeaders(const fs::path& kernel_folder, bool is_950) {
+Words HostHeaders(const fs::path& operator_folder, bool is_950) {
   Words headers;
   std::error_code absent;
-  for (const fs::path& path : fs::recursive_directory_iterator(kernel_folder.parent_path() / "op_host", absent)) {
+  for (const fs::path& path : fs::recursive_directory_iterator(operator_folder / "op_host", absent)) {
     if (path.extension() == ".h") headers.push_back(path);
   }
   std::ranges::sort(headers, {}, [&](const std::string& path) {
@@ -88,7 +98,7 @@ class Launcher {
   Launcher(const Request& request, const sim::Settings& settings)
       : request_(request), operands_(request), program_{.words = request.flags, .settings = settings} {
     ReadFile(request.file);  // Says plainly why it cannot be read.
-    folder_ = fs::canonical(request.file).parent_path();
+    folder_ = OperatorFolder(request.file);
     if (request.tiling.starts_with('{')) {
       values_ = TilingValues::Parse(request.tiling, "--tiling");
     } else if (Lowercase(request.tiling).ends_with(".json")) {
@@ -103,7 +113,7 @@ class Launcher {
     std::string macros = operands_.Macros();
     if (request_.tiling_key) macros += fmt::format("#define TILING_KEY_VAR {}UL\n", *request_.tiling_key);
     const KernelSource source = KernelSource::Read(driver::Preprocess(Around(macros + KernelSource::kMarkers, "")));
-    const Entry& entry = source.Choose(request_.entry);
+    const Entry& entry = source.Choose(request_.entry, folder_.filename());
     if (!request_.tiling_key && source.words.contains("TILING_KEY_VAR") && !request_.build_only) {
       throw InputError("the kernel tests its tiling key: give --tiling-key");
     }
@@ -115,7 +125,8 @@ class Launcher {
         fmt::arg("name", entry.name),
         fmt::arg("tiling_bytes",
                  fills_bytes ? "aicsim::sim::TilingBytes<AicsimMembers, " + request_.tiling_struct + ">" : "nullptr"));
-    driver::Program program = Around("#include <sim/host/operator_main.h>\n" + TilingSource(source) + macros, main);
+    driver::Program program = Around(
+        "#include <sim/host/operator_main.h>\nusing aicsim::sim::TypeFromId;\n" + TilingSource(source) + macros, main);
     program.arguments = Words{std::to_string(request_.blocks)} + binding.words + (values_ ? values_->words : Words{});
     if (request_.build_only) {
       driver::Build(program);
@@ -145,14 +156,24 @@ class Launcher {
                                  entry.template_parameters, source.key_fields.empty() ? "" : " or --tiling-key"));
   }
 
+  // The operator's own, then those of the operators whose kernel headers it includes.
+  Words TilingHeaders(const KernelSource& source) const {
+    if (!request_.tiling_headers.empty()) return request_.tiling_headers;
+    const bool is_950 = driver::ArchOf(program_) == isa::Arch::k950;
+    Words headers = HostHeaders(folder_, is_950);
+    std::set<fs::path> seen = {folder_};
+    for (const std::string& file : source.files) {
+      if (const fs::path other = OperatorFolder(file); seen.insert(other).second && fs::exists(other / "op_kernel")) {
+        headers = headers + HostHeaders(other, is_950);
+      }
+    }
+    return headers;
+  }
+
   // The structs that the kernel lacks, and the way from field values into whichever struct it reads.
   std::string TilingSource(const KernelSource& source) const {
     driver::TilingDefinitions definitions;
-    const bool is_950 = driver::ArchOf(program_) == isa::Arch::k950;
-    for (const std::string& header :
-         request_.tiling_headers.empty() ? HostHeaders(folder_, is_950) : request_.tiling_headers) {
-      definitions.Read(ReadFile(header));
-    }
+    for (const std::string& header : TilingHeaders(source)) definitions.Read(ReadFile(header));
     driver::TilingDefinitions::Names wanted = source.words;
     wanted.insert(request_.tiling_struct);
     std::string text;
@@ -182,7 +203,7 @@ class Launcher {
   driver::Program program_;
   driver::Cache cache_;
   driver::ScratchFolder scratch_;
-  fs::path folder_;
+  fs::path folder_;  // The operator's.
   std::optional<TilingValues> values_;
   std::string tiling_file_;  // Empty unless the tiling is raw bytes.
 };

@@ -34,9 +34,8 @@ struct Port<StoredMask, kLanes> {
   MaskReg value;
 };
 
-// step(mask, result, operands...) for each vector of `count` elements.
 template <int kLanes, class Step, class Out, class... In>
-__simd_vf__ inline void Pass(uint32_t count, Step step, __ubuf__ Out* result, __ubuf__ In*... operands) {
+__simd_vf__ inline void PassFunction(uint32_t count, Step step, __ubuf__ Out* result, __ubuf__ In*... operands) {
   const uint16_t vectors = tiling::CeilDiv(count, kLanes);
   Port<Out, kLanes> out(result);
   std::tuple<Port<In, kLanes>...> ports(operands...);
@@ -45,6 +44,17 @@ __simd_vf__ inline void Pass(uint32_t count, Step step, __ubuf__ Out* result, __
     std::apply([&](auto&... in) { (in.Load(i), ..., step(mask, out.value, in.value...)); }, ports);
     out.Store(i, mask);
   }
+}
+
+// step(mask, result, operands...) for each vector of `count` elements. The vendor holds a mutex for each of the tiles
+// meanwhile. The tile loop's flags order the pipes here, but in a long graph the locks fill the vector pipe's queue and
+// so delay the next copy.
+template <int kLanes, class Step, class Out, class... In>
+__aicore__ inline void Pass(uint32_t count, Step step, __ubuf__ Out* result, __ubuf__ In*... operands) {
+  constexpr int kTiles = 1 + sizeof...(In);
+  for (int id = 0; id < kTiles; ++id) AscendC::Mutex::Lock<PIPE_V>(id);
+  PassFunction<kLanes>(count, step, result, operands...);
+  for (int id = 0; id < kTiles; ++id) AscendC::Mutex::Unlock<PIPE_V>(id);
 }
 
 template <class To, class From>

@@ -7,6 +7,8 @@
 #include "sim/host/launch.h"
 #include "sim/host/operator_macros.h"
 
+#undef __CCE_KT_TEST__  // The driver defines it only so that a test includes this file.
+
 enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE };
 
 namespace AscendC {
