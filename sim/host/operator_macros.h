@@ -73,11 +73,15 @@ namespace aicsim::sim {
 // The type that a DT_ code stands for. Kernel tests bring their own, so only `aicsim launch` makes this name global.
 template <int code>
 struct TypeFromId;
-#define AICSIM_TYPE_CODE(code, T) \
-  template <>                     \
-  struct TypeFromId<code> {       \
-    using type = T;               \
-  };
+
+}  // namespace aicsim::sim
+
+#define AICSIM_TYPE_CODE(code, T)        \
+  template <>                            \
+  struct aicsim::sim::TypeFromId<code> { \
+    using type = T;                      \
+  };                                     \
+  inline constexpr int C_##code = code;
 AICSIM_TYPE_CODE(DT_BOOL, bool)
 AICSIM_TYPE_CODE(DT_INT4, int4b_t)
 AICSIM_TYPE_CODE(DT_INT8, int8_t)
@@ -101,5 +105,3 @@ AICSIM_TYPE_CODE(DT_DOUBLE, double)
 AICSIM_TYPE_CODE(DT_COMPLEX32, complex32)
 AICSIM_TYPE_CODE(DT_COMPLEX64, complex64)
 #undef AICSIM_TYPE_CODE
-
-}  // namespace aicsim::sim

@@ -71,7 +71,8 @@ Builder::Builder(const Invocation& invocation, Cache& cache)
       arch_(invocation.arch.value_or(isa::Arch::k950)),
       prefix_(fs::read_symlink("/proc/self/exe").parent_path().parent_path()),
       compiler_(FindCompiler()),
-      is_clang_(IsClang(compiler_)) {
+      is_clang_(IsClang(compiler_)),
+      preamble_(PreambleFile()) {
   Words identity = compiler_ + Words{prefix_};
   for (const std::string& word : compiler_) identity.push_back(Input(Input::Kind::kSystem, FindProgram(word)).state);
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX"}) {
@@ -156,11 +157,14 @@ bool Builder::CutsPrelude(const Invocation::Item& source) {
   return is_clang_ && source.language == Language::kAscendC && !ThePrelude().precompiled.empty();
 }
 
-// Kernel tests include the CPU mode's header only under this macro. That header withdraws it, since some kernels drop
-// their barriers under it.
-std::string Builder::PreambleFile(const Invocation::Item& source) {
-  const bool is_kernel_test = ReadSource(source.word).find("tikicpulib.h") != std::string::npos;
-  return cache_.Keep("command-line.h", (is_kernel_test ? "#define __CCE_KT_TEST__ 1\n" : "") + invocation_.preamble);
+// Kernel tests include the CPU mode's header, and kernel files offer them entries, only under this macro.
+std::string Builder::PreambleFile() {
+  bool has_kernel_test = false;
+  for (const Invocation::Item& item : invocation_.items) {
+    if (item.language == Language::kNone) continue;
+    has_kernel_test |= ReadSource(item.word).find("tikicpulib.h") != std::string::npos;
+  }
+  return cache_.Keep("command-line.h", (has_kernel_test ? "#define __CCE_KT_TEST__ 1\n" : "") + invocation_.preamble);
 }
 
 Words Builder::PreprocessCommand(const Invocation::Item& source) {
@@ -169,7 +173,7 @@ Words Builder::PreprocessCommand(const Invocation::Item& source) {
     command = command + Words{"-include", ThePrelude().header};
     if (!is_clang_) command.emplace_back("-fpch-preprocess");
   }
-  return command + Words{"-include", PreambleFile(source)} + invocation_.preprocessor_flags +
+  return command + Words{"-include", preamble_} + invocation_.preprocessor_flags +
          Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
 }
 
@@ -180,7 +184,7 @@ std::string Builder::Preprocess(const Invocation::Item& source) {
   if (CutsPrelude(source)) {
     // All from the first line marker to the preamble is the prelude.
     const size_t begin = text.find('\n');
-    const size_t end = text.rfind('\n', text.find(fs::path(PreambleFile(source)).filename()));
+    const size_t end = text.rfind('\n', text.find(fs::path(preamble_).filename()));
     text.replace(begin, end - begin, "\n# 1 \"<built-in>\" 1");
   }
   return text;

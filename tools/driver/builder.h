@@ -34,7 +34,7 @@ class Builder {
   Words CodeFlags(Invocation::Language language) const;
   // Whether the prelude comes out of the preprocessor as text, and must give way to its precompiled form.
   bool CutsPrelude(const Invocation::Item& source);
-  std::string PreambleFile(const Invocation::Item& source);
+  std::string PreambleFile();
   Words PreprocessCommand(const Invocation::Item& source);
   std::string Preprocess(const Invocation::Item& source);
   std::string Rewrite(const std::string& text) const;
@@ -46,6 +46,7 @@ class Builder {
   std::filesystem::path prefix_;  // Holds our bin, lib and include folders.
   Words compiler_;
   bool is_clang_;
+  std::string preamble_;
   std::string identity_;  // Of all that is not in the invocation: our place, the compiler and its environment.
   std::optional<Prelude> prelude_;
 };

@@ -143,7 +143,8 @@ class Parser {
     const std::string body = equals == std::string::npos ? "1" : text.substr(equals + 1);
     if (name == "__NPU_ARCH__" && define) {
       arch_of_soc_ = ArchNamed("dav-" + body);
-    } else if (StartsWithOneOf(name, {"_", "NDEBUG", "ASCENDC_"})) {  // Our headers or the system's may test these.
+    } else if (StartsWithOneOf(name, {"_", "NDEBUG", "ASCENDC_"}) && !name.ends_with("_TEST__")) {
+      // Our headers or the system's may test these.
       result_.code_flags.push_back((define ? "-D" : "-U") + text);
     } else {
       result_.preamble += fmt::format("#undef {}\n", name);

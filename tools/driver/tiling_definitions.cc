@@ -91,7 +91,10 @@ std::string TilingDefinitions::Source(const Names& wanted, Names defined) const 
 
 std::string TilingDefinitions::Header() const {
   if (lists_.empty()) return "";
-  return Source({lists_.begin(), lists_.end()}, {}) + fmt::format("REGISTER_TILING_DEFAULT({})\n", Default({}));
+  // A test may include the lists too, and then finds the same structs under the host's names.
+  return Source({lists_.begin(), lists_.end()}, {}) + fmt::format("REGISTER_TILING_DEFAULT({})\n", Default({})) +
+         "#include <register/tilingdata_base.h>\n#undef BEGIN_TILING_DATA_DEF\n"
+         "#define BEGIN_TILING_DATA_DEF(Name) using Name = ::Name; struct Name##Again {\n";
 }
 
 }  // namespace aicsim::driver

@@ -69,27 +69,31 @@ __aicore__ void Uint8Tile(const Tile& tile) {
 template <class T, class Stored>
 __aicore__ void SignedPasses(const Buffers<Stored>& b, __ubuf__ T* z, __ubuf__ T* x, __ubuf__ T* y) {
   constexpr int kLanes = tiling::kVectorBytes / sizeof(T);
-  const auto pass = [&](auto step, auto... tiles) { Pass<kLanes>(b.count, step, tiles...); };
-  const auto fill = [](T value) { return [value](MaskReg&, RegTensor<T>& to) { Reg::Duplicate(to, value); }; };
-  const auto differ = [](MaskReg& mask, MaskReg& to, auto& u, auto& v) {
+  constexpr auto kDiffer = [](MaskReg& mask, MaskReg& to, auto& u, auto& v) {
     Reg::Compare<T, CMPMODE::NE>(to, u, v, mask);
   };
-  const auto select = [](MaskReg&, auto& to, MaskReg& first, auto& u, auto& v) { Reg::Select(to, u, v, first); };
+  constexpr auto kSelect = [](MaskReg&, auto& to, MaskReg& first, auto& u, auto& v) { Reg::Select(to, u, v, first); };
+  const auto fill = [&](__ubuf__ T* tile, T value) {
+    Pass<kLanes>(b.count, [value](MaskReg&, RegTensor<T>& to) { Reg::Duplicate(to, value); }, tile);
+  };
+  const auto subtract = [&](auto... tiles) { Pass<kLanes>(b.count, kSubtract, tiles...); };
+  const auto differ = [&](auto... tiles) { Pass<kLanes>(b.count, kDiffer, tiles...); };
+  const auto both = [&](auto... tiles) { Pass<kLanes>(b.count, kAnd, tiles...); };
   const auto t = [&](int index) { return b.template Temporary<T>(index); };
   const auto m = [&](int index) { return b.template Temporary<StoredMask>(index); };
-  pass(kDivide, t(0), x, y);
-  pass(kMultiply, t(1), t(0), y);
-  pass(kSubtract, t(2), x, t(1));
-  pass(fill(0), t(1));
-  pass(differ, m(3), t(2), t(1));  // A remainder is left.
-  pass(fill(std::numeric_limits<T>::min()), t(1));
-  pass(kAnd, t(2), x, t(1));
-  pass(kAnd, t(4), y, t(1));
-  pass(differ, m(1), t(2), t(4));  // The signs differ.
-  pass(kAnd, m(2), m(3), m(1));
-  pass(fill(1), t(1));
-  pass(kSubtract, t(3), t(0), t(1));
-  pass(select, z, m(2), t(3), t(0));
+  Pass<kLanes>(b.count, kDivide, t(0), x, y);
+  Pass<kLanes>(b.count, kMultiply, t(1), t(0), y);
+  subtract(t(2), x, t(1));
+  fill(t(1), 0);
+  differ(m(3), t(2), t(1));  // A remainder is left.
+  fill(t(1), std::numeric_limits<T>::min());
+  both(t(2), x, t(1));
+  both(t(4), y, t(1));
+  differ(m(1), t(2), t(4));  // The signs differ.
+  both(m(2), m(3), m(1));
+  fill(t(1), 1);
+  subtract(t(3), t(0), t(1));
+  Pass<kLanes>(b.count, kSelect, z, m(2), t(3), t(0));
 }
 
 __aicore__ void Int32Tile(const Tile& tile) {

@@ -46,14 +46,25 @@ __simd_vf__ inline void PassFunction(uint32_t count, Step step, __ubuf__ Out* re
   }
 }
 
-// step(mask, result, operands...) for each vector of `count` elements. The vendor holds a mutex for each of the tiles
-// meanwhile. The tile loop's flags order the pipes here, but in a long graph the locks fill the vector pipe's queue and
-// so delay the next copy.
+// How many elements a pass has, and the line that asks for it: each such line is code that a core must fetch.
+struct Extent {
+  Extent(uint32_t count, isa::Site site = isa::Site::Here()) : count(count), site(site) {}
+
+  uint32_t count;
+  isa::Site site;
+};
+
+// step(mask, result, operands...) for each vector. The vendor holds a mutex for each of the tiles meanwhile. The tile
+// loop's flags order the pipes here, but in a long graph the locks fill the vector pipe's queue and delay the next
+// copy.
 template <int kLanes, class Step, class Out, class... In>
-__aicore__ inline void Pass(uint32_t count, Step step, __ubuf__ Out* result, __ubuf__ In*... operands) {
+__aicore__ inline void Pass(Extent extent, Step step, __ubuf__ Out* result, __ubuf__ In*... operands) {
   constexpr int kTiles = 1 + sizeof...(In);
   for (int id = 0; id < kTiles; ++id) AscendC::Mutex::Lock<PIPE_V>(id);
-  PassFunction<kLanes>(count, step, result, operands...);
+  {
+    const isa::VectorScope scope(extent.site);
+    PassFunction<kLanes>(extent.count, step, result, operands...);
+  }
   for (int id = 0; id < kTiles; ++id) AscendC::Mutex::Unlock<PIPE_V>(id);
 }
 

@@ -7,7 +7,7 @@
 #include "sim/host/launch.h"
 #include "sim/host/operator_macros.h"
 
-#undef __CCE_KT_TEST__  // The driver defines it only so that a test includes this file.
+#undef __CCE_KT_TEST__  // Some kernels drop their barriers under it, and a test may go on to include one.
 
 enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE };
 
