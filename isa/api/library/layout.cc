@@ -71,8 +71,9 @@ void Drop(Call call, uint32_t mode, float keep, const AscendC::DropOutShapeInfo&
 
 void RunAffine(Call call, const Affine& a) {
   Expansion e(call, DType::kF32);
-  // The 910B has no other way to 8 bits than through float16, and computes in that.
-  const bool in_half = e.core.arch == Arch::k910B && Bits(a.dst.dtype) == 8;
+  // The 910B has no other way to or from 8 bits than through float16, and computes in that.
+  const bool in_half =
+      e.core.arch == Arch::k910B && (Bits(a.dst.dtype) == 8 || (Bits(a.src.dtype) == 8 && a.dst.dtype == DType::kF16));
   const auto rounded = [&](const Value& x) { return in_half ? x.To(DType::kF16).To(DType::kF32) : x; };
   const bool by_column = a.groups.columns == 1;
   const int64_t width = by_column ? a.rows.columns : std::min(a.groups.columns, a.rows.columns);
@@ -87,7 +88,7 @@ void RunAffine(Call call, const Affine& a) {
           return rounded(e.Load(from, index * a.scale_step, by_column ? a.scale_step : 0));
         };
         Value x = rounded(e.Load(a.src, row * a.rows.pitch + column));
-        if (Exists(a.offset) && a.offset_first) x = x + parameter(a.offset);
+        if (Exists(a.offset) && a.offset_first) x = rounded(x + parameter(a.offset));
         x = rounded(x * parameter(a.scale));
         if (Exists(a.offset) && !a.offset_first) x = rounded(x + parameter(a.offset));
         e.Store(a.dst, row * a.dst_pitch + column, x, 1, reg::RoundingOf(a.rounding));
