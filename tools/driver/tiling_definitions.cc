@@ -18,7 +18,9 @@ std::string FieldSource(const Tokens& t, int at) {
   if (words.size() != count) {
     throw InputError(fmt::format("{} takes {} arguments: {}", t[at].text, count, t.Spell(at, t.After(at + 1))));
   }
-  return fmt::format("  {} {}{};\n", words.front(), words.back(), count == 3 ? "[" + words[1] + "]" : "");
+  if (count == 3) return fmt::format("  {} {}[{}];\n", words[0], words[2], words[1]);
+  // Kernel tests may fill the struct as host code does.
+  return fmt::format("  {0} {1};\n  void set_{1}({0} value_) {{ {1} = value_; }}\n", words[0], words[1]);
 }
 
 }  // namespace
