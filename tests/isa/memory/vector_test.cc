@@ -344,7 +344,7 @@ TEST(Rearranging, SortingAndMergingAreStable) {
   MrgSort(merged, {runs, runs[64], runs[128], runs[192]}, {lengths, false, 15, 1});
 
   std::vector<uint32_t> order = Iota<uint32_t>(128);
-  std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return scores[a] > scores[b]; });
+  std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(-scores[i], i); });
   for (int i = 0; i < 128; ++i) ASSERT_EQ(merged.ReinterpretCast<uint32_t>().GetValue(2 * i + 1), order[i]);
   EXPECT_THAT(bench.TakeFaults(), IsEmpty());
 }
