@@ -38,7 +38,12 @@ class AutoSync final : public isa::Sink {
     Prepare(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll});
     history_.ForgetUb();
   }
-  void Prepare(const isa::VectorFunction&) {}
+  // A library call takes tensors, so the compiler follows it. It counts here as writing all of UB.
+  void Prepare(const isa::VectorFunction& function) {
+    if (function.api == nullptr) return;
+    Prepare(Pipe::kVector,
+            std::array{AccessOf(function, {.run_bytes = uint64_t{1} << isa::Instr::kAddressBits}, Mode::kWrite)});
+  }
   void Prepare(const isa::BufferEvent&) {}
 
   void Prepare(Pipe pipe, std::span<const Access> accesses) {

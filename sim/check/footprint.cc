@@ -283,7 +283,11 @@ const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& 
   if (const auto known = footprints_.find(key); known != footprints_.end()) return known->second;
   if (size_ > kMemoSize) *this = {};
   LaneFlow flow(function, exact);
-  const Footprint& footprint = footprints_.emplace(key, flow).first->second;
+  Footprint& footprint = footprints_.emplace(key, flow).first->second;
+  if (function.api != nullptr) {
+    footprint.streams.clear();  // A library call checks the bounds of its own operands.
+    for (Access& access : footprint.accesses) access.api = function.api;
+  }
   size_ +=
       1 + footprint.accesses.size() + footprint.streams.size() + footprint.divisions.size() + footprint.gathers.size();
   return footprint;
@@ -299,6 +303,7 @@ const Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa:
     };
     if (std::ranges::any_of(general.accesses, stores_there)) return nullptr;
     footprint.accesses.push_back(access);
+    if (function.api != nullptr) continue;
     footprint.streams.push_back({AddressOf(gathers.first), access.bytes.hull(), access.api, access.site, access.mode});
   }
   return &footprint;

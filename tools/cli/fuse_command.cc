@@ -18,14 +18,13 @@ namespace {
 class FuseCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    const auto add_output = [this](const std::string& word) { output_words_.push_back(word); };
     std::vector<Argument> arguments = {
         {"what", &words_,
          "EXPR NAME=TENSOR..., where EXPR is in numpy's spelling, as in 'exp(x - m) / s', or is a graph's FILE.json, "
          "and "
          "a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE"},
-        {"-o,--output", Setter{add_output, "[NAME=]FILE"},
-         "Write the next output, or the one named: .npy by its suffix, else raw"},
+        {"-o,--output", &output_words_,
+         "[NAME=]FILE: write the next output, or the one named; .npy by its suffix, else raw"},
         {"--emit", &emit_, "Write the generated program"},
         {"--verify", &verify_, "Compare the results with an evaluation of the graph on the host"}};
     AddVariantOption(arguments, variant_);

@@ -163,6 +163,18 @@ TEST_F(AutoSync, OrdersScalarAccessesBothWays) {
   EXPECT_EQ(Run(kernel), Kinds{"pipe-race"});
 }
 
+TEST_F(AutoSync, CoversALibraryCall) {
+  const auto kernel = [] {
+    Duplicate(Ub(0), 1.0F, 64);
+    Tanh(Ub(1), Ub(0), 64);
+    Ub(1).GetValue(0);
+  };
+  ExpectSilent(kernel);
+  options.auto_sync = false;
+  EXPECT_EQ(Run(kernel), Kinds{"pipe-race"});
+  EXPECT_THAT(Text(), HasSubstr(": Tanh"));
+}
+
 TEST_F(AutoSync, OnlyWarnsOfAGlobalSetValue) {
   const auto kernel = [&] {
     DataCopy(Ub(0), z, 64);

@@ -1,2 +1,2 @@
 # The tests build programs against the runtime.
-add_dependencies(${target} aicsim_runtime)
+add_dependencies(${target} aicsim)

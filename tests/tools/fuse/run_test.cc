@@ -6,8 +6,10 @@
 #include <random>
 
 #include "sim/io/spelling.h"
+#include "tests/support/shell.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
+#include "tools/fuse/program.h"
 #include "tools/fuse/verify.h"
 #include "tools/tensor/random.h"
 
@@ -17,10 +19,8 @@ namespace {
 using tools::Variant;
 
 // Expects it to be right and clean, and gives its cycles.
-sim::Cycles RunChecked(const std::string& text, const Tensors& tensors, Variant variant, const sim::Options& options) {
-  SCOPED_TRACE(text);
-  const Graph graph = ParseExpression(text, tensors);
-  const std::string source = Generate(graph, tensors, variant, options);
+sim::Cycles RunChecked(const std::string& source, const Graph& graph, const Tensors& tensors,
+                       const sim::Options& options) {
   const Outcome outcome = Run({{Keep(source)}, {}, {options, false}}, graph, tensors);
   EXPECT_EQ(outcome.status, 0);
   if (outcome.status != 0) return 0;
@@ -28,6 +28,12 @@ sim::Cycles RunChecked(const std::string& text, const Tensors& tensors, Variant 
   for (const sim::Finding& finding : outcome.profile->findings)
     EXPECT_EQ(finding.severity, isa::Severity::kAdvice) << finding.message;
   return outcome.profile->launches.at(0).cycles;
+}
+
+sim::Cycles RunChecked(const std::string& text, const Tensors& tensors, Variant variant, const sim::Options& options) {
+  SCOPED_TRACE(text);
+  const Graph graph = ParseExpression(text, tensors);
+  return RunChecked(Generate(graph, tensors, variant, options), graph, tensors, options);
 }
 
 tools::Tensor Random(DType dtype, const tools::Shape& shape, uint64_t seed) {
@@ -124,6 +130,32 @@ TEST(Generated, RandomGraphsAreRightAndClean) {
     EXPECT_NO_THROW(RunChecked(graph.text, graph.tensors, seed % 4 == 3 ? Variant::kBaseline : Variant::kBest, options))
         << graph.text;
   }
+}
+
+TEST(Generated, ASplitHandsValuesAndMasksOn) {
+  std::string first = "x", second = "m";
+  for (int i = 0; i < 7; ++i) {
+    const std::string condition = "x > " + std::to_string(i - 3);
+    first = "where(" + condition + ", " + first + ", m)";
+    second = "where(" + condition + ", x, " + second + ")";
+  }
+  const Tensors tensors = {{"x", Random(DType::kF32, {30, 70}, 1)}, {"m", Random(DType::kF32, {30, 1}, 2)}};
+  const Graph graph = ParseExpression(first + " + " + second, tensors);
+  RunChecked(WriteProgram(SplitByRegisters(graph).value(), tensors, {.cores = 2}, false), graph, tensors,
+             {.threads = 1});
+}
+
+class FuseCommand : public testing::ShellTest {};
+
+TEST_F(FuseCommand, WritesItsOutputsAndAProgramThatRunsUnchanged) {
+  const Outcome fused = Shell(
+      "aicsim fuse '-x * y, x > y' x=random:float16:4x9 y=random:float16:9 --verify "
+      "-o out2=b.bin -o out=a.bin --emit k.asc && aicsim run k.asc");
+  ASSERT_EQ(fused.status, 0) << fused.err;
+  EXPECT_EQ(Read("a.bin").size(), 72U);
+  EXPECT_EQ(Read("b.bin").size(), 36U);
+  EXPECT_EQ(Shell("aicsim fuse 'x +' x=random:float16:4 -o c.bin").status, 2);
+  EXPECT_FALSE(Exists("c.bin"));
 }
 
 TEST(Generated, DivAndExpDifAreAsFastAsTheSuites) {
