@@ -59,7 +59,7 @@ struct Operator {
   std::function<Element(DType dtype, Operands)> meaning;
   std::function<std::string(const Call&)> emit;
   int traits = 0;
-  double cycles = 0.5;  // For one vector; this only guides the tiling.
+  double cycles = 0.5;  // For one vector, to guide the tiling. Narrow divides take about a quarter of it.
   int scratch = 0;      // Vector registers that its code needs for itself.
 
   const std::string& name() const { return names.front(); }

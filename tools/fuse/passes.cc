@@ -111,7 +111,7 @@ Pass PassOf(const Graph& graph, const Steps& steps) {
     const Node& node = graph[id];
     const int bytes = Bytes(node.dtype) * (node.op->Is(Operator::kWorksWider) ? 2 : 1);
     lane_bytes = std::max({lane_bytes, bytes, Bytes(graph[node.operands.back()].dtype)});
-    pass.cycles += node.op->cycles;
+    pass.cycles += node.op->cycles / (node.op->Is(Operator::kWorksWider) && Bytes(node.dtype) < 4 ? 4 : 1);
   }
   pass.lanes = static_cast<int>(tiling::kVectorBytes) / std::min(lane_bytes, 4);
   pass.cycles =
@@ -243,7 +243,14 @@ Graph Lower(const Graph& graph, bool fuse_exp) { return Lowering(graph, fuse_exp
 
 Kernel Fused(const Graph& graph) {
   const Graph lowered = Lower(graph, true);
-  return Assemble(lowered, {StepsOf(lowered)}, false);
+  const Steps steps = StepsOf(lowered);
+  Kernel kernel = Assemble(lowered, {steps}, false);
+  // A compensated divide is one long chain, which a second trip beside it hides, if little else needs registers.
+  const auto is_compensated = [&](NodeId id) {
+    return lowered[id].op->Is(Operator::kWorksWider) && lowered[id].dtype == DType::kF32;
+  };
+  if (steps.size() <= 2 && std::ranges::any_of(steps, is_compensated)) kernel.work.unroll = 2;
+  return kernel;
 }
 
 std::optional<Kernel> SplitByRegisters(const Graph& graph) {

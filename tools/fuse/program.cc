@@ -246,10 +246,10 @@ std::string PlanCode(const Kernel& kernel, const tiling::Problem& problem, bool 
   return fmt::format(
       "{}  // Chosen for these shapes from tiling::Candidates(problem).\n"
       "  const tiling::Choice choice = {{tiling::Schedule::{}, /*tile=*/{}, /*cores=*/{},\n"
-      "                                 /*depth=*/{}, /*unroll=*/{}, /*column_major=*/{}}};\n"
+      "                                 /*depth=*/{}, /*unroll=*/{}, /*column_major=*/{}, /*spares_l2=*/{}}};\n"
       "  return tiling::LayOut(problem, tiling::RowSpace(problem, true), choice).value();\n}}\n",
       text, kSchedules[static_cast<int>(choice.schedule)], Numbers(std::span(choice.tile).first(plan.global.rank)),
-      choice.cores, choice.depth, choice.unroll, choice.column_major);
+      choice.cores, choice.depth, choice.unroll, choice.column_major, choice.spares_l2);
 }
 
 constexpr const char* kPreamble = R"(#include <cmath>
