@@ -1,7 +1,6 @@
 #include "isa/core.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cstring>
@@ -62,12 +61,11 @@ void Core::Emit(const Command& command) {
 void Core::EmitFunction() {
   const std::span<const Instr> instrs(first, next);
   if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", instrs.front().site);
-  const XXH128_hash_t digest = XXH3_128bits(instrs.data(), instrs.size_bytes());
   const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
   next = first;
   function_site_ = {};
   setup_.host->Consume(
-      VectorFunction{site, instrs, side_words_, {digest.low64, digest.high64}, std::exchange(function_api_, nullptr)});
+      VectorFunction{site, instrs, side_words_, digests_.Of(instrs), std::exchange(function_api_, nullptr)});
   side_words_.clear();
 }
 

@@ -10,6 +10,7 @@
 
 #include "isa/command.h"
 #include "isa/core_state.h"
+#include "isa/digest.h"
 #include "isa/fault.h"
 #include "isa/global_memory.h"
 
@@ -94,6 +95,7 @@ class Core : public CoreState {
   std::unique_ptr<std::byte[]> ub_storage_;
   std::vector<Instr> records_;
   std::vector<uint32_t> side_words_;
+  Digests digests_;
   Site function_site_;
   const char* function_api_ = nullptr;
   std::unique_ptr<TensorState> tensor_state_;

@@ -156,7 +156,7 @@ class Benchmark {
   }
 
   void Compare(const std::string& name, double target, const std::function<std::pair<Timed, Timed>()>& prepare) const {
-    if ((name + "$").find(filter_) == std::string::npos) return;  // So a filter may end in $.
+    if (("^" + name + "$").find(filter_) == std::string::npos) return;  // So a filter can be anchored.
     const auto [subject, yardstick] = prepare();
     double taken = INFINITY;
     double against = INFINITY;
