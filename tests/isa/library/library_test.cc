@@ -310,7 +310,7 @@ TEST_P(Library, SortsStablyWithIndices) {
   std::iota(order.begin(), order.end(), 0);
   const auto indices = Holding<uint32_t>(order);
   const auto at = [&](double i) { return Data(x)[static_cast<int>(i)]; };
-  std::stable_sort(order.begin(), order.end(), [&](double a, double b) { return at(a) > at(b); });
+  std::sort(order.begin(), order.end(), [&](double a, double b) { return at(a) == at(b) ? a < b : at(a) > at(b); });
 
   const Floats pairs = Empty(GetSortLen<float>(kCount));
   const Floats scores = Empty(kCount);
