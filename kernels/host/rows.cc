@@ -108,12 +108,12 @@ bool DivideInt64(const void* x, const void* y, void* out, size_t count) {
   return false;
 }
 
-// Smith's formula. Swapping the parts first makes its two branches one, and scaling keeps it within range.
+// Smith's formula. Swapping the parts first makes its two branches one, and scaling keeps finite operands within range.
 bool DivideComplex128(const void* x, const void* y, void* out, size_t count) {
   const hn::ScalableTag<double> t;
   using V = hn::Vec<decltype(t)>;
-  const auto rescale = [&](V& re, V& im) HWY_ATTR {
-    const V size = hn::Add(hn::Abs(re), hn::Abs(im));
+  const auto rescale = [&](V& re, V& im, auto finite) HWY_ATTR {
+    const V size = hn::IfThenElse(finite, hn::Add(hn::Abs(re), hn::Abs(im)), hn::Set(t, 1));
     const V factor =
         hn::IfThenElse(hn::Gt(size, hn::Set(t, 0x1p1020)), hn::Set(t, 0.25),
                        hn::IfThenElse(hn::Lt(size, hn::Set(t, 0x1p-960)), hn::Set(t, 0x1p110), hn::Set(t, 1)));
@@ -122,10 +122,11 @@ bool DivideComplex128(const void* x, const void* y, void* out, size_t count) {
     return factor;
   };
   for (size_t i = 0; i < 2 * count; i += 2 * hn::Lanes(t)) {
-    V a, b, c, d;
+    V a = hn::Zero(t), b = a, c = a, d = a;
     hn::LoadInterleaved2(t, As<double>(x) + i, a, b);
     hn::LoadInterleaved2(t, As<double>(y) + i, c, d);
-    const V undo = hn::Div(rescale(c, d), rescale(a, b));
+    const auto finite = hn::And(hn::And(hn::IsFinite(a), hn::IsFinite(b)), hn::And(hn::IsFinite(c), hn::IsFinite(d)));
+    const V undo = hn::Div(rescale(c, d, finite), rescale(a, b, finite));
     const auto zero = hn::And(hn::Eq(c, hn::Zero(t)), hn::Eq(d, hn::Zero(t)));
     const auto keep = hn::Ge(hn::Abs(c), hn::Abs(d));
     const V large = hn::IfThenElse(keep, c, d);

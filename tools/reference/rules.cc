@@ -27,19 +27,21 @@ double Quotient(DType dtype, double x, double y, bool flush) {
   return kFloat32.Flush(kFloat32.Round(kFloat32.Flush(x) / kFloat32.Flush(y)));
 }
 
-// Smith's formula, in a format wide enough for its own range and rounding not to matter.
-Element ComplexQuotient(long double a, long double b, long double c, long double d) {
-  const auto element = [](long double re, long double im) {
-    return Element{static_cast<double>(re), static_cast<double>(im)};
-  };
+// Smith's formula.
+template <class Real>
+Element ComplexQuotient(const Element& x, const Element& y) {
+  const Real a = x.re, b = x.im, c = y.re, d = y.im;
+  const auto element = [](Real re, Real im) { return Element{static_cast<double>(re), static_cast<double>(im)}; };
   if (c == 0 && d == 0) return element(a / std::abs(c), b / std::abs(d));
   if (std::abs(c) >= std::abs(d)) {
-    const long double r = d / c;
+    const Real r = d / c;
     return element((a + b * r) / (c + d * r), (b - a * r) / (c + d * r));
   }
-  const long double r = c / d;
+  const Real r = c / d;
   return element((a * r + b) / (d + c * r), (b * r - a) / (d + c * r));
 }
+
+bool Finite(const Element& value) { return std::isfinite(value.re) && std::isfinite(value.im); }
 
 bool SameBits(double a, double b) {
   return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
@@ -52,8 +54,6 @@ double Distance(const FloatFormat& format, double got, double expected, double a
   if (got == 0 && std::abs(expected) - allowed < format.smallest_normal()) return 0;
   return std::abs(got - expected);
 }
-
-bool Finite(const Element& value) { return std::isfinite(value.re) && std::isfinite(value.im); }
 
 bool WithinNorm(const FloatFormat& format, const Element& got, const Element& expected, double amount,
                 bool finite_operands) {
@@ -74,7 +74,9 @@ Element Divide(DType dtype, const Element& x, const Element& y, bool flush) {
   if (IsInteger(dtype)) return {.integer = FloorQuotient(x.integer, y.integer)};
   if (!IsComplex(dtype)) return {Quotient(dtype, x.re, y.re, flush)};
   const auto part = [flush](double value) { return flush ? kFloat32.Flush(value) : value; };
-  return ComplexQuotient(part(x.re), part(x.im), part(y.re), part(y.im));
+  // Finite operands get a format whose own range and rounding do not matter. The others are defined by float64.
+  const auto quotient = Finite(x) && Finite(y) ? ComplexQuotient<long double> : ComplexQuotient<double>;
+  return quotient({part(x.re), part(x.im)}, {part(y.re), part(y.im)});
 }
 
 Element FloorDivide(DType dtype, const Element& x, const Element& y, bool flush) {
