@@ -73,8 +73,7 @@ TEST_F(Cases, ShardsFillOneBaselineWhichThenCatchesASlowdown) {
   EXPECT_EQ(Shell("for k in 1 2; do aicsim test t.csv --shard $k/2 --baseline b.json --update & done | sort; wait").out,
             "1 passed, 0 failed\n2 passed, 0 failed\n");
   EXPECT_EQ(Shell("aicsim test t.csv --baseline b.json --tolerance 0").status, 0);
-  Write("ascend950.toml",
-        "extends = 'ascend950'\ncore.clock_mhz = 3000\nunified_buffer.size_kib = 32\ncore.count = 1\n");
+  Write("ascend950.toml", "extends = 'ascend950'\nhbm.latency_cycles = 2000\n");
   const Outcome run = Shell("aicsim test t.csv --baseline b.json --chip ascend950.toml");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("% on the baseline's"));

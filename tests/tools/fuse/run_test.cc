@@ -98,7 +98,7 @@ class RandomGraph {
     if (depth == 0) return Tensor(dtype);
     const int choice = Below(10);
     const std::string first = Value(choice < 2 ? AnyDType() : dtype, depth - 1);
-    if (choice < 2) return first + ".astype(" + Name(dtype) + ")";
+    if (choice < 2) return "(" + first + ").astype(" + Name(dtype) + ")";
     if (choice < 4) {
       return (IsFloat(dtype) ? OneOf({"exp", "log", "sqrt", "abs", "floor", "relu", "-"})
                              : OneOf({"abs", "relu", "-", "~"})) +
