@@ -40,6 +40,7 @@ install(TARGETS aicsim aicsim_runtime RUNTIME DESTINATION bin LIBRARY DESTINATIO
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/aicsim ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)
 install(DIRECTORY ${public_layers} ${headers}/forward DESTINATION include/aicsim
         FILES_MATCHING PATTERN "*.h" PATTERN "*.def" PATTERN chips EXCLUDE)
+install(DIRECTORY kernels DESTINATION include/aicsim FILES_MATCHING PATTERN "*.cc")  # Reports quote them.
 install(DIRECTORY docs examples DESTINATION share/doc/aicsim)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/aicsim)
 

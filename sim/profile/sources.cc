@@ -11,9 +11,16 @@ namespace aicsim::sim {
 const std::vector<std::string>& Sources::Lines(const std::string& file) {
   constexpr uint64_t kMaxSourceBytes = 4 << 20;
   const auto [entry, is_new] = files_.try_emplace(file);
-  if (std::error_code ignored; !is_new || !std::filesystem::is_regular_file(file, ignored)) return entry->second;
+  if (!is_new) return entry->second;
+  std::error_code ignored;
+  // The suite's kernels are named from the root of the headers that are installed beside the command.
+  const std::filesystem::path path =
+      std::filesystem::exists(file, ignored)
+          ? std::filesystem::path(file)
+          : std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "../include/aicsim" / file;
+  if (!std::filesystem::is_regular_file(path, ignored)) return entry->second;
   try {
-    std::string text = ReadFile(file, kMaxSourceBytes);
+    std::string text = ReadFile(path, kMaxSourceBytes);
     // A terminal would obey control characters.
     std::erase_if(text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
     entry->second = Split(text, '\n');
