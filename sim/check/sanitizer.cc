@@ -10,7 +10,6 @@
 
 namespace aicsim::sim {
 namespace check {
-namespace {
 
 // Turns one core's commands into accesses, and shows them to each check.
 class CoreChecker final : public isa::Sink {
@@ -175,7 +174,6 @@ class CoreChecker final : public isa::Sink {
   std::vector<Access> accesses_;
 };
 
-}  // namespace
 }  // namespace check
 
 struct Sanitizer::Parts {

@@ -6,6 +6,7 @@
 #include "isa/error.h"
 #include "sim/io/spelling.h"
 #include "sim/launch/session.h"
+#include "tools/cli/compiler_flags.h"
 #include "tools/cli/operands.h"
 #include "tools/cli/run_options.h"
 #include "tools/operators/operator_call.h"
@@ -26,18 +27,13 @@ class RunCommand : public Command {
         {"--verify", &verify_, "Compare the result with an independent host reference"}};
     tensors_.AddTo(arguments);
     AddChoiceOptions(arguments, choices_);
-    for (auto& [flag, values] : spaced_flags_) arguments.push_back({flag, &values, "For the compiler"});
+    flags_.AddTo(arguments, *this);
     AddSimulationOptions(arguments, settings_);
     AddReportOptions(arguments, settings_, pages_);
-    unknown = &flags_;
     return arguments;
   }
 
   int Run() override {
-    for (const auto& [flag, values] : spaced_flags_) {
-      for (const std::string& value : values)
-        flags_.push_back(flag.starts_with("--") ? flag + "=" + value : flag + value);
-    }
     pages_.Try();
     const bool is_file = !tools::IsOperator(words_[0]) && words_[0].find_first_of("./") != std::string::npos;
     return is_file ? RunProgram() : RunOperator(tools::OperatorName(words_[0]));
@@ -48,13 +44,13 @@ class RunCommand : public Command {
     if (!output_.empty() || verify_)
       throw InputError("-o and --verify are for suite operators; `aicsim cc` builds a program");
     driver::Program program{words_, rest, settings_};
-    program.words.insert(program.words.end(), flags_.begin(), flags_.end());
+    for (const std::string& flag : flags_.Words()) program.words.push_back(flag);
     return tools::RunWithPages(program, pages_);
   }
 
   int RunOperator(const std::string& name) {
-    flags_.insert(flags_.end(), rest.begin(), rest.end());
-    if (!flags_.empty()) throw InputError(fmt::format("unknown option {}; see aicsim run --help", flags_[0]));
+    const std::vector<std::string> stray = rest.empty() ? flags_.Words() : rest;
+    if (!stray.empty()) throw InputError(fmt::format("unknown option {}; see aicsim run --help", stray[0]));
     if (words_.size() != 3)
       throw InputError(fmt::format("{} takes two tensors, X and Y, not {}", name, words_.size() - 1));
     sim::Session session(settings_);
@@ -98,10 +94,7 @@ class RunCommand : public Command {
   bool verify_ = false;
   TensorOptions tensors_;
   tools::Choices choices_;
-  // Compiler flags whose value may be the next word. Any other is passed on as it stands.
-  std::vector<std::pair<std::string, std::vector<std::string>>> spaced_flags_ = {
-      {"-D", {}}, {"-U", {}}, {"-I", {}}, {"-L", {}}, {"-l", {}}, {"--npu-arch", {}}};
-  std::vector<std::string> flags_;
+  CompilerFlags flags_;
   sim::Settings settings_;
   tools::Pages pages_;
 };

@@ -30,7 +30,8 @@ int PlanNumber(const json& value, const char* key) {
 }
 
 int PlanWord(const json& plan, const char* key, const std::vector<std::string>& words) {
-  const auto word = std::find(words.begin(), words.end(), PlanField(plan, key));
+  const auto word =
+      std::ranges::find_if(words, [&](const std::string& name) { return PlanField(plan, key) == json(name); });
   if (word == words.end()) throw InputError(fmt::format("\"{}\" must be one of: {}", key, Join(words)));
   return static_cast<int>(word - words.begin());
 }

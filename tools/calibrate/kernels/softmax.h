@@ -7,7 +7,7 @@
 #include "tools/calibrate/kernels/streaming.h"
 
 namespace aicsim::calibrate {
-namespace {
+inline namespace AICSIM_ARCH {
 namespace softmax {
 
 using Vector = Reg::RegTensor<float>;
@@ -197,5 +197,5 @@ __aicore__ void Kernel(const Job& job) {
 }
 
 }  // namespace softmax
-}  // namespace
+}  // namespace AICSIM_ARCH
 }  // namespace aicsim::calibrate

@@ -7,7 +7,7 @@
 #include "tools/calibrate/kernels/job.h"
 
 namespace aicsim::calibrate {
-namespace {
+inline namespace AICSIM_ARCH {
 
 using namespace AscendC;
 
@@ -147,5 +147,5 @@ __aicore__ void CopySweepKernel(const Job& job) {
   });
 }
 
-}  // namespace
+}  // namespace AICSIM_ARCH
 }  // namespace aicsim::calibrate

@@ -8,7 +8,7 @@ const grouped = number => Math.round(number).toLocaleString('en-US');
 const sum = (items, part) => items.reduce((total, item) => total + part(item), 0);
 
 function add(parent, tag, text = '', className = '') {
-  return parent.appendChild(Object.assign(document.createElement(tag), {textContent: text, className}));
+  return parent.appendChild(Object.assign(document.createElement(tag), {textContent: text}, className && {className}));
 }
 
 function section(parent, title, note) {
