@@ -44,6 +44,7 @@ class Core : public CoreState {
   struct Setup {
     Arch arch = Arch::k950;
     uint32_t ub_bytes = 0;
+    uint32_t reserved_ub_bytes = 0;  // At the top. Allocators leave them alone, but an address reaches them.
     int64_t block_index = 0;
     int64_t block_count = 1;
     uint64_t control = kDefaultControl;
@@ -79,6 +80,7 @@ class Core : public CoreState {
   // Likewise the UB offset, or ub-out-of-bounds. `start` is a host address in UB or a bare offset cast to a pointer.
   std::optional<uint32_t> CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site);
 
+  uint32_t allocatable_bytes() const { return ub_bytes - setup_.reserved_ub_bytes; }
   Host& host() { return *setup_.host; }
   const GlobalMemory& memory() const { return *setup_.memory; }
   TensorState& tensor_state() { return *tensor_state_; }

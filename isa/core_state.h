@@ -27,7 +27,7 @@ struct CoreState {
   int function_depth = 0;
 
   std::byte* ub = nullptr;  // Aligned to 1 MiB, so that an address's low bits are its offset.
-  uint32_t ub_bytes = 0;    // What a kernel may use.
+  uint32_t ub_bytes = 0;    // What an address may reach.
   Arch arch = Arch::k950;
   int64_t block_index = 0;
   int64_t block_count = 0;

@@ -59,10 +59,11 @@ void Define(Core& core, UbBuffer& buffer, const char* what, uint32_t address, ui
 }
 
 [[noreturn]] void Overflow(const Checks& checks, int64_t bytes, int64_t left, bool of_pool) {
-  Fault fault{FaultKind::kUbOverflow, checks.call.site,
-              fmt::format("{} asks for {} bytes, but {} has {} left", checks.call.api, bytes,
-                          of_pool ? "its pool" : fmt::format("UB, of {} bytes,", checks.core.ub_bytes), left),
-              "use smaller tiles or fewer buffers"};
+  Fault fault{
+      FaultKind::kUbOverflow, checks.call.site,
+      fmt::format("{} asks for {} bytes, but {} has {} left", checks.call.api, bytes,
+                  of_pool ? "its pool" : fmt::format("UB, of {} bytes,", checks.core.allocatable_bytes()), left),
+      "use smaller tiles or fewer buffers"};
   for (const UbBuffer& buffer : checks.state.layout.buffers) {
     if (!buffer.covered && buffer.bytes != 0)
       fault.notes.push_back({buffer.site, fmt::format("a {} of {} bytes", buffer.what, buffer.bytes)});
@@ -70,7 +71,9 @@ void Define(Core& core, UbBuffer& buffer, const char* what, uint32_t address, ui
   checks.core.Fail(std::move(fault));
 }
 
-uint32_t TopOfPools(const Checks& checks) { return checks.core.ub_bytes - checks.state.layout.high_array_bytes; }
+uint32_t TopOfPools(const Checks& checks) {
+  return checks.core.allocatable_bytes() - checks.state.layout.high_array_bytes;
+}
 
 uint32_t Carve(const Checks& checks, UbPool& pool, int64_t bytes) {
   UbLayout& layout = checks.state.layout;

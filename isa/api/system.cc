@@ -74,7 +74,7 @@ void SetSysWorkSpacePtr(uint8_t* workspace, Site site) {
 
 namespace AscendC {
 
-uint32_t GetRuntimeUBSize(Site site) { return Core::Running(site).ub_bytes; }
+uint32_t GetRuntimeUBSize(Site site) { return Core::Running(site).allocatable_bytes(); }
 
 int64_t GetSystemCycle(Site site) {
   Core& core = Core::Running(site);

@@ -17,12 +17,6 @@ namespace {
 
 using State = CoreRunner::State;
 
-uint32_t AddressableUbBytes(const Chip& chip) {
-  const uint32_t unreserved = chip.ub_bytes();
-  const bool enforced = chip.Integer("unified_buffer.reserve_is_enforced", 0, 1) != 0;
-  return enforced ? unreserved : chip.Integer("unified_buffer.size_kib", 0, INT32_MAX) << 10;
-}
-
 void ReportBlockedCores(const Rounds::Cores& cores, LaunchContext& launch, std::vector<FaultLog>& faults) {
   const int64_t returned = std::ranges::count(cores, State::kDone, &CoreRunner::state);
   for (size_t core = 0; core < cores.size(); ++core) {
@@ -55,7 +49,9 @@ struct Device::Parts {
 
   Options options;
   Chip chip;
-  uint32_t ub_bytes = AddressableUbBytes(chip);
+  uint32_t ub_bytes = chip.Integer("unified_buffer.size_kib", 16, isa::Core::kMaxUbBytes >> 10) << 10;
+  uint32_t reserved_ub_bytes =
+      (ub_bytes - chip.ub_bytes()) * chip.Integer("unified_buffer.allocators_keep_reserve", 0, 1);
   double ticks_per_cycle = chip.Number("core.system_counter_mhz", 1e-3, 1e5) / chip.clock_mhz();
   std::optional<Sanitizer> sanitizer;
   std::optional<Timing> timing;
@@ -112,6 +108,7 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
       .options = options(),
       .setup = {.arch = chip().arch(),
                 .ub_bytes = parts.ub_bytes,
+                .reserved_ub_bytes = parts.reserved_ub_bytes,
                 .block_count = kernel.blocks,
                 .control = options().saturate_half ? isa::Core::kSaturatingControl : isa::Core::kDefaultControl,
                 .inexact_seed = options().inexact_seed,

@@ -145,6 +145,24 @@ TEST(Launch, ACrashIsAFindingAndTheDeviceStillWorks) {
   EXPECT_TRUE(device.Launch({"fine", 2, [] {}}).timed);
 }
 
+TEST(Launch, AnAddressReachesTheReservedTopOfUbButAnAllocatorDoesNot) {
+  Device device;
+  float read = 0;
+  device.Launch({"placed", 1, [&] {
+                   const LocalTensor<float> top(TPosition::VECCALC, (256 << 10) - 32, 8);
+                   Duplicate(top, 3.0F, 8);
+                   read = top.GetValue(7);
+                 }});
+  EXPECT_EQ(read, 3);
+  EXPECT_THAT(device.profile().findings, IsEmpty());
+  device.Launch({"allocated", 1, [] {
+                   TPipe pipe;
+                   TBuf<TPosition::VECCALC> buffer;
+                   pipe.InitBuffer(buffer, 249 << 10);
+                 }});
+  EXPECT_THAT(device.profile().findings, ElementsAre(IsFinding("ub-overflow", "253952")));
+}
+
 TEST(Launch, RefusesWhatItCannotSimulate) {
   Device device;
   const Kernel cube{"cube", 3, [] { isa::NotModelled("Mmad", isa::Site::Here()); }};
