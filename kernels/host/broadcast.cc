@@ -7,6 +7,7 @@
 #include <functional>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "isa/lanes.h"
 
@@ -19,7 +20,7 @@ constexpr size_t kMaxElementBytes = 16;
 constexpr size_t kShortRowBytes = 32;
 
 // The slack lets a short row be written as one wide store.
-struct alignas(64) Scratch : std::array<std::byte, kMaxRow * kMaxElementBytes + kShortRowBytes> {};
+struct alignas(64) Scratch : std::array<std::byte, 2 * kMaxRow * kMaxElementBytes + kShortRowBytes> {};
 
 // Reads one operand in the output's order.
 class Reader {
@@ -50,6 +51,7 @@ class Reader {
   // The next `count` elements, then copies of the last up to a whole number of kRowLanes.
   const std::byte* Next(int64_t count) {
     const Axis& row = axes_[0];
+    if (count == kMaxRow && axes_.size() == 2 && axes_[1].stride == 0 && row.count <= count) return NextOfOneRow();
     const std::byte* start = at_;
     const bool within_row = count <= row.count - row.index;
     if (within_row && ((row.stride == width_ && count % kRowLanes == 0) || (row.stride == 0 && spread_ == start))) {
@@ -69,6 +71,20 @@ class Reader {
     int64_t stride = 0;  // In bytes.
     int64_t index = 0;
   };
+
+  // An operand that is one short row over and over is laid out once, and each run starts at another point of that.
+  const std::byte* NextOfOneRow() {
+    constexpr int64_t kRun = kMaxRow;
+    Axis& row = axes_[0];
+    const auto go_to = [&](int64_t index) { at_ += (index - std::exchange(row.index, index)) * row.stride; };
+    const int64_t start = row.index;
+    if (!std::exchange(laid_out_, true)) {
+      go_to(0);
+      for (int64_t done = 0; done < 2 * kRun;) done += Gather(scratch_.data() + done * width_, 2 * kRun - done);
+    }
+    go_to((start + kRun) % row.count);
+    return scratch_.data() + start * width_;
+  }
 
   void Skip(size_t from_axis, int64_t steps) {
     for (size_t i = from_axis; i < axes_.size(); ++i, steps = 1) {
@@ -125,6 +141,7 @@ class Reader {
   const std::byte* const end_;
   std::vector<Axis> axes_;             // Innermost first, with neighbours merged.
   const std::byte* spread_ = nullptr;  // The element that fills the scratch, if one does.
+  bool laid_out_ = false;
   Scratch scratch_;
 };
 

@@ -149,10 +149,11 @@ bool DivideComplex64(const void* x, const void* y, void* out, size_t count) {
   const hn::Rebind<float, decltype(wide)> narrow;
   HWY_ALIGN double a[2 * kMaxRow];
   HWY_ALIGN double b[2 * kMaxRow];
-  for (size_t i = 0; i < 2 * count; i += hn::Lanes(wide)) {
-    hn::Store(hn::PromoteTo(wide, hn::LoadU(narrow, As<float>(x) + i)), wide, a + i);
-    hn::Store(hn::PromoteTo(wide, hn::LoadU(narrow, As<float>(y) + i)), wide, b + i);
-  }
+  size_t done = 0;
+  do {
+    hn::Store(hn::PromoteTo(wide, hn::LoadU(narrow, As<float>(x) + done)), wide, a + done);
+    hn::Store(hn::PromoteTo(wide, hn::LoadU(narrow, As<float>(y) + done)), wide, b + done);
+  } while ((done += hn::Lanes(wide)) < 2 * count);
   DivideComplex128(a, b, a, count);
   for (size_t i = 0; i < 2 * count; i += hn::Lanes(wide)) {
     hn::StoreU(hn::DemoteTo(narrow, hn::Load(wide, a + i)), narrow, static_cast<float*>(out) + i);

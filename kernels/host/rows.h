@@ -7,7 +7,7 @@
 
 namespace aicsim::host {
 
-// A run's length is a multiple of kRowLanes, and at most kMaxRow.
+// A run's length is a positive multiple of kRowLanes, and at most kMaxRow.
 inline constexpr size_t kRowLanes = 64;
 inline constexpr size_t kMaxRow = 1024;
 

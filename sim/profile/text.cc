@@ -64,7 +64,7 @@ std::string Explanation(const LaunchProfile& launch) {
   std::vector<std::string> lines = AdviceLines(launch);
   for (size_t i = 0; i < lines.size(); ++i) lines[i] = fmt::format("{}. {}", i + 1, lines[i]);
   for (std::string& note : NoteLines(launch)) lines.push_back(std::move(note));
-  if (path.empty()) lines.emplace_back("Advice: --explain. Timeline: --trace FILE. Full report: --html FILE.");
+  if (path.empty()) lines.emplace_back("Timeline: --trace FILE. Full report: --html FILE.");
   return lines.empty() ? text : text + "\n" + Join(lines, "\n") + "\n";
 }
 

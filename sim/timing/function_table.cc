@@ -52,7 +52,10 @@ void DescribeFunctions(std::span<const FunctionTable> tables, LaunchProfile& lau
     FunctionTime& time = launch.functions.emplace_back(std::move(tally.time));
     time.where = where;
     time.limit = Name(tally.heaviest->cost.limit);
-    if (tally.heaviest->cost.limit == VectorLimit::kPort) time.limit += " (" + tally.heaviest->cost.busiest_unit + ")";
+    if (const VectorCost& cost = tally.heaviest->cost;
+        cost.limit == VectorLimit::kPort && cost.busiest_unit != "ports") {
+      time.limit += " (" + cost.busiest_unit + ")";
+    }
     time.spills = tally.heaviest->cost.spills;
     for (const auto& [unused, line] : tally.lines) time.lines.push_back(line);
   }

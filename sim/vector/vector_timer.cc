@@ -8,7 +8,7 @@
 #include "sim/vector/lowering.h"
 
 namespace aicsim::sim {
-namespace {
+namespace vector {
 
 using Digest = std::array<uint64_t, 2>;
 
@@ -66,13 +66,13 @@ std::optional<int64_t> EngineCycles(const vector::UnitSpec& spec, const isa::Ten
   return (vector::WrittenBytes(op) + bytes_per_cycle - 1) / bytes_per_cycle;
 }
 
-}  // namespace
+}  // namespace vector
 
 struct VectorTimer::Parts {
   // Sets `last` from the memo, or else by lowering and running what `recover` gives.
   template <class Recover>
-  void Time(const Digest& key, const Recover& recover) {
-    if (const Memo::Entry* known = memo.Find(key)) {
+  void Time(const vector::Digest& key, const Recover& recover) {
+    if (const vector::Memo::Entry* known = memo.Find(key)) {
       last = *known;
       return;
     }
@@ -80,40 +80,40 @@ struct VectorTimer::Parts {
     VectorCost cost = vector::Assess({spec, std::move(lowered.program)}, lowered.spills);
     if (lowered.assumed) cost.caveats |= Bit(VectorCaveat::kAssumedSequence);
     last = std::make_shared<const VectorCost>(std::move(cost));
-    memo.Add(key, last, BytesOf(*last));
+    memo.Add(key, last, vector::BytesOf(*last));
   }
 
   std::shared_ptr<const vector::UnitSpec> spec;
-  Memo memo;
-  Memo::Entry last;
+  vector::Memo memo;
+  vector::Memo::Entry last;
   VectorCost engine;
   std::vector<isa::Instr> canonical;
   std::vector<uint64_t> descriptor;
 };
 
 VectorTimer::VectorTimer(const Chip& chip, bool memoise)
-    : parts_(new Parts{std::make_shared<const vector::UnitSpec>(chip), Memo(memoise)}) {}
+    : parts_(new Parts{std::make_shared<const vector::UnitSpec>(chip), vector::Memo(memoise)}) {}
 
 VectorTimer::~VectorTimer() = default;
 
 // A function that gathers has an empty entry under its digest, and its costs under that and its side words together.
 const VectorCost& VectorTimer::Time(const isa::VectorFunction& function) {
-  Memo& memo = parts_->memo;
-  const Memo::Entry* known = memo.Find(function.digest);
-  if (known != nullptr && *known == nullptr) known = memo.Find(DigestOf(function.side_words, function.digest));
+  vector::Memo& memo = parts_->memo;
+  const vector::Memo::Entry* known = memo.Find(function.digest);
+  if (known != nullptr && *known == nullptr) known = memo.Find(vector::DigestOf(function.side_words, function.digest));
   if (known != nullptr) return **known;
 
   const bool gathers = vector::Canonicalize(function, parts_->canonical);
   const std::span<const isa::Instr> canonical = parts_->canonical;
-  parts_->Time(DigestOf(canonical, {1, 1}), [&] { return vector::Recover(canonical); });
-  if (gathers) memo.Add(DigestOf(function.side_words, function.digest), parts_->last);
+  parts_->Time(vector::DigestOf(canonical, {1, 1}), [&] { return vector::Recover(canonical); });
+  if (gathers) memo.Add(vector::DigestOf(function.side_words, function.digest), parts_->last);
   memo.Add(function.digest, gathers ? nullptr : parts_->last);
   return *parts_->last;
 }
 
 const VectorCost& VectorTimer::Time(const isa::TensorOp& op) {
   const vector::UnitSpec& spec = *parts_->spec;
-  if (const std::optional<int64_t> busy = EngineCycles(spec, op)) {
+  if (const std::optional<int64_t> busy = vector::EngineCycles(spec, op)) {
     const int64_t cycles = spec.start_cycles + *busy + spec.drain_cycles;
     return parts_->engine = {.cycles = cycles,
                              .overlap_cycles = spec.overlap_cycles,
@@ -133,7 +133,7 @@ const VectorCost& VectorTimer::Time(const isa::TensorOp& op) {
   };
   add(op.destination);
   for (const isa::TensorOp::Operand& source : op.sources) add(source);
-  parts_->Time(DigestOf<uint64_t>(words), [&] { return vector::LibraryFunction(op); });
+  parts_->Time(vector::DigestOf<uint64_t>(words), [&] { return vector::LibraryFunction(op); });
   return *parts_->last;
 }
 
