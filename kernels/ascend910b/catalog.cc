@@ -17,7 +17,8 @@ __aicore__ void Barrier() { PipeBarrier<PIPE_V>(); }
 // A tile whose inputs are expanded to type Wide in the first two temporaries.
 template <class T, class Wide>
 struct Widened {
-  explicit Widened(const Tile& of) : tile(of), count(of.span()), z(of.data[2].ReinterpretCast<T>()), x(Temporary(0)), y(Temporary(1)) {
+  explicit Widened(const Tile& of)
+      : tile(of), count(of.span()), z(of.data[2].ReinterpretCast<T>()), x(Temporary(0)), y(Temporary(1)) {
     for (const int t : {0, 1}) MoveElements(tile.space, View<Wide>{tile.temporaries[t], 2}, View<T>{tile.data[t], t});
     Barrier();
   }

@@ -29,12 +29,12 @@ bool SetPair(uint32_t first, uint32_t second, Arguments&... arguments) {
 
 // Host code qualifies the framework's codes, so from here on they are enumerators and not macros.
 namespace aicsim::isa::library::code {
-#define AICSIM_CODES(EACH)                                                                                       \
-  EACH(FLOAT)                                                                                                    \
-  EACH(FLOAT16)                                                                                                  \
-  EACH(INT8)                                                                                                     \
-  EACH(INT32) EACH(UINT8) EACH(INT16) EACH(UINT16) EACH(UINT32) EACH(INT64) EACH(UINT64) EACH(DOUBLE) EACH(BOOL) \
-      EACH(BF16) EACH(INT4) EACH(HIFLOAT8) EACH(FLOAT8_E5M2) EACH(FLOAT8_E4M3FN)
+// clang-format off
+#define AICSIM_CODES(EACH)                                                                            \
+  EACH(FLOAT) EACH(FLOAT16) EACH(INT8) EACH(INT32) EACH(UINT8) EACH(INT16) EACH(UINT16) EACH(UINT32)  \
+  EACH(INT64) EACH(UINT64) EACH(DOUBLE) EACH(BOOL) EACH(BF16) EACH(INT4) EACH(HIFLOAT8)               \
+  EACH(FLOAT8_E5M2) EACH(FLOAT8_E4M3FN)
+// clang-format on
 #define AICSIM_KEEP(name) inline constexpr int k##name = DT_##name;
 AICSIM_CODES(AICSIM_KEEP)
 #undef AICSIM_KEEP
