@@ -96,10 +96,4 @@ Shape ParseShape(std::string_view text) {
   return shape;
 }
 
-std::string ShapeText(const Shape& shape) {
-  std::vector<std::string> sizes;
-  for (const int64_t size : shape) sizes.push_back(std::to_string(size));
-  return shape.empty() ? "scalar" : Join(sizes, "x");
-}
-
 }  // namespace aicsim::tools

@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "isa/dtype.h"
+#include "tiling/problem.h"
 
 namespace aicsim::tools {
 
-using Shape = std::vector<int64_t>;
+using tiling::Shape;
+using tiling::ShapeText;
 
 // Copies share their bytes.
 class Tensor {
@@ -43,6 +45,5 @@ isa::DType ParseDType(std::string_view name);
 // "512x256" or "scalar".
 Shape ParseShape(std::string_view text);
 Shape ParseStrides(std::string_view text, char separator, size_t rank);
-std::string ShapeText(const Shape& shape);
 
 }  // namespace aicsim::tools
