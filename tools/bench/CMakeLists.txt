@@ -1,8 +1,10 @@
-aicsim_layer(aicsim_bench_loops EXCLUDE "main.cc")
+# Each file of loops includes itself once per instruction set, so they cannot be united.
+file(GLOB loops CONFIGURE_DEPENDS *loops.cc)
+add_library(aicsim_bench_loops STATIC ${loops})
 set_target_properties(aicsim_bench_loops PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(aicsim_bench_loops PUBLIC aicsim_isa)
 target_include_directories(aicsim_bench_loops SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 
-add_executable(aicsim-bench main.cc)
+add_executable(aicsim-bench main.cc table.cc)
 aicsim_add_ascendc(aicsim-bench kernels.asc)
 target_link_libraries(aicsim-bench PRIVATE aicsim_tools aicsim_bench_loops)

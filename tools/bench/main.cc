@@ -1,18 +1,17 @@
-// aicsim-bench [FILTER [MILLIONS]]: simulator time as a multiple of a hand-written SIMD loop, measured side by side.
+// aicsim-bench [--sort] [FILTER [MILLIONS]]: simulator time as a multiple of a hand-written SIMD loop, measured side
+// by side. This file has the rows of the main path.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <functional>
+#include <string>
+#include <vector>
 
 #include "isa/error.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/text.h"
 #include "tools/bench/kernels.h"
 #include "tools/bench/loops.h"
+#include "tools/bench/table.h"
 #include "tools/operators/operator_call.h"
-#include "tools/tensor/random.h"
 
 namespace aicsim::bench {
 namespace {
@@ -26,34 +25,12 @@ constexpr int64_t kColumns = 4096;
 constexpr uint32_t kLargeTile = 32 << 10;
 constexpr uint32_t kSmallTile = 2 << 10;
 
-Tensor Random(DType dtype, const Shape& shape, uint64_t seed, const Shape& strides = {}) {
-  const Tensor tensor(dtype, shape, strides);
-  FillRandom(tensor, seed);
-  return tensor;
-}
-
-// A repeat's device is new, so that no memo or L2 state carries over; making it is not timed.
-struct Timed {
-  sim::Options options;
-  std::function<void(sim::Device&)> run;
-
-  double Seconds() const {
-    sim::Device device(options);
-    const auto start = std::chrono::steady_clock::now();
-    run(device);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    if (device.profile().HasErrors()) throw InputError(sim::FindingsText(device.profile().findings, false));
-    return taken.count();
-  }
-};
-
 class Benchmark {
  public:
-  Benchmark(std::string filter, int64_t elements) : filter_(std::move(filter)), dense_{elements / kColumns, kColumns} {}
+  explicit Benchmark(const Request& request)
+      : table_(request, "Main path", kRepeats), dense_{request.elements / kColumns, kColumns} {}
 
   void Run() {
-    fmt::print("{} elements; the best of {} runs, taken in turn\n\n{:<52}{:>9}{:>9}{:>7}{:>8}\n",
-               Grouped(dense_[0] * kColumns), kRepeats, "", "ms", "against", "ratio", "target");
     Headlines();
     Families();
     Schedules();
@@ -105,7 +82,7 @@ class Benchmark {
         {"rows of 4", {rows * kColumns / 4, 4}, {}, {rows * kColumns / 4, 1}},
         {"transposed", dense_, {1, rows}, dense_}};
     for (const auto& [name, x, strides, y] : layouts) {
-      Compare(fmt::format("div float32, {}", name), 6, [&, x = x, strides = strides, y = y] {
+      table_.Compare(fmt::format("div float32, {}", name), 6, [&, x = x, strides = strides, y = y] {
         return std::pair(OfSuite("div", Random(DType::kF32, x, 1, strides), Random(DType::kF32, y, 2), kOneThread),
                          OfLoop(DType::kF32, loops_.divide));
       });
@@ -115,8 +92,10 @@ class Benchmark {
   void Overheads() {
     const auto versus = [&](const char* name, double target, Body body, const sim::Options& with,
                             const sim::Options& without) {
-      Compare(name, target, [&] {
-        return std::pair(OfUser(body, DType::kF32, kLargeTile, with), OfUser(body, DType::kF32, kLargeTile, without));
+      const Clock clock = with.threads == 1 ? Clock::kCpu : Clock::kWall;
+      table_.Compare(name, target, [&] {
+        return std::pair(OfUser(body, DType::kF32, kLargeTile, with, clock),
+                         OfUser(body, DType::kF32, kLargeTile, without, clock));
       });
     };
     versus("register Div, against --no-check", 1.15, Body::kDivide, kOneThread, {.threads = 1, .check = false});
@@ -126,52 +105,40 @@ class Benchmark {
 
   void Suite(const char* name, double target, const char* op, DType dtype, Loop loop,
              const sim::Options& options = kOneThread) {
-    Compare(name, target, [&] {
+    table_.Compare(name, target, [&] {
       return std::pair(OfSuite(op, Random(dtype, dense_, 1), Random(dtype, dense_, 2), options), OfLoop(dtype, loop));
     });
   }
 
   void User(const char* name, double target, Body body, DType dtype, Loop loop, uint32_t tile_bytes = kLargeTile,
             const sim::Options& options = kOneThread) {
-    Compare(name, target, [&] { return std::pair(OfUser(body, dtype, tile_bytes, options), OfLoop(dtype, loop)); });
+    table_.Compare(name, target,
+                   [&] { return std::pair(OfUser(body, dtype, tile_bytes, options), OfLoop(dtype, loop)); });
   }
 
   static Timed OfSuite(const char* op, const Tensor& x, const Tensor& y, const sim::Options& options) {
     const tools::OperatorCall call(sim::Device(options), op, x, y);
-    return {options, [call](sim::Device& device) { call.Run(device); }};
+    return Simulating(options, [call](sim::Device& device) { call.Run(device); });
   }
 
-  Timed OfUser(Body body, DType dtype, uint32_t tile_bytes, const sim::Options& options) const {
+  Timed OfUser(Body body, DType dtype, uint32_t tile_bytes, const sim::Options& options,
+               Clock clock = Clock::kCpu) const {
     const std::array tensors = {Random(dtype, dense_, 1), Random(dtype, dense_, 2), Tensor(dtype, dense_)};
-    return {options, [=](sim::Device& device) {
-              for (const Tensor& tensor : tensors) device.memory().Map(tensor.data(), tensor.bytes(), "tensor");
-              const auto at = [&](int i) { return reinterpret_cast<uint8_t*>(tensors[i].data()); };
-              device.Launch({"tiled", 64, [&] { Tiled(body, at(0), at(1), at(2), tensors[0].bytes(), tile_bytes); }});
-            }};
+    const auto run = [=](sim::Device& device) {
+      for (const Tensor& tensor : tensors) device.memory().Map(tensor.data(), tensor.bytes(), "tensor");
+      const auto at = [&](int i) { return reinterpret_cast<uint8_t*>(tensors[i].data()); };
+      device.Launch({"tiled", 64, [&] { Tiled(body, at(0), at(1), at(2), tensors[0].bytes(), tile_bytes); }});
+    };
+    return Simulating(options, run, clock);
   }
 
   Timed OfLoop(DType dtype, Loop loop) const {
-    return {kOneThread, [loop, x = Random(dtype, dense_, 1), y = Random(dtype, dense_, 2), out = Tensor(dtype, dense_)](
-                            sim::Device&) { loop(x.data(), y.data(), out.data(), out.elements()); }};
+    return Timing([loop, x = Random(dtype, dense_, 1), y = Random(dtype, dense_, 2), out = Tensor(dtype, dense_)]() {
+      loop(x.data(), y.data(), out.data(), out.elements());
+    });
   }
 
-  void Compare(const std::string& name, double target, const std::function<std::pair<Timed, Timed>()>& prepare) const {
-    if (("^" + name + "$").find(filter_) == std::string::npos) return;  // So a filter can be anchored.
-    const auto [subject, yardstick] = prepare();
-    double taken = INFINITY;
-    double against = INFINITY;
-    for (int repeat = 0; repeat < kRepeats; ++repeat) {
-      taken = std::min(taken, subject.Seconds());
-      against = std::min(against, yardstick.Seconds());
-    }
-    fmt::print("{:<52}{:>9.1f}{:>9.1f}{:>7.2f}{:>8.2f}{}\n", name, taken * 1e3, against * 1e3, taken / against, target,
-               taken > target * against ? "  missed" : "");
-    std::fflush(stdout);
-  }
-
-  static inline const sim::Options kOneThread{.threads = 1};
-
-  std::string filter_;
+  Table table_;
   Shape dense_;
   Loops loops_ = BestLoops();
 };
@@ -180,10 +147,15 @@ class Benchmark {
 }  // namespace aicsim::bench
 
 int main(int argc, char** argv) {
-  const int millions = argc > 2 ? aicsim::ParseNumber<int>(argv[2]).value_or(0) : 16;
+  using namespace aicsim;
+  std::vector<std::string> words(argv + 1, argv + argc);
+  const bool sorted = std::erase(words, "--sort") != 0;
+  const int millions = words.size() > 1 ? ParseNumber<int>(words[1]).value_or(0) : 16;
   try {
-    if (millions < 1 || argc > 3) throw aicsim::InputError("usage: aicsim-bench [FILTER [MILLIONS]]");
-    aicsim::bench::Benchmark(argc > 1 ? argv[1] : "", int64_t{millions} << 20).Run();
+    if (millions < 1 || words.size() > 2) throw InputError("usage: aicsim-bench [--sort] [FILTER [MILLIONS]]");
+    const bench::Request request{words.empty() ? "" : words[0], int64_t{millions} << 20, sorted};
+    fmt::print("{} elements. Ratios in bold miss their target.\n", Grouped(request.elements));
+    bench::Benchmark(request).Run();
   } catch (const std::exception& error) {
     fmt::print(stderr, "aicsim-bench: {}\n", error.what());
     return 2;
