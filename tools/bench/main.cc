@@ -10,7 +10,7 @@
 #include "sim/profile/text.h"
 #include "tools/bench/kernels.h"
 #include "tools/bench/loops.h"
-#include "tools/bench/table.h"
+#include "tools/bench/tables.h"
 #include "tools/operators/operator_call.h"
 
 namespace aicsim::bench {
@@ -156,6 +156,7 @@ int main(int argc, char** argv) {
     const bench::Request request{words.empty() ? "" : words[0], int64_t{millions} << 20, sorted};
     fmt::print("{} elements. Ratios in bold miss their target.\n", Grouped(request.elements));
     bench::Benchmark(request).Run();
+    TimeFamilies(request);
   } catch (const std::exception& error) {
     fmt::print(stderr, "aicsim-bench: {}\n", error.what());
     return 2;
