@@ -102,7 +102,7 @@ void AddWithCarry(bool subtract, void* dst, void* carry_out, const void* a, cons
 
 // ---- Conversions. Two 4-bit elements share a byte, the first in its low bits.
 
-struct Conversion {
+struct alignas(8) Conversion {
   DType to{};
   DType from{};
   Rounding rounding = Rounding::kRint;
@@ -121,9 +121,31 @@ constexpr Conversion ConversionUnder(const Mode& mode, DType to, DType from, Rou
 
 // Takes any two real dtypes, or two complex ones. From a float dtype to itself, it rounds to a whole number.
 void Convert(const Conversion& conversion, void* dst, const void* src, size_t count);
-// The same over one register, unmasked and in place if wished. The narrower type has storage unit `slot` of each 2 or
+
+// Converts in one pass. `count` is a multiple of 32, and the narrower type lies `shift_bits` up in its lane, if it has
+// one.
+using DirectLoop = void (*)(void* dst, const void* src, size_t count, Conversion conversion, int shift_bits);
+// By whether both types have lanes of the wider, as in a register; then by `to` and `from`.
+extern DirectLoop direct_loops[2][kDTypeCount][kDTypeCount];
+
+// Null for the rarer pairs and modes.
+constexpr DirectLoop DirectLoopOf(const Conversion& c, bool in_register) {
+  const bool nearest = c.rounding <= Rounding::kRint || (c.rounding == Rounding::kRound && IsFloat(c.from));
+  const bool exact = c.to == c.from || (Bits(c.to) > Bits(c.from) && (IsFloat(c.to) || IsInteger(c.from)));
+  const bool usual = exact || (IsInteger(c.to) ? c.saturate : nearest && (!c.saturate || Bits(c.to) != 16));
+  return usual ? direct_loops[in_register][static_cast<int>(c.to)][static_cast<int>(c.from)] : nullptr;
+}
+
+void ConvertInPasses(const Conversion& conversion, void* dst, const void* src, int slot);
+
+// Convert over one register, unmasked and in place if wished. The narrower type has storage unit `slot` of each 2 or
 // 4, and a narrower result is zero elsewhere.
-void ConvertInRegister(const Conversion& conversion, void* dst, const void* src, int slot);
+__attribute__((always_inline)) inline void ConvertInRegister(Conversion c, void* dst, const void* src, int slot) {
+  const DirectLoop loop = DirectLoopOf(c, true);
+  if (__builtin_expect(loop == nullptr, 0)) return ConvertInPasses(Conversion(c), dst, src, slot);
+  const bool widens = Bits(c.to) > Bits(c.from);
+  loop(dst, src, 2048 / Bits(widens ? c.to : c.from), c, 8 * slot * Bytes(widens ? c.from : c.to));
+}
 
 // ---- Reductions. `op` is any row of that form; a caller that wants a wider sum converts first.
 

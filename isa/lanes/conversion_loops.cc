@@ -1,4 +1,5 @@
-// The SIMD loops of conversions. All rounding is done on integers, so no host's conversion instruction decides a bit.
+// The SIMD loops of conversions: general passes, which take any pair and mode, and a direct loop for each usual one.
+// A host's conversion instruction is used only where IEEE 754 defines its result.
 #include "isa/lanes/targets.h"
 
 #include <cmath>
@@ -33,8 +34,9 @@ HWY_INLINE V LowBits(V v, int bits) {
   return hn::And(v, Constant<V>(~uint64_t{0} >> (64 - bits)));
 }
 
+// Plain loads: on many hosts a gather instruction takes several times as long.
 HWY_INLINE Words LookUp(const uint32_t* table, Words index) {
-  return hn::GatherIndex(Tag<Words>(), reinterpret_cast<const int32_t*>(table), index);
+  return Signed(PerLane<uint32_t>([table](auto in) { return table[in(0)]; }, index));
 }
 
 // ---- Decoding
@@ -63,15 +65,10 @@ struct DecodeTiny {
   HWY_INLINE Words operator()(Words v) const { return LookUp(values, LowBits(v, 8)); }
 };
 
-template <class Format>
-void SlotsToFloat(void* dst, const void* src, size_t count, int shift_bits) {
-  Apply<Words>(DecodeShort<Format>(), dst, src, count, shift_bits, 0);
-}
-
 void Decode(const Conversion& conversion, void* dst, const void* src, size_t count, int shift_bits) {
   const DType from = conversion.from;
-  if (from == DType::kF16) return SlotsToFloat<Half>(dst, src, count, shift_bits);
-  if (from == DType::kBF16) return SlotsToFloat<BFloat>(dst, src, count, shift_bits);
+  if (from == DType::kF16) return Apply<Words>(DecodeShort<Half>(), dst, src, count, shift_bits, 0);
+  if (from == DType::kBF16) return Apply<Words>(DecodeShort<BFloat>(), dst, src, count, shift_bits, 0);
   if (IsFloat(from)) return Apply<Words>(DecodeTiny{ValuesOf(from).data()}, dst, src, count, shift_bits, 0);
   Apply<Words>(ExtendInteger{from}, dst, src, count, shift_bits, 0);
 }
@@ -171,6 +168,8 @@ HWY_INLINE F Whole(F x, Rounding rounding) {
   if (rounding == Rounding::kFloor) return hn::Floor(x);
   if (rounding == Rounding::kCeil) return hn::Ceil(x);
   if (rounding == Rounding::kTrunc) return hn::Trunc(x);
+  const F below_half = Floating(hn::Sub(Signed(Constant<F>(0.5)), Signed(Constant<decltype(Signed(x))>(1))));
+  if (rounding == Rounding::kRound) return hn::Trunc(hn::Add(x, hn::CopySignToAbs(below_half, x)));
 #endif
   const F large = Constant<F>(uint64_t{1} << kFractionBits<F>);
   const F magnitude = hn::Abs(x);
@@ -197,7 +196,7 @@ struct FloatToWhole {
 };
 
 struct IntegerRange {
-  explicit IntegerRange(DType dtype)
+  explicit constexpr IntegerRange(DType dtype)
       : highest(~uint64_t{0} >> (64 - Bits(dtype) + (IsUnsigned(dtype) ? 0 : 1))),
         lowest(IsUnsigned(dtype) ? 0 : ~highest) {}
 
@@ -316,23 +315,6 @@ struct FloatToHiFloat8 {
   }
 };
 
-// To nearest even, without saturation.
-template <class Format>
-struct EncodeShort {
-  HWY_INLINE Words operator()(Words v) const {
-    if constexpr (std::is_same_v<Format, BFloat>) {
-      return Signed(Format::NearestUpperHalf(Floating(v)));
-    } else {
-      return Resized<int32_t>(Format::Encode(Floating(v)));
-    }
-  }
-};
-
-template <class Format>
-void FloatToSlots(void* dst, const void* src, size_t count, int shift_bits) {
-  Apply<Words>(EncodeShort<Format>(), dst, src, count, 0, shift_bits);
-}
-
 template <class V>
 void Encode(const Conversion& conversion, void* dst, const void* src, size_t count, int shift_bits) {
   const DType to = conversion.to;
@@ -352,37 +334,182 @@ void Encode(const Conversion& conversion, void* dst, const void* src, size_t cou
     src = dst;
   }
   if constexpr (sizeof(Lane<V>) == 4) {
-    if (to == DType::kF16 && IsPlain(conversion)) return FloatToSlots<Half>(dst, src, count, shift_bits);
     if (to == DType::kHiF8) return Apply<V>(FloatToHiFloat8{conversion}, dst, src, count, 0, shift_bits);
     if (to == DType::kF8E8M0) return Apply<V>(FloatToExponent(), dst, src, count, 0, shift_bits);
   }
   Apply<V>(FloatToFloat{conversion}, dst, src, count, 0, shift_bits);
 }
 
-// Between float32 and densely packed float16 or bfloat16.
-template <class To, class From>
-void Dense(void* dst, const void* src, size_t count, int) {
-  for (size_t i = 0; i < count; i += hn::MaxLanes(Tag<Words>())) {
-    To::Store(From::Load(static_cast<const std::byte*>(src) + i * From::kElementBytes),
-              static_cast<std::byte*>(dst) + i * To::kElementBytes);
+// ---- Direct loops, for the modes that DirectLoopOf admits. Hosts without SIMD have none.
+#if !AICSIM_PORTABLE_LANES
+
+using Floats = Reals<DType::kF32>::Lanes;
+template <int kBits>
+using UnsignedOfBits = hwy::UnsignedFromSize<kBits / 8>;
+
+// The integer in the low bits of each lane, in lanes of T.
+template <DType dtype, class T, class V>
+HWY_INLINE auto IntegerIn(V raw) {
+  constexpr int kAbove = 8 * sizeof(Lane<V>) - Bits(dtype);
+  if constexpr (IsUnsigned(dtype)) {
+    return Resized<T>(kAbove == 0 ? raw : LowBits(raw, Bits(dtype)));
+  } else if constexpr (kAbove == 0) {
+    return Resized<T>(Signed(raw));
+  } else if constexpr (sizeof(Lane<V>) == 8) {
+    return Resized<T>(Resized<IntegerOf<dtype>>(raw));
+  } else {
+    return Resized<T>(hn::ShiftRight<kAbove>(Signed(hn::ShiftLeft<kAbove>(raw))));
   }
 }
 
-template <class Format>
-void InstallShort(bool is_bfloat) {
-  primitives.to_float[is_bfloat][false] = SlotsToFloat<Format>;
-  primitives.to_float[is_bfloat][true] = Dense<Reals<DType::kF32>, Format>;
-  primitives.from_float[is_bfloat][false] = FloatToSlots<Format>;
-  primitives.from_float[is_bfloat][true] = Dense<Format, Reals<DType::kF32>>;
+// The number in the low bits of each lane, as the nearest float32.
+template <DType dtype, class V>
+HWY_INLINE auto FloatIn(V raw) {
+  if constexpr (dtype == DType::kS64) {
+    return PerLane<float>([](auto in) { return static_cast<float>(in(0)); }, Signed(raw));
+  } else if constexpr (IsInteger(dtype)) {
+    return hn::ConvertTo(Tag<Floats>(), IntegerIn<dtype, int32_t>(raw));
+  } else if constexpr (dtype == DType::kF16) {
+    return Half::Decode(Resized<uint16_t>(raw));
+  } else if constexpr (Bits(dtype) >= 16) {
+    return Floating(hn::ShiftLeft<32 - Bits(dtype)>(Resized<uint32_t>(raw)));
+  } else {  // Placed in a float16, it is only scaled.
+    constexpr FloatLayout kFrom = LayoutOf(dtype);
+    using U = decltype(Resized<uint16_t>(raw));
+    const U code = Resized<uint16_t>(raw);
+    const U magnitude = LowBits(code, Bits(dtype) - 1);
+    U half = hn::Or(hn::ShiftLeft<10 - kFrom.fraction_bits>(magnitude),
+                    hn::And(hn::ShiftLeft<16 - Bits(dtype)>(code), Constant<U>(0x8000)));
+    if (dtype == DType::kF8E4M3)
+      half = hn::Or(half, hn::VecFromMask(Tag<U>(), hn::Eq(magnitude, Constant<U>(kFrom.nan))));
+    return hn::Mul(Half::Decode(half), Constant<Floats>(1 << (15 - kFrom.bias)));
+  }
 }
+
+// Adding a power of two whose last place is the result's rounds the magnitude, normal or not.
+template <DType to>
+HWY_INLINE Words NearestTiny(Floats x, Conversion conversion) {
+  constexpr FloatLayout kTo = LayoutOf(to);
+  constexpr int kDropped = 23 - kTo.fraction_bits;
+  const Words least = Constant<Words>((128 - kTo.bias) << 23);
+  const Words magnitude = hn::Min(Signed(hn::Abs(x)), Signed(Constant<Floats>(0x1p20)));
+  const Words binade = hn::Max(hn::And(magnitude, Constant<Words>(0x7F800000)), least);
+  const Words shifter = hn::Add(binade, Constant<Words>(kDropped << 23));
+  const Words steps = hn::Sub(Signed(hn::Add(Floating(magnitude), Floating(shifter))), shifter);
+  const Words code = hn::Min(hn::Add(steps, hn::ShiftRight<kDropped>(hn::Sub(binade, least))),
+                             Constant<Words>(conversion.saturate ? kTo.largest : kTo.overflow));
+  const Words sign = hn::And(hn::ShiftRight<32 - Bits(to)>(Signed(x)), Constant<Words>(1 << (Bits(to) - 1)));
+  return Where(hn::IsNaN(x), Constant<Words>(conversion.saturate && !conversion.keep_nan ? 0 : kTo.nan),
+               hn::Or(code, sign));
+}
+
+// From the low bits of unsigned lanes to the low bits of others. What lies above is ignored, and junk in the result.
+template <DType to, DType from, class V>
+HWY_INLINE auto Converted(V raw, Conversion conversion) {
+  constexpr IntegerRange kRange(to);
+  if constexpr (IsInteger(to) && IsInteger(from)) {
+    using Wide = UnsignedOfBits<std::max(Bits(to), Bits(from))>;
+    auto v = IntegerIn<from, std::conditional_t<IsUnsigned(from), Wide, hwy::MakeSigned<Wide>>>(raw);
+    using W = decltype(v);
+    if (!IsUnsigned(from) && (IsUnsigned(to) || Bits(to) < Bits(from))) v = hn::Max(v, Constant<W>(kRange.lowest));
+    return Unsigned(Bits(to) < Bits(from) ? hn::Min(v, Constant<W>(kRange.highest)) : v);
+  } else if constexpr (IsInteger(to)) {
+    const Floats x = FloatIn<from>(raw);
+    const Floats whole = Whole(hn::IfThenZeroElse(hn::IsNaN(x), x), conversion.rounding);
+    if constexpr (Bits(to) == 32) {
+      return Unsigned(hn::ConvertTo(Tag<Words>(), whole));
+    } else {
+      const Floats clamped =
+          hn::Clamp(whole, Constant<Floats>(static_cast<int64_t>(kRange.lowest)), Constant<Floats>(kRange.highest));
+      return Unsigned(hn::Add(clamped, Constant<Floats>(kShifter<Floats>)));
+    }
+  } else {
+    auto x = FloatIn<from>(raw);
+    using F = decltype(x);
+    if constexpr (to == from) {
+      x = Whole(x, conversion.rounding);
+    } else if constexpr (IsFloat(from) && Bits(to) <= Bits(from)) {
+      // With its last bit set, a tie lies just beyond the midpoint, and nothing else crosses one.
+      const F last = Floating(Constant<Words>(1));
+      if (conversion.rounding == Rounding::kRound) x = hn::Or(x, hn::IfThenElseZero(hn::IsFinite(x), last));
+    } else if constexpr (from == DType::kS32 && to == DType::kF16) {
+      x = hn::Clamp(x, Constant<F>(-65504), Constant<F>(65504));
+    }
+    if constexpr (Bits(to) <= 8) {
+      return Unsigned(NearestTiny<to>(x, conversion));
+    } else if constexpr (to == DType::kF32) {
+      return Unsigned(IsInteger(from) ? x : WithChipNan(x));
+    } else if constexpr (to == DType::kBF16) {
+      return BFloat::NearestUpperHalf(x);
+    } else {
+      return Half::Encode(x);
+    }
+  }
+}
+
+// A unit is an element, or two where 4-bit ones share a byte.
+template <DType to, DType from, bool kInRegister>
+void Direct(void* dst, const void* src, size_t count, Conversion conversion, int shift_bits) {
+  constexpr int kPerUnit = Bits(to) == 4 || Bits(from) == 4 ? 2 : 1;
+  constexpr int kToBits = kPerUnit * Bits(to);
+  constexpr int kFromBits = kPerUnit * Bits(from);
+  constexpr int kWidest = std::max(kToBits, kFromBits);
+  using In = UnsignedOfBits<kInRegister ? kWidest : kFromBits>;
+  using Out = UnsignedOfBits<kInRegister ? kWidest : kToBits>;
+  using Wide = UnsignedOfBits<IsInteger(to) && IsInteger(from) ? kWidest : std::max(kWidest, 32)>;
+  const hn::Rebind<In, hn::ScalableTag<Wide>> d;
+  const auto convert = [conversion](auto raw) HWY_ATTR __attribute__((always_inline)) {
+    if constexpr (kPerUnit == 1) {
+      return Resized<Out>(Converted<to, from>(raw, conversion));
+    } else {
+      const auto words = Resized<uint32_t>(raw);
+      const auto first = Resized<uint32_t>(Converted<to, from>(words, conversion));
+      const auto second = Resized<uint32_t>(Converted<to, from>(hn::ShiftRight<Bits(from)>(words), conversion));
+      return Resized<Out>(hn::Or(LowBits(first, Bits(to)), hn::ShiftLeft<Bits(to)>(second)));
+    }
+  };
+  for (size_t i = 0; i < count / kPerUnit; i += hn::MaxLanes(d)) {
+    auto raw = Read(d, static_cast<const In*>(src) + i);
+    if constexpr (8 * sizeof(In) > kFromBits) raw = hn::ShiftRightSame(raw, shift_bits);
+    auto result = convert(raw);
+    if constexpr (8 * sizeof(Out) > kToBits) result = hn::ShiftLeftSame(LowBits(result, kToBits), shift_bits);
+    Write(result, static_cast<Out*>(dst) + i);
+  }
+}
+
+template <DType from, DType... to>
+void InstallDirect() {
+  ((direct_loops[false][Index(to)][Index(from)] = Direct<to, from, false>), ...);
+  ((direct_loops[true][Index(to)][Index(from)] = Direct < to, from, Bits(to) != Bits(from) >), ...);
+}
+
+void InstallDirectLoops() {
+  using enum DType;
+  InstallDirect<kS4, kF16>();
+  InstallDirect<kS8, kS16, kS32, kF16>();
+  InstallDirect<kU8, kU16, kU32, kF16>();
+  InstallDirect<kS16, kU8, kS32, kF16, kF32>();
+  InstallDirect<kU16, kU8, kU32>();
+  InstallDirect<kS32, kU8, kS16, kS64, kF16, kF32>();
+  InstallDirect<kU32, kU8, kU16>();
+  InstallDirect<kS64, kS32, kF32>();
+  InstallDirect<kF4E2M1, kBF16>();
+  InstallDirect<kF8E4M3, kF32>();
+  InstallDirect<kF8E5M2, kF32>();
+  InstallDirect<kF16, kS4, kS8, kU8, kS16, kS32, kF16, kBF16, kF32>();
+  InstallDirect<kBF16, kS32, kF4E2M1, kF16, kBF16, kF32>();
+  InstallDirect<kF32, kS16, kS32, kF8E4M3, kF8E5M2, kF16, kBF16, kF32>();
+}
+#else
+void InstallDirectLoops() { std::memset(direct_loops, 0, sizeof(direct_loops)); }
+#endif
 
 void InstallConversionLoops() {
   primitives.decode = Decode;
   primitives.widen = Widen;
   primitives.encode[0] = Encode<Words>;
   primitives.encode[1] = Encode<hn::Vec<hn::ScalableTag<int64_t>>>;
-  InstallShort<Half>(false);
-  InstallShort<BFloat>(true);
+  InstallDirectLoops();
 }
 
 }  // namespace

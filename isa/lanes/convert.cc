@@ -3,6 +3,9 @@
 #include "isa/number.h"
 
 namespace aicsim::isa::lanes {
+
+DirectLoop direct_loops[2][kDTypeCount][kDTypeCount];
+
 namespace {
 
 using enum DType;
@@ -22,14 +25,6 @@ Conversion Settled(Conversion conversion) {
     conversion.saturate = true;  // A negative number widens to an unsigned zero.
   }
   return conversion;
-}
-
-// The one-pass loop for a conversion, if it has one.
-Primitives::Move QuickLoop(const Conversion& c, bool dense) {
-  if (c.to == kF32 && (c.from == kF16 || c.from == kBF16)) return primitives.to_float[c.from == kBF16][dense];
-  if (c.from == kF32 && (c.to == kF16 || c.to == kBF16) && IsPlain(c))
-    return primitives.from_float[c.to == kBF16][dense];
-  return nullptr;
 }
 
 // A whole number of granules, at most a chunk.
@@ -66,23 +61,22 @@ void Convert(const Conversion& conversion, void* dst, const void* src, size_t co
   if (IsComplex(to))
     return Convert({PartOf(to), PartOf(from), conversion.rounding, conversion.saturate}, dst, src, 2 * count);
 
-  const Primitives::Move quick = QuickLoop(conversion, true);
+  const DirectLoop direct = DirectLoopOf(conversion, false);
   const auto whole = [&](size_t n, void* out, const void* in) {
-    if (quick != nullptr) return quick(out, in, n, 0);
+    if (direct != nullptr) return direct(out, in, n, conversion, 0);
     const Conversion settled = Settled(conversion);
     InChunks(
         n, [&](size_t part, void* o, const void* i) { ConvertChunk(settled, o, i, part); }, Stream(out, Bits(to)),
         Stream(in, Bits(from)));
   };
-  InGranules(count, kGranule, whole, Stream(dst, Bits(to)), Stream(src, Bits(from)));
+  InGranules(count, kGranule / 2, whole, Stream(dst, Bits(to)), Stream(src, Bits(from)));
 }
 
-void ConvertInRegister(const Conversion& conversion, void* dst, const void* src, int slot) {
+void ConvertInPasses(const Conversion& conversion, void* dst, const void* src, int slot) {
   const int from_bits = Bits(conversion.from);
   const int to_bits = Bits(conversion.to);
   const int narrow_bits = std::min(from_bits, to_bits);
   const size_t count = 8 * kRegisterBytes / std::max(from_bits, to_bits);
-  if (const Primitives::Move quick = QuickLoop(conversion, false)) return quick(dst, src, count, slot * narrow_bits);
   if (std::max(from_bits, to_bits) == 32 && !IsComplex(conversion.to)) {
     const Conversion settled = Settled(conversion);
     if (from_bits < 32) primitives.decode(settled, dst, src, count, slot * from_bits);

@@ -23,7 +23,7 @@ void InstallConversions(Target target);
 void InstallMovement(Target target);
 void InstallRegisterLoops(Target target);
 
-// Every count below is a positive multiple of this.
+// Every count below is a positive multiple of this, or of half of it where no mask is involved.
 inline constexpr size_t kGranule = 64;
 // Work that takes several passes goes by this many elements, so that its temporaries stay in the first-level cache.
 inline constexpr size_t kChunk = 256;
@@ -39,8 +39,6 @@ constexpr DType UnsignedOfSize(int bytes) {
 }
 constexpr int Index(DType dtype) { return static_cast<int>(dtype); }
 constexpr int Index(Op op) { return static_cast<int>(op); }
-
-constexpr bool IsPlain(const Conversion& c) { return c.rounding <= Rounding::kRint && !c.saturate; }
 
 enum class Fold : uint8_t { kSum, kMax, kMin };
 
@@ -72,9 +70,6 @@ struct Primitives {
   Recode decode;
   Recode widen;
   Recode encode[2];  // On 32 and 64 bits.
-  // The commonest conversions in one pass: by bfloat16 or not, then by dense or not.
-  Move to_float[2][2];
-  Move from_float[2][2];
 };
 extern Primitives primitives;
 

@@ -61,7 +61,7 @@ void ChangeMask(void* dst, const void* src, int element_bytes) {
 }
 
 void RunMove(Primitives::Move loop, int shift_bits, Stream dst, Stream src, size_t count) {
-  InGranules(count, kGranule, [=](size_t n, void* out, void* in) { loop(out, in, n, shift_bits); }, dst, src);
+  InGranules(count, kGranule / 2, [=](size_t n, void* out, void* in) { loop(out, in, n, shift_bits); }, dst, src);
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ void Interleave(int element_bytes, void* dst, const void* even, const void* odd,
   const auto loop = primitives.interleave[SizeIndex(element_bytes)];
   const int bits = 8 * element_bytes;
   InGranules(
-      pairs, kGranule, [=](size_t n, void* out, void* x, void* y) { loop(out, x, y, n); }, Stream(dst, 2 * bits),
+      pairs, kGranule / 2, [=](size_t n, void* out, void* x, void* y) { loop(out, x, y, n); }, Stream(dst, 2 * bits),
       Stream(even, bits), Stream(odd, bits));
 }
 
@@ -104,7 +104,7 @@ void Deinterleave(int element_bytes, void* even, void* odd, const void* src, siz
   const auto loop = primitives.deinterleave[SizeIndex(element_bytes)];
   const int bits = 8 * element_bytes;
   InGranules<2>(
-      pairs, kGranule, [=](size_t n, void* x, void* y, void* in) { loop(x, y, in, n); }, Stream(even, bits),
+      pairs, kGranule / 2, [=](size_t n, void* x, void* y, void* in) { loop(x, y, in, n); }, Stream(even, bits),
       Stream(odd, bits), Stream(src, 2 * bits));
 }
 

@@ -62,7 +62,10 @@ TEST(Convert, MatchesTheReferenceForEveryDocumentedMode) {
       const auto rounding = static_cast<Rounding>(mode);
       if (!Rounds(to, from, rounding)) continue;
       Check({to, from, rounding, true});
-      if (Saturates({to, from, rounding, true}) != Saturates({to, from})) Check({to, from, rounding, false});
+      const Conversion wrapping{to, from, rounding, false};
+      if (Saturates({to, from, rounding, true}) != Saturates(wrapping) ||
+          DirectLoopOf(wrapping, false) != DirectLoopOf({to, from, rounding, true}, false))
+        Check(wrapping);
     }
   });
   EXPECT_EQ(pairs, 63);
@@ -105,7 +108,7 @@ TEST(Convert, UsesOneSlotOfEachWideLaneInARegister) {
     const Column& samples = Samples(from);
     Column in;
     for (int i = 0; i < 2048 / Bits(from); ++i) in.push_back(samples[size_t{997} * i % samples.size()]);
-    const Conversion conversion{to, from, to == kHiF8 ? Rounding::kRound : Rounding::kRint};
+    const Conversion conversion{to, from, to == kHiF8 ? Rounding::kRound : Rounding::kRint, IsInteger(to)};
     const Column dense = Converted(conversion, in);
     Column want(2048 / Bits(to));
     for (int i = 0; i < 2048 / wide; ++i) want[place(to, i)] = dense[place(from, i)];
