@@ -14,6 +14,12 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas
                     -ffp-contract=off -fno-strict-aliasing -fno-semantic-interposition)
 
+set(AICSIM_SANITIZE "" CACHE STRING "The host compiler's sanitizers to build with, as for -fsanitize=")
+if(AICSIM_SANITIZE)
+  add_compile_options(-Og -g1 -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${AICSIM_SANITIZE})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})

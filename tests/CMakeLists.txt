@@ -6,6 +6,11 @@ file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
 
+set(environment AICSIM=$<TARGET_FILE:aicsim> XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+if(AICSIM_SANITIZE)  # Programs load the runtime, so they need the same sanitizers from the same compiler.
+  list(APPEND environment "AICSIM_CXX=${CMAKE_CXX_COMPILER} -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all")
+endif()
+
 foreach(folder IN LISTS folders)
   string(REGEX MATCH "^[^/]+" layer ${folder})
   string(REPLACE "/" "_" target ${folder}_test)
@@ -16,10 +21,20 @@ foreach(folder IN LISTS folders)
   target_compile_options(${target} PRIVATE -O0)
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${target} COMMAND ${target} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${target} PROPERTIES LABELS ${layer} ENVIRONMENT
-    "AICSIM=$<TARGET_FILE:aicsim>;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  set_tests_properties(${target} PROPERTIES LABELS ${layer} ENVIRONMENT "${environment}")
   file(GLOB extra CONFIGURE_DEPENDS ${folder}/extra.cmake)
   if(extra)
     include(${extra})
   endif()
 endforeach()
+
+# On x86-64 the tests above use AVX2 where the host has it. These repeat those that compute values, on portable lanes.
+function(repeat_portably target filter)
+  add_test(NAME ${target}_portable COMMAND ${target} --gtest_brief=1 --gtest_filter=${filter}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${target}_portable PROPERTIES LABELS portable ENVIRONMENT "${environment};AICSIM_HOST_SIMD=off")
+endfunction()
+repeat_portably(isa_library_test *)
+repeat_portably(isa_memory_test *)
+repeat_portably(isa_reg_test *)
+repeat_portably(tools_cli_test Cases.TheSuiteIsRightClean*)

@@ -1,5 +1,7 @@
 // Lane-wise arithmetic and reductions for any count, under the control register's saturation and --inexact.
+#include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include "isa/error.h"
 #include "isa/lanes/encodings.h"
@@ -12,6 +14,8 @@ Primitives primitives;
 
 Target BestTarget() {
 #ifdef __x86_64__
+  const char* simd = std::getenv("AICSIM_HOST_SIMD");  // So that one host can test every target.
+  if (simd != nullptr && std::string_view(simd) == "off") return Target::kBaseline;
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
     return Target::kAvx2;
