@@ -20,6 +20,24 @@ constexpr uint64_t kPollCommands = 200;
 constexpr size_t kMaxPrintedBytes = size_t{1} << 20;
 constexpr int kSilence = -1;
 
+const char* CauseOfSignal(int signal) {
+  switch (signal) {
+    case SIGFPE:
+      return "an integer division by zero or overflow";
+    case SIGILL:
+    case SIGTRAP:
+      return "an illegal instruction";
+    case SIGABRT:
+      return "a call of abort or a failed assert";
+    default:
+      return "an invalid memory access or a stack overflow";
+  }
+}
+
+const char* Whereabouts(isa::Site last) {
+  return last == isa::Site() ? "before its first API call" : "after this line";
+}
+
 }  // namespace
 
 class CoreRunner::Observers final : public isa::Sink {
@@ -56,6 +74,10 @@ bool CoreRunner::CanTakeTurn() const {
 }
 
 void CoreRunner::Run(bool alone) {
+  if (launch_.hung) {
+    state_ = State::kStopped;
+    return;
+  }
   if (seat_ == nullptr) {
     if (spare_.empty()) spare_.push_back(std::make_unique<Seat>());
     seat_ = std::move(spare_.back());
@@ -69,7 +91,7 @@ void CoreRunner::Run(bool alone) {
   seat_->fiber.Resume();
   trapped = nullptr;
   isa::running = nullptr;
-  if (trap_signal_ != 0) ReportTrap();
+  if (trap_signal_ != 0) trap_signal_ == kSilence ? ReportSilence() : ReportCrash(CauseOfSignal(trap_signal_));
   if (state_ == State::kDone || state_ == State::kStopped) spare_.push_back(std::move(seat_));
 }
 
@@ -85,10 +107,17 @@ void CoreRunner::RunBlocks() {
       ++blocks_done_;
     }
     state_ = State::kDone;
-  } catch (...) {
+    return;
+  } catch (const InputError&) {
     error_ = std::current_exception();
-    state_ = State::kStopped;
+  } catch (const std::bad_alloc&) {
+    error_ = std::current_exception();
+  } catch (const std::exception& error) {
+    ReportCrash(fmt::format("an exception that nothing caught ({})", error.what()));
+  } catch (...) {
+    ReportCrash("an exception that nothing caught");
   }
+  state_ = State::kStopped;
 }
 
 void CoreRunner::Pause(State state) {
@@ -179,23 +208,22 @@ void CoreRunner::OnCpuSecond() {
   if (silent_seconds_ > launch_.options.max_silent_seconds) OnCrash(kSilence);
 }
 
-void CoreRunner::ReportTrap() {
+isa::Site CoreRunner::LastSite() const {
   const isa::Core& core = seat_->core;
-  const isa::Site site = core.next != core.first ? core.next[-1].site : last_site_;
-  const char* where = site == isa::Site() ? "before its first API call" : "after this line";
-  if (trap_signal_ == kSilence) {
-    Report({isa::FaultKind::kRunaway, site,
-            fmt::format("the kernel has run for {} s {} without another API call", launch_.options.max_silent_seconds,
-                        where),
-            "check the bounds of the loops that follow; for scalar code this long, raise --max-silent-seconds"});
-  } else {
-    Report({isa::FaultKind::kCrash, site,
-            fmt::format("the kernel crashed {}: {}", where,
-                        trap_signal_ == SIGFPE   ? "an integer division by zero or overflow"
-                        : trap_signal_ == SIGILL ? "an illegal instruction"
-                                                 : "an invalid memory access or a stack overflow"),
-            "run the program under gdb to find the exact line"});
-  }
+  return core.next != core.first ? core.next[-1].site : last_site_;
+}
+
+void CoreRunner::ReportSilence() {
+  if (launch_.hung.exchange(true)) return;
+  Report({isa::FaultKind::kRunaway, LastSite(),
+          fmt::format("the kernel has run for {} s {} without another API call", launch_.options.max_silent_seconds,
+                      Whereabouts(LastSite())),
+          "check the bounds of the loops that follow; for scalar code this long, raise --max-silent-seconds"});
+}
+
+void CoreRunner::ReportCrash(std::string_view cause) {
+  Report({isa::FaultKind::kCrash, LastSite(), fmt::format("the kernel crashed {}: {}", Whereabouts(LastSite()), cause),
+          "run the program under gdb to find the exact line"});
 }
 
 }  // namespace aicsim::sim

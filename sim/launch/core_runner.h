@@ -1,6 +1,7 @@
 // Runs one core's blocks on a fiber, a round's worth at a time, and passes what they do to the observers.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <map>
 #include <memory>
@@ -32,6 +33,8 @@ struct LaunchContext {
   double ticks_per_cycle = 1;  // Of the system counter.
   Cycles start_cycle = 0;      // The length of earlier launches, so that the counter never runs backwards.
   std::map<uint32_t, uint32_t> counters;
+  // A core has been stopped for its silence. The others stop too, or each in turn would take as long.
+  std::atomic<bool> hung = false;
 };
 
 class CoreRunner final : public isa::Host, Trappable {
@@ -70,7 +73,9 @@ class CoreRunner final : public isa::Host, Trappable {
   void Pause(State state);
   void Synchronise(const isa::Sync& sync);
   void Spend(uint64_t commands);
-  void ReportTrap();
+  isa::Site LastSite() const;
+  void ReportSilence();
+  void ReportCrash(std::string_view cause);
 
   LaunchContext& launch_;
   const int index_;

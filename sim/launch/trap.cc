@@ -10,7 +10,7 @@ namespace aicsim::sim {
 namespace {
 
 constexpr int kTick = SIGVTALRM;  // Debuggers pass it on without stopping.
-constexpr std::array kSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, kTick};
+constexpr std::array kSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, kTick};
 constexpr size_t kHandlerStackBytes = size_t{128} << 10;
 
 // Handlers belong to the process, so the first Trap installs them and the last puts the old ones back.
@@ -24,7 +24,8 @@ void Handle(int signal) {
   if (trapped != nullptr) {
     signal == kTick ? trapped->OnCpuSecond() : trapped->OnCrash(signal);
   } else if (signal != kTick) {
-    sigaction(signal, &handlers.previous[signal], nullptr);  // The faulting instruction runs again.
+    sigaction(signal, &handlers.previous[signal], nullptr);
+    if (signal == SIGABRT || signal == SIGTRAP) raise(signal);  // Else the faulting instruction runs again.
   }
 }
 
