@@ -17,6 +17,10 @@ namespace aicsim::sim {
 namespace {
 
 constexpr int kFormat = 1;
+constexpr uint64_t kMaxChipBytes = 1 << 20;
+constexpr size_t kMaxKeyBytes = 200;
+// toml++ recurses once for each part of a dotted key, and sets no limit on them.
+constexpr int64_t kMaxDots = 8192;
 constexpr std::array kBasisNames = {"documented", "fitted", "assumed"};
 
 struct BuiltIn {
@@ -45,6 +49,9 @@ std::string Location(const std::string& file, const toml::source_region& at) {
 }
 
 toml::table ParseToml(std::string_view text, const std::string& file) {
+  if (std::ranges::count(text, '.') > kMaxDots) {
+    throw InputError(fmt::format("{}: a chip description may hold {} dots", file, Grouped(kMaxDots)));
+  }
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
@@ -88,6 +95,9 @@ void ReadFigures(const toml::table& table, const std::string& prefix, const std:
   for (const auto& [name, node] : table) {
     if (prefix.empty() && (name == "format" || name == "extends" || name == "name")) continue;
     const std::string key = prefix + std::string(name.str());
+    if (key.size() > kMaxKeyBytes) {
+      throw InputError(fmt::format("{}: a key may have {} bytes", Location(file, node.source()), kMaxKeyBytes));
+    }
     if (node.is_table() && !node.as_table()->contains("value")) {
       ReadFigures(*node.as_table(), key + ".", file, out);
     } else {
@@ -116,7 +126,7 @@ Chip Chip::Load(const std::string& name_or_path) {
   if (!name_or_path.ends_with(".toml") && !std::filesystem::exists(name_or_path)) {
     throw InputError(fmt::format("unknown chip '{}': give {} or a TOML file", name_or_path, Join(BuiltInNames())));
   }
-  return Parse(ReadFile(name_or_path), name_or_path);
+  return Parse(ReadFile(name_or_path, kMaxChipBytes), name_or_path);
 }
 
 Chip Chip::Parse(std::string_view toml, const std::string& file) {

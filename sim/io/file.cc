@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <memory>
@@ -31,22 +32,27 @@ std::string ReadFile(const std::string& path, uint64_t max_bytes) {
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   struct stat existing{};
   const bool exists = stat(path_.c_str(), &existing) == 0;
-  int descriptor = -1;
   if (path_.starts_with("/dev/std") || (exists && !S_ISREG(existing.st_mode))) {
-    descriptor = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
-    static std::atomic<int> serial = 0;
-    std::error_code error;
-    const std::filesystem::path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path_), error);
-    target_ = target;
-    temporary_ = target.parent_path() / fmt::format(".aicsim-{}-{}.tmp", getpid(), serial++);
-    descriptor = open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    unnamed_ = descriptor >= 0;
-    if (!unnamed_ && !error) descriptor = open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    if (exists && descriptor >= 0) fchmod(descriptor, existing.st_mode & 0777);
+    if (!Open(path_, O_APPEND)) Fail();
+    return;
   }
-  if (descriptor < 0) Fail();
+  if (exists ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT || path_.empty()) Fail();
+  static std::atomic<int> serial = 0;
+  const std::filesystem::path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path_));
+  target_ = target;
+  // Other hosts and containers may write to the folder under the same process id.
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  temporary_ = target.parent_path() / fmt::format(".aicsim-{}-{:x}-{}.tmp", getpid(), now, serial++);
+  unnamed_ = Open(target.parent_path(), O_TMPFILE);
+  if (!unnamed_ && access(target.parent_path().c_str(), W_OK | X_OK) != 0) Fail();
+}
+
+bool OutputFile::Open(const std::string& name, int flags) {
+  const int descriptor = open(name.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0) return false;
+  if (struct stat existing{}; stat(target_.c_str(), &existing) == 0) fchmod(descriptor, existing.st_mode & 0777);
   file_ = fdopen(descriptor, "wb");
+  return true;
 }
 
 OutputFile::~OutputFile() {
@@ -57,10 +63,12 @@ OutputFile::~OutputFile() {
 void OutputFile::Fail() const { throw InputError(fmt::format("cannot write {}: {}", path_, strerror(errno))); }
 
 void OutputFile::Write(std::string_view bytes) {
+  if (file_ == nullptr && !Open(temporary_, O_CREAT | O_EXCL)) Fail();
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) Fail();
 }
 
-void OutputFile::Commit() {
+void OutputFile::Commit(std::string_view last_bytes) {
+  Write(last_bytes);
   if (std::fflush(file_) != 0) Fail();
   const std::string self = fmt::format("/proc/self/fd/{}", fileno(file_));
   if (unnamed_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) Fail();
@@ -68,10 +76,6 @@ void OutputFile::Commit() {
   if (!target_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) Fail();
 }
 
-void WriteFile(const std::string& path, std::string_view bytes) {
-  OutputFile file(path);
-  file.Write(bytes);
-  file.Commit();
-}
+void WriteFile(const std::string& path, std::string_view bytes) { OutputFile(path).Commit(bytes); }
 
 }  // namespace aicsim

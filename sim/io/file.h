@@ -12,7 +12,8 @@ namespace aicsim {
 std::string ReadFile(const std::string& path, uint64_t max_bytes = uint64_t{256} << 20);
 
 // A file that appears under its name only on Commit. Until then it has no name at all where the file system allows,
-// so that even a killed process leaves nothing behind. Devices and pipes are written directly.
+// so that even a killed process leaves nothing behind; elsewhere it has a hidden one from the first write on. Devices
+// and pipes are written directly.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);  // Fails at once if the file could not be written.
@@ -21,10 +22,11 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void Write(std::string_view bytes);
-  void Commit();
+  void Commit(std::string_view last_bytes = "");
 
  private:
   [[noreturn]] void Fail() const;
+  bool Open(const std::string& name, int flags);
 
   std::string path_;
   std::string target_;     // With links resolved; empty when writing directly.

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
+#include "isa/error.h"
 #include "sim/profile/json.h"
 #include "sim/profile/text.h"
 #include "sim/profile/timeline.h"
@@ -47,12 +50,11 @@ Profile Session::Finish(std::FILE* out) {
   if (timeline_) timeline_->Finish(profile.detail);
   std::fflush(stdout);
   if (settings_.report) std::fputs(ProfileText(profile).c_str(), out);
-  std::fflush(out);
-  std::fputs(FindingsText(profile.findings, isatty(STDERR_FILENO) != 0).c_str(), stderr);
-  if (json_) {
-    json_->Write(ToJson(profile));
-    json_->Commit();
+  if (std::fflush(out) != 0) {
+    throw InputError(fmt::format("cannot print the profile: {}", std::strerror(errno)));
   }
+  std::fputs(FindingsText(profile.findings, isatty(STDERR_FILENO) != 0).c_str(), stderr);
+  if (json_) json_->Commit(ToJson(profile));
   return profile;
 }
 

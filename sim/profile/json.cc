@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
 #include "isa/error.h"
+#include "sim/io/json_field.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/fields.h"
 
@@ -71,12 +73,21 @@ void ReadJson(const Json& json, T& value) {
     const auto found = std::ranges::find(names, json.get<std::string>());
     if (found == names.end()) throw InputError(fmt::format("the name {} is unknown", json.dump()));
     value = static_cast<T>(found - names.begin());
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+  } else if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
+    // Far above what a run can reach, and low enough to add up.
+    constexpr double kLargest = std::min(0x1p50, static_cast<double>(std::numeric_limits<T>::max()));
+    const double number = json.get<double>();
+    if (number > kLargest || number < (std::is_signed_v<T> ? -kLargest : 0)) {
+      throw InputError(fmt::format("the number {} is out of range", number));
+    }
+    value = static_cast<T>(number);
+  } else if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
     json.get_to(value);
   } else if constexpr (requires { value.begin(); }) {
     if constexpr (requires { value.resize(0); }) value.resize(json.get_ref<const Json::array_t&>().size());
     for (size_t i = 0; i < value.size(); ++i) ReadJson(json.at(i), value[i]);
   } else {
+    if (!json.is_object()) throw InputError(fmt::format("it has a {} where an object belongs", json.type_name()));
     auto read_field = [&](const char* name, auto& field) {
       if (const auto found = json.find(name); found != json.end()) ReadJson(*found, field);
     };
@@ -105,8 +116,9 @@ std::string ToJson(const Profile& profile) {
 }
 
 Profile ProfileFromJson(std::string_view text, const std::string& file) {
+  const JsonField document = JsonField::Parse(text, file);
+  const Json& json = document.json();
   try {
-    const Json json = Json::parse(text);
     if (!json.is_object() || !json.contains("launches")) throw InputError("it has no launches; --json writes profiles");
     if (json.value("format", 0) != kProfileFormat) throw InputError("this release reads profiles of format 1");
     Profile profile;

@@ -8,7 +8,7 @@
 #include "isa/error.h"
 #include "sim/io/file.h"
 #include "sim/profile/text.h"
-#include "tools/driver/cache.h"
+#include "tools/driver/scratch_folder.h"
 #include "tools/operators/operator_call.h"
 #include "tools/operators/program_call.h"
 

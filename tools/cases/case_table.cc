@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "isa/error.h"
 #include "isa/fault.h"
@@ -16,6 +17,7 @@
 namespace aicsim::tools {
 namespace {
 
+constexpr size_t kMaxColumns = 1 << 14;  // As many as a spreadsheet has.
 const std::vector<std::string> kColumns = {"id",   "op",        "dtype",  "x_shape", "y_shape", "x_values", "y_values",
                                            "tile", "tolerance", "expect", "chip",    "flags",   "args"};
 
@@ -36,6 +38,8 @@ std::vector<CsvRow> TableRows(std::string_view text) {
     std::vector<CsvRow> rows = ParseCsv(text, delimiter);
     rows.erase(rows.begin(), std::ranges::find_if(rows, IsHeader));
     if (rows.empty()) continue;
+    if (rows[0].fields.size() > kMaxColumns)
+      throw InputError(fmt::format("it has over {} columns", Grouped(kMaxColumns)));
     rows.erase(std::remove_if(rows.begin() + 1, rows.end(),
                               [](const CsvRow& row) { return row.fields[0].starts_with('#') || IsHeader(row); }),
                rows.end());
@@ -47,13 +51,14 @@ std::vector<CsvRow> TableRows(std::string_view text) {
 // Other columns are the user's own notes, unless one looks like a slip for ours.
 std::map<std::string, size_t> ReadHeader(const CsvRow& header) {
   std::map<std::string, size_t> columns;
+  std::set<std::string> names;
+  for (const std::string& heading : header.fields) names.insert(ColumnName(heading));
   for (size_t at = 0; at < header.fields.size(); ++at) {
     const std::string name = ColumnName(header.fields[at]);
     const std::string nearest = Nearest(name, kColumns);
     if (name == nearest && !columns.emplace(name, at).second)
       throw InputError(fmt::format("it has two columns named {}", name));
-    if (nearest.size() > 5 && EditDistance(name, nearest) <= 2 &&
-        std::ranges::count(header.fields, nearest, ColumnName) == 0) {
+    if (nearest.size() > 5 && !names.contains(nearest) && EditDistance(name, nearest) <= 2) {
       throw InputError(
           fmt::format("its column '{}' is unknown; if it means {}, rename it", header.fields[at], nearest));
     }

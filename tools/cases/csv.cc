@@ -26,6 +26,7 @@ std::vector<CsvRow> ParseCsv(std::string_view text, char delimiter) {
     if (c == '"' && quoted && next == '"') {
       field += text[++at];
     } else if (c == '"' && (quoted || Trimmed(field).empty())) {
+      if (!quoted) field.clear();
       quoted = !quoted;
     } else if (quoted || (c != delimiter && !line_ends)) {
       field += c;

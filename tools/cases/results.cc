@@ -9,8 +9,8 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "isa/error.h"
 #include "sim/io/file.h"
+#include "sim/io/json_field.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::tools {
@@ -31,7 +31,8 @@ std::string CasesDocument(const std::vector<std::string>& lines) {
 
 std::string XmlText(const std::string& text) {
   std::string escaped;
-  for (const char c : Json::parse(Dumped(text)).get<std::string>()) {  // Which leaves only valid UTF-8.
+  const JsonField valid_utf8 = JsonField::Parse(Dumped(text), "a name");
+  for (const char c : valid_utf8.Text()) {
     if (std::string_view("<>&\"'\n").find(c) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(c));
     } else {
@@ -44,16 +45,19 @@ std::string XmlText(const std::string& text) {
 }  // namespace
 
 std::string CaseResult::Pack() const { return Dumped(*this); }
-CaseResult CaseResult::Unpack(const std::string& text) { return Json::parse(text).get<CaseResult>(); }
+CaseResult CaseResult::Unpack(const std::string& text) {
+  return JsonField::Parse(text, "a result").json().get<CaseResult>();
+}
 
 Baseline::Baseline(const std::string& path) {
-  try {
-    const Json json = Json::parse(ReadFile(path));
-    if (json.at("format") != 1) throw InputError(fmt::format("{}: this release reads baselines of format 1", path));
-    for (const Json& entry : json.at("cases"))
-      entries_[{entry.at("setting"), entry.at("id")}] = entry.get<CaseResult>();
-  } catch (const Json::exception& error) {
-    throw InputError(fmt::format("{} is not a baseline: {}", path, error.what()));
+  const JsonField file = JsonField::Parse(ReadFile(path), path);
+  if (file["format"].Number() != 1) file.Refuse("this release reads baselines of format 1");
+  for (const JsonField& entry : file["cases"].Items()) {
+    CaseResult recorded{.id = entry["id"].Text(),
+                        .setting = entry["setting"].Text(),
+                        .cycles = entry.Integer("cycles", -1, int64_t{1} << 53, -1)};
+    for (const JsonField& kind : entry.Items("findings")) recorded.findings.push_back(kind.Text());
+    entries_[{recorded.setting, recorded.id}] = recorded;
   }
 }
 

@@ -1,6 +1,15 @@
 // aicsim cc: the compiler driver, for build systems.
-#include <cstdio>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdio>
+#include <optional>
+
+#include "isa/error.h"
+#include "sim/chip/chip.h"
+#include "sim/io/file.h"
+#include "sim/io/spelling.h"
+#include "sim/profile/json.h"
 #include "tools/cli/command.h"
 #include "tools/driver/driver.h"
 
@@ -16,9 +25,11 @@ Usage: aicsim cc [OPTIONS] FILE...
   -shared, -lib           Make a shared or a static library
   -E                      Print the standard C++ that a source becomes
   --npu-arch=ARCH         dav-3510 (the 950; default) or dav-2201 (the 910B)
+  --chip NAME|FILE        The same, by the chip's name or description
   --cce-auto-sync=on|off  Whether the vendor's compiler would insert synchronisation (default: on)
   --tiling-header=FILE    Define the structs of its BEGIN_TILING_DATA_DEF lists, as for a kernel test
   -x asc|c++|c            The language of the files that follow; c++ and c are host code alone
+  --json FILE             List the files that were made, as JSON
   -v                      Print each command, and all of the compiler's errors
 
 Other options, such as -D, -I, -L, -l, -g and -O2, mean what they do to g++.
@@ -36,8 +47,26 @@ class CcCommand : public Command {
       std::fputs(help ? kCcUsage : "aicsim " AICSIM_VERSION "\n", stdout);
       return kSuccess;
     }
-    driver::Compile(rest);
+    if (const std::optional<std::string> chip = Take("--chip")) {
+      rest.push_back(fmt::format("--npu-arch=dav-{}", static_cast<int>(sim::Chip::Load(*chip).arch())));
+    }
+    std::optional<OutputFile> json;
+    if (const std::optional<std::string> path = Take("--json")) json.emplace(*path);
+    const std::vector<std::string> outputs = driver::Compile(rest);
+    if (json) json->Commit(fmt::format("{{\"format\": 1, \"outputs\": {}}}\n", sim::JsonList(outputs)));
     return kSuccess;
+  }
+
+ private:
+  // Removes an option that is ours and not a compiler's, and gives its value.
+  std::optional<std::string> Take(const std::string& option) {
+    const auto word = std::ranges::find(rest, option, [](const std::string& text) { return Split(text, '=')[0]; });
+    if (word == rest.end()) return std::nullopt;
+    const bool is_joined = *word != option;
+    if (!is_joined && word + 1 == rest.end()) throw InputError(option + " needs a value");
+    const std::string value = is_joined ? word->substr(option.size() + 1) : word[1];
+    rest.erase(word, word + (is_joined ? 1 : 2));
+    return value;
   }
 };
 

@@ -21,8 +21,7 @@ class FuseCommand : public Command {
     std::vector<Argument> arguments = {
         {"what", &words_,
          "EXPR NAME=TENSOR..., where EXPR is in numpy's spelling, as in 'exp(x - m) / s', or is a graph's FILE.json, "
-         "and "
-         "a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE"},
+         "and a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE"},
         {"-o,--output", &output_words_,
          "[NAME=]FILE: write the next output, or the one named; .npy by its suffix, else raw"},
         {"--emit", &emit_, "Write the generated program"},
@@ -48,8 +47,7 @@ class FuseCommand : public Command {
     for (tools::TensorSource& tensor : sources) tensor.Load();
     if (!emit_.empty()) WriteFile(emit_, source);
 
-    const fuse::Outcome outcome =
-        fuse::Run({{emit_.empty() ? fuse::Keep(source) : emit_}, {}, settings_}, graph, tensors);
+    const fuse::Outcome outcome = fuse::Run(source, emit_, settings_, graph, tensors);
     if (outcome.profile) pages_.Write(*outcome.profile);
     if (outcome.status != kSuccess) return outcome.status;
     if (verify_) {

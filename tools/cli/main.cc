@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+// The aicsim command: parses its arguments, runs a subcommand, and turns what that throws into a message.
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
@@ -8,7 +7,7 @@
 #include <type_traits>
 
 #include "tools/cli/command.h"
-#include "tools/driver/process.h"
+#include "tools/process/children.h"
 
 namespace aicsim::cli {
 namespace {
@@ -85,17 +84,16 @@ std::vector<Registration>& Registry() {
 }  // namespace aicsim::cli
 
 int main(int argc, char** argv) {
+  aicsim::tools::HandleStopRequests();
   std::signal(SIGXFSZ, [](int) {});  // The write then fails, and is reported like a full disk.
   try {
-    return aicsim::cli::Main({argv + 1, argv + argc});
-  } catch (const aicsim::driver::Interrupted& interrupted) {
-    std::fputs("aicsim: interrupted\n", stderr);
-    std::signal(interrupted.signal, SIG_DFL);  // So that the shell sees why, and stops its script.
-    std::raise(interrupted.signal);
+    const int status = aicsim::cli::Main({argv + 1, argv + argc});
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    std::perror("aicsim: error: cannot write the standard output");
   } catch (const std::bad_alloc&) {
     std::fputs("aicsim: error: out of memory\n", stderr);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "aicsim: error: {}\n", error.what());
+    std::fprintf(stderr, "aicsim: error: %s\n", error.what());  // Unlike fmt, it does not throw on a full disk.
   }
   return aicsim::cli::kBadInput;
 }

@@ -54,12 +54,8 @@ class TuneCommand : public Command {
     if (shows_progress) std::fputs("\r\033[K", stderr);
 
     fmt::print("{}", tools::RankingText(trials));
-    const auto save = [](OutputFile& file, const std::string& text) {
-      file.Write(text);
-      file.Commit();
-    };
-    if (json) save(*json, tools::RankingJson(trials));
-    if (plan) save(*plan, trials.front().operation.SavedPlan());
+    if (json) json->Commit(tools::RankingJson(trials));
+    if (plan) plan->Commit(trials.front().operation.SavedPlan());
     fmt::print("\n{}\n", plan ? fmt::format("Saved the fastest: pass --plan {} to aicsim run.", plan_path_)
                               : "Save the fastest with -o FILE, for aicsim run --plan FILE.");
     return kSuccess;

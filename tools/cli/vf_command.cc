@@ -47,10 +47,7 @@ class VfCommand : public Command {
     }
     if (leave_one_out_) listings = vf::LeaveOneOut(chip, listings);
 
-    if (json) {
-      json->Write(vf::ToJson(listings));
-      json->Commit();
-    }
+    if (json) json->Commit(vf::ToJson(listings));
     fmt::print("{}", vf::Table(listings));
     for (const vf::Listing& listing : listings) {
       for (const vf::Case& test : listing.cases) {

@@ -11,6 +11,7 @@
 #include "sim/io/spelling.h"
 #include "tools/driver/diagnostics.h"
 #include "tools/driver/inputs.h"
+#include "tools/process/memory_file.h"
 #include "tools/rewrite/rewrite.h"
 
 namespace aicsim::driver {
@@ -25,9 +26,8 @@ constexpr uint64_t kMaxSourceBytes = uint64_t{64} << 20;
 // $AICSIM_CXX or $CXX, which may hold a launcher and flags; else the first usual name.
 Words FindCompiler() {
   for (const char* variable : {"AICSIM_CXX", "CXX"}) {
-    const char* value = std::getenv(variable);
-    Words words = Split(value != nullptr ? value : "", ' ');
-    std::erase(words, "");
+    const std::string value = Variable(variable);
+    Words words = aicsim::Words(value);
     if (words.empty() || fs::path(words[0]).filename().string().starts_with("aicsim")) continue;
     words[0] = FindProgram(words[0]);
     if (words[0].empty()) throw InputError(fmt::format("cannot find the compiler '{}' that {} names", value, variable));
@@ -76,18 +76,16 @@ Builder::Builder(const Invocation& invocation, Cache& cache)
   Words identity = compiler_ + Words{prefix_};
   for (const std::string& word : compiler_) identity.push_back(Input(Input::Kind::kSystem, FindProgram(word)).state);
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX"}) {
-    const char* value = std::getenv(name);
-    identity.emplace_back(value != nullptr ? value : "");
+    identity.push_back(Variable(name));
   }
   identity_ = Digest(identity);
 }
 
 void Builder::Execute(const Words& command, const std::string& failure) {
   if (invocation_.verbose) fmt::print(stderr, "{}\n", Join(command, " "));
-  const std::string log = cache_.Scratch("log");
-  const Ending ending = Run({command[0], command, {"TMPDIR=" + cache_.Scratch("")}, log});
-  if (ending.interrupt != 0) throw Interrupted(ending.interrupt);
-  const std::string diagnostics = ReadFile(log);
+  const tools::MemoryFile log;
+  const Ending ending = Run({command[0], command, {"TMPDIR=" + cache_.Scratch("")}, log.path()});
+  const std::string diagnostics = ReadFile(log.path());
   if (const auto cause = ending.status != 0 && !invocation_.verbose ? PlainCause(diagnostics) : std::nullopt) {
     throw InputError(*cause);
   }
@@ -109,6 +107,7 @@ Words Builder::CodeFlags(Language language) const {
   if (language == Language::kAscendC) {
     // The vendor's compiler is clang, and takes some things that g++ does not.
     flags = flags + Words{fmt::format("-D__NPU_ARCH__={}", static_cast<int>(arch_)),
+                          "-fstack-clash-protection",  // Else a large local array could step over its stack's guard.
                           "-ffp-contract=off",
                           "-fno-strict-aliasing",
                           "-Wno-narrowing",

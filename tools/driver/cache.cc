@@ -9,7 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
+#include <utility>
 
 #include "isa/error.h"
 #include "sim/io/file.h"
@@ -22,13 +22,10 @@ namespace fs = std::filesystem;
 
 constexpr const char* kFormatFolder = "format-1";
 constexpr uint64_t kDefaultLimitMib = 2048;
+// With less, the precompiled header may not fit, and a build does better without the cache.
+constexpr uint64_t kLeastRoomBytes = uint64_t{128} << 20;
 // Whatever was used this recently may be in use now, and stays.
 constexpr time_t kBusySeconds = 600;
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 fs::path UsersFolder() {
   if (const std::string own = Variable("AICSIM_CACHE"); !own.empty()) return fs::absolute(own);
@@ -73,27 +70,20 @@ Input::Input(Kind kind, std::string path) : kind(kind), path(std::move(path)) {
   }
 }
 
-ScratchFolder::ScratchFolder(const fs::path& parent) {
-  std::string name = parent / "aicsim-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw InputError(fmt::format("cannot make a folder in {}: {}", parent.string(), std::strerror(errno)));
-  }
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 Cache::Cache() : folder_(UsersFolder() / kFormatFolder), limit_bytes_(LimitBytes()) {
   std::error_code error;
   fs::create_directories(folder_, error);
   if (!error && access(folder_.c_str(), R_OK | W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error && fs::space(folder_, error).available < kLeastRoomBytes && !error) {
+    error = std::make_error_code(std::errc::no_space_on_device);
+  }
   if (!error) return;
-  fmt::print(stderr,
-             "aicsim: warning: cannot use the cache {}: {}. Builds are slow until AICSIM_CACHE names a folder.\n",
-             folder_.parent_path().string(), error.message());
+  if (static bool warned = false; !std::exchange(warned, true)) {
+    fmt::print(
+        stderr,
+        "aicsim: warning: cannot use the cache {}: {}. Builds are slow until AICSIM_CACHE names another folder.\n",
+        folder_.parent_path().string(), error.message());
+  }
   persists_ = false;
   folder_ = fs::path(scratch_.emplace() / "").parent_path();
 }

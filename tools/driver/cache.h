@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tools/driver/process.h"
+#include "tools/driver/scratch_folder.h"
 
 namespace aicsim::driver {
 
@@ -34,24 +35,10 @@ struct Product {
   std::vector<Input> inputs;
 };
 
-// A private folder that goes when this does.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  std::string operator/(const std::string& name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
-
 class Cache {
  public:
-  // At $AICSIM_CACHE, else $XDG_CACHE_HOME/aicsim, else ~/.cache/aicsim. If that cannot be written it warns, and
-  // keeps products only for its own life.
+  // At $AICSIM_CACHE, else $XDG_CACHE_HOME/aicsim, else ~/.cache/aicsim. If that cannot be written or is nearly
+  // full it warns, and keeps products only for its own life.
   Cache();
   ~Cache();
 

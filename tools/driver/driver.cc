@@ -41,20 +41,24 @@ std::string Dependencies(const std::string& target, const Product& object) {
   return rule + "\n";
 }
 
-void CompileOne(const Invocation& invocation, const Invocation::Item& source, Builder& builder) {
+// Gives the file that it made, or nothing.
+std::string CompileOne(const Invocation& invocation, const Invocation::Item& source, Builder& builder) {
   if (invocation.goal == Goal::kText) {
-    return WriteFile(invocation.output.empty() ? "/dev/stdout" : invocation.output, builder.Text(source));
+    WriteFile(invocation.output.empty() ? "/dev/stdout" : invocation.output, builder.Text(source));
+    return invocation.output;
   }
   const Product object = builder.Compile(source);
-  if (invocation.goal == Goal::kCheck) return;
+  if (invocation.goal == Goal::kCheck) return "";
   fs::path output = invocation.output;
   if (output.empty()) output = fs::path(source.word).stem() += invocation.goal == Goal::kObject ? ".o" : ".s";
   Deliver(object.path, output);
-  if (!invocation.write_dependencies) return;
+  if (!invocation.write_dependencies) return output;
   const std::string target =
       invocation.dependency_target.empty() ? ForMake(output.string()) : invocation.dependency_target;
-  WriteFile(invocation.dependency_file.empty() ? output.replace_extension(".d").string() : invocation.dependency_file,
+  WriteFile(invocation.dependency_file.empty() ? fs::path(output).replace_extension(".d").string()
+                                               : invocation.dependency_file,
             Dependencies(target, object));
+  return output;
 }
 
 void CheckFiles(const Invocation& invocation) {
@@ -87,19 +91,24 @@ Invocation InvocationOf(const Program& program) {
 
 }  // namespace
 
-void Compile(const Words& words) {
+Words Compile(const Words& words) {
   const Invocation invocation = Invocation::Parse(words);
   CheckFiles(invocation);
   Cache cache;
   Builder builder(invocation, cache);
   if (invocation.goal < Goal::kObject) {
-    return Deliver(builder.Link(), invocation.output.empty() ? "a.out" : invocation.output);
+    const std::string output = invocation.output.empty() ? "a.out" : invocation.output;
+    Deliver(builder.Link(), output);
+    return {output};
   }
   std::vector<Invocation::Item> sources = invocation.items;
   std::erase_if(sources, [](const Invocation::Item& item) { return item.language == Language::kNone; });
   if (sources.empty()) throw InputError("no source files: name an .asc or .cpp file, or put -x asc before it");
   if (sources.size() > 1 && !invocation.output.empty()) throw InputError("-o names one file, but there are several");
-  for (const Invocation::Item& source : sources) CompileOne(invocation, source, builder);
+  Words outputs;
+  for (const Invocation::Item& source : sources) outputs.push_back(CompileOne(invocation, source, builder));
+  std::erase(outputs, "");
+  return outputs;
 }
 
 isa::Arch ArchOf(const Program& program) { return InvocationOf(program).arch.value_or(isa::Arch::k950); }
@@ -123,7 +132,6 @@ int BuildAndRun(const Program& program) {
   const std::string name = fs::path(invocation.items.front().word).stem();
   const Ending ending = Run({Builder(invocation, cache).Link(), Words{name} + program.arguments,
                              program.settings.ToEnvironment(), program.log});
-  if (ending.signal != 0 && ending.interrupt != 0) throw Interrupted(ending.interrupt);
   if (ending.signal != 0 && ending.signal != SIGPIPE) {
     fmt::print(stderr, "aicsim: {} was ended by a signal: {}. To debug it, build it with `aicsim cc -g -O0`.\n", name,
                strsignal(ending.signal));

@@ -1,4 +1,4 @@
-// Building and running users' programs. These throw InputError, and Interrupted (process.h) on Ctrl-C.
+// Building and running users' programs. These throw InputError.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace aicsim::driver {
 
-// Does what a command line of the vendor's compiler asks.
-void Compile(const std::vector<std::string>& words);
+// Does what a command line of the vendor's compiler asks, and gives the files that it made.
+std::vector<std::string> Compile(const std::vector<std::string>& words);
 
 struct Program {
   // Sources, objects, libraries and flags, as for Compile: {"add.asc", "-DN=8", "--npu-arch=dav-2201"}. With no

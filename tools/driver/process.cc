@@ -2,64 +2,18 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 
-#include "isa/error.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::driver {
 namespace {
-
-constexpr std::array kStopSignals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
-
-// While it lives, requests to stop go to the child, so that we outlive it and can clean up.
-class SignalRelay {
- public:
-  SignalRelay() {
-    child_ = 0;
-    received_ = 0;
-    struct sigaction relay{};
-    relay.sa_sigaction = Relay;
-    relay.sa_flags = SA_SIGINFO | SA_RESTART;
-    for (size_t i = 0; i < kStopSignals.size(); ++i) {
-      sigaction(kStopSignals[i], nullptr, &previous_[i]);
-      if (previous_[i].sa_handler != SIG_IGN) sigaction(kStopSignals[i], &relay, nullptr);
-    }
-  }
-  ~SignalRelay() {
-    for (size_t i = 0; i < kStopSignals.size(); ++i) sigaction(kStopSignals[i], &previous_[i], nullptr);
-  }
-
-  Ending Wait(pid_t child) {
-    child_ = child;
-    if (received_ != 0) kill(child, received_);
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    child_ = 0;
-    if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status), received_};
-    return {WEXITSTATUS(status), 0, received_};
-  }
-
- private:
-  static void Relay(int signal, siginfo_t* info, void*) {
-    received_ = signal;
-    if (child_ > 0 && info->si_code != SI_KERNEL) kill(child_, signal);  // A terminal signals the child itself.
-  }
-
-  static inline volatile std::sig_atomic_t child_ = 0;
-  static inline volatile std::sig_atomic_t received_ = 0;
-  std::array<struct sigaction, kStopSignals.size()> previous_{};
-};
 
 std::vector<char*> Pointers(const Words& words) {
   std::vector<char*> pointers;
@@ -79,6 +33,11 @@ Words Environment(const Words& overrides) {
   return entries;
 }
 
+bool Redirect(const std::string& log) {
+  return dup2(open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO) >= 0 &&
+         dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0;
+}
+
 }  // namespace
 
 Words operator+(Words a, const Words& b) {
@@ -86,10 +45,14 @@ Words operator+(Words a, const Words& b) {
   return a;
 }
 
+std::string Variable(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
 std::string FindProgram(const std::string& name) {
-  const char* search = std::getenv("PATH");
   const bool is_path = name.find('/') != std::string::npos;
-  for (const std::string& folder : is_path ? Words{""} : Split(search != nullptr ? search : "/usr/bin:/bin", ':')) {
+  for (const std::string& folder : is_path ? Words{""} : Split(Variable("PATH", "/usr/bin:/bin"), ':')) {
     const std::filesystem::path path = std::filesystem::path(folder) / name;
     if (access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path)) return path;
   }
@@ -97,20 +60,19 @@ std::string FindProgram(const std::string& name) {
 }
 
 Ending Run(const Process& process) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (!process.log.empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, process.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  }
-  std::fflush(nullptr);
-  SignalRelay relay;
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, process.program.c_str(), &actions, nullptr, Pointers(process.arguments).data(),
-                                 Pointers(Environment(process.environment)).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw InputError(fmt::format("cannot run {}: {}", process.program, std::strerror(error)));
-  return relay.Wait(child);
+  const Words environment = Environment(process.environment);
+  const std::vector<char*> arguments = Pointers(process.arguments);
+  const std::vector<char*> variables = Pointers(environment);
+  const bool detached = !process.log.empty();
+  tools::Children children;
+  children.Start(
+      [&] {
+        if (!detached || Redirect(process.log)) execvpe(process.program.c_str(), arguments.data(), variables.data());
+        fmt::print(stderr, "aicsim: error: cannot run {}: {}\n", process.program, std::strerror(errno));
+        return 2;
+      },
+      detached);
+  return children.Wait(/*may_decline=*/!detached);
 }
 
 }  // namespace aicsim::driver

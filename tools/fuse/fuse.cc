@@ -13,19 +13,19 @@
 namespace aicsim::fuse {
 namespace {
 
+constexpr const char* kSourceName = "fused.asc";
+
 sim::Cycles CyclesOf(const std::string& source, sim::Options options) {
-  const driver::ScratchFolder scratch;
+  driver::Cache cache;
   options.check = false;
   options.timing = true;
   const std::optional<sim::Profile> profile =
-      tools::RunForProfile({{Keep(source)}, {}, {options}, scratch / "log"}).profile;
+      tools::RunForProfile({{cache.Keep(kSourceName, source)}, {}, {options}, "/dev/null"}).profile;
   return profile && !profile->launches.empty() ? profile->launches.front().cycles
                                                : std::numeric_limits<sim::Cycles>::max();
 }
 
 }  // namespace
-
-std::string Keep(const std::string& source) { return driver::Cache().Keep("fused.asc", source); }
 
 std::string Generate(const Graph& graph, const Tensors& tensors, tools::Variant variant, const sim::Options& options) {
   const sim::Device device(options);
@@ -42,7 +42,10 @@ std::string Generate(const Graph& graph, const Tensors& tensors, tools::Variant 
   return CyclesOf(parts, options) < CyclesOf(whole, options) ? parts : whole;
 }
 
-Outcome Run(driver::Program program, const Graph& graph, const Tensors& tensors) {
+Outcome Run(const std::string& source, const std::string& saved_as, const sim::Settings& settings, const Graph& graph,
+            const Tensors& tensors) {
+  driver::Cache cache;
+  driver::Program program{{saved_as.empty() ? cache.Keep(kSourceName, source) : saved_as}, {}, settings};
   const driver::ScratchFolder scratch;
   const auto add_file = [&] {
     return program.arguments.emplace_back(scratch / std::to_string(program.arguments.size()));

@@ -18,10 +18,8 @@ struct Outcome : tools::ProgramResult {
   std::vector<tools::Tensor> outputs;  // In the graph's order; none unless the status is 0.
 };
 
-// Builds and runs a generated program, which `program` names, on the tensors.
-Outcome Run(driver::Program program, const Graph& graph, const Tensors& tensors);
-
-// The path of a file that holds `source`, in the driver's cache.
-std::string Keep(const std::string& source);
+// Builds and runs a generated program on the tensors. Reports name the file that `source` was `saved_as`, if any.
+Outcome Run(const std::string& source, const std::string& saved_as, const sim::Settings& settings, const Graph& graph,
+            const Tensors& tensors);
 
 }  // namespace aicsim::fuse

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isa/error.h"
+#include "sim/io/json_field.h"
 #include "tools/rewrite/tokens.h"
 
 namespace aicsim::launch {
@@ -31,8 +32,9 @@ void Flatten(const nlohmann::json& value, const std::string& path, int depth, Ti
 }  // namespace
 
 TilingValues TilingValues::Parse(const std::string& json, const std::string& source) {
+  const JsonField file = JsonField::Parse(json, source);
+  const nlohmann::json& document = file.json();
   try {
-    const nlohmann::json document = nlohmann::json::parse(json);
     if (!document.is_object()) throw InputError("it must be a JSON object");
     TilingValues values;
     Flatten(document, "", 0, values);

@@ -4,7 +4,7 @@
 
 #include "sim/io/file.h"
 #include "sim/profile/json.h"
-#include "tools/driver/cache.h"
+#include "tools/driver/scratch_folder.h"
 
 namespace aicsim::tools {
 
@@ -17,11 +17,8 @@ ProgramResult RunForProfile(driver::Program program) {
   ProgramResult result{driver::BuildAndRun(program)};
   if (!std::filesystem::exists(program.settings.json)) return result;
   const std::string text = ReadFile(program.settings.json);
-  result.profile = sim::ProfileFromJson(text, "of the program");
-  if (wanted) {
-    wanted->Write(text);
-    wanted->Commit();
-  }
+  result.profile = sim::ProfileFromJson(text, "the program's profile");
+  if (wanted) wanted->Commit(text);
   return result;
 }
 

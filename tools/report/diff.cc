@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <list>
 #include <map>
 #include <set>
 
@@ -23,20 +22,20 @@ using Changes = std::map<std::string, double>;
 constexpr size_t kReasonsShown = 4;
 constexpr size_t kLaunchesShown = 10;
 
+// By name and in order; those that are left, by order alone.
 std::vector<Pair> PairLaunches(const sim::Profile& before, const sim::Profile& after) {
-  std::list<const LaunchProfile*> left;
-  for (const LaunchProfile& launch : after.launches) left.push_back(&launch);
-  const auto take = [&](auto at) {
-    if (at == left.end()) return static_cast<const LaunchProfile*>(nullptr);
-    const LaunchProfile* launch = *at;
-    left.erase(at);
-    return launch;
-  };
+  std::multimap<std::string_view, const LaunchProfile*> by_name;
+  for (const LaunchProfile& launch : after.launches) by_name.emplace(launch.kernel, &launch);
   std::vector<Pair> pairs;
-  for (const LaunchProfile& launch : before.launches)
-    pairs.emplace_back(&launch, take(std::ranges::find(left, launch.kernel, &LaunchProfile::kernel)));
+  for (const LaunchProfile& launch : before.launches) {
+    const auto next = by_name.lower_bound(launch.kernel);
+    const bool matches = next != by_name.end() && next->first == launch.kernel;
+    pairs.emplace_back(&launch, matches ? by_name.extract(next).mapped() : nullptr);
+  }
+  std::set<const LaunchProfile*> left;  // Elements of one vector, so in its order.
+  for (const auto& [name, launch] : by_name) left.insert(launch);
   for (Pair& pair : pairs) {
-    if (pair.second == nullptr) pair.second = take(left.begin());
+    if (pair.second == nullptr && !left.empty()) pair.second = left.extract(left.begin()).value();
   }
   for (const LaunchProfile* launch : left) pairs.emplace_back(nullptr, launch);
   return pairs;

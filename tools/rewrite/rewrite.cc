@@ -12,6 +12,7 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kScope = "::aicsim::isa::VectorScope aicsim_scope;";
 constexpr int kMaxTemplateTokens = 4096;
+constexpr size_t kMaxPragmaBytes = 4096;
 constexpr int kMaxMacroDepth = 16;
 
 class Rewriter {
@@ -86,12 +87,15 @@ class Rewriter {
 
   // Compilers leave the macros in a pragma that they do not know unexpanded.
   std::string Expand(std::string text, int depth) const {
-    for (; depth > 0 && text.size() < kMaxTemplateTokens; --depth) {
+    for (; depth > 0 && text.size() < kMaxPragmaBytes; --depth) {
       Tokens words(text);
+      size_t added_bytes = 0;
       for (int i = 0; i < words.size(); ++i) {
         const auto macro = macros_.find(words[i].text);
-        if (macro != macros_.end() && !macro->second.empty()) words.Replace(i, macro->second);
+        if (macro == macros_.end() || macro->second.empty()) continue;
+        if ((added_bytes += macro->second.size()) < kMaxPragmaBytes) words.Replace(i, macro->second);
       }
+      if (added_bytes == 0) break;
       text = words.Edited();
     }
     const Tokens words(text);

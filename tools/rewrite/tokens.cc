@@ -2,8 +2,14 @@
 
 #include <algorithm>
 
+#include "isa/error.h"
+
 namespace aicsim::rewrite {
 namespace {
+
+// Programs take about ten looks a token. A statement of thousands of keywords or launches would take their square.
+constexpr int64_t kMaxLooksPerToken = 64;
+constexpr int64_t kFreeLooks = int64_t{1} << 22;
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsWordByte(char c) {
@@ -119,20 +125,28 @@ Tokens::Tokens(std::string_view text) : text_(text), blanked_(text) {
 
 void Tokens::MatchBrackets() {
   int open = -1;
+  int depth = 0;
   for (int i = 0; i < size(); ++i) {
     Token& token = tokens_[i];
     if (token.kind == Token::Kind::kSymbol && open >= 0 && token.In({")", "]", "}"})) {
       token.partner = open;
       tokens_[open].partner = i;
       open = tokens_[open].enclosing;
+      --depth;
     }
     token.enclosing = open;
-    if (token.kind == Token::Kind::kSymbol && token.In({"(", "[", "{"})) open = i;
+    if (token.kind != Token::Kind::kSymbol || !token.In({"(", "[", "{"})) continue;
+    if (++depth > kMaxNesting)
+      throw InputError("the source nests brackets over " + std::to_string(kMaxNesting) + " deep");
+    open = i;
   }
 }
 
 const Token& Tokens::operator[](int index) const {
   static constexpr Token kEnd;
+  if (++looks_ > kFreeLooks + kMaxLooksPerToken * size()) {
+    throw InputError("the source repeats or nests a keyword or a launch hundreds of times within one statement");
+  }
   return index >= 0 && index < size() ? tokens_[index] : kEnd;
 }
 

@@ -1,9 +1,11 @@
 // C++ text as tokens with matched brackets, and edits to it that keep every line where it was.
 //
-// Any bytes are accepted. Text that is not C++ gives odd tokens, and is left for the compiler to refuse.
+// Text that is not C++ gives odd tokens, and is left for the compiler to refuse. Only what would take long throws
+// InputError: brackets nested too deep, and text whose tokens are looked at far more often than any program's.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <map>
 #include <string>
@@ -36,6 +38,8 @@ struct Directive {
 
 class Tokens {
  public:
+  static constexpr int kMaxNesting = 1024;  // The vendor's compiler stops at 256 of each kind.
+
   explicit Tokens(std::string_view text);
 
   int size() const { return static_cast<int>(tokens_.size()); }
@@ -66,6 +70,7 @@ class Tokens {
   std::string_view text_;
   std::vector<Token> tokens_;
   std::vector<Directive> directives_;
+  mutable int64_t looks_ = 0;
   std::string blanked_;
   std::map<size_t, std::string> insertions_;  // By offset.
 };

@@ -17,7 +17,6 @@ using isa::DType;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr uint32_t kMaxHeaderBytes = 1 << 20;
-constexpr size_t kMaxRank = 64;
 
 constexpr std::pair<std::string_view, DType> kCodes[] = {
     {"b1", DType::kBool}, {"i1", DType::kS8},  {"u1", DType::kU8},  {"i2", DType::kS16},  {"u2", DType::kU16},
@@ -65,7 +64,7 @@ Shape ReadShape(std::string_view tuple) {
   constexpr const char* kProblem = "its header has a malformed shape";
   std::vector<std::string> sizes = Split(Enclosed(tuple, '(', ')', kProblem), ',');
   if (sizes.back().empty()) sizes.pop_back();
-  if (sizes.size() > kMaxRank) throw InputError(kProblem);
+  if (sizes.size() > Tensor::kMaxRank) throw InputError(fmt::format("it has more than {} axes", Tensor::kMaxRank));
   Shape shape;
   for (std::string& size : sizes) {
     if (size.ends_with('L')) size.pop_back();  // As Python 2 wrote it.

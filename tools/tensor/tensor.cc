@@ -89,6 +89,8 @@ Shape ParseShape(std::string_view text) {
   Shape shape;
   if (lower == "scalar") return shape;
   for (const std::string& part : Split(lower, 'x')) {
+    if (shape.size() == Tensor::kMaxRank)
+      throw InputError(fmt::format("a shape has at most {} axes", Tensor::kMaxRank));
     if (shape.emplace_back(ParseNumber<int64_t>(part).value_or(-1)) < 0) {
       throw InputError(fmt::format("'{}' is not a shape: write sizes as in 512x256, or scalar", text));
     }

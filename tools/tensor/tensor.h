@@ -19,6 +19,8 @@ using tiling::ShapeText;
 // Copies share their bytes.
 class Tensor {
  public:
+  static constexpr size_t kMaxRank = 64;  // As in numpy.
+
   Tensor() = default;
   // Zeroed. Strides are in elements, and empty for row-major. Refuses a size beyond the machine's memory.
   Tensor(isa::DType dtype, Shape shape, Shape strides = {});

@@ -128,8 +128,7 @@ TensorOutput::TensorOutput(const std::string& path) : npy_(HasNpySuffix(path)), 
 
 void TensorOutput::Write(const Tensor& dense) {
   if (npy_) file_.Write(NpyHeaderBytes(dense.dtype(), dense.shape()));
-  file_.Write({reinterpret_cast<const char*>(dense.data()), dense.bytes()});
-  file_.Commit();
+  file_.Commit({reinterpret_cast<const char*>(dense.data()), dense.bytes()});
 }
 
 }  // namespace aicsim::tools

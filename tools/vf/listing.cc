@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <optional>
 
-#include "isa/error.h"
+#include "sim/io/json_field.h"
 #include "sim/io/spelling.h"
 #include "sim/vector/assess.h"
 #include "sim/vector/banks.h"
@@ -17,7 +15,6 @@
 namespace aicsim::vf {
 namespace {
 
-using Json = nlohmann::json;
 using Names = std::vector<std::string>;
 using isa::DType;
 using namespace sim::vector;
@@ -27,83 +24,12 @@ constexpr int64_t kMaxTrips = 65535;
 constexpr int64_t kMaxAddress = kSpillAddress - 1;
 constexpr int kMaxNesting = 32;
 
-// A JSON value with its path, for messages.
-class Field {
- public:
-  Field(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
-
-  [[noreturn]] void Refuse(std::string_view problem) const { throw InputError(fmt::format("{}: {}", path_, problem)); }
-
-  const Json& json() const { return json_; }
-  Field Named(std::string path) const { return {json_, std::move(path)}; }
-
-  // A null counts as absent.
-  std::optional<Field> Find(const std::string& key) const {
-    if (!json_.is_object()) Refuse("must be an object");
-    const auto found = json_.find(key);
-    if (found == json_.end() || found->is_null()) return std::nullopt;
-    return Field(*found, path_ + "." + key);
-  }
-  Field operator[](const std::string& key) const {
-    const std::optional<Field> found = Find(key);
-    if (!found) Refuse(fmt::format("needs \"{}\"", key));
-    return *found;
-  }
-
-  void AllowOnly(const Names& keys) const {
-    for (const auto& item : json_.items()) {
-      if (std::ranges::count(keys, item.key()) > 0) continue;
-      Refuse(fmt::format("unknown key \"{}\"; the nearest is \"{}\"", item.key(), Nearest(item.key(), keys)));
-    }
-  }
-
-  std::vector<Field> Items() const {
-    if (!json_.is_array()) Refuse("must be a list");
-    std::vector<Field> items;
-    for (const Json& item : json_) items.emplace_back(item, fmt::format("{}[{}]", path_, items.size()));
-    return items;
-  }
-  // The items under a key that may be absent, or hold one item on its own.
-  std::vector<Field> Items(const std::string& key) const {
-    const std::optional<Field> found = Find(key);
-    if (!found) return {};
-    return found->json_.is_array() ? found->Items() : std::vector{*found};
-  }
-
-  const std::string& Text() const {
-    if (!json_.is_string()) Refuse("must be a string");
-    return json_.get_ref<const std::string&>();
-  }
-
-  size_t Choice(const Names& choices) const {
-    const auto found = std::ranges::find(choices, Lowercase(Text()), Lowercase);
-    if (found == choices.end()) Refuse(fmt::format("\"{}\" is not one of {}", Text(), Join(choices)));
-    return found - choices.begin();
-  }
-
-  int64_t Integer(int64_t low, int64_t high) const {
-    const double number = json_.is_number() ? json_.get<double>() : NAN;
-    if (number != std::floor(number) || number < static_cast<double>(low) || number > static_cast<double>(high)) {
-      Refuse(fmt::format("must be a whole number from {} to {}", Grouped(low), Grouped(high)));
-    }
-    return static_cast<int64_t>(number);
-  }
-  int64_t Integer(const std::string& key, int64_t low, int64_t high, int64_t otherwise) const {
-    const std::optional<Field> found = Find(key);
-    return found ? found->Integer(low, high) : otherwise;
-  }
-
- private:
-  const Json& json_;
-  std::string path_;
-};
-
 struct Types {
   DType from;
   DType to;
 };
 
-Types ReadTypes(const Field& field) {
+Types ReadTypes(const JsonField& field) {
   static const std::map<std::string, DType, std::less<>> kAliases = {
       {"b16", DType::kF16}, {"b32", DType::kF32}, {"b64", DType::kU64}, {"mask", DType::kBool}, {"int", DType::kS32}};
   const auto read = [&](const std::string& name) {
@@ -137,16 +63,15 @@ const std::map<std::string_view, int> kOwnBytes = {
 // Turns one case's nodes into a program.
 class ProgramReader {
  public:
-  ProgramReader(const UnitSpec& spec, const Field& test) : spec_(spec), types_(ReadTypes(test["dtype"])) {
-    if (const std::optional<Field> ub = test.Find("ub")) {
-      if (!ub->json().is_object()) ub->Refuse("must be an object that gives each buffer's address");
-      for (const auto& item : ub->json().items()) {
-        if (!item.value().is_null()) buffers_[item.key()] = (*ub)[item.key()].Integer(0, kMaxAddress);
+  ProgramReader(const UnitSpec& spec, const JsonField& test) : spec_(spec), types_(ReadTypes(test["dtype"])) {
+    if (const std::optional<JsonField> ub = test.Find("ub")) {
+      for (const std::string& name : ub->Keys()) {
+        if (const std::optional<JsonField> address = ub->Find(name)) buffers_[name] = address->Integer(0, kMaxAddress);
       }
     }
   }
 
-  Program Read(const Field& nodes) {
+  Program Read(const JsonField& nodes) {
     Program program;
     ReadNodes(nodes, program, 0);
     SetUpPointers(program);
@@ -154,9 +79,9 @@ class ProgramReader {
   }
 
  private:
-  void ReadNodes(const Field& nodes, Program& out, int nesting) {
+  void ReadNodes(const JsonField& nodes, Program& out, int nesting) {
     if (nesting > kMaxNesting) nodes.Refuse(fmt::format("loops and repeats nest more than {} deep", kMaxNesting));
-    for (const Field& node : nodes.Items()) {
+    for (const JsonField& node : nodes.Items()) {
       Count(node, 1, runs_);
       if (node.Find("loop")) {
         ReadLoop(node, out, nesting);
@@ -170,28 +95,29 @@ class ProgramReader {
     }
   }
 
-  void Count(const Field& node, int64_t nodes, int64_t executed) {
+  void Count(const JsonField& node, int64_t nodes, int64_t executed) {
     if ((nodes_ += nodes) > Case::kMaxNodes)
       node.Refuse(fmt::format("a case may hold {} nodes", Grouped(Case::kMaxNodes)));
     if ((executed_ += executed) > Case::kMaxInstructions) TooLong(node);
   }
 
-  [[noreturn]] static void TooLong(const Field& node) {
+  [[noreturn]] static void TooLong(const JsonField& node) {
     node.Refuse(fmt::format("a case may execute {} instructions; shorten its loops", Grouped(Case::kMaxInstructions)));
   }
 
-  void ReadRepeat(const Field& node, Program& out, int nesting) {
+  void ReadRepeat(const JsonField& node, Program& out, int nesting) {
     node.AllowOnly({"repeat", "body", "note"});
     const int64_t copies = node["repeat"].Integer(0, Case::kMaxNodes);
     const int64_t nodes_before = nodes_;
     const int64_t executed_before = executed_;
     Program body;
     ReadNodes(node["body"], body, nesting + 1);
-    Count(node, (copies - 1) * (nodes_ - nodes_before), (copies - 1) * (executed_ - executed_before));
+    const int64_t more = std::max<int64_t>(copies - 1, 0);
+    Count(node, more * (nodes_ - nodes_before), more * (executed_ - executed_before));
     for (int64_t copy = 0; copy < copies; ++copy) out.insert(out.end(), body.begin(), body.end());
   }
 
-  void ReadLoop(const Field& node, Program& out, int nesting) {
+  void ReadLoop(const JsonField& node, Program& out, int nesting) {
     node.AllowOnly({"loop", "body", "unroll", "note"});
     if (std::ssize(trips_) == spec_.loop_depth)
       node.Refuse(fmt::format("hardware loops nest {} deep", spec_.loop_depth));
@@ -206,17 +132,17 @@ class ProgramReader {
     if (trips > 0) out.push_back(std::move(loop));
   }
 
-  Node ReadInstruction(const Field& field) {
+  Node ReadInstruction(const JsonField& field) {
     if (Lowercase(field["op"].Text()) == "membar") return ReadBarrier(field);
     static const Names kKeys = {"op",   "dst",  "src",  "mask", "dtype",  "ub",          "off",
                                 "step", "dist", "post", "note", "blocks", "block_stride"};
     field.AllowOnly(kKeys);
-    const std::optional<Field> dtype = field.Find("dtype");
+    const std::optional<JsonField> dtype = field.Find("dtype");
     const Types types = dtype ? ReadTypes(*dtype) : types_;
     std::string mnemonic = field["op"].Text();
     for (char& letter : mnemonic) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
     const Distribution* distribution = nullptr;
-    if (const std::optional<Field> dist = field.Find("dist")) {
+    if (const std::optional<JsonField> dist = field.Find("dist")) {
       Names names;
       for (const Distribution& known : kDistributions) names.push_back(known.name);
       distribution = &kDistributions[dist->Choice(names)];
@@ -229,8 +155,8 @@ class ProgramReader {
     }
 
     Node node{.role = spec_.classes[opcode->timing_class].role, .opcode = *opcode};
-    std::vector<Field> sources = field.Items("src");
-    for (const Field& mask : field.Items("mask")) sources.push_back(mask);
+    std::vector<JsonField> sources = field.Items("src");
+    for (const JsonField& mask : field.Items("mask")) sources.push_back(mask);
     ReadRegisters(field, field.Items("dst"), "results", node.results);
     ReadRegisters(field, sources, "sources, its mask included", node.sources);
     AddImplicitOperands(node);
@@ -246,7 +172,7 @@ class ProgramReader {
       *unused = node.results[0];
   }
 
-  static Node ReadBarrier(const Field& field) {
+  static Node ReadBarrier(const JsonField& field) {
     field.AllowOnly({"op", "kind", "note"});
     constexpr Accesses kLoads = Only(Role::kLoad);
     constexpr Accesses kStores = Only(Role::kStore);
@@ -255,7 +181,8 @@ class ProgramReader {
                        std::array<Accesses, 4>{kLoads, kStores, kStores, kLoads | kStores}[kind]);
   }
 
-  void ReadRegisters(const Field& field, const std::vector<Field>& names, const char* what, std::span<Register> out) {
+  void ReadRegisters(const JsonField& field, const std::vector<JsonField>& names, const char* what,
+                     std::span<Register> out) {
     if (names.size() > out.size()) field.Refuse(fmt::format("an instruction has at most {} {}", out.size(), what));
     for (size_t i = 0; i < names.size(); ++i) {
       const std::string name = Lowercase(names[i].Text());
@@ -269,7 +196,7 @@ class ProgramReader {
     }
   }
 
-  void ReadAccess(const Field& field, const Distribution* distribution, int element_bytes, Node& node) {
+  void ReadAccess(const JsonField& field, const Distribution* distribution, int element_bytes, Node& node) {
     const auto own = kOwnBytes.find(node.opcode.mnemonic);
     const int bytes = own != kOwnBytes.end() ? own->second : distribution != nullptr ? distribution->bytes : 256;
     node.footprint.bytes = static_cast<uint16_t>(bytes == 0 ? element_bytes : bytes);
@@ -279,14 +206,14 @@ class ProgramReader {
       node.footprint.blocks = static_cast<uint16_t>(field.Integer("blocks", 1, 8, 8));
       node.footprint.stride_blocks = static_cast<uint16_t>(stride_bytes / kRowBytes);
     }
-    if (const std::optional<Field> post = field.Find("post")) {
+    if (const std::optional<JsonField> post = field.Find("post")) {
       node.pointer = pointers_.try_emplace(post->Text(), pointers_.size() % UINT8_MAX + 1).first->second;
     }
 
-    const std::optional<Field> buffer = field.Find("ub");
+    const std::optional<JsonField> buffer = field.Find("ub");
     std::vector<int64_t> addresses = {AddressOf(buffer ? buffer->Text() : "") +
                                       field.Integer("off", -kMaxAddress, kMaxAddress, 0)};
-    const std::vector<Field> steps = field.Items("step");
+    const std::vector<JsonField> steps = field.Items("step");
     if (steps.size() > trips_.size()) {
       field["step"].Refuse(
           fmt::format("has {} inside {}", Counted(std::ssize(steps), "step"), Counted(std::ssize(trips_), "loop")));
@@ -322,29 +249,20 @@ class ProgramReader {
   int64_t executed_ = 0;
 };
 
-Case TimeCase(const std::shared_ptr<const UnitSpec>& spec, const Field& field) {
+Case TimeCase(const std::shared_ptr<const UnitSpec>& spec, const JsonField& field) {
   Case test{.name = field["name"].Text(), .launches = field.Integer("launches", 1, INT32_MAX, 1)};
-  if (const std::optional<Field> span = field.Find("span")) {
+  if (const std::optional<JsonField> span = field.Find("span")) {
     test.span = static_cast<Span>(span->Choice(kSpans));
   } else if (test.launches > 1) {
     test.span = Span::kSumOfLaunches;
   }
-  if (const std::optional<Field> reference = field.Find("reference_cycles")) {
-    test.reference_cycles = reference->json().is_number() ? reference->json().get<double>() : -1;
+  if (const std::optional<JsonField> reference = field.Find("reference_cycles")) {
+    test.reference_cycles = reference->Number();
     if (test.reference_cycles < 0) reference->Refuse("must be a number of cycles");
   }
-  if (const std::optional<Field> grade = field.Find("grade")) test.loose = Lowercase(grade->Text()) == "loose";
+  if (const std::optional<JsonField> grade = field.Find("grade")) test.loose = Lowercase(grade->Text()) == "loose";
   test.cost = Assess({spec, ProgramReader(*spec, field).Read(field["program"])});
   return test;
-}
-
-Json Parse(std::string_view text, const std::string& file) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(fmt::format("{}: not valid JSON: {}", file, message.substr(message.find("] ") + 2, 300)));
-  }
 }
 
 }  // namespace
@@ -368,49 +286,25 @@ int64_t Case::Cycles() const {
 
 Listing TimeListing(const sim::Chip& chip, std::string_view json, const std::string& file, const Names& only) {
   const auto spec = std::make_shared<const UnitSpec>(chip);
-  const Json document = Parse(json, file);
-  const Field root(document, file);
+  const JsonField root = JsonField::Parse(json, file);
   Listing listing{std::filesystem::path(file).stem().string()};
-  std::vector<Field> cases;
-  if (document.is_array()) {
+  std::vector<JsonField> cases;
+  if (root.is_list()) {
     cases = root.Items();
   } else if (root.Find("program")) {
     cases.push_back(root);
   } else {
     if (root.Integer("format", 0, INT32_MAX, 1) != 1) root.Refuse("this release reads listings with \"format\": 1");
-    if (const std::optional<Field> family = root.Find("family")) listing.family = family->Text();
+    if (const std::optional<JsonField> family = root.Find("family")) listing.family = family->Text();
     cases = root["cases"].Named(file + ": cases").Items();
   }
   if (cases.empty()) root.Refuse("has no cases");
-  for (const Field& test : cases) {
+  for (const JsonField& test : cases) {
     const std::string& name = test["name"].Text();
     if (!only.empty() && std::ranges::count(only, name) == 0) continue;
-    listing.cases.push_back(TimeCase(spec, test.Named(fmt::format("{}: {}", file, name))));
+    listing.cases.push_back(TimeCase(spec, test.Named(fmt::format("{}: {}", file, name.substr(0, 100)))));
   }
   return listing;
-}
-
-std::string ToJson(std::span<const Listing> listings) {
-  Json cases = Json::array();
-  for (const Listing& listing : listings) {
-    for (const Case& test : listing.cases) {
-      Json& entry = cases.emplace_back();
-      entry["name"] = test.name;
-      entry["family"] = listing.family;
-      entry["span"] = Name(test.span);
-      entry["cycles"] = test.Cycles();
-      if (test.reference_cycles > 0) entry["reference_cycles"] = test.reference_cycles;
-      entry["isolated_cycles"] = test.cost.cycles;
-      entry["instructions"] = test.cost.instructions;
-      entry["port_starts"] = test.cost.port_starts;
-      entry["bank_cycles"] = test.cost.bank_cycles;
-      entry["limit"] = Name(test.cost.limit);
-    }
-  }
-  Json document;
-  document["format"] = 1;
-  document["cases"] = std::move(cases);
-  return document.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace aicsim::vf

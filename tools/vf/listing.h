@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,8 +39,5 @@ struct Listing {
 // Reads and times the cases named in `only`, or all of them. Throws InputError, naming `file` and the place in it.
 Listing TimeListing(const sim::Chip& chip, std::string_view json, const std::string& file,
                     const std::vector<std::string>& only = {});
-
-// What --json writes.
-std::string ToJson(std::span<const Listing> listings);
 
 }  // namespace aicsim::vf

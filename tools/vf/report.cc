@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "sim/io/spelling.h"
+#include "sim/profile/json.h"
 #include "tools/vf/score.h"
 
 namespace aicsim::vf {
@@ -103,6 +104,24 @@ std::string PipelineView(const Case& test, int64_t instructions) {
     text += event.done >= origin + kColumns ? ">\n" : "\n";
   }
   return text;
+}
+
+std::string ToJson(std::span<const Listing> listings) {
+  std::vector<std::string> cases;
+  for (const Listing& listing : listings) {
+    for (const Case& test : listing.cases) {
+      const sim::VectorCost& cost = test.cost;
+      std::vector<std::string> port_starts;
+      for (const int64_t starts : cost.port_starts) port_starts.push_back(std::to_string(starts));
+      cases.push_back(fmt::format(
+          R"({{"name": {}, "family": {}, "span": "{}", "cycles": {}, {}"isolated_cycles": {}, "instructions": {}, )"
+          R"("port_starts": [{}], "bank_cycles": {}, "limit": "{}"}})",
+          sim::JsonString(test.name), sim::JsonString(listing.family), Name(test.span), test.Cycles(),
+          test.reference_cycles > 0 ? fmt::format(R"("reference_cycles": {}, )", test.reference_cycles) : "",
+          cost.cycles, cost.instructions, Join(port_starts), cost.bank_cycles, Name(cost.limit)));
+    }
+  }
+  return fmt::format("{{\"format\": 1, \"cases\": [\n{}\n]}}\n", Join(cases, ",\n"));
 }
 
 }  // namespace aicsim::vf

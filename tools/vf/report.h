@@ -1,4 +1,4 @@
-// What `aicsim vf` prints.
+// What `aicsim vf` prints and writes.
 #pragma once
 
 #include <cstdint>
@@ -24,5 +24,8 @@ std::string Advice(const Case& test);
 //   load 0  VLD v0                         D eeeeeeeeeE
 //   port 0  VADDS v0, v0, p0               D.......eeeeeeeE
 std::string PipelineView(const Case& test, int64_t instructions);
+
+// What --json writes.
+std::string ToJson(std::span<const Listing> listings);
 
 }  // namespace aicsim::vf

@@ -21,7 +21,7 @@ using tools::Variant;
 // Expects it to be right and clean, and gives its cycles.
 sim::Cycles RunChecked(const std::string& source, const Graph& graph, const Tensors& tensors,
                        const sim::Options& options) {
-  const Outcome outcome = Run({{Keep(source)}, {}, {options, false}}, graph, tensors);
+  const Outcome outcome = Run(source, "", {options, false}, graph, tensors);
   EXPECT_EQ(outcome.status, 0);
   if (outcome.status != 0) return 0;
   EXPECT_EQ(FindMismatch(graph, tensors, outcome.outputs), std::nullopt);

@@ -272,10 +272,10 @@ TEST_F(Tuner, SavedPlansAreValidated) {
   EXPECT_THAT(with("64x96", "64x97"), ThrowsMessage<InputError>(HasSubstr("is a plan for div of float16 64x97")));
   EXPECT_THAT(with("\"depth\": ", "\"depth\": 9"), ThrowsMessage<InputError>(HasSubstr("cannot run")));
   EXPECT_THAT(with("[", "[1,"), ThrowsMessage<InputError>(HasSubstr("cannot run")));
-  EXPECT_THAT(with("\"cores\": ", "\"cores\": -"), ThrowsMessage<InputError>(HasSubstr("\"cores\" must hold")));
-  EXPECT_THAT(with("\"schedule\": \"", "\"schedule\": \"x"), ThrowsMessage<InputError>(HasSubstr("one of: one-dim")));
-  EXPECT_THAT(with("\"format\": 1", "\"format\": 2"), ThrowsMessage<InputError>(HasSubstr("only format 1")));
-  EXPECT_THAT(with("}", ""), ThrowsMessage<InputError>(HasSubstr("not a plan saved by aicsim tune")));
+  EXPECT_THAT(with("\"cores\": ", "\"cores\": -"), ThrowsMessage<InputError>(HasSubstr("cores: must be a whole")));
+  EXPECT_THAT(with("\"schedule\": \"", "\"schedule\": \"x"), ThrowsMessage<InputError>(HasSubstr("one of one-dim")));
+  EXPECT_THAT(with("\"format\": 1", "\"format\": 2"), ThrowsMessage<InputError>(HasSubstr("of format 1")));
+  EXPECT_THAT(with("}", ""), ThrowsMessage<InputError>(HasSubstr("not valid JSON")));
 }
 
 }  // namespace

@@ -1,0 +1,6 @@
+if(AICSIM_FUZZ)
+  target_compile_options(aicsim_tools PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(aicsim_rewrite PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(aicsim-fuzz ${folder}/parsers.cc)
+  target_link_libraries(aicsim-fuzz PRIVATE aicsim_tools -fsanitize=fuzzer)
+endif()
