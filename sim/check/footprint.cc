@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "sim/check/scatters.h"
+
 namespace aicsim::sim::check {
 namespace {
 
@@ -70,28 +72,6 @@ std::vector<Footprint::Stream> StreamsOf(std::span<const Instr> instrs, std::spa
     streams[stream].bytes = streams[stream].bytes.With(bytes);
   }
   return streams;
-}
-
-// As signed numbers, kNoAddress is below every address; without its sign it is above them. The inner loop vectorises.
-Span SpanOf(const Footprint::Gathers& gathers, std::span<const uint32_t> side_words) {
-  constexpr int kStep = 8;
-  constexpr int32_t kMax = std::numeric_limits<int32_t>::max();
-  std::array<int32_t, kStep> lowest;
-  std::array<int32_t, kStep> highest{};
-  lowest.fill(kMax);
-  const uint32_t count = SideWordCount(gathers.first);
-  for (const uint32_t offset : gathers.side_offsets) {
-    for (const uint32_t* words = &side_words[offset]; words != &side_words[offset] + count; words += kStep) {
-      for (int i = 0; i < kStep; ++i) {
-        const auto address = static_cast<int32_t>(words[i]);
-        lowest[i] = (address & kMax) < lowest[i] ? address & kMax : lowest[i];
-        highest[i] = address > highest[i] ? address : highest[i];
-      }
-    }
-  }
-  const bool of_blocks = gathers.first.op == isa::Op::kLoadGatheredBlocks;
-  return {std::ranges::min(lowest),
-          std::ranges::max(highest) + int64_t{of_blocks ? isa::kBlockBytes : Bytes(gathers.first.source_dtype)}};
 }
 
 // Which loads and stores have finished before each record starts. Documented: only registers and LocalMemBar order
@@ -252,6 +232,30 @@ Access AccessOf(const Instr& instr, Span bytes) {
   return {instr.site, api, isa::Space::kUb, stores ? Mode::kWrite : Mode::kRead, true, Shape(bytes)};
 }
 
+// As signed numbers, kNoAddress is below every address; without its sign it is above them. The inner loop vectorises.
+Span Footprint::Indexed::SpanIn(const isa::VectorFunction& function) const {
+  const std::span<const uint32_t> side_words = function.side_words;
+  constexpr int kStep = 8;
+  constexpr int32_t kMax = std::numeric_limits<int32_t>::max();
+  std::array<int32_t, kStep> lowest;
+  std::array<int32_t, kStep> highest{};
+  lowest.fill(kMax);
+  const uint32_t count = SideWordCount(first);
+  for (const uint32_t offset : side_offsets) {
+    for (const uint32_t* words = &side_words[offset]; words != &side_words[offset] + count; words += kStep) {
+      for (int i = 0; i < kStep; ++i) {
+        const auto address = static_cast<int32_t>(words[i]);
+        lowest[i] = (address & kMax) < lowest[i] ? address & kMax : lowest[i];
+        highest[i] = address > highest[i] ? address : highest[i];
+      }
+    }
+  }
+  const bool of_blocks = first.op == isa::Op::kLoadGatheredBlocks;
+  return {std::ranges::min(lowest),
+          std::ranges::max(highest) +
+              int64_t{of_blocks ? isa::kBlockBytes : Bytes(IsLoad(first) ? first.source_dtype : first.dtype)}};
+}
+
 Footprint::Footprint(LaneFlow& flow) {
   const std::span<const Instr> instrs = flow.instrs();
   const std::vector<Touch> touches = TouchesOf(flow);
@@ -264,11 +268,12 @@ Footprint::Footprint(LaneFlow& flow) {
   for (uint32_t index = 0; index < instrs.size(); ++index) {
     const Instr& instr = instrs[index];
     if (flow.LeavesOut(index) && flow.demanded(index, 0).any() && (instr.mode & Instr::kSkipped) == 0) {
-      const auto alike = std::ranges::find_if(gathers, [&](const Gathers& known) {
+      std::vector<Indexed>& lines = IsLoad(instr) ? gathers : scatters;
+      const auto alike = std::ranges::find_if(lines, [&](const Indexed& known) {
         return known.first.site == instr.site && known.first.op == instr.op && known.first.operand == instr.operand &&
                SideWordCount(known.first) == SideWordCount(instr);
       });
-      (alike != gathers.end() ? *alike : gathers.emplace_back(instr)).side_offsets.push_back(flow.side_offset(index));
+      (alike != lines.end() ? *alike : lines.emplace_back(instr)).side_offsets.push_back(flow.side_offset(index));
     }
     if (instr.op != isa::Op::kDiv || !IsInteger(instr.dtype)) continue;
     const Lanes demanded = flow.demanded(index, 0) | flow.demanded(index, 1);
@@ -276,7 +281,6 @@ Footprint::Footprint(LaneFlow& flow) {
   }
   approximate = flow.approximate();
   masks_stores = flow.masks_stores();
-  scatters = flow.scatters();
 }
 
 const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& function, bool exact) {
@@ -288,15 +292,15 @@ const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& 
     footprint.streams.clear();  // A library call checks the bounds of its own operands.
     for (Access& access : footprint.accesses) access.api = function.api;
   }
-  size_ +=
-      1 + footprint.accesses.size() + footprint.streams.size() + footprint.divisions.size() + footprint.gathers.size();
+  size_ += 1 + footprint.accesses.size() + footprint.streams.size() + footprint.divisions.size() +
+           footprint.gathers.size() + footprint.scatters.size();
   return footprint;
 }
 
-const Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa::VectorFunction& function) {
+Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa::VectorFunction& function) {
   Footprint& footprint = *(with_gathers_ = general);
-  for (const Footprint::Gathers& gathers : general.gathers) {
-    const Access access = AccessOf(gathers.first, SpanOf(gathers, function.side_words));
+  for (const Footprint::Indexed& gathers : general.gathers) {
+    const Access access = AccessOf(gathers.first, gathers.SpanIn(function));
     if (access.bytes.empty()) continue;
     const auto stores_there = [&](const Access& other) {
       return !IsRead(other.mode) && other.bytes.Meet(access.bytes);
@@ -311,9 +315,10 @@ const Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa:
 
 const Footprint& FootprintMemo::Of(const isa::VectorFunction& function, bool exact) {
   const Footprint& general = Find(function.digest, function, false);
-  if (!general.scatters && !(exact && general.approximate)) {
-    if (general.gathers.empty()) return general;
-    if (const Footprint* bounded = WithGathers(general, function)) return *bounded;
+  if (!(exact && general.approximate)) {
+    if (general.gathers.empty() && general.scatters.empty()) return general;
+    Footprint* const bounded = WithGathers(general, function);
+    if (bounded != nullptr && AddScatters(*bounded, function, owners_)) return *bounded;
   }
   const XXH128_hash_t hash =
       XXH3_128bits_withSeed(function.side_words.data(), function.side_words.size_bytes(), function.digest[0]);

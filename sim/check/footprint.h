@@ -37,8 +37,10 @@ struct Footprint {
     Lanes demanded;
   };
 
-  // The gathers of one line from one table, by indices that come from data.
-  struct Gathers {
+  // The accesses of one line to one table, at addresses that come from data.
+  struct Indexed {
+    Span SpanIn(const isa::VectorFunction& function) const;  // Of gathers or scatters.
+
     isa::Instr first;
     std::vector<uint32_t> side_offsets;
   };
@@ -49,10 +51,10 @@ struct Footprint {
   std::vector<Stream> streams;
   std::vector<Race> races;
   std::vector<Division> divisions;  // Of integers.
-  std::vector<Gathers> gathers;     // Which `accesses` and `streams` lack.
+  std::vector<Indexed> gathers;     // Which `accesses` and `streams` lack,
+  std::vector<Indexed> scatters;    // as they do these, and squeezed stores.
   bool approximate;                 // It may hold accesses that a given run does not make.
   bool masks_stores;                // Data decides which of its writes are made.
-  bool scatters;
   // A layout of buffers that holds every stream.
   mutable std::optional<uint64_t> fits_layout;
 };
@@ -69,10 +71,11 @@ class FootprintMemo {
   const Footprint& Find(const Key& key, const isa::VectorFunction& function, bool exact);
 
   // With each line's gathers as the span of this run's addresses. Null if a store of the function meets one.
-  const Footprint* WithGathers(const Footprint& general, const isa::VectorFunction& function);
+  Footprint* WithGathers(const Footprint& general, const isa::VectorFunction& function);
 
   std::map<Key, Footprint> footprints_;
   std::optional<Footprint> with_gathers_;
+  std::vector<uint32_t> owners_;
   size_t size_ = 0;
 };
 

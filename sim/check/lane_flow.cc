@@ -75,17 +75,15 @@ LaneFlow::LaneFlow(const isa::VectorFunction& function, bool exact)
     const bool continues = index > 0 && instrs_[index - 1].op == Op::kMoreSources && from_data_.back();
     from_data_.push_back(IsLoad(instr) || instr.op == Op::kMoveMask || continues || is_data(0) || is_data(1) ||
                          is_data(2) || is_data(Instr::kMask));
-    if (!IsStore(instr)) continue;
-    masks_stores_ |= is_data(Instr::kMask);
-    scatters_ |= instr.op == Op::kStoreSqueezed || (IsIndexed(instr) && (is_data(1) || is_data(Instr::kMask)));
+    masks_stores_ |= IsStore(instr) && is_data(Instr::kMask);
   }
-  exact_ |= scatters_;
 
   for (uint32_t index = count; index-- > 0;) {
     for (const int which : {0, 1}) {
       Lanes& demand = demanded_[isa::ResultOf(index, which)];
       if (IsStore(instrs_[index]) && (which == 0 || instrs_[index].op == Op::kStoreInterleaved)) {
         for (const Transfer& part : Transfers(index, which, Lanes::All())) demand |= part.LanesOf(part.bytes);
+        if (LeavesOut(index)) demand = Enabled(MaskIn(index, Instr::kMask).set, MaskPitch(instrs_[index]));
       }
       if (!demand.any()) continue;
       for (const Link& link : Links(index, which)) demanded_[link.source] |= link.Backwards(demand);
@@ -130,8 +128,11 @@ LaneFlow::Mask LaneFlow::MaskIn(uint32_t index, int slot) {
 // Loads and stores.
 
 bool LaneFlow::LeavesOut(uint32_t index) {
-  return IsLoad(instrs_[index]) && IsIndexed(instrs_[index]) &&
-         !(IsKnown(Source(index, 0)) && IsKnown(Source(index, Instr::kMask)));
+  const Instr& instr = instrs_[index];
+  if (instr.op != Op::kStoreSqueezed)
+    return IsIndexed(instr) && !(IsKnown(Source(index, IsLoad(instr) ? 0 : 1)) && IsKnown(Source(index, Instr::kMask)));
+  approximate_ |= !exact_;
+  return !exact_;
 }
 
 std::span<const Transfer> LaneFlow::Transfers(uint32_t index, int which, const Lanes& lanes) {
@@ -304,8 +305,8 @@ void LaneFlow::LinkPermutation(uint32_t index, int which) {
       });
     case Op::kSqueeze: {
       Add(index, Instr::kMask, Lanes::InEach(size, 0, 1), Lanes::All());
-      if (!IsKnown(Source(index, Instr::kMask))) break;
       const Lanes kept = mask();
+      if (!IsKnown(Source(index, Instr::kMask))) return Add(index, 0, kept, Lanes::All());
       for (int from = kept.Next(0), to = 0; from < Lanes::kCount; from = kept.Next(from + size), to += size) {
         AddMove(index, 0, from, to, size);
       }

@@ -99,16 +99,15 @@ struct Transfer {
 class LaneFlow {
  public:
   // A mask or an index that is computed from data differs between runs of one function. With `exact` it is taken from
-  // this run. Otherwise such a mask is assumed to enable any lane, and such a gather is left out; the flow then holds
-  // for every run, unless it `scatters`.
+  // this run. Otherwise such a mask is assumed to enable any lane, and an access whose addresses data decides is left
+  // out; the flow then holds for every run.
   LaneFlow(const isa::VectorFunction& function, bool exact);
 
   std::span<const isa::Instr> instrs() const { return instrs_; }
   // Whether the assumption was made.
   bool approximate() const { return approximate_; }
-  // Whether data decides which lanes a store writes, and whether it decides where they go.
+  // Whether data decides which lanes a store writes.
   bool masks_stores() const { return masks_stores_; }
-  bool scatters() const { return scatters_; }
   bool LeavesOut(uint32_t index);
 
   // The bytes of a result on which something stored depends.
@@ -153,7 +152,6 @@ class LaneFlow {
   bool exact_;
   bool approximate_ = false;
   bool masks_stores_ = false;
-  bool scatters_ = false;
   std::vector<uint32_t> side_offsets_;
   std::vector<bool> from_data_;  // By record.
   std::vector<Lanes> demanded_;  // By ValueId.
