@@ -24,9 +24,15 @@ reg::Call On(const Value& value, Op op, uint8_t mode = 0) {
 Value Lanewise(Op op, const Value& a, const Value* b, const uint64_t* scalar = nullptr, const Value* old = nullptr) {
   Value result = Result(a);
   const void* const second = b != nullptr ? static_cast<const void*>(b->reg.bytes) : scalar;
-  lanes::Compute(op, a.dtype, reg::RunningMode(), result.reg.bytes, a.reg.bytes, second,
-                 old != nullptr ? old->reg.bytes : nullptr, kVectorBytes >> std::countr_zero<unsigned>(Bytes(a.dtype)),
-                 scalar != nullptr ? lanes::kScalarB : 0);
+  const void* const third = old != nullptr ? old->reg.bytes : nullptr;
+  const unsigned scalars = scalar != nullptr ? lanes::kScalarB : 0;
+  const lanes::Loop loop = lanes::loops[static_cast<int>(op)][static_cast<int>(a.dtype)];
+  if (loop != nullptr && lanes::IsPlain(op, a.dtype, reg::RunningMode())) {
+    loop(result.reg.bytes, a.reg.bytes, second, third, kVectorBytes, scalars);
+  } else {
+    lanes::Compute(op, a.dtype, reg::RunningMode(), result.reg.bytes, a.reg.bytes, second, third,
+                   kVectorBytes / Bytes(a.dtype), scalars);
+  }
   result.reg.id =
       On(a, op, scalar != nullptr ? Instr::kScalar : 0)
           .Record(scalar != nullptr ? reg::Folded(*scalar) : 0, a.reg.id, b != nullptr ? b->reg.id : kNoValue,
@@ -40,6 +46,13 @@ Value Converted(Op op, const Value& a, DType to, Rounding rounding) {
                            result.reg.bytes, a.reg.bytes, 0);
   result.reg.id = a.owner->Instruction(op, to, a.dtype).Record(0, a.reg.id, kNoValue, kNoValue, a.owner->all().id);
   return result;
+}
+
+void SelectInto(Value& result, const Mask& mask, const Value& yes, const Value& no) {
+  const int size = Bytes(yes.dtype);
+  mask.IsFull(size) ? lanes::CopyRegister(result.reg.bytes, yes.reg.bytes)
+                    : lanes::BlendRegister(size, result.reg.bytes, mask.bits(), yes.reg.bytes, no.reg.bytes);
+  result.reg.id = On(yes, Op::kSelect).Record(0, yes.reg.id, no.reg.id, kNoValue, mask.id);
 }
 
 Value VectorOf(Term term, const Value& like) {
@@ -56,7 +69,20 @@ DType LaneFor(DType element, int least_bytes) {
 
 // ---- Values
 
-Value Value::As(DType other) const { return {owner, other, reg}; }
+Value& Value::operator=(const Value& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+  owner = other.owner;
+  dtype = other.dtype;
+  reg.id = other.reg.id;
+  lanes::CopyRegister(reg.bytes, other.reg.bytes);
+  return *this;
+}
+
+Value Value::As(DType other) const {
+  Value result = *this;
+  result.dtype = other;
+  return result;
+}
+
 Value Value::Constant(double number) const { return owner->Constant(number, dtype); }
 
 // An element that is narrower than its lane sits in the lane's low bytes.
@@ -100,10 +126,9 @@ Truth Combine(Op op, const Truth& a, const Truth& b) {
 }
 
 Value Where(const Truth& condition, const Value& yes, Term no) {
-  if (no.value == nullptr) return Where(condition, yes, yes.Constant(no.number));
   Value result = Result(yes);
-  lanes::BlendRegister(Bytes(yes.dtype), result.reg.bytes, condition.mask.bits(), yes.reg.bytes, no.value->reg.bytes);
-  result.reg.id = On(yes, Op::kSelect).Record(0, yes.reg.id, no.value->reg.id, kNoValue, condition.mask.id);
+  no.value != nullptr ? SelectInto(result, condition.mask, yes, *no.value)
+                      : SelectInto(result, condition.mask, yes, yes.Constant(no.number));
   return result;
 }
 Value Where(const Truth& condition, double yes, const Value& no) { return Where(condition, no.Constant(yes), no); }
@@ -144,7 +169,9 @@ Value IdentityOf(Expansion& e, Op op) {
 
 Total::Total(Expansion& expansion, Op op) : op_(op), partial_(IdentityOf(expansion, op)) {}
 
-void Total::Take(const Value& value) { partial_ = Where(value.owner->active(), Apply(op_, partial_, value), partial_); }
+void Total::Take(const Value& value) {
+  SelectInto(partial_, value.owner->active(), Apply(op_, partial_, value), partial_);
+}
 
 Value Total::Overall() const {
   Value total = partial_;
@@ -177,7 +204,7 @@ bool Expansion::Loop::operator!=(bool) {
 
 void Expansion::Activate(int64_t count) {
   active_count_ = std::clamp<int64_t>(count, 0, lane_count());
-  active_ = reg::FirstLanes(active_count_, Bytes(lane_));
+  active_ = active_count_ == lane_count() ? every_lane_ : reg::FirstLanes(active_count_, Bytes(lane_));
   active_.id = Instruction(Op::kUpdateMask, BitsFor(lane_), BitsFor(lane_), 1).Record(active_count_);
 }
 
@@ -225,19 +252,24 @@ std::byte* Expansion::Touch(const Operand& operand, int64_t first, int64_t count
 Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
   const DType bits = BitsFor(lane_);
   const DType element = BitsFor(from.dtype);
-  if (from.kind == Operand::Kind::kScalar) return Splat(from.bits, bits);
+  Value result{this, bits};  // The only one returned, so that it is never copied.
+  if (from.kind == Operand::Kind::kScalar) {
+    result = Splat(from.bits, bits);
+    return result;
+  }
   if (from.kind == Operand::Kind::kElement) first = step = 0;
   const std::byte* const at = Note(from, first, step, active_count_, false);
   const int skew = static_cast<int>(reg::UbOffset(at) % kBlockBytes);
-  Value result{this, bits};
   if (step == 0) {
     reg::Load(Instruction(Op::kLoad, element, element, static_cast<uint8_t>(Distribution::kBroadcast)), result.reg, at);
-    return element == bits ? result : result & static_cast<double>(NumberBits(element, -1));
-  }
-  if (step != 1) {
+    if (element != bits) result = result & static_cast<double>(NumberBits(element, -1));
+  } else if (step != 1) {
     const Value indices = Offsets(step, skew / Bytes(element));
     reg::LoadGathered(Instruction(Op::kLoadGathered, bits, element), &result.reg, at - skew, {indices.reg, Bytes(bits)},
                       active_);
+  } else if (skew == 0 && bits == DType::kU32 && (element == bits || element == DType::kU16)) {
+    (element == bits ? reg::Load<DType::kU32, DType::kU32, 0> : reg::Load<DType::kU32, DType::kU16, 0>)(result.reg, at,
+                                                                                                        call.site);
   } else if (skew == 0 && Bytes(bits) <= 4 * Bytes(element)) {
     reg::Load(Instruction(Op::kLoad, bits, element), result.reg, at);
   } else {
@@ -253,7 +285,10 @@ Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
 
 Value Expansion::Load(const Operand& from, int64_t first, int64_t step) {
   const bool extended = from.dtype == DType::kBool || IsUnsigned(from.dtype);
-  return LoadBits(from, first, step).As(extended ? BitsFor(lane_) : from.dtype).To(lane_);
+  Value value = LoadBits(from, first, step);
+  if (!extended) value.dtype = from.dtype;
+  if (value.dtype != lane_) value = value.To(lane_);
+  return value;
 }
 
 void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, int64_t step) {
@@ -265,6 +300,9 @@ void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, 
     const Value indices = Offsets(step, skew / Bytes(element));
     reg::StoreScattered(Instruction(Op::kStoreScattered, element, bits), at - skew, &value.reg,
                         {indices.reg, Bytes(bits)}, active_);
+  } else if (skew == 0 && bits == DType::kU32 && (element == bits || element == DType::kU16)) {
+    (element == bits ? reg::Store<DType::kU32, DType::kU32, 0>
+                     : reg::Store<DType::kU16, DType::kU32, 0>)(at, &value.reg, active_, call.site);
   } else if (skew == 0 && Bytes(bits) <= 4 * Bytes(element)) {
     reg::Store(Instruction(Op::kStore, element, bits), at, &value.reg, active_);
   } else {
@@ -281,7 +319,8 @@ void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, 
 
 // Integers keep their low bits.
 void Expansion::Store(const Operand& to, int64_t first, const Value& value, int64_t step, Rounding rounding) {
-  StoreBits(to, first, IsFloat(to.dtype) || IsFloat(value.dtype) ? value.To(to.dtype, rounding) : value, step);
+  const bool converts = to.dtype != value.dtype && (IsFloat(to.dtype) || IsFloat(value.dtype));
+  converts ? StoreBits(to, first, value.To(to.dtype, rounding), step) : StoreBits(to, first, value, step);
 }
 
 void Expansion::Put(const Operand& to, int64_t first, const Value& value, int64_t count) {
@@ -327,7 +366,11 @@ void Expansion::Copy(const Operand& to, int64_t to_first, const Operand& from, i
 // ---- Beginning and ending
 
 Expansion::Expansion(Call call, DType lane)
-    : Checks(call), lane_(lane), all_(MaskBits::All()), active_count_(lane_count()) {
+    : Checks(call),
+      lane_(lane),
+      all_(MaskBits::All()),
+      every_lane_(reg::FirstLanes(lane_count(), Bytes(lane))),
+      active_count_(lane_count()) {
   if (core.function_depth != 0) NotModelled((std::string(call.api) + " inside a vector function").c_str(), call.site);
   scope_.emplace(call.site, call.api);
   all_.id = Instruction(Op::kCreateMask, DType::kU8, DType::kU8, 1).Record(kVectorBytes);

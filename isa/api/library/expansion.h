@@ -20,6 +20,11 @@ using lanes::Rounding;
 class Expansion;
 
 struct Value {
+  Value(Expansion* of, DType lanes) : owner(of), dtype(lanes) {}
+  // The compiler's own copy of so many bytes takes longer than most instructions.
+  Value(const Value& other) { *this = other; }
+  Value& operator=(const Value& other);
+
   // The same bits.
   Value As(DType other) const;
   Value To(DType other, Rounding rounding = Rounding::kRint) const;
@@ -144,9 +149,9 @@ class Expansion : public Checks {
     return {call.site, op, dtype, source_dtype, mode};
   }
   DType lane() const { return lane_; }
-  int64_t lane_count() const { return kVectorBytes / Bytes(lane_); }
+  int64_t lane_count() const { return kVectorBytes >> __builtin_ctz(Bytes(lane_)); }
   const Mask& all() const { return all_; }
-  Truth active() { return {this, active_}; }
+  const Mask& active() const { return active_; }
 
  private:
   struct Reach {
@@ -165,6 +170,7 @@ class Expansion : public Checks {
   std::optional<VectorScope> scope_;
   Mask all_;
   Mask active_;
+  Mask every_lane_;
   int64_t active_count_;
   std::vector<Reach> reaches_;
   std::vector<Pass> passes_;

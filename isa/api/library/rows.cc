@@ -249,8 +249,9 @@ void RunNorm(Call call, const Norm& n) {
   const bool centred = n.moments != Norm::Moments::kAboutZero;
   for (const int64_t row : e.Times(n.rows.count)) {
     const auto load = [&](int64_t j) {
-      const Value x = e.Load(n.src, At(n.rows, row, j));
-      return Exists(n.residual) ? x * n.alpha + e.Load(n.residual, At(n.rows, row, j)) : x;
+      Value x = e.Load(n.src, At(n.rows, row, j));
+      if (Exists(n.residual)) x = x * n.alpha + e.Load(n.residual, At(n.rows, row, j));
+      return x;
     };
     const Value mean = given ? e.Load(n.mean, row, 0) : centred ? MeanAcross(e, n.rows, load) : e.Constant(0);
     const auto deviation = [&](int64_t j) { return centred ? load(j) - mean : load(j); };
