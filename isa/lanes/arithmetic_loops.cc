@@ -1,4 +1,4 @@
-// One SIMD loop for each dtype of each row of isa/ops/arithmetic.def, and those that compare and fold lanes.
+// One SIMD loop for each dtype of each row of isa/ops/arithmetic.def, and those that compare lanes.
 #include "isa/lanes/targets.h"
 
 #include <cmath>
@@ -60,14 +60,6 @@ void InstallRow(std::index_sequence<dtype...>) {
   std::memcpy(loops[Index(op)], kRow, sizeof(kRow));
 }
 
-template <class Format, Op op>
-void Halve(void* dst, const void* src, size_t bytes) {
-  for (size_t done = 0; done < bytes; done += Format::kBytes) {
-    const auto [even, odd] = LoadPairs<Format>(static_cast<const std::byte*>(src) + 2 * done);
-    Format::Store(Row<op>()(Format(), even, odd, odd), static_cast<std::byte*>(dst) + done);
-  }
-}
-
 template <class Format>
 void CompareLoop(void* mask, const void* a, const void* b, size_t count, unsigned scalars, bool less, bool equal,
                  uint64_t flip) {
@@ -82,29 +74,37 @@ void CompareLoop(void* mask, const void* a, const void* b, size_t count, unsigne
     for (size_t lane = 0; lane < kGranule; lane += hn::MaxLanes(d)) {
       const auto x = first.Next();
       const auto y = second.Next();
-      uint64_t bits = 0;
-      hn::StoreMaskBits(d, hn::Or(hn::And(hn::Lt(x, y), if_less), hn::And(hn::Eq(x, y), if_equal)),
-                        reinterpret_cast<uint8_t*>(&bits));
-      word ^= bits << lane;
+      word ^= BitsOfMask(d, hn::Or(hn::And(hn::Lt(x, y), if_less), hn::And(hn::Eq(x, y), if_equal))) << lane;
     }
     std::memcpy(static_cast<std::byte*>(mask) + done / 8, &word, sizeof(word));
   }
 }
 
-template <DType dtype>
-void InstallFolds() {
-  using Format = decltype(FormatOf<dtype>());
-  if constexpr (Info(Op::kCompare).dtypes.Has(dtype)) primitives.compare[Index(dtype)] = CompareLoop<Format>;
-  if constexpr (Info(Op::kReduceSum).dtypes.Has(dtype)) {
-    primitives.halve[static_cast<int>(Fold::kSum)][Index(dtype)] = Halve<Format, Op::kAdd>;
-    primitives.halve[static_cast<int>(Fold::kMax)][Index(dtype)] = Halve<Format, Op::kMax>;
-    primitives.halve[static_cast<int>(Fold::kMin)][Index(dtype)] = Halve<Format, Op::kMin>;
-  }
+template <DType... dtype>
+void InstallCompareLoops() {
+  ((primitives.compare[Index(dtype)] = CompareLoop<decltype(FormatOf<dtype>())>), ...);
 }
 
-template <DType... dtype>
-void InstallEachFold() {
-  (InstallFolds<dtype>(), ...);
+void CarryLoop(bool subtract, void* dst, void* carry_out, const void* a, const void* b, const void* carry_in,
+               size_t count) {
+  const hn::ScalableTag<uint32_t> d;
+  const auto flip = hn::Set(d, subtract ? ~0U : 0U);
+  for (size_t done = 0; done < count; done += kGranule) {
+    uint64_t in = subtract ? ~uint64_t{0} : 0;
+    uint64_t out = 0;
+    if (carry_in != nullptr) std::memcpy(&in, static_cast<const std::byte*>(carry_in) + done / 8, sizeof(in));
+    for (size_t lane = 0; lane < kGranule; lane += hn::MaxLanes(d)) {
+      const auto x = Read(d, static_cast<const uint32_t*>(a) + done + lane);
+      const auto y = hn::Xor(Read(d, static_cast<const uint32_t*>(b) + done + lane), flip);
+      uint64_t bits = in >> lane;
+      const auto sum =
+          hn::Sub(hn::Add(x, y), hn::VecFromMask(d, hn::LoadMaskBits(d, reinterpret_cast<uint8_t*>(&bits))));
+      const auto carries = Signed(hn::Or(hn::And(x, y), hn::AndNot(sum, hn::Or(x, y))));
+      Write(sum, static_cast<uint32_t*>(dst) + done + lane);
+      out |= BitsOfMask(hn::RebindToSigned<decltype(d)>(), hn::MaskFromVec(hn::BroadcastSignBit(carries))) << lane;
+    }
+    std::memcpy(static_cast<std::byte*>(carry_out) + done / 8, &out, sizeof(out));
+  }
 }
 
 // On the bits of float16: infinity becomes the largest finite number, and NaN zero.
@@ -156,7 +156,8 @@ void InstallArithmeticLoops() {
 #include "isa/ops/arithmetic.def"
 #undef AICSIM_OP
   using enum DType;
-  InstallEachFold<kS8, kU8, kS16, kU16, kS32, kU32, kS64, kU64, kF16, kBF16, kF32, kF64>();
+  InstallCompareLoops<kS8, kU8, kS16, kU16, kS32, kU32, kS64, kU64, kF16, kBF16, kF32, kF64>();
+  primitives.add_with_carry = CarryLoop;
   primitives.saturate_half = Map<Integers<int16_t>, SaturateHalf, 1>;
   primitives.flush_float = Map<Reals<kF32>, FlushFloat, 1>;
   primitives.hash[0] = Map<Integers<uint16_t, uint32_t>, Hash, 3>;

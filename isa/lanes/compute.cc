@@ -28,6 +28,7 @@ void UseTarget(Target target) {
   InstallArithmetic(target);
   InstallConversions(target);
   InstallMovement(target);
+  InstallReductions(target);
   InstallRegisterLoops(target);
 }
 
@@ -161,9 +162,17 @@ void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t 
   int32_t start = 0;
   const auto part = [&](size_t n, void* out) {
     Scratch indices;
-    Compute(Op::kAdd, DType::kS32, {}, indices, &start, kIndices.data(), nullptr, n, kScalarA);
-    Convert({dtype, DType::kS32}, out, indices, n);
-    Compute(Op::kAdd, dtype, wrapping, out, first, out, nullptr, n, kScalarA);
+    const void* words = kIndices.data();
+    if (start != 0) {
+      Compute(Op::kAdd, DType::kS32, {}, indices, &start, words, nullptr, n, kScalarA);
+      words = indices;
+    }
+    if (IsInteger(dtype) && Bytes(dtype) < 4) {
+      Pick(Bytes(dtype), 4 / Bytes(dtype), 0, out, words, n);
+    } else if (dtype != DType::kS32) {
+      Convert({dtype, DType::kS32}, out, words, n);
+    }
+    Compute(Op::kAdd, dtype, wrapping, out, first, dtype == DType::kS32 ? words : out, nullptr, n, kScalarA);
     start += kChunk;
   };
   InChunks(count, part, Stream(dst, Bits(dtype)));
@@ -171,26 +180,11 @@ void Arange(DType dtype, const Mode& mode, void* dst, const void* first, size_t 
 
 void AddWithCarry(bool subtract, void* dst, void* carry_out, const void* a, const void* b, const void* carry_in,
                   size_t count) {
-  constexpr DType kWord = DType::kU32;
-  const auto part = [&](size_t n, void* out, void* out_mask, const void* x, const void* y, const void* in_mask) {
-    const uint32_t one = 1;
-    const uint32_t without_mask = subtract ? 1 : 0;
-    Scratch carry;
-    Scratch sum;
-    Scratch wrapped[2];
-    if (in_mask != nullptr) {
-      Select(4, carry, in_mask, &one, nullptr, n, kScalarA);
-    } else {
-      Fill(4, carry, &without_mask, n);
-    }
-    Compute(subtract ? Op::kNot : Op::kMove, kWord, {}, sum, y, nullptr, nullptr, n);
-    Compute(Op::kAdd, kWord, {}, sum, sum, x, nullptr, n);
-    Compare(Relation::kLt, kWord, wrapped[0], sum, x, n);
-    Compute(Op::kAdd, kWord, {}, out, sum, carry, nullptr, n);
-    Compare(Relation::kLt, kWord, wrapped[1], out, sum, n);
-    Compute(Op::kOr, DType::kU8, {}, out_mask, wrapped[0], wrapped[1], nullptr, (n + 7) / 8);
+  const auto whole = [=](size_t n, void* out, void* out_mask, void* x, void* y, void* in_mask) {
+    primitives.add_with_carry(subtract, out, out_mask, x, y, in_mask, n);
   };
-  InChunks(count, part, Stream(dst, 32), Stream(carry_out, 1), Stream(a, 32), Stream(b, 32), Stream(carry_in, 1));
+  InGranules<2>(count, kGranule, whole, Stream(dst, 32), Stream(carry_out, 1), Stream(a, 32), Stream(b, 32),
+                Stream(carry_in, 1));
 }
 
 void Compare(Relation relation, DType dtype, void* mask, const void* a, const void* b, size_t count, unsigned scalars) {
@@ -213,21 +207,21 @@ bool FindZeros(int element_bytes, void* mask, const void* src, size_t count) {
   const uint64_t zero = 0;
   Compare(Relation::kEq, UnsignedOfSize(element_bytes), mask, src, &zero, count, kScalarB);
   const auto* bytes = static_cast<const uint8_t*>(mask);
-  return std::any_of(bytes, bytes + (count + 7) / 8, [](uint8_t byte) { return byte != 0; });
+  return count != 0 && (bytes[0] != 0 || std::memcmp(bytes, bytes + 1, (count - 1) / 8) != 0);
 }
 
 size_t FirstIndex(DType dtype, const void* src, size_t count, const void* value) {
-  uint8_t is_nan = 0;
-  if (IsFloat(dtype)) Compare(Relation::kNe, dtype, &is_nan, value, value, 1);
+  const int size = Bytes(dtype);
+  const bool is_nan = IsFloat(dtype) && [&] {
+    uint64_t bits = 0;
+    size == 2 ? std::memcpy(&bits, value, 2) : std::memcpy(&bits, value, 4);
+    return (bits & LayoutOf(dtype).nan) > LayoutOf(dtype).overflow;
+  }();
+  if (!is_nan) return primitives.find[SizeIndex(size)](src, count, value);
   for (size_t done = 0; done < count; done += kGranule) {
     const void* part = Stream(src, Bits(dtype)).After(done);
-    const size_t n = std::min(kGranule, count - done);
     uint64_t found = 0;
-    if (is_nan != 0) {
-      Compare(Relation::kNe, dtype, &found, part, part, n);
-    } else {
-      Compare(Relation::kEq, UnsignedOfSize(Bytes(dtype)), &found, part, value, n, kScalarB);
-    }
+    Compare(Relation::kNe, dtype, &found, part, part, std::min(kGranule, count - done));
     if (found != 0) return done + std::countr_zero(found);
   }
   return 0;
@@ -238,7 +232,11 @@ void Reduce(Op op, DType dtype, const Mode& mode, void* dst, const void* src, si
   if (halve == nullptr) Unsupported(op, dtype);
   const size_t size = Bytes(dtype);
   auto* out = static_cast<std::byte*>(dst);
-  if (group > kChunk) {
+  const bool saturates = dtype == DType::kF16 && mode.SaturatesHalf();
+  const auto fold_registers = primitives.fold_registers[static_cast<int>(FoldOf(op))][Index(dtype)];
+  if (group * size == kRegisterBytes && !saturates && fold_registers != nullptr)
+    return fold_registers(dst, src, count * size / kRegisterBytes);
+  if (group * size > kRegisterBytes) {
     for (size_t done = 0; done < count; done += group, out += size) {
       std::byte halves[16];
       Reduce(op, dtype, mode, halves, Stream(src, Bits(dtype)).After(done), group, group / 2);
@@ -246,15 +244,13 @@ void Reduce(Op op, DType dtype, const Mode& mode, void* dst, const void* src, si
     }
     return;
   }
-  const bool saturates = dtype == DType::kF16 && mode.SaturatesHalf();
   const auto part = [&](size_t n, const void* in) {
     Scratch level;
-    if (n * size % (2 * kLoopBytes) != 0 || group == 1) {
-      std::memset(level, 0, sizeof(level));
-      in = std::memcpy(level, in, n * size);
-    } else {
-      std::memset(level, 0, 2 * kLoopBytes);
-    }
+    // A level is read in whole steps of the loop, so zeros follow it.
+    const bool ragged = n * size % (2 * kLoopBytes) != 0 || group == 1;
+    const size_t end = std::min(ragged ? n * size : 0, sizeof(level) - 2 * kLoopBytes);
+    std::memset(level.bytes + end, 0, 2 * kLoopBytes);
+    if (ragged) in = std::memcpy(level, in, n * size);
     for (size_t width = group; width > 1; width /= 2, in = level) {
       n /= 2;
       halve(level, in, n * size);

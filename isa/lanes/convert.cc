@@ -10,8 +10,6 @@ namespace {
 
 using enum DType;
 
-constexpr size_t kRegisterBytes = 256;
-
 // Fills in what the chip does whatever it is asked.
 Conversion Settled(Conversion conversion) {
   const DType to = conversion.to;

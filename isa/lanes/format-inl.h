@@ -74,6 +74,19 @@ HWY_INLINE auto Resized(V v) {
   }
 }
 
+// One bit a lane. Highway's own way for 16-bit lanes uses an instruction that takes some hosts hundreds of cycles.
+template <class D, class M>
+HWY_INLINE uint64_t BitsOfMask(D d, M mask) {
+  uint64_t bits = 0;
+  if constexpr (sizeof(hn::TFromD<D>) == 2) {
+    const hn::Rebind<int8_t, D> bytes;
+    bits = BitsOfMask(bytes, hn::MaskFromVec(hn::DemoteTo(bytes, Signed(hn::VecFromMask(d, mask)))));
+  } else {
+    hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&bits));
+  }
+  return bits;
+}
+
 // For what no SIMD instruction does: applies a scalar function lane by lane.
 template <class Result, class Function, class... V>
 HWY_INLINE auto PerLane(Function function, V... sources) {

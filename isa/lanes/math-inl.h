@@ -142,6 +142,11 @@ HWY_INLINE V Fused(Format, V a, V b, V c) {
     return Fma(a, b, c);
   } else {
     const V sum = Fma(a, b, c);
+    // Its first rounding matters only at a midpoint of the narrower format, whose subnormals have theirs elsewhere.
+    const auto dropped = hn::ShiftLeft<std::is_same_v<Format, Reals<DType::kF16>> ? 19 : 16>(Signed(sum));
+    const auto midway = hn::RebindMask(Tag<V>(), hn::Eq(dropped, Signed(Constant<V>(-0.0))));
+    const auto tiny = hn::Lt(hn::Abs(sum), Constant<V>(2 * Format::kLeastNormal));
+    if (HWY_LIKELY(hn::AllFalse(Tag<V>(), hn::Or(midway, tiny)))) return sum;
     return RoundedToOdd(sum, ErrorOfSum(Product(a, b), c, sum));  // A product of 16-bit floats is exact.
   }
 }
@@ -243,6 +248,10 @@ HWY_INLINE ComplexLanes Flush(ComplexLanes a, float least_normal) {
 template <class V>
 HWY_INLINE V NarrowQuotient(V a, V b) {
   using F = decltype(Floating(a));
+  if constexpr (sizeof(Lane<V>) == 4) {
+    const V whole = hn::ConvertTo(Tag<V>(), Ratio(hn::ConvertTo(Tag<F>(), a), hn::ConvertTo(Tag<F>(), b)));
+    return hn::Or(whole, hn::VecFromMask(Tag<V>(), hn::Eq(b, Constant<V>(0))));
+  }
   const F shifter = Constant<F>(kShifter<F>);
   const F exact = hn::Abs(Ratio(hn::Sub(Floating(hn::Add(a, Signed(shifter))), shifter),
                                 hn::Sub(Floating(hn::Add(b, Signed(shifter))), shifter)));

@@ -1,4 +1,4 @@
-// The SIMD loops that only move bits: selection under a mask, interleaving, widening and narrowing.
+// The SIMD loops that only move bits: selection under a mask, interleaving, widening, narrowing and ordering.
 #include "isa/lanes/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -29,9 +29,14 @@ void SelectLoop(void* dst, const void* mask, const void* a, const void* b, size_
   }
 }
 
+// Wider vectors shuffle only within 16 bytes, and then cost more to put in order than they save.
+template <class T>
+using Block = hn::CappedTag<T, 16 / sizeof(T)>;
+
 template <class T>
 void InterleaveLoop(void* dst, const void* even, const void* odd, size_t pairs) {
-  const hn::ScalableTag<T> d;
+  const Block<T> d;
+#pragma GCC unroll 2
   for (size_t i = 0; i < pairs; i += hn::MaxLanes(d)) {
     hn::StoreInterleaved2(Read(d, static_cast<const T*>(even) + i), Read(d, static_cast<const T*>(odd) + i), d,
                           static_cast<T*>(dst) + 2 * i);
@@ -40,11 +45,91 @@ void InterleaveLoop(void* dst, const void* even, const void* odd, size_t pairs) 
 
 template <class T>
 void DeinterleaveLoop(void* even, void* odd, const void* src, size_t pairs) {
-  for (size_t i = 0; i < pairs; i += hn::MaxLanes(hn::ScalableTag<T>())) {
-    const auto [first, second] = LoadPairs<Integers<T>>(static_cast<const T*>(src) + 2 * i);
+  const Block<T> d;
+  for (size_t i = 0; i < pairs; i += hn::MaxLanes(d)) {
+    auto first = hn::Zero(d);
+    auto second = first;
+    hn::LoadInterleaved2(d, static_cast<const T*>(src) + 2 * i, first, second);
     if (even != nullptr) Write(first, static_cast<T*>(even) + i);
     if (odd != nullptr) Write(second, static_cast<T*>(odd) + i);
   }
+}
+
+// By a table of byte shuffles: Highway 1.0's own Compress rebuilds its tables in every call.
+template <class T>
+size_t CompressLoop(void* dst, const void* mask, const void* src, size_t count) {
+  constexpr size_t kLanes = std::min<size_t>(hn::MaxLanes(Block<T>()), 8);
+  static constexpr auto kShuffles = [] {
+    std::array<std::array<uint8_t, kLanes * sizeof(T)>, 1 << kLanes> shuffles{};
+    for (size_t bits = 0; bits < shuffles.size(); ++bits) {
+      for (size_t byte = 0, kept = 0; byte < kLanes * sizeof(T); ++byte) {
+        if ((bits >> byte / sizeof(T) & 1) != 0) shuffles[bits][kept++] = byte;
+      }
+    }
+    return shuffles;
+  }();
+  const hn::CappedTag<T, kLanes> d;
+  size_t kept = 0;
+  for (size_t done = 0; done < count; done += kGranule) {
+    uint64_t word;
+    std::memcpy(&word, static_cast<const std::byte*>(mask) + done / 8, sizeof(word));
+    for (size_t lane = 0; lane < kGranule; lane += kLanes, word >>= kLanes) {
+      const size_t bits = word % kShuffles.size();
+      Write(hn::TableLookupBytes(Read(d, static_cast<const T*>(src) + done + lane), Read(d, &kShuffles[bits])),
+            static_cast<T*>(dst) + kept);
+      kept += std::popcount(bits);
+    }
+  }
+  return kept;
+}
+
+// A score's place is the number of higher ones, and of equal ones before it.
+void RankLoop(int32_t* places, const uint32_t* scores) {
+  const hn::CappedTag<int32_t, kRanked> d;
+  int32_t keys[kRanked];
+  for (size_t i = 0; i < kRanked; i += hn::MaxLanes(d)) {
+    const auto bits = Read(d, scores + i);
+    const auto sign = hn::BroadcastSignBit(bits);
+    Write(hn::Sub(hn::Xor(hn::And(bits, hn::Set(d, INT32_MAX)), sign), sign), keys + i);
+  }
+  constexpr auto kLanes = static_cast<int32_t>(hn::MaxLanes(d));
+  for (int32_t first = 0; first < int32_t{kRanked}; first += kLanes) {
+    const auto own = Read(d, keys + first);
+    auto place = hn::Zero(d);
+    const auto count = [&](int32_t other, auto bar) HWY_ATTR {
+      place = hn::Sub(place, hn::VecFromMask(d, hn::Gt(hn::Set(d, keys[other]), bar)));
+    };
+    for (int32_t other = 0; other < first; ++other) count(other, hn::Sub(own, hn::Set(d, 1)));
+#pragma GCC unroll 8
+    for (int32_t lane = 0; lane < kLanes; ++lane)
+      count(first + lane, hn::Add(own, hn::VecFromMask(d, hn::Not(hn::FirstN(d, lane + 1)))));
+    for (int32_t other = first + kLanes; other < int32_t{kRanked}; ++other) count(other, own);
+    Write(place, places + first);
+  }
+}
+
+void IncludeLoop(OffsetRange& range, const void* offsets, size_t count, uint32_t base) {
+  const hn::ScalableTag<int32_t> d;
+  auto lowest = hn::Set(d, range.lowest);
+  auto highest = hn::Set(d, range.highest);
+  auto all_bits = hn::Zero(d);
+  const auto include = [&](auto offset) HWY_ATTR {
+    const auto sum = Signed(hn::Add(Unsigned(offset), Unsigned(hn::Set(d, static_cast<int32_t>(base)))));
+    lowest = hn::Min(lowest, sum);
+    highest = hn::Max(highest, sum);
+    all_bits = hn::Or(all_bits, sum);
+  };
+  size_t i = 0;
+  for (; i + hn::MaxLanes(d) <= count; i += hn::MaxLanes(d)) include(Read(d, static_cast<const int32_t*>(offsets) + i));
+  for (int32_t offset = 0; i < count; ++i) {
+    std::memcpy(&offset, static_cast<const int32_t*>(offsets) + i, sizeof(offset));
+    include(hn::Set(d, offset));
+  }
+  range.lowest = hn::GetLane(hn::MinOfLanes(d, lowest));
+  range.highest = hn::GetLane(hn::MaxOfLanes(d, highest));
+  uint32_t words[hn::MaxLanes(d)];
+  Write(all_bits, words);
+  for (const uint32_t word : words) range.all_bits |= word;
 }
 
 template <class Narrow, class Wide>
@@ -87,6 +172,7 @@ template <class T, class... Wider>
 void InstallSize() {
   constexpr int kSize = SizeIndex(sizeof(T));
   primitives.select[kSize] = SelectLoop<T>;
+  primitives.compress[kSize] = CompressLoop<T>;
   primitives.interleave[kSize] = InterleaveLoop<T>;
   primitives.deinterleave[kSize] = DeinterleaveLoop<T>;
   ((primitives.spread[kSize][SizeIndex(sizeof(Wider))] = SpreadLoop<T, Wider>), ...);
@@ -96,6 +182,8 @@ void InstallSize() {
 
 void InstallMovementLoops() {
   InstallSize<uint8_t, uint16_t, uint32_t, uint64_t>();
+  primitives.rank = RankLoop;
+  primitives.include = IncludeLoop;
   primitives.spread_nibbles = SpreadNibbles;
   primitives.pick_nibbles = PickNibbles;
 }

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "isa/lanes.h"
+#include "isa/lanes/ordering.h"
 
 namespace aicsim::isa::lanes {
 
@@ -21,8 +22,10 @@ void UseTarget(Target target);
 void InstallArithmetic(Target target);
 void InstallConversions(Target target);
 void InstallMovement(Target target);
+void InstallReductions(Target target);
 void InstallRegisterLoops(Target target);
 
+inline constexpr size_t kRegisterBytes = 256;
 // Every count below is a positive multiple of this, or of half of it where no mask is involved.
 inline constexpr size_t kGranule = 64;
 // Work that takes several passes goes by this many elements, so that its temporaries stay in the first-level cache.
@@ -53,6 +56,12 @@ struct Primitives {
   Loop flush_float;
   // Folds adjacent pairs into `bytes`, which it rounds up to kLoopBytes. It works in place.
   void (*halve[3][kDTypeCount])(void* dst, const void* src, size_t bytes);
+  // Folds each register's worth to one element. Null on a host without SIMD.
+  void (*fold_registers[3][kDTypeCount])(void* dst, const void* src, size_t registers);
+  // FirstIndex of some bits, for any count.
+  std::array<size_t (*)(const void* src, size_t count, const void* value), 4> find;
+  void (*add_with_carry)(bool subtract, void* dst, void* carry_out, const void* a, const void* b, const void* carry_in,
+                         size_t count);
   // Marks where a < b if `less`, and where a == b if `equal`; then exclusive-ors each word with `flip`.
   void (*compare[kDTypeCount])(void* mask, const void* a, const void* b, size_t count, unsigned scalars, bool less,
                                bool equal, uint64_t flip);
@@ -64,6 +73,9 @@ struct Primitives {
   Move pick[4][4];
   Move spread_nibbles;
   Move pick_nibbles;
+  size_t (*compress[4])(void* dst, const void* mask, const void* src, size_t count);
+  void (*rank)(int32_t* places, const uint32_t* scores);
+  void (*include)(OffsetRange& range, const void* offsets, size_t count, uint32_t base);  // For any count.
 
   // A conversion decodes elements that sit `shift_bits` up in 32-bit words to int32 or float32, widens those if either
   // dtype has 64 bits, and encodes them.

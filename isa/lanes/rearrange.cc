@@ -120,4 +120,45 @@ void Pick(int element_bytes, int ratio, int slot, void* dst, const void* src, si
           Stream(src, ratio * bits), count);
 }
 
+size_t Compress(int element_bytes, void* dst, const void* mask, const void* src, size_t count) {
+  const auto loop = primitives.compress[SizeIndex(element_bytes)];
+  const size_t rest = count % kGranule;
+  const size_t kept = loop(dst, mask, src, count - rest);
+  if (rest == 0) return kept;
+  uint64_t word = 0;
+  std::array<uint64_t, kGranule> in{};
+  std::array<uint64_t, kGranule> out;
+  std::memcpy(&word, Stream(mask, 1).After(count - rest), (rest + 7) / 8);
+  std::memcpy(in.data(), Stream(src, 8 * element_bytes).After(count - rest), rest * element_bytes);
+  word &= (uint64_t{1} << rest) - 1;
+  const size_t more = loop(out.data(), &word, in.data(), kGranule);
+  std::memcpy(Stream(dst, 8 * element_bytes).After(kept), out.data(), more * element_bytes);
+  return kept + more;
+}
+
+// Eight lanes to a word, from a table of the running counts of each byte's bits.
+void CountBefore(uint8_t* dst, const void* mask, size_t count) {
+  constexpr uint64_t kOnes = Runs(1, 8);
+  static constexpr auto kSums = [] {
+    std::array<uint64_t, 256> sums{};
+    for (size_t bits = 0; bits < sums.size(); ++bits) {
+      for (int i = 0; i < 8; ++i) sums[bits] += (bits >> i & 1) * (kOnes << 8 * i);
+    }
+    return sums;
+  }();
+  uint64_t before = 0;
+  for (size_t i = 0; i < count; i += 8) {
+    const uint64_t sums = kSums[static_cast<const uint8_t*>(mask)[i / 8]];
+    const uint64_t word = before + (sums << 8);
+    std::memcpy(dst + i, &word, sizeof(word));
+    before += (sums >> 56) * kOnes;
+  }
+}
+
+void Rank(int32_t* places, const uint32_t* scores) { primitives.rank(places, scores); }
+
+void Include(OffsetRange& range, const void* offsets, size_t count, uint32_t base) {
+  primitives.include(range, offsets, count, base);
+}
+
 }  // namespace aicsim::isa::lanes

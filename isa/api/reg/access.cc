@@ -316,11 +316,13 @@ void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t b
   const uint32_t end = start + bytes;
   const uint32_t whole = end / kBlockBytes * kBlockBytes;
 
-  std::byte joined[kVectorBytes + 2 * kBlockBytes];
-  std::memcpy(joined, state.block, kBlockBytes);
-  std::memcpy(joined + start, data, bytes);
-  if (whole != 0) std::memcpy(block + begin, joined + begin, whole - begin);
-  std::memcpy(state.block, joined + whole, end - whole);
+  if (whole == 0) {
+    std::memcpy(state.block + start, data, bytes);
+  } else {
+    if (begin != start) std::memcpy(block + begin, state.block + begin, start - begin);
+    std::memcpy(block + start, data, whole - start);
+    if (end != whole) std::memcpy(state.block, static_cast<const std::byte*>(data) + (whole - start), end - whole);
+  }
   state.begin = whole == 0 ? begin : 0;
   state.end = end - whole;
 }

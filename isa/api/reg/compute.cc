@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
 
 #include "isa/api/reg/execute.h"
@@ -89,32 +88,24 @@ MaskBits AmongEnabled(const MaskBits& element_bits, int pitch, const Mask& mask)
   return bits;
 }
 
-uint32_t FirstFloatIndex(const std::byte* elements, uint32_t bits) {
-  Register wanted;
-  MaskBits found;
-  lanes::FillRegister(sizeof(bits), wanted.bytes, &bits);
-  lanes::register_loops.compare[static_cast<int>(DType::kU32)][2](found, elements, wanted.bytes);
-  for (int i = 0; !std::isnan(std::bit_cast<float>(bits)) && i < MaskBits::kWords; ++i) {
-    if (found.words[i] != 0) return (64 * i + std::countr_zero(found.words[i])) / sizeof(bits);
-  }
-  return lanes::FirstIndex(DType::kF32, elements, kVectorBytes / sizeof(bits), &bits);  // Any NaN matches.
-}
-
-// The commonest reduction, in the host's registers.
-void ReduceFloats(Call call, Register& dst, const Register& src, const Mask& mask) {
+// The commonest reduction: of one register, to one element of its dtype.
+void ReduceRegister(Call call, Register& dst, const Register& src, const Mask& mask) {
+  const int size = Bytes(call.dtype);
+  const uint32_t count = kVectorBytes >> __builtin_ctz(size);
   const std::byte* elements = src.data();
   Register enabled;
-  if (!mask.IsFull(sizeof(float))) {
+  if (!mask.IsFull(size)) {
     const uint64_t identity = lanes::Identity(call.op, call.dtype);
-    lanes::FillRegister(sizeof(float), enabled.bytes, &identity);
-    lanes::BlendRegister(sizeof(float), enabled.bytes, mask.bits(), elements, enabled.bytes);
+    lanes::FillRegister(size, enabled.bytes, &identity);
+    lanes::BlendRegister(size, enabled.bytes, mask.bits(), elements, enabled.bytes);
     elements = enabled.bytes;
   }
-  uint32_t result[2]{};  // The value, then the index of its first lane.
-  lanes::register_loops.fold_floats[static_cast<int>(call.op) - static_cast<int>(Op::kReduceSum)](result, elements);
-  if (call.op != Op::kReduceSum) result[1] = FirstFloatIndex(elements, result[0]);
+  uint64_t value = 0;
+  lanes::Reduce(call.op, call.dtype, RunningMode(), &value, elements, count, count);
+  const uint64_t index = call.op == Op::kReduceSum ? 0 : lanes::FirstIndex(call.dtype, elements, count, &value);
   lanes::CopyRegister(dst.bytes, lanes::kZeroRegister);
-  std::memcpy(dst.bytes, result, sizeof(result));
+  std::memcpy(dst.bytes, &value, sizeof(value));
+  std::memcpy(dst.bytes + size, &index, sizeof(index));
   dst.id = call.Record(0, src.id, kNoValue, kNoValue, mask.id);
 }
 
@@ -289,7 +280,7 @@ void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
   const Shape shape(call, call.source_dtype);
   const int element_bytes = Bytes(call.source_dtype);
   const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;
-  if (whole && call.dtype == DType::kF32) return ReduceFloats(call, *dst, *src, mask);
+  if (whole && call.dtype == call.source_dtype && shape.registers == 1) return ReduceRegister(call, *dst, *src, mask);
 
   Elements room[2];
   const void* elements = shape.Read(src, room[0]);
@@ -307,7 +298,8 @@ void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
 
   const uint32_t group = whole ? shape.count : call.op == Op::kPairSum ? 2 : kBlockBytes / element_bytes;
   Elements result;
-  std::memset(result.bytes, 0, size_t{kVectorBytes} * shape.registers);
+  for (int i = 0; i < shape.registers; ++i)
+    lanes::CopyRegister(result.bytes + size_t{kVectorBytes} * i, lanes::kZeroRegister);
   lanes::Reduce(call.op, call.dtype, RunningMode(), result.bytes, elements, shape.count, group);
   if (whole && call.op != Op::kReduceSum) {
     const uint64_t index = lanes::FirstIndex(call.dtype, elements, shape.count, result.bytes);

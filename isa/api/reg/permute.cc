@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "isa/api/reg/execute.h"
+#include "isa/lanes/ordering.h"
 
 namespace aicsim::isa::reg {
 namespace {
@@ -19,13 +20,11 @@ void Assign(Register& dst, const void* bytes, ValueId id) {
   dst.id = id;
 }
 
-template <class Visit>
-void ForEachEnabledLane(const Mask& mask, uint32_t pitch, Visit visit) {
-  for (int i = 0; i < MaskBits::kWords; ++i) {
-    for (uint64_t word = mask.bits().words[i] & MaskBits::LaneBits(pitch); word != 0; word &= word - 1) {
-      visit(64 * i + std::countr_zero(word));
-    }
-  }
+// One bit for each lane of `pitch` bytes.
+MaskBits LaneBitsOf(const Mask& mask, int pitch) {
+  MaskBits bits;
+  lanes::PackMask(&bits, &mask.bits(), pitch);
+  return bits;
 }
 
 }  // namespace
@@ -79,17 +78,21 @@ void Interleave(Call call, Register* dst0, Register* dst1, const Register* a, co
 }
 
 void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask) {
-  Register kept;
-  const uint32_t bytes = lanes::register_loops.compress[SizeIndex(call.dtype)](kept.bytes, src.data(), mask.bits());
+  const int pitch = Bytes(call.dtype);
+  const MaskBits enabled = LaneBitsOf(mask, pitch);
+  std::byte kept[2 * kVectorBytes];
+  const uint32_t bytes =
+      pitch * lanes::Compress(pitch, kept, &enabled, src.data(), kVectorBytes >> SizeIndex(call.dtype));
+  lanes::CopyRegister(kept + bytes, lanes::kZeroRegister);
   if (call.variant() == 1) running->last_squeeze_bytes = bytes;
-  Assign(dst, kept.bytes, call.Record(0, src.id, kNoValue, kNoValue, mask.id));
+  Assign(dst, kept, call.Record(0, src.id, kNoValue, kNoValue, mask.id));
 }
 
 void Unsqueeze(Call call, Register& dst, const Mask& mask) {
   const int pitch = Bytes(call.dtype);
-  std::array<uint8_t, kVectorBytes + 1> counts{};
-  ForEachEnabledLane(mask, pitch, [&](int byte) { counts[(byte >> SizeIndex(call.dtype)) + 1] = 1; });
-  std::partial_sum(counts.begin(), counts.begin() + kVectorBytes / pitch, counts.begin());
+  const MaskBits enabled = LaneBitsOf(mask, pitch);
+  std::array<uint8_t, kVectorBytes> counts;
+  lanes::CountBefore(counts.data(), &enabled, kVectorBytes >> SizeIndex(call.dtype));
   lanes::WidenRegister(1, pitch, dst.bytes, counts.data());
   dst.id = call.Record(0, kNoValue, kNoValue, kNoValue, mask.id);
 }
@@ -103,8 +106,18 @@ void Shuffle(Call call, Register& dst, const Register& src, const Register& indi
 
 void Histogram(Call call, Register& dst, const Register& src, const Mask& mask) {
   std::array<uint16_t, 256> counts{};
-  const std::byte* values = src.data();
-  ForEachEnabledLane(mask, 1, [&](int lane) { ++counts[std::to_integer<int>(values[lane])]; });
+  std::array<std::byte, kVectorBytes> enabled;
+  const bool full = mask.IsFull(1);
+  const size_t count = full ? kVectorBytes : lanes::Compress(1, enabled.data(), &mask.bits(), src.data(), kVectorBytes);
+  // No host instruction counts. A word at a time, since a load may have to wait for the last store's address.
+  const std::byte* values = full ? src.data() : enabled.data();
+  for (size_t i = 0; i + 8 <= count; i += 8) {
+    uint64_t word;
+    std::memcpy(&word, values + i, sizeof(word));
+#pragma GCC unroll 8
+    for (int shift = 0; shift < 64; shift += 8) ++counts[word >> shift & 0xFF];
+  }
+  for (size_t i = count / 8 * 8; i < count; ++i) ++counts[std::to_integer<int>(values[i])];
   if (call.op == Op::kCumulativeHistogram) std::partial_sum(counts.begin(), counts.end(), counts.begin());
   lanes::ComputeBytes<Op::kAdd, DType::kU16>({}, dst.bytes, dst.data(), &counts[call.variant() * counts.size() / 2],
                                              nullptr, kVectorBytes);

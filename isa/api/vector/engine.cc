@@ -108,13 +108,23 @@ bool Intersect(const Region& a, const Region& b) {
 
 void MoveBlocks(std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride, int64_t block_bytes,
                 int64_t bytes) {
-  for (; bytes > 0; bytes -= block_bytes, to += to_stride, from += from_stride) {
-    if (block_bytes == kBlockBytes && bytes >= kBlockBytes) {
-      std::memcpy(to, from, kBlockBytes);  // A constant length compiles to two moves.
-    } else {
-      std::memcpy(to, from, std::min(bytes, block_bytes));
-    }
-  }
+  // A constant length compiles to two moves.
+  for (; block_bytes == kBlockBytes && bytes >= kBlockBytes; bytes -= kBlockBytes, to += to_stride, from += from_stride)
+    std::memcpy(to, from, kBlockBytes);
+  for (; bytes > 0; bytes -= block_bytes, to += to_stride, from += from_stride)
+    std::memcpy(to, from, std::min(bytes, block_bytes));
+}
+
+// The lanes from each patch to the next, if they are alike and evenly spaced in streams of whole bytes that adjoin.
+int64_t PeriodOf(std::span<const Patch> patches, std::span<const Stream> streams) {
+  if (patches.size() < 2) return 0;
+  const int64_t period = patches[1].first_lane - patches[0].first_lane;
+  const auto breaks = [&](const Patch& a, const Patch& b) {
+    return b.first_repeat != a.first_repeat || b.lanes != a.lanes || b.first_lane - a.first_lane != period;
+  };
+  const auto fits = [&](const Stream& stream) { return stream.Adjoins() && period * stream.lane_bits % 8 == 0; };
+  return std::ranges::adjacent_find(patches, breaks) == patches.end() && std::ranges::all_of(streams, fits) ? period
+                                                                                                            : 0;
 }
 
 }  // namespace
@@ -192,7 +202,7 @@ const VectorModes& AwaitVectorUnit(Site site) {
 
 std::byte* VectorCall::Scratch(int index, size_t bytes) const {
   std::vector<std::byte>& scratch = state.work.scratch[index];
-  if (scratch.size() < bytes) scratch.resize(bytes);
+  if (scratch.size() < bytes + lanes::kLoopBytes) scratch.resize(bytes + lanes::kLoopBytes);
   return scratch.data();
 }
 
@@ -316,18 +326,18 @@ std::span<const Patch> SweptCall::PatchesByRepeat(std::span<const Stream> stream
 
   const int64_t alike = repeats_ - (last_reach_ != reach_ ? 1 : 0);
   for (int64_t lane = 0, end = 0; lane < reach_ && alike > 0; lane = end + 1) {
-    for (end = has_holes_ ? lane : reach_; end < reach_ && IsActive(end);) ++end;
+    for (end = has_holes_ ? lane : reach_; end < reach_ && (mask_[end / 64] >> end % 64 & 1) != 0;) ++end;
     cut(0, alike, lane, end);
   }
   if (alike != repeats_) cut(alike, 1, 0, last_reach_);
   return patches;
 }
 
-Region SweptCall::RegionOf(const Stream& stream, const Patch& patch) {
+Region SweptCall::RegionOf(const Stream& stream, const Patch& patch, int64_t times, int64_t period) {
   if (stream.scalar) return Run(stream.BytesOf(1));
   const int64_t first = patch.first_lane * stream.lane_bits / 8;
   const int64_t bytes = stream.BytesOf(patch.first_lane + patch.lanes) - first;
-  Region region = Run(bytes, first);
+  Region region = Repeated(Run(bytes, first), times, stream.BytesOf(period));
   if (!stream.Adjoins()) {
     region = Run(std::min(bytes, stream.block_bytes),
                  first / stream.block_bytes * stream.block_stride_bytes + first % stream.block_bytes);
@@ -362,12 +372,17 @@ void SweptCall::WriteLanes(const Stream& stream) {
 bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destination) {
   const Stream& destination = streams.front();
   dense_ = AreDense(streams);
-  const std::span<const Patch> patches = dense_ ? std::span<const Patch>() : PatchesByRepeat(streams);
+  reads_destination_ = reads_destination;
+  std::span<const Patch> patches = dense_ ? std::span<const Patch>() : PatchesByRepeat(streams);
+  const int64_t period = PeriodOf(patches, streams);
+  const int64_t times = period == 0 ? 1 : std::ssize(patches);
+  if (period != 0) patches = patches.first(1);
   const auto access = [&](std::vector<Region>& regions, const Stream& stream) {
     if (!stream.InUb()) return;
     const uint32_t alignment = stream.scalar ? Bytes(stream.dtype) : stream.block_bytes;
     if (dense_) AccessRun(regions, stream.name, stream.at, DenseBytes(stream), alignment);
-    for (const Patch& patch : patches) Access(regions, stream.name, stream.at, RegionOf(stream, patch), alignment);
+    for (const Patch& patch : patches)
+      Access(regions, stream.name, stream.at, RegionOf(stream, patch, times, period), alignment);
   };
   Describe(destination, true);
   access(state.work.writes, destination);
@@ -470,6 +485,21 @@ void SweptCall::WalkDense(std::span<const Stream> streams, Sources sources, cons
   }
 }
 
+// Several repeats share a pass through the stage if none can see another's results.
+int64_t SweptCall::RepeatsPerStage(std::span<const Stream> streams) const {
+  const Stream& destination = streams.front();
+  const int64_t span = CeilDiv(destination.BytesOf(reach_), destination.block_bytes) * destination.block_stride_bytes;
+  const bool apart =
+      !overlaps_ && destination.repeat_stride_bytes >=
+                        (destination.Adjoins() ? destination.BytesOf(reach_)
+                                               : span - destination.block_stride_bytes + destination.block_bytes);
+  const bool staged = has_holes_ || destination.BytesOf(reach_) % lanes::kLoopBytes != 0 ||
+                      !std::ranges::all_of(streams, &Stream::Adjoins);
+  return apart && staged && lanes_ % 32 == 0 && lanes_ <= kChunkLanes && command.op != Op::kArange
+             ? kChunkLanes / lanes_
+             : 1;
+}
+
 void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks) const {
   const Stream& destination = streams.front();
   const std::span<const Stream> inputs = streams.subspan(1);
@@ -484,43 +514,63 @@ void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool
   if (dense_) return WalkDense(streams, sources, kernel, in_chunks ? kChunkLanes : count());
 
   // Lanes that do not adjoin in UB, or that the result could overwrite, pass through a stage.
+  const int64_t batch = RepeatsPerStage(streams);
   int64_t stage_bytes = kVectorBytes;
-  for (const Stream& stream : streams) stage_bytes = std::max(stage_bytes, stream.BytesOf(lanes_));
+  for (const Stream& stream : streams) stage_bytes = std::max(stage_bytes, stream.BytesOf(batch * lanes_));
   std::byte* const stages = Scratch(0, 5 * stage_bytes);
   std::byte* const result = stages + 3 * stage_bytes;
   std::byte* const before = stages + 4 * stage_bytes;
-  const auto stage = [](std::byte* to, const Stream& stream, const std::byte* from, int64_t count) {
-    MoveBlocks(to, stream.block_bytes, from, stream.block_stride_bytes, stream.block_bytes, stream.BytesOf(count));
+  std::array<std::byte, kChunkLanes / 8> active{};
+  for (int64_t i = 0; has_holes_ && i < batch; ++i) std::memcpy(&active[i * lanes_ / 8], mask_.data(), lanes_ / 8);
+  const auto lies_dense = [&](const Stream& stream) {
+    return stream.Adjoins() && (batch == 1 || stream.repeat_stride_bytes == stream.BytesOf(lanes_));
   };
-  for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
-    const int64_t count = LanesOf(repeat);
+
+  for (int64_t first = 0; first < repeats_; first += batch) {
+    const int64_t repeats = std::min(batch, repeats_ - first);
+    const int64_t count = (repeats - 1) * lanes_ + LanesOf(first + repeats - 1);
+    const auto move = [&](std::byte* stage, const Stream& stream, bool in) {
+      for (int64_t i = first; i < first + repeats; ++i, stage += stream.BytesOf(lanes_)) {
+        const int64_t bytes = stream.BytesOf(LanesOf(i));
+        in ? MoveBlocks(stage, stream.block_bytes, Start(stream, i), stream.block_stride_bytes, stream.block_bytes,
+                        bytes)
+           : MoveBlocks(Start(stream, i), stream.block_stride_bytes, stage, stream.block_bytes, stream.block_bytes,
+                        bytes);
+      }
+    };
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i].scalar) continue;
-      sources[i] = Start(inputs[i], repeat);
-      if (inputs[i].Adjoins() && !overlaps_) continue;
-      stage(stages + i * stage_bytes, inputs[i], sources[i], count);
+      sources[i] = Start(inputs[i], first);
+      if (lies_dense(inputs[i]) && !overlaps_) continue;
+      move(stages + i * stage_bytes, inputs[i], true);
       sources[i] = stages + i * stage_bytes;
     }
-    std::byte* const target = Start(destination, repeat);
-    if (destination.Adjoins() && !has_holes_) {
-      kernel(target, sources, repeat * lanes_, count);
+    std::byte* const target = Start(destination, first);
+    const bool in_place = lies_dense(destination) && (batch == 1 || reach_ == lanes_ || has_holes_);
+    if (in_place && !has_holes_) {
+      kernel(target, sources, first * lanes_, count);
       continue;
     }
 
-    const int64_t bytes = destination.BytesOf(count);
-    stage(before, destination, target, count);
-    std::memcpy(result, before, bytes);
+    if (reads_destination_) move(result, destination, true);
+    if (has_holes_ && destination.lane_bits > 1 && (!in_place || destination.lane_bits == 4))
+      move(before, destination, true);
     // A whole repeat is quicker than a ragged one, and the mask drops the rest.
-    const int64_t computed = has_holes_ ? lanes_ : count;
-    kernel(result, sources, repeat * lanes_, computed);
+    const int64_t computed = has_holes_ ? repeats * lanes_ : count;
+    const int64_t bytes = destination.BytesOf(count);
+    kernel(result, sources, first * lanes_, computed);
     if (has_holes_ && destination.lane_bits == 1) {
-      lanes::Compute(Op::kAnd, DType::kU8, {}, result, result, mask_.data(), nullptr, bytes);
+      lanes::Compute(Op::kAnd, DType::kU8, {}, result, result, active.data(), nullptr, bytes);
     } else if (has_holes_ && destination.lane_bits == 4) {
       for (int64_t i = 0; i < bytes; ++i) result[i] = IsActive(2 * i) ? result[i] : before[i];
     } else if (has_holes_) {
-      lanes::Select(destination.lane_bits / 8, result, mask_.data(), result, before, computed);
+      if (in_place) {
+        lanes::Select(destination.lane_bits / 8, target, active.data(), result, target, count);
+        continue;
+      }
+      lanes::Select(destination.lane_bits / 8, result, active.data(), result, before, computed);
     }
-    MoveBlocks(target, destination.block_stride_bytes, result, destination.block_bytes, destination.block_bytes, bytes);
+    move(result, destination, false);
   }
 }
 

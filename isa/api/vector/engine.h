@@ -46,6 +46,7 @@ class VectorCall : public Checks {
   bool in_bounds() const { return in_bounds_; }
 
   std::byte* At(UbRef ref) const { return core.ub + static_cast<int32_t>(ref.address); }
+  // A step of a loop may be read past its end.
   std::byte* Scratch(int index, size_t bytes) const;
   lanes::Mode mode() const { return {core.control, core.inexact_seed}; }
   [[noreturn]] void Lacks(const std::string& what) const { NotOnThisChip(what.c_str(), call.site); }
@@ -74,6 +75,12 @@ inline Region Run(int64_t bytes, int64_t offset = 0) {
 // The region, so many times.
 Region Repeated(Region region, int64_t count, int64_t stride_bytes);
 
+// Calls `visit` with an unsigned type of so many bytes, so that its loops move elements of a known size.
+template <class Visit>
+void WithElementOf(int bytes, const Visit& visit) {
+  bytes == 1 ? visit(uint8_t{}) : bytes == 2 ? visit(uint16_t{}) : bytes == 4 ? visit(uint32_t{}) : visit(uint64_t{});
+}
+
 // A call whose extent is a Sweep.
 class SweptCall : public VectorCall {
  public:
@@ -93,8 +100,11 @@ class SweptCall : public VectorCall {
   // Up to the last active one.
   int64_t LanesOf(int64_t repeat) const { return repeat + 1 == repeats_ ? last_reach_ : reach_; }
   int64_t count() const { return (repeats_ - 1) * lanes_ + last_reach_; }
-  bool IsActive(int64_t lane) const { return !has_holes_ || (mask_[lane / 64] >> lane % 64 & 1) != 0; }
-  bool has_holes() const { return has_holes_; }
+  // Of a lane that a kernel is given.
+  bool IsActive(int64_t lane) const {
+    lane %= lanes_;
+    return lane < reach_ && (!has_holes_ || (mask_[lane / 64] >> lane % 64 & 1) != 0);
+  }
 
   // `slot` says which of the sweep's strides it takes; an operand that has none lies dense.
   static constexpr int kDense = -1;
@@ -105,13 +115,15 @@ class SweptCall : public VectorCall {
   std::span<const Patch> Patches(std::span<const Stream> streams) const;
   // The same, but no patch runs on from one repeat into the next.
   std::span<const Patch> PatchesByRepeat(std::span<const Stream> streams) const;
-  static Region RegionOf(const Stream& stream, const Patch& patch);
+  // With `times` above 1, the patch comes again every `period` lanes, in a stream whose blocks adjoin.
+  static Region RegionOf(const Stream& stream, const Patch& patch, int64_t times = 1, int64_t period = 0);
   void ReadLanes(const Stream& stream);
   void WriteLanes(const Stream& stream);
 
   // Checks and issues a lane-wise call, whose streams are the destination and then up to three sources.
   bool IssueLanewise(std::span<const Stream> streams, bool reads_destination = false);
-  // Then calls the kernel on all active lanes: in one go if they adjoin, or `in_chunks` of at most kChunkLanes.
+  // Then calls the kernel on all active lanes, and perhaps on others between them whose results are dropped: in one go
+  // if they adjoin and not `in_chunks`, else by whole repeats or at most kChunkLanes.
   static constexpr int64_t kChunkLanes = 1024;
   void Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks = false) const;
   // All repeats side by side, with the bits of `filler` in the lanes that are not active.
@@ -126,6 +138,7 @@ class SweptCall : public VectorCall {
   void CheckDenseOverlap(const Stream& destination, const Stream& source);
   void CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate);
   void ReportOverlap(const Stream& source, int64_t repeat) const;
+  int64_t RepeatsPerStage(std::span<const Stream> streams) const;
   void WalkDense(std::span<const Stream> streams, Sources sources, const Kernel& kernel, int64_t step) const;
 
   const Sweep& sweep_;
@@ -136,6 +149,7 @@ class SweptCall : public VectorCall {
   bool has_holes_ = false;
   bool dense_ = false;  // All lanes of each stream adjoin.
   bool overlaps_ = false;
+  bool reads_destination_ = false;
   std::array<uint64_t, 4> mask_{};
 };
 

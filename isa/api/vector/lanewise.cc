@@ -173,24 +173,43 @@ uint64_t PackScale(float scale, int16_t offset, bool is_signed) {
   return uint64_t{is_signed} << 46 | uint64_t{offset & 0x1FFU} << 37 | (std::bit_cast<uint32_t>(scale) & 0xFFFFE000);
 }
 
-// int16 to 8 bits. Each of a block's 16 lanes has an entry of `table`.
-void Quantise(const VectorCall& call, const std::array<uint64_t, 16>& table, std::byte* dst, const std::byte* src,
-              int64_t count) {
-  std::array<float, kVectorBytes / 2> scales;
-  std::array<float, kVectorBytes / 2> real;
-  std::array<int16_t, kVectorBytes / 2> whole;
-  for (int64_t i = 0; i < count; ++i)
-    scales[i] = std::bit_cast<float>(static_cast<uint32_t>(table[i % 16]) & 0xFFFFE000);
-  Convert(call, DType::kF32, real.data(), DType::kS16, src, count);
-  lanes::Compute(Op::kMul, DType::kF32, call.mode(), real.data(), real.data(), scales.data(), nullptr, count);
-  lanes::Convert({DType::kS16, DType::kF32, Rounding::kRint, true}, whole.data(), real.data(), count);
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t entry = table[i % 16];
-    const int lowest = (entry >> 46 & 1) != 0 ? INT8_MIN : 0;
-    const int offset = static_cast<int64_t>(entry << 18) >> 55;
-    dst[i] = static_cast<std::byte>(std::clamp(std::clamp<int>(whole[i], -256, 255) + offset, lowest, lowest + 255));
+// int16 to 8 bits. Each of a block's 16 lanes has an entry of a table, which this lays out for `count` lanes.
+class Quantiser {
+ public:
+  Quantiser(const std::array<uint64_t, 16>& table, int64_t count) {
+    for (size_t i = 0; i < table.size(); ++i) {
+      const int floor = (table[i] >> 46 & 1) != 0 ? INT8_MIN : 0;
+      scales_[i] = static_cast<uint32_t>(table[i]) & 0xFFFFE000;
+      offsets_[i] = static_cast<int64_t>(table[i] << 18) >> 55;
+      // The product is held to 9 bits before the offset, and the sum to 8.
+      lowest_[i] = std::clamp(offsets_[i] - 256, floor, floor + 255) - offsets_[i];
+      highest_[i] = std::clamp(offsets_[i] + 255, floor, floor + 255) - offsets_[i];
+    }
+    for (int64_t done = std::ssize(table); done < std::min(count, kLanes); done *= 2) {
+      std::copy_n(scales_.begin(), done, scales_.begin() + done);
+      for (auto* column : {&offsets_, &lowest_, &highest_}) std::copy_n(column->begin(), done, column->begin() + done);
+    }
   }
-}
+
+  void Run(const VectorCall& call, std::byte* dst, const std::byte* src, int64_t count) const {
+    std::array<float, kLanes> real;
+    std::array<int16_t, kLanes> whole;
+    Convert(call, DType::kF32, real.data(), DType::kS16, src, count);
+    lanes::Compute(Op::kMul, DType::kF32, call.mode(), real.data(), real.data(), scales_.data(), nullptr, count);
+    lanes::Convert({DType::kS16, DType::kF32, Rounding::kRint, true}, whole.data(), real.data(), count);
+    for (const auto& [op, column] : {std::pair(Op::kMax, &lowest_), {Op::kMin, &highest_}, {Op::kAdd, &offsets_}})
+      lanes::Compute(op, DType::kS16, {}, whole.data(), whole.data(), column->data(), nullptr, count);
+    lanes::Pick(1, 2, 0, dst, whole.data(), count);
+  }
+
+ private:
+  static constexpr int64_t kLanes = SweptCall::kChunkLanes;
+
+  std::array<uint32_t, kLanes> scales_;
+  std::array<int16_t, kLanes> offsets_;
+  std::array<int16_t, kLanes> lowest_;
+  std::array<int16_t, kLanes> highest_;
+};
 
 }  // namespace
 
@@ -286,8 +305,9 @@ void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const
   streams[0].block_bytes = kBlockBytes / 2;
   if (upper_half) streams[0].at.address += kBlockBytes / 2;
   if (!swept.IssueLanewise(streams)) return;
+  const Quantiser quantiser(table, swept.repeats() * swept.lanes());
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
-    Quantise(swept, table, out, in[0], count);
+    quantiser.Run(swept, out, in[0], count);
   };
   swept.Walk(streams, std::ref(kernel));
 }

@@ -7,6 +7,7 @@
 
 #include "isa/api/transfer.h"
 #include "isa/api/vector/engine.h"
+#include "isa/lanes/ordering.h"
 
 namespace aicsim::isa {
 namespace {
@@ -26,12 +27,6 @@ T Load(const std::byte* from, int64_t index = 0) {
 template <class T>
 void Store(std::byte* to, const T& value) {
   std::memcpy(to, &value, sizeof(T));
-}
-
-// Calls `visit` with an unsigned type of so many bytes, so that its loops move elements of a known size.
-template <class Visit>
-void WithElementOf(int bytes, const Visit& visit) {
-  bytes == 1 ? visit(uint8_t{}) : bytes == 2 ? visit(uint16_t{}) : bytes == 4 ? visit(uint32_t{}) : visit(uint64_t{});
 }
 
 // Describes a call that has no sweep.
@@ -71,30 +66,28 @@ class BlockWriter {
   std::byte* start_;
 };
 
-// The span of some byte offsets, which wrap at 32 bits as the chip's addresses do.
-struct OffsetSpan {
-  void Add(const std::byte* offsets, int64_t count, uint32_t base = 0) {
-    OffsetSpan wider = *this;  // A local copy stays in registers.
-    for (int64_t i = 0; i < count; ++i) {
-      const int32_t offset = base + Load<uint32_t>(offsets, i);
-      wider = {std::min(wider.lowest, offset), std::max(wider.highest, offset), wider.all_bits | offset};
-    }
-    *this = wider;
+// The bytes that some offsets reach.
+Region Covering(const VectorCall& call, const lanes::OffsetRange& offsets, uint32_t unit_bytes) {
+  if (offsets.all_bits % unit_bytes != 0) {
+    call.Report(FaultKind::kUbMisaligned,
+                fmt::format("{} has an offset that is not a multiple of {}", call.call.api, unit_bytes),
+                "give offsets in bytes, not in elements");
   }
+  return Run(int64_t{offsets.highest} - offsets.lowest + unit_bytes, offsets.lowest);
+}
 
-  Region Covering(const VectorCall& call, uint32_t unit_bytes) const {
-    if (all_bits % unit_bytes != 0) {
-      call.Report(FaultKind::kUbMisaligned,
-                  fmt::format("{} has an offset that is not a multiple of {}", call.call.api, unit_bytes),
-                  "give offsets in bytes, not in elements");
-    }
-    return Run(int64_t{highest} - lowest + unit_bytes, lowest);
-  }
-
-  int32_t lowest = INT32_MAX;
-  int32_t highest = INT32_MIN;
-  uint32_t all_bits = 0;
-};
+// Plain moves: hosts before AVX-512 have no scatter, and on many a gather is slower than its loads. Each eight offsets
+// are read first, since a load may have to wait until the addresses of earlier stores are known.
+template <class T, bool kGathers>
+void MoveElements(std::byte* elements, std::byte* table, const std::byte* offsets, int64_t count, uint32_t base) {
+  const auto move = [&]<size_t... i>(int64_t first, std::index_sequence<i...>) {
+    std::byte* const places[] = {table + static_cast<int32_t>(base + Load<uint32_t>(offsets, first + i))...};
+    const T values[] = {kGathers ? Load<T>(places[i]) : Load<T>(elements, first + i)...};
+    (Store(kGathers ? elements + (first + i) * sizeof(T) : places[i], values[i]), ...);
+  };
+  for (int64_t i = 0; i + 8 <= count; i += 8) move(i, std::make_index_sequence<8>());
+  for (int64_t i = count / 8 * 8; i < count; ++i) move(i, std::make_index_sequence<1>());
+}
 
 // Transposes 16 rows of `columns` elements. Each perfect shuffle moves one bit of the row's number below the column's.
 void Transpose16(int element_bytes, int columns, std::byte* matrix) {
@@ -150,9 +143,9 @@ void GatherWholeBlocks(Call call, const VectorOperand& dst, UbRef src, UbRef off
   if (!gather.in_bounds()) return;
   const auto* places =
       static_cast<std::byte*>(std::memcpy(gather.Scratch(0, offset_bytes), gather.At(offsets), offset_bytes));
-  OffsetSpan span;
-  span.Add(places, blocks.count());
-  gather.Read("src", src, span.Covering(gather, kBlockBytes));
+  lanes::OffsetRange span;
+  lanes::Include(span, places, blocks.count(), 0);
+  gather.Read("src", src, Covering(gather, span, kBlockBytes));
   if (!gather.Issue()) return;
   for (int64_t i = 0; i < blocks.count(); ++i)
     std::memmove(blocks[i], gather.At(src) + Load<int32_t>(places, i), kBlockBytes);
@@ -179,7 +172,7 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
       std::memcpy(move.Scratch(0, count * sizeof(uint32_t)), move.At(offsets), count * sizeof(uint32_t)));
   std::byte* const first_lane = move.At(swept.at);
   // Calls visit(elements, their offsets, how many) for each stretch of active lanes.
-  const std::span<const Patch> patches = move.PatchesByRepeat({});
+  const std::span<const Patch> patches = move.Patches({&lanes, 1});
   const auto for_each_stretch = [&](const auto& visit) {
     for (const Patch& patch : patches) {
       for (int64_t repeat = patch.first_repeat; repeat < patch.first_repeat + patch.repeats; ++repeat) {
@@ -188,12 +181,13 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
       }
     }
   };
-  OffsetSpan span;
-  for_each_stretch([&](std::byte*, const std::byte* stretch, int64_t length) { span.Add(stretch, length, base); });
+  lanes::OffsetRange span;
+  for_each_stretch(
+      [&](std::byte*, const std::byte* stretch, int64_t length) { lanes::Include(span, stretch, length, base); });
   if (gathers) {
-    move.Read("src", indexed, span.Covering(move, element_bytes));
+    move.Read("src", indexed, Covering(move, span, element_bytes));
   } else {
-    move.Write("dst", indexed, span.Covering(move, element_bytes));
+    move.Write("dst", indexed, Covering(move, span, element_bytes));
     move.command.destination = {swept.dtype, indexed.address};
   }
   if (!move.Issue()) return;
@@ -201,12 +195,7 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
   std::byte* const table = move.At(indexed);
   WithElementOf(element_bytes, [&]<class T>(T) {
     for_each_stretch([=](std::byte* elements, const std::byte* stretch, int64_t length) {
-      const auto place = [=](int64_t i) { return table + static_cast<int32_t>(base + Load<uint32_t>(stretch, i)); };
-      if (gathers) {
-        for (int64_t i = 0; i < length; ++i) Store(elements + i * sizeof(T), Load<T>(place(i)));
-      } else {
-        for (int64_t i = 0; i < length; ++i) Store(place(i), Load<T>(elements, i));
-      }
+      (gathers ? MoveElements<T, true> : MoveElements<T, false>)(elements, table, stretch, length, base);
     });
   });
 }
@@ -250,16 +239,15 @@ uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperan
       halve(kept, halve(gather.Scratch(2, total * element_bytes), all, slot % 2 != 0), slot >= 2);
     }
   } else {
-    WithElementOf(element_bytes, [&]<class T>(T) {
-      for (int64_t repeat = 0; repeat < gather.repeats(); ++repeat) {
-        for (int64_t lane = 0; lane < lanes; ++lane) {
-          const uint8_t bits =
-              fixed ? kFixed[pattern.bits] : Load<uint8_t>(gather.At(pattern.at) + repeat * pattern_stride, lane / 8);
-          std::memcpy(kept + total * sizeof(T), all + (repeat * lanes + lane) * sizeof(T), sizeof(T));
-          total += bits >> lane % 8 & 1;
-        }
-      }
-    });
+    const std::byte* bits = gather.At(pattern.at);
+    if (fixed)
+      bits = static_cast<std::byte*>(
+          std::memset(gather.Scratch(2, CeilDiv(lanes, 8)), kFixed[pattern.bits], CeilDiv(lanes, 8)));
+    for (int64_t repeat = 0; repeat < gather.repeats(); ++repeat) {
+      total +=
+          lanes::Compress(element_bytes, kept + total * element_bytes, bits + (fixed ? 0 : repeat * pattern_stride),
+                          all + repeat * lanes * element_bytes, lanes);
+    }
   }
 
   if (total > 0) gather.Write("dst", dst.at, Run(total * element_bytes));
@@ -364,17 +352,20 @@ void TransposeRows(Call call, DType dtype, const BlockList& dst, const BlockList
   if (!transpose.Issue()) return;
 
   std::array<std::byte, kRows * kBlockBytes> matrix;
+  const auto copy_row = [=](std::byte* to, const std::byte* from) {
+    row_bytes == kBlockBytes ? std::memcpy(to, from, kBlockBytes) : std::memcpy(to, from, kBlockBytes / 2);
+  };
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     for (int i = 0; i < kRows; ++i)
-      std::memcpy(&matrix[i * row_bytes], transpose.At(src.rows[i]) + src_start + repeat * src_stride, row_bytes);
+      copy_row(&matrix[i * row_bytes], transpose.At(src.rows[i]) + src_start + repeat * src_stride);
     Transpose16(element_bytes, row_bytes / element_bytes, matrix.data());
     for (int i = 0; i < kRows; ++i)
-      std::memcpy(transpose.At(dst.rows[i]) + dst_start + repeat * dst_stride, &matrix[i * row_bytes], row_bytes);
+      copy_row(transpose.At(dst.rows[i]) + dst_start + repeat * dst_stride, &matrix[i * row_bytes]);
   }
 }
 
 void SortByScore(Call call, const VectorOperand& dst, UbRef scores, UbRef indices, int64_t repeats) {
-  constexpr int kGroup = 32;
+  constexpr int kGroup = lanes::kRanked;
   VectorCall sort(call, Op::kSort32, dst.dtype);
   const int64_t count = int64_t{sort.Narrow("repeatTime", repeats, 8)} * kGroup;
   if (!sort.HasWork(count)) return;
@@ -385,17 +376,23 @@ void SortByScore(Call call, const VectorOperand& dst, UbRef scores, UbRef indice
   if (!sort.Issue()) return;
 
   for (int64_t first = 0; first < count; first += kGroup) {
+    std::array<uint32_t, kGroup> keys;
+    std::array<int32_t, kGroup> places;
     std::array<Scored, kGroup> records;
-    std::array<int64_t, kGroup> keys;  // Falling scores, then rising places.
-    for (int i = 0; i < kGroup; ++i) {
-      records[i] = {dst.dtype == DType::kF16 ? Load<uint16_t>(sort.At(scores), first + i)
-                                             : Load<uint32_t>(sort.At(scores), first + i),
-                    Load<uint32_t>(sort.At(indices), first + i)};
-      keys[i] = -Rank(records[i], dst.dtype) * kGroup + i;
+    const std::byte* const group = sort.At(scores) + first * Bytes(dst.dtype);
+    if (dst.dtype == DType::kF16) {
+      std::array<uint32_t, kGroup> low;
+      lanes::Spread(2, 2, 1, keys.data(), group, kGroup);
+      lanes::Spread(2, 2, 0, low.data(), group, kGroup);
+      lanes::Interleave(4, records.data(), low.data(), sort.At(indices) + first * sizeof(uint32_t), kGroup);
+    } else {
+      std::memcpy(keys.data(), group, sizeof(keys));
+      lanes::Interleave(4, records.data(), group, sort.At(indices) + first * sizeof(uint32_t), kGroup);
     }
-    std::ranges::sort(keys);
-    for (int i = 0; i < kGroup; ++i)
-      std::memcpy(sort.At(dst.at) + (first + i) * sizeof(Scored), &records[keys[i] & (kGroup - 1)], sizeof(Scored));
+    lanes::Rank(places.data(), keys.data());
+    for (int32_t& place : places) place *= sizeof(Scored);
+    MoveElements<Scored, false>(reinterpret_cast<std::byte*>(records.data()), sort.At(dst.at) + first * sizeof(Scored),
+                                reinterpret_cast<const std::byte*>(places.data()), kGroup, 0);
   }
 }
 
@@ -421,16 +418,17 @@ void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], 
   int64_t bytes = 0;
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     taken = {};
+    // The best head is the largest of four keys, which hold a rank and then the list's turn. No branch sees a score.
+    std::array<int64_t, 4> keys;
     const auto head = [&](int i) { return Load<Scored>(merge.At(lists[i]) + repeat * repeat_bytes, taken[i]); };
+    const auto key = [&](int i) { return taken[i] < lengths[i] ? 4 * Rank(head(i), dst.dtype) + 3 - i : INT64_MIN; };
+    for (int i = 0; i < 4; ++i) keys[i] = key(i);
     while (bytes < (repeat + 1) * repeat_bytes) {
-      int best = -1;
-      for (int i = 0; i < 4; ++i) {
-        if (taken[i] < lengths[i] && (best < 0 || Rank(head(i), dst.dtype) > Rank(head(best), dst.dtype))) best = i;
-      }
-      const Scored record = head(best);
-      Store(merged + bytes, record);
-      bytes += sizeof(record);
+      const int best = 3 - (std::max(std::max(keys[0], keys[1]), std::max(keys[2], keys[3])) & 3);
+      Store(merged + bytes, head(best));
+      bytes += sizeof(Scored);
       if (++taken[best] == lengths[best] && params.ifExhaustedSuspension) break;
+      keys[best] = key(best);
     }
     if (params.ifExhaustedSuspension) break;
   }

@@ -37,12 +37,16 @@ uint64_t ReduceAsTree(const SweptCall& call, DType dtype, const std::byte* eleme
   return result;
 }
 
-// Adds `rows` rows of `width` elements, one after another, into the first row of `sum`.
+// Adds `count` rows of `width` elements, one after another. A narrow row lies in scratch, where a whole step of the
+// loop may be read.
 void AddInSequence(const SweptCall& call, DType dtype, void* sum, const std::byte* rows, int64_t count, int64_t width) {
   const int64_t row_bytes = width * Bytes(dtype);
-  std::memcpy(sum, rows, row_bytes);
-  for (int64_t i = 1; i < count; ++i)
-    lanes::Compute(Op::kAdd, dtype, call.mode(), sum, sum, rows + i * row_bytes, nullptr, width);
+  const int64_t step_bytes = std::max<int64_t>(row_bytes, lanes::kLoopBytes);
+  std::array<std::byte, kVectorBytes> total;
+  std::memcpy(total.data(), rows, step_bytes);
+  for (int64_t i = 1, lanes = step_bytes / Bytes(dtype); i < count; ++i)
+    lanes::Compute(Op::kAdd, dtype, call.mode(), total.data(), total.data(), rows + i * row_bytes, nullptr, lanes);
+  std::memcpy(sum, total.data(), row_bytes);
 }
 
 // Keeps the extreme of all repeats and its place in the source, where the scalar unit can ask for them.
@@ -58,9 +62,10 @@ void KeepExtreme(const SweptCall& call, const Stream& source, const std::byte* a
 void StoreExtreme(std::byte* to, ReduceOrder order, int element_bytes, const void* value, uint64_t index) {
   if (order == ReduceOrder::ORDER_ONLY_INDEX) return void(std::memcpy(to, &index, sizeof(uint32_t)));
   const bool index_first = order == ReduceOrder::ORDER_INDEX_VALUE;
-  std::memcpy(to + (index_first ? element_bytes : 0), value, element_bytes);
-  if (order != ReduceOrder::ORDER_ONLY_VALUE)
-    std::memcpy(to + (index_first ? 0 : element_bytes), &index, element_bytes);
+  WithElementOf(element_bytes, [&]<class T>(T) {
+    std::memcpy(to + (index_first ? sizeof(T) : 0), value, sizeof(T));
+    if (order != ReduceOrder::ORDER_ONLY_VALUE) std::memcpy(to + (index_first ? 0 : sizeof(T)), &index, sizeof(T));
+  });
 }
 
 }  // namespace
@@ -120,11 +125,14 @@ void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sw
 
   for (const Patch& patch : patches) {
     const auto [first, end] = groups_of(patch);
-    for (int64_t repeat = patch.first_repeat; repeat < patch.first_repeat + patch.repeats; ++repeat) {
+    const bool adjoin =
+        order == ReduceOrder::ORDER_ONLY_VALUE && end - first == groups && stride_bytes == groups * result_bytes;
+    const int64_t step = adjoin ? patch.repeats : 1;
+    for (int64_t repeat = patch.first_repeat; repeat < patch.first_repeat + patch.repeats; repeat += step) {
       std::byte* to = swept.At(dst.at) + repeat * stride_bytes + first * result_bytes;
       const std::byte* from = results + (repeat * groups + first) * element_bytes;
       if (order == ReduceOrder::ORDER_ONLY_VALUE) {
-        std::memcpy(to, from, (end - first) * result_bytes);
+        std::memcpy(to, from, step * (end - first) * result_bytes);
       } else {
         StoreExtreme(to, order, element_bytes, from,
                      lanes::FirstIndex(dtype, all + repeat * kVectorBytes, width, from));
