@@ -129,18 +129,25 @@ void Fold(const void* x, const void*, void* out, size_t count) {
   }
 }
 
+// Each eight places are read before any is used, so that no load waits for the address of a store.
+template <bool kGather, size_t kScale, class T, class Index>
+HWY_INLINE void Move(const T* from, const Index* indices, T* to, size_t count) {
+  for (size_t first = 0; first < count; first += 8) {
+    [&]<size_t... i>(std::index_sequence<i...>) {
+      const size_t places[] = {indices[first + i] / kScale...};
+      const T values[] = {from[kGather ? places[i] : first + i]...};
+      ((to[kGather ? first + i : places[i]] = values[i]), ...);
+    }(std::make_index_sequence<8>());
+  }
+}
+
 template <DType dtype, bool kGather>
 void Permute(const void* x, const void* y, void* out, size_t count) {
   using T = Stored<dtype>;
   constexpr size_t kTile = kTileBytes / sizeof(uint32_t);
-  for (size_t first = 0; first < count; first += kTile) {
-    const T* const from = static_cast<const T*>(x) + first;
-    T* const to = static_cast<T*>(out) + first;
-    for (size_t i = 0; i < kTile; ++i) {
-      const uint32_t place = static_cast<const uint32_t*>(y)[first + i] / sizeof(T);
-      to[kGather ? i : place] = from[kGather ? place : i];
-    }
-  }
+  for (size_t i = 0; i < count; i += kTile)
+    Move<kGather, sizeof(T)>(static_cast<const T*>(x) + i, static_cast<const uint32_t*>(y) + i,
+                             static_cast<T*>(out) + i, kTile);
 }
 
 // ---- Loops of their own
@@ -419,7 +426,22 @@ class List {
     Cast<kS64, kS32, kS64>(same);
     Cast<kS32, kS64, kS64>(same);
     Cast<kF8E4M3, kF32, kF32>(fp8);
-    Cast<kHiF8, kF32, kF32>(fp8, kNear);  // Its own would be longer.
+    Add("Cast to hifloat8", kF32, kNear, [](const void* x, const void*, void* out, size_t count) {
+      static uint8_t codes[1 << 13];  // By sign, exponent and four bits. What it holds does not change the time.
+      codes[count % 2] = 1;
+      for (size_t i = 0; i < count; ++i)
+        static_cast<uint8_t*>(out)[i] = codes[static_cast<const uint32_t*>(x)[i] >> 19];
+    });
+    Add("CastDequant", kS16, kExact, [](const void* x, const void* y, void* out, size_t count) HWY_ATTR {
+      const Words d;
+      for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+        for (const size_t half : {0, 1}) {
+          const auto scaled =
+              hn::Mul(hn::ConvertTo(Floats(), Get<kS16>(d, half == 0 ? x : y, i)), hn::Set(Floats(), 0.5F));
+          Put<kS8>(hn::Add(hn::NearestInt(scaled), hn::Set(d, 3)), out, i / 16 * 32 + 16 * half + i % 16);
+        }
+      }
+    });
     Cast<kF32, kF8E4M3, kS32>(
         LANES(hn::Or(hn::ShiftLeft<24>(hn::And(a, hn::Set(d, 0x80))),
                      hn::ShiftLeft<20>(hn::Add(hn::And(a, hn::Set(d, 0x7F)), hn::Set(d, 120 << 3))))));
@@ -460,8 +482,10 @@ class List {
 
   void Moves() {
     Runs<256, kF16, kF32>("Duplicate", kExact, RUN(std::fill_n(out, n, x[0])));
-    const auto ramp =
-        RUN(EACH_VECTOR(i, n) Put<dtype>(hn::Add(Get<dtype>(d, x, i), hn::Add(hn::Iota(d, 0), hn::Set(d, i))), out, i));
+    const auto ramp = RUN(auto index = hn::Iota(d, 0); EACH_VECTOR(i, n) {
+      Put<dtype>(hn::Add(Get<dtype>(d, x, i), index), out, i);
+      index = hn::Add(index, hn::Set(d, hn::Lanes(d)));
+    });
     Runs<256, kS16, kS32, kF32>("Arange", kExact, ramp);
     Runs<kTileBytes, kS32, kF32>("CreateVecIndex", kExact, ramp);
     Runs<kTileBytes, kF16, kF32>(
@@ -501,8 +525,8 @@ class List {
     Add("Transpose", kF16, kExact, Transpose<uint16_t>);
     Add("Transpose", kF32, kExact, Transpose<uint32_t>);
 
-    Runs<256, kU8, kU16, kU32>("Gather in a register", kExact, RUN(for (size_t i = 0; i < n; ++i) out[i] = x[y[i]]));
-    Runs<256, kU16, kU32>("Scatter in a register", kExact, RUN(for (size_t i = 0; i < n; ++i) out[y[i]] = x[i]));
+    Runs<256, kU8, kU16, kU32>("Gather in a register", kExact, RUN(Move<true, 1>(x, y, out, n)));
+    Runs<256, kU16, kU32>("Scatter in a register", kExact, RUN(Move<false, 1>(x, y, out, n)));
     Permutations<kU8, kF16, kF32>();
     Squeezes<kS8, kS16, kS32, kF16, kF32>();
     // A prefix sum within 16 bytes, and a carry from one to the next.

@@ -61,7 +61,7 @@ class FamilyTable {
   void AgainstLoop(const Family& family, const char* chip, const sim::Options& options) {
     const size_t comma = std::min(family.op.find(','), family.op.size());
     const std::string op = family.op.substr(0, comma);
-    const std::string name = fmt::format("{} {}{} {}{}{}", family.api, op, op.starts_with("Cast") ? " from" : "",
+    const std::string name = fmt::format("{} {}{} {}{}{}", family.api, op, op.starts_with("Cast to") ? " from" : "",
                                          Name(family.dtype), family.op.substr(comma), chip);
     table_.Compare(name, kFamilyTarget, [&] {
       const Yardstick yardstick = yardsticks_.at({op, family.dtype});

@@ -157,6 +157,8 @@ int main(int argc, char** argv) {
     fmt::print("{} elements. Ratios in bold miss their target.\n", Grouped(request.elements));
     bench::Benchmark(request).Run();
     TimeFamilies(request);
+    TimeCommands(request);
+    TimeScaling(request);
   } catch (const std::exception& error) {
     fmt::print(stderr, "aicsim-bench: {}\n", error.what());
     return 2;

@@ -49,8 +49,8 @@ tools::Tensor Random(isa::DType dtype, const tools::Shape& shape, uint64_t seed,
   return tensor;
 }
 
-Table::Table(const Request& request, std::string title, int repeats)
-    : request_(request), title_(std::move(title)), repeats_(repeats) {}
+Table::Table(const Request& request, std::string title, int repeats, Unit unit)
+    : request_(request), title_(std::move(title)), repeats_(repeats), unit_(unit) {}
 
 Table::~Table() {
   std::ranges::sort(held_, std::greater());
@@ -60,7 +60,8 @@ Table::~Table() {
 void Table::Compare(const std::string& name, double target, const std::function<std::pair<Timed, Timed>()>& prepare) {
   if ((title_ + "^" + name + "$").find(request_.filter) == std::string::npos) return;
   if (!std::exchange(begun_, true)) {
-    fmt::print("\n| {:<58} |       ms | Against, ms |     Ratio | Target |\n|---|--:|--:|--:|--:|\n", title_);
+    fmt::print("\n| {:<58} | {:>8} | {:>11} |     Ratio | Target |\n|---|--:|--:|--:|--:|\n", title_, unit_.name,
+               std::string("Against, ") + unit_.name);
   }
   const auto [subject, yardstick] = prepare();
   double taken = INFINITY;
@@ -71,8 +72,8 @@ void Table::Compare(const std::string& name, double target, const std::function<
   }
   const double ratio = taken / against;
   const std::string row =
-      fmt::format("| {:<58} | {:>8.1f} | {:>11.1f} | {:>9} | {:>6.3g} |\n", name, taken * 1e3, against * 1e3,
-                  fmt::format("{1}{0:.2f}{1}", ratio, ratio > target ? "**" : ""), target);
+      fmt::format("| {:<58} | {:>8.1f} | {:>11.1f} | {:>9} | {:>6.3g} |\n", name, taken * unit_.scale,
+                  against * unit_.scale, fmt::format("{1}{0:.2f}{1}", ratio, ratio > target ? "**" : ""), target);
   if (request_.sorted) {
     held_.emplace_back(ratio / target, row);
   } else {

@@ -31,10 +31,16 @@ struct Request {
   bool sorted = false;  // Furthest above its target first.
 };
 
+// How a table shows what its rows measure.
+struct Unit {
+  const char* name = "ms";
+  double scale = 1e3;
+};
+
 class Table {
  public:
   // The best of `repeats` runs counts. A table none of whose rows is asked for prints nothing.
-  Table(const Request& request, std::string title, int repeats);
+  Table(const Request& request, std::string title, int repeats, Unit unit = {});
   ~Table();
 
   // `prepare` gives the subject and its yardstick, which then run in turn. It is called only if the row is asked for.
@@ -44,6 +50,7 @@ class Table {
   const Request& request_;
   std::string title_;
   int repeats_;
+  Unit unit_;
   bool begun_ = false;
   std::vector<std::pair<double, std::string>> held_;  // To be sorted: each row's ratio over its target, and its text.
 };
