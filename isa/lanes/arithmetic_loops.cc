@@ -45,12 +45,26 @@ constexpr auto FormatFor() {
   }
 }
 
+// Only the commonest ops are unrolled, as each lengthens the build.
+constexpr bool IsUnrolled(Op op, DType dtype) {
+  using enum Op;
+  const bool basic = op == kAdd || op == kSub || op == kMul || op == kMax || op == kMin;
+  if (AICSIM_PORTABLE_LANES) return false;
+  if (dtype == DType::kF32) {
+    return basic || op == kAbs || op == kNeg || op == kRelu || op == kMulAddDst || op == kAxpy || op == kDiv ||
+           op == kDivCompensated || op == kExp || op == kExpSub;
+  }
+  return IsBitwise(op) || (basic && (dtype == DType::kF16 || dtype == DType::kS32 || dtype == DType::kU32));
+}
+
 template <Op op, DType dtype>
 constexpr Loop LoopFor() {
-  if constexpr (Row<op>::kHasLanes && Info(op).dtypes.Has(dtype)) {
-    return Map<decltype(FormatFor<op, dtype>()), Row<op>, SourceCount(op)>;
-  } else {
+  if constexpr (!Row<op>::kHasLanes || !Info(op).dtypes.Has(dtype)) {
     return nullptr;
+  } else if constexpr (IsUnrolled(op, dtype)) {
+    return MapUnrolled<decltype(FormatFor<op, dtype>()), Row<op>, SourceCount(op)>;
+  } else {
+    return Map<decltype(FormatFor<op, dtype>()), Row<op>, SourceCount(op)>;
   }
 }
 

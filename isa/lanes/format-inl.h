@@ -263,23 +263,26 @@ template <>
 struct Writer<Reals<DType::kF32>> {
   using Format = Reals<DType::kF32>;
 
-  HWY_INLINE Writer() : sum(Constant<Format::Lanes>(0)) {}
+  HWY_INLINE Writer() : sum(Constant<Format::Lanes>(-0.0F)), other_sum(sum) {}
 
   HWY_INLINE void Put(Format::Lanes v, std::byte* at) {
     Write(v, at);
-    sum = hn::Add(sum, v);
+    const Format::Lanes next = hn::Add(sum, v);
+    sum = other_sum;
+    other_sum = next;
   }
   HWY_INLINE void Finish(std::byte* at, const std::byte* end) const {
-    if (HWY_LIKELY(hn::AllFalse(Tag<Format::Lanes>(), hn::IsNaN(sum)))) return;
+    if (HWY_LIKELY(hn::AllFalse(Tag<Format::Lanes>(), hn::IsNaN(hn::Add(sum, other_sum))))) return;
     for (; at != end; at += Format::kBytes) Format::Store(Format::Load(at), at);
   }
 
   Format::Lanes sum;
+  Format::Lanes other_sum;  // The two take turns, so that no addition waits for the last.
 };
 
 // The Loop of a function object that takes a format and three sources, of which it reads the first `kSources`.
 template <class Format, class Function, int kSources>
-void Map(void* dst, const void* a, const void* b, const void* c, size_t bytes, unsigned scalars) {
+HWY_NOINLINE void Map(void* dst, const void* a, const void* b, const void* c, size_t bytes, unsigned scalars) {
   typename Cursor<Format>::Room room[3];
   Cursor<Format> first(a, scalars & kScalarA, room[0]);
   Cursor<Format> second(b, kSources > 1 ? scalars & kScalarB : 0, room[1]);
@@ -295,6 +298,47 @@ void Map(void* dst, const void* a, const void* b, const void* c, size_t bytes, u
     to += Format::kBytes;
   } while (to != start + bytes);
   writer.Finish(start, start + bytes);
+}
+
+inline constexpr size_t kUnrolledBytes = 256;  // A register.
+
+template <class Format, class Function, int kSources, bool kScalar>
+HWY_INLINE void MapRegisters(void* dst, const void* a, const void* b, const void* c, size_t bytes) {
+  constexpr size_t kAbreast = 4;  // Vectors with no store between them, whose steps the compiler can interleave.
+  const auto at = [](const void* source, size_t offset) { return static_cast<const std::byte*>(source) + offset; };
+  hn::TFromD<typename Format::Stored> element{};
+  if (kScalar) std::memcpy(&element, b, sizeof(element));
+  const auto scalar = Format::Decode(hn::Set(typename Format::Stored(), element));
+  auto* const to = static_cast<std::byte*>(dst);
+  Writer<Format> writer;
+  size_t done = 0;
+  do {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kUnrolledBytes; i += kAbreast * Format::kBytes) {
+      typename Format::Lanes results[kAbreast];
+#pragma GCC unroll 4
+      for (size_t j = 0; j < kAbreast; ++j) {
+        const size_t offset = done + i + j * Format::kBytes;
+        const auto x = Format::Load(at(a, offset));
+        const auto y = kSources < 2 ? x : kScalar ? scalar : Format::Load(at(b, offset));
+        results[j] = Function()(Format(), x, y, kSources < 3 ? x : Format::Load(at(c, offset)));
+      }
+#pragma GCC unroll 4
+      for (size_t j = 0; j < kAbreast; ++j) writer.Put(results[j], to + done + i + j * Format::kBytes);
+    }
+  } while ((done += kUnrolledBytes) != bytes);
+  writer.Finish(to, to + bytes);
+}
+
+// The same Loop, for a function so quick that Map's own upkeep would double its time. Whole registers go unrolled.
+template <class Format, class Function, int kSources>
+void MapUnrolled(void* dst, const void* a, const void* b, const void* c, size_t bytes, unsigned scalars) {
+  const bool whole = bytes % kUnrolledBytes == 0;
+  if (whole && scalars == 0) return MapRegisters<Format, Function, kSources, false>(dst, a, b, c, bytes);
+  if constexpr (kSources > 1) {
+    if (whole && scalars == kScalarB) return MapRegisters<Format, Function, kSources, true>(dst, a, b, c, bytes);
+  }
+  Map<Format, Function, kSources>(dst, a, b, c, bytes, scalars);
 }
 
 }  // namespace aicsim::isa::lanes::HWY_NAMESPACE

@@ -153,10 +153,15 @@ HWY_INLINE V Fused(Format, V a, V b, V c) {
 
 // ---- Order and sign
 
+// Given a NaN or two zeros, x86 picks the second operand. So the two orders between them hold the right answer.
+inline constexpr bool kPicksSecond = HWY_ARCH_X86 && !AICSIM_PORTABLE_LANES;
+
 template <class V>
 HWY_INLINE V Larger(V a, V b) {
   if constexpr (IntegerVector<V>) {
     return hn::Max(a, b);
+  } else if constexpr (kPicksSecond) {
+    return hn::Sub(hn::Or(hn::Max(a, b), hn::Max(b, a)), hn::Xor(hn::Max(a, b), hn::Max(b, a)));
   } else {
     const V larger = hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
     return hn::IfThenElse(hn::Eq(a, b), hn::And(a, b), larger);
@@ -166,6 +171,8 @@ template <class V>
 HWY_INLINE V Smaller(V a, V b) {
   if constexpr (IntegerVector<V>) {
     return hn::Min(a, b);
+  } else if constexpr (kPicksSecond) {
+    return hn::Or(hn::Min(a, b), hn::Min(b, a));
   } else {
     const V smaller = hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
     return hn::IfThenElse(hn::Eq(a, b), hn::Or(a, b), smaller);
@@ -315,10 +322,9 @@ HWY_INLINE auto Flushing(Format, V... sources) {
 template <class Format, class V>
 HWY_INLINE V Divided(Format f, V a, V b) {
   if constexpr (std::is_same_v<Format, Reals<DType::kF32>>) {
-    // Flushing costs more than dividing, and seldom changes anything.
+    // Flushing costs more than dividing, and seldom changes anything: `a` is normal if these two are far from zero.
     const V quotient = Ratio(a, b);
-    const auto least = hn::Min(hn::Min(Signed(hn::Abs(a)), Signed(hn::Abs(b))), Signed(hn::Abs(quotient)));
-    const auto tiny = hn::Lt(Floating(least), Constant<V>(Format::kLeastNormal));
+    const auto tiny = hn::Lt(Floating(hn::Min(Signed(hn::Abs(b)), Signed(hn::Abs(quotient)))), Constant<V>(0x1p-62F));
     return HWY_LIKELY(hn::AllFalse(Tag<V>(), tiny)) ? quotient : Flushing<Quotient>(f, a, b);
   } else if constexpr (requires { Format::kLeastNormal; }) {
     return Flushing<Quotient>(f, a, b);
