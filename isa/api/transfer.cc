@@ -106,9 +106,15 @@ void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncach
   const Axis row = simple.rank > 0 ? simple.axes[0] : Axis{1, 0, 0};
   const bool repeats_run = simple.rank > 0 && row.from_stride_bytes == 0;
   if (uncached != Uncached::kNeither && run_bytes >= lanes::kMinStreamBytes && !repeats_run) {
-    const auto stream = uncached == Uncached::kSource ? lanes::StreamIn : lanes::StreamOut;
-    simple.ForEach(to, from,
-                   [&](std::byte* run_to, const std::byte* run_from) { stream(run_to, run_from, run_bytes); });
+    // The host's own prefetcher needs a few KiB to find each run, so short runs fetch a later one.
+    constexpr int64_t kLongRunBytes = 2048;
+    const int64_t ahead_bytes = simple.rank == 0 || simple.run_bytes > kLongRunBytes
+                                    ? lanes::kMinStreamBytes
+                                    : kLongRunBytes / simple.run_bytes * row.from_stride_bytes;
+    simple.ForEach(to, from, [&](std::byte* run_to, const std::byte* run_from) {
+      uncached == Uncached::kSource ? lanes::StreamIn(run_to, run_from, run_bytes, ahead_bytes)
+                                    : lanes::StreamOut(run_to, run_from, run_bytes);
+    });
     if (uncached == Uncached::kDestination) lanes::FinishStreaming();
     return;
   }

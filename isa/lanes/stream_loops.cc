@@ -18,14 +18,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // Copies the whole cache lines of the destination in vectors, and its ragged ends plainly.
 template <bool kOut>
-void CopyLines(std::byte* to, const std::byte* from, size_t bytes) {
+void CopyLines(std::byte* to, const std::byte* from, size_t bytes, ptrdiff_t ahead_bytes) {
   constexpr size_t kLineBytes = 64;
-  constexpr size_t kAheadBytes = 512;
   const hn::CappedTag<uint64_t, kLineBytes / sizeof(uint64_t)> d;
   size_t done = -reinterpret_cast<uintptr_t>(to) % kLineBytes;
   if (done != 0) std::memcpy(to, from, done);
   for (; done + kLineBytes <= bytes; done += kLineBytes) {
-    if (!kOut) hwy::Prefetch(from + done + kAheadBytes);
+    if (!kOut) hwy::Prefetch(from + done + ahead_bytes);
 #pragma GCC unroll 4
     for (size_t i = 0; i < kLineBytes; i += hn::MaxLanes(d) * sizeof(uint64_t)) {
       const auto words = hn::LoadU(d, reinterpret_cast<const uint64_t*>(from + done + i));
@@ -43,14 +42,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace aicsim::isa::lanes {
 
-void StreamIn(std::byte* to, const std::byte* from, size_t bytes) {
+void StreamIn(std::byte* to, const std::byte* from, size_t bytes, ptrdiff_t ahead_bytes) {
   static const auto loop = AICSIM_FOR_TARGET(BestTarget(), CopyLines<false>);
-  loop(to, from, bytes);
+  loop(to, from, bytes, ahead_bytes);
 }
 
 void StreamOut(std::byte* to, const std::byte* from, size_t bytes) {
   static const auto loop = AICSIM_FOR_TARGET(BestTarget(), CopyLines<true>);
-  loop(to, from, bytes);
+  loop(to, from, bytes, 0);
 }
 
 void FinishStreaming() { hwy::FlushStream(); }

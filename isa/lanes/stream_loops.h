@@ -7,8 +7,8 @@ namespace aicsim::isa::lanes {
 
 inline constexpr size_t kMinStreamBytes = 512;
 
-// Fetches ahead of what it reads.
-void StreamIn(std::byte* to, const std::byte* from, size_t bytes);
+// Fetches what lies `ahead_bytes` past what it reads.
+void StreamIn(std::byte* to, const std::byte* from, size_t bytes, ptrdiff_t ahead_bytes);
 // Writes past the caches. Other threads see the bytes only after FinishStreaming.
 void StreamOut(std::byte* to, const std::byte* from, size_t bytes);
 void FinishStreaming();
