@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -23,7 +24,8 @@ std::string Where(Site site) { return site == Site() ? "" : fmt::format("{}:{}: 
 __thread CoreState* running = nullptr;
 
 Core::Core() : ub_storage_(std::make_unique_for_overwrite<std::byte[]>(kUbAlignment + kMaxUbBytes + kOverreadBytes)) {
-  ub = ub_storage_.get() + -reinterpret_cast<uintptr_t>(ub_storage_.get()) % kUbAlignment;
+  // At least one byte lies before it, for the disabled lanes of a gather to read.
+  ub = ub_storage_.get() + (kUbAlignment - reinterpret_cast<uintptr_t>(ub_storage_.get()) % kUbAlignment);
 }
 
 Core::~Core() = default;
@@ -32,9 +34,7 @@ void Core::OutsideKernel(Site site) { throw InputError(Where(site) + "device API
 
 void Core::BeginBlock(const Setup& setup) {
   setup_ = setup;
-  static_cast<CoreState&>(*this) = {.first = records_.data(),
-                                    .next = records_.data(),
-                                    .limit = records_.data() + std::min<uint64_t>(records_.size(), setup.max_records),
+  static_cast<CoreState&>(*this) = {.rewritten = rewritten,
                                     .ub = ub,
                                     .ub_bytes = setup.ub_bytes,
                                     .arch = setup.arch,
@@ -42,6 +42,7 @@ void Core::BeginBlock(const Setup& setup) {
                                     .block_count = setup.block_count,
                                     .control = setup.control,
                                     .inexact_seed = setup.inexact_seed};
+  OpenRecords(0);
   std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
   side_words_.clear();
   tensor_state_ = std::make_unique<TensorState>();
@@ -62,11 +63,19 @@ void Core::EmitFunction() {
   const std::span<const Instr> instrs(first, next);
   if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", instrs.front().site);
   const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
-  next = first;
+  const Records::Digest digest = records_.Close(instrs.size(), std::exchange(rewritten, false));
+  OpenRecords(0);
   function_site_ = {};
-  setup_.host->Consume(
-      VectorFunction{site, instrs, side_words_, digests_.Of(instrs), std::exchange(function_api_, nullptr)});
+  setup_.host->Consume(VectorFunction{site, instrs, side_words_, digest, std::exchange(function_api_, nullptr)});
   side_words_.clear();
+}
+
+void Core::OpenRecords(size_t used) {
+  if (records_.room().size() > setup_.max_records) records_.Resize(setup_.max_records);
+  const std::span<Instr> room = records_.room();
+  first = room.data();
+  next = first + used;
+  limit = first + room.size();
 }
 
 void Core::DropRecords() {
@@ -112,17 +121,22 @@ std::optional<uint32_t> Core::CheckUb(const void* start, int64_t low, int64_t hi
   return std::nullopt;
 }
 
-void GrowRecords(Site site) {
-  Core& core = Core::Running(site);
-  const size_t used = core.next - core.first;
-  if (used >= core.setup_.max_records) {
-    core.Fail({FaultKind::kRunaway, site, fmt::format("a vector function is still running after {} calls", used),
-               "check the loop's bound; if the function is really this long, raise --max-function-calls"});
+void Core::GrowRecords(Site site) {
+  const size_t used = next - first;
+  if (used >= setup_.max_records) {
+    Fail({FaultKind::kRunaway, site, fmt::format("a vector function is still running after {} calls", used),
+          "check the loop's bound; if the function is really this long, raise --max-function-calls"});
   }
-  core.records_.resize(std::min<uint64_t>(std::max<size_t>(2 * used, 1024), core.setup_.max_records));
-  core.first = core.records_.data();
-  core.next = core.first + used;
-  core.limit = core.first + core.records_.size();
+  records_.Resize(std::min<uint64_t>(std::max<size_t>(2 * used, 256), setup_.max_records));
+  OpenRecords(used);
+}
+
+void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask) {
+  static_assert(std::endian::native == std::endian::little);
+  Core& core = static_cast<Core&>(*running);
+  if (core.next == core.limit) core.GrowRecords(std::bit_cast<Site>(site));
+  *core.next = std::bit_cast<Instr>(std::array{site, call, data, old_and_mask});
+  core.rewritten = true;
 }
 
 uint32_t RecordSideWords(const void* words, uint32_t count) {

@@ -10,9 +10,9 @@
 
 #include "isa/command.h"
 #include "isa/core_state.h"
-#include "isa/digest.h"
 #include "isa/fault.h"
 #include "isa/global_memory.h"
+#include "isa/records.h"
 
 namespace aicsim::isa {
 
@@ -87,17 +87,18 @@ class Core : public CoreState {
 
  private:
   friend class VectorScope;
-  friend void GrowRecords(Site site);
+  friend void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask);
   friend uint32_t RecordSideWords(const void* words, uint32_t count);
 
   [[noreturn]] static void OutsideKernel(Site site);
   void EmitFunction();
+  void OpenRecords(size_t used);
+  void GrowRecords(Site site);
 
   Setup setup_;
   std::unique_ptr<std::byte[]> ub_storage_;
-  std::vector<Instr> records_;
+  Records records_;
   std::vector<uint32_t> side_words_;
-  Digests digests_;
   Site function_site_;
   const char* function_api_ = nullptr;
   std::unique_ptr<TensorState> tensor_state_;

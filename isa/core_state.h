@@ -20,10 +20,11 @@ struct CoreState {
   static constexpr uint64_t kSaturatingControl = uint64_t{1} << 60;
   static constexpr uint64_t kDefaultControl = kSaturatingControl | uint64_t{1} << 48;
 
-  // The open vector function's records.
+  // The open vector function's records. From `next` on lie those of an earlier one, which it is likely to repeat.
   Instr* first = nullptr;
   Instr* next = nullptr;
   Instr* limit = nullptr;
+  bool rewritten = false;  // Some have differed.
   int function_depth = 0;
 
   std::byte* ub = nullptr;  // Aligned to 1 MiB, so that an address's low bits are its offset.
@@ -36,6 +37,7 @@ struct CoreState {
   uint64_t inexact_seed = 0;           // 0 leaves bounded results at their nearest value.
   int64_t squeezed_bytes = 0;          // The AR register.
   uint32_t last_squeeze_bytes = 0;     // What the next store through AR takes.
+  uint64_t scalar = 0;                 // The scalar operand of the call in progress.
 
   ReadAhead read_ahead;
 };
@@ -43,27 +45,41 @@ struct CoreState {
 // The core whose kernel code this thread is running; null in host code.
 extern __thread CoreState* running __attribute__((tls_model("initial-exec")));
 
-// Makes room for more records, or stops a function that has passed the limit.
-void GrowRecords(Site site);
+// A record as words, put together in the host's registers: to read them from memory would wait for its fields' stores.
+struct InstrWords {
+  __attribute__((always_inline)) explicit InstrWords(const Instr& instr)
+      : site(instr.site.bits()),
+        call(Joined(static_cast<uint8_t>(instr.op) | static_cast<uint8_t>(instr.dtype) << 8 |
+                        static_cast<uint8_t>(instr.source_dtype) << 16 | uint32_t{instr.mode} << 24,
+                    instr.operand)),
+        data(Joined(instr.sources[0], instr.sources[1])),
+        old_and_mask(Joined(instr.sources[2], instr.sources[3])) {}
+
+  __attribute__((always_inline)) static uint64_t Joined(uint32_t low, uint64_t high) { return low | high << 32; }
+
+  __attribute__((always_inline)) bool AreAt(const Instr* record) const {
+    const auto* words = reinterpret_cast<const Word*>(record);
+    return ((words[0] ^ site) | (words[1] ^ call) | (words[2] ^ data) | (words[3] ^ old_and_mask)) == 0;
+  }
+
+  using Word __attribute__((may_alias)) = uint64_t;
+  uint64_t site, call, data, old_and_mask;
+};
+
+// Moves past the next record, and names its first result.
+__attribute__((always_inline)) inline ValueId PassRecord(CoreState& core) {
+  return ResultOf(static_cast<uint32_t>(core.next++ - core.first));
+}
+
+// Writes the next record, or stops a function that has passed the limit.
+void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask);
 
 // Appends to the open vector function, and names the record's first result.
 __attribute__((always_inline)) inline ValueId Record(const Instr& instr) {
   CoreState& core = *running;
-  if (__builtin_expect(core.next == core.limit, 0)) GrowRecords(instr.site);
-  Instr& record = *core.next++;
-  const ValueId id = ResultOf(static_cast<uint32_t>(&record - core.first));
-  // Field by field, from the host's registers: a block copy would wait for its source to be stored.
-  record.site = instr.site;
-  record.op = instr.op;
-  record.dtype = instr.dtype;
-  record.source_dtype = instr.source_dtype;
-  record.mode = instr.mode;
-  record.operand = instr.operand;
-  record.sources[0] = instr.sources[0];
-  record.sources[1] = instr.sources[1];
-  record.sources[2] = instr.sources[2];
-  record.sources[3] = instr.sources[3];
-  return id;
+  const InstrWords words(instr);
+  if (__builtin_expect(!words.AreAt(core.next), 0)) Rewrite(words.site, words.call, words.data, words.old_and_mask);
+  return PassRecord(core);
 }
 
 // Keeps data-dependent words beside the open function's records, and gives the index of the first.

@@ -143,6 +143,11 @@ void FoldFloats(void* result, const void* src) {
 // Calls body(first lane, host mask) for each host vector's worth of a register's lanes.
 template <class Body>
 HWY_INLINE void ForEachMask(const MaskBits& mask, int pitch, Body body) {
+  if (mask.AllLanes(pitch)) {
+    const auto all = hn::FirstN(kWords, hn::MaxLanes(kWords));
+    for (size_t i = 0; i * pitch < kVectorBytes; i += hn::MaxLanes(kWords)) body(i, all);
+    return;
+  }
   MaskBits packed;
   PackMask(&packed, &mask, pitch);
   for (size_t i = 0; i * pitch < kVectorBytes; i += hn::MaxLanes(kWords)) {
@@ -174,22 +179,39 @@ void LookUpLanes(void* dst, const void* src, const void* indices) {
 uint32_t IndexLanes(int pitch, uint32_t* addresses, const uint32_t* indices, const MaskBits& mask, uint32_t base,
                     uint32_t scale) {
   auto highest = hn::Zero(kWords);
+  const int shift = std::countr_zero(scale);
   ForEachMask(mask, pitch, [&](size_t i, auto enabled) HWY_ATTR {
     const auto index = hn::IfThenElseZero(enabled, Read(kWords, indices + i));
-    const auto address = hn::Add(hn::Set(kWords, base), hn::Mul(index, hn::Set(kWords, scale)));
+    const auto address = hn::Add(hn::Set(kWords, base), hn::ShiftLeftSame(index, shift));
     Write(hn::IfThenElse(enabled, address, hn::Set(kWords, kNoAddress)), addresses + i);
     highest = hn::Max(highest, index);
   });
   return hn::GetLane(hn::MaxOfLanes(kWords, highest));
 }
 
+// Plain loads take half the time of the host's gather instruction.
 void GatherWords(uint32_t* dst, const std::byte* memory, const uint32_t* addresses, size_t count, uint32_t kept_bits) {
-  for (size_t i = 0; i < count; i += hn::MaxLanes(kWords)) {
-    const auto address = Read(kWords, addresses + i);
-    const auto disabled = hn::Eq(address, hn::Set(kWords, kNoAddress));
-    const auto words = hn::And(GatherAt(memory, hn::IfThenZeroElse(disabled, address)), hn::Set(kWords, kept_bits));
-    Write(hn::IfThenZeroElse(disabled, words), dst + i);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    std::memcpy(dst + i, memory + static_cast<int32_t>(addresses[i]), sizeof(*dst));
   }
+  for (size_t i = 0; i < count; i += hn::MaxLanes(kWords)) {
+    const auto disabled = hn::Eq(Read(kWords, addresses + i), hn::Set(kWords, kNoAddress));
+    Write(hn::IfThenZeroElse(disabled, hn::And(Read(kWords, dst + i), hn::Set(kWords, kept_bits))), dst + i);
+  }
+}
+
+// As signed numbers, kNoAddress is below every address; as unsigned ones it is above them.
+void BoundAddresses(const uint32_t* addresses, size_t count, uint32_t& lowest, int32_t& highest) {
+  const hn::CappedTag<uint32_t, 8> d;
+  auto low = hn::Set(d, lowest);
+  auto high = Signed(hn::Set(d, highest));
+  for (size_t i = 0; i < count; i += hn::MaxLanes(d)) {
+    low = hn::Min(low, Read(d, addresses + i));
+    high = hn::Max(high, Signed(Read(d, addresses + i)));
+  }
+  lowest = hn::GetLane(hn::MinOfLanes(d, low));
+  highest = hn::GetLane(hn::MaxOfLanes(Tag<decltype(high)>(), high));
 }
 
 // Hosts before AVX-512 have no compress, and Highway's stand-in is three times slower than this.
@@ -251,6 +273,7 @@ void InstallEveryRegisterLoop() {
   InstallLaneSize<uint8_t, uint16_t, uint32_t, uint64_t>();
   register_loops.index = IndexLanes;
   register_loops.gather = GatherWords;
+  register_loops.bound = BoundAddresses;
 }
 
 }  // namespace

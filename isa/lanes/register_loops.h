@@ -32,11 +32,13 @@ struct RegisterLoops {
   void (*look_up[3])(void* dst, const void* src, const void* indices);
 
   // addresses[i] = base + indices[i] * scale for each enabled lane of `pitch` bytes, and kNoAddress for the others.
-  // Gives the highest enabled index, or 0.
+  // `scale` is a power of two. Gives the highest enabled index, or 0.
   uint32_t (*index)(int pitch, uint32_t* addresses, const uint32_t* indices, const MaskBits& mask, uint32_t base,
                     uint32_t scale);
-  // dst[i] = `kept_bits` of the word at memory + addresses[i], or zero for kNoAddress.
+  // dst[i] = `kept_bits` of the word at memory + addresses[i], or zero for kNoAddress, which reads from byte -1.
   void (*gather)(uint32_t* dst, const std::byte* memory, const uint32_t* addresses, size_t count, uint32_t kept_bits);
+  // Widens the bounds to hold each of the addresses, a multiple of eight, that is not kNoAddress.
+  void (*bound)(const uint32_t* addresses, size_t count, uint32_t& lowest, int32_t& highest);
   // Writes the low part of each lane at its address, lowest lane first. By the size of that part.
   void (*scatter[4])(std::byte* memory, const uint32_t* addresses, const std::byte* src, size_t pitch);
 };

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "isa/lanes/register_loops.h"
 #include "sim/check/scatters.h"
 
 namespace aicsim::sim::check {
@@ -232,28 +233,15 @@ Access AccessOf(const Instr& instr, Span bytes) {
   return {instr.site, api, isa::Space::kUb, stores ? Mode::kWrite : Mode::kRead, true, Shape(bytes)};
 }
 
-// As signed numbers, kNoAddress is below every address; without its sign it is above them. The inner loop vectorises.
 Span Footprint::Indexed::SpanIn(const isa::VectorFunction& function) const {
-  const std::span<const uint32_t> side_words = function.side_words;
-  constexpr int kStep = 8;
-  constexpr int32_t kMax = std::numeric_limits<int32_t>::max();
-  std::array<int32_t, kStep> lowest;
-  std::array<int32_t, kStep> highest{};
-  lowest.fill(kMax);
-  const uint32_t count = SideWordCount(first);
+  uint32_t lowest = isa::kNoAddress;
+  int32_t highest = 0;
   for (const uint32_t offset : side_offsets) {
-    for (const uint32_t* words = &side_words[offset]; words != &side_words[offset] + count; words += kStep) {
-      for (int i = 0; i < kStep; ++i) {
-        const auto address = static_cast<int32_t>(words[i]);
-        lowest[i] = (address & kMax) < lowest[i] ? address & kMax : lowest[i];
-        highest[i] = address > highest[i] ? address : highest[i];
-      }
-    }
+    isa::lanes::register_loops.bound(&function.side_words[offset], SideWordCount(first), lowest, highest);
   }
   const bool of_blocks = first.op == isa::Op::kLoadGatheredBlocks;
-  return {std::ranges::min(lowest),
-          std::ranges::max(highest) +
-              int64_t{of_blocks ? isa::kBlockBytes : Bytes(IsLoad(first) ? first.source_dtype : first.dtype)}};
+  return {lowest,
+          highest + int64_t{of_blocks ? isa::kBlockBytes : Bytes(IsLoad(first) ? first.source_dtype : first.dtype)}};
 }
 
 Footprint::Footprint(LaneFlow& flow) {
@@ -298,6 +286,7 @@ const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& 
 }
 
 Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa::VectorFunction& function) {
+  constexpr size_t kFewTables = 8;
   Footprint& footprint = *(with_gathers_ = general);
   for (const Footprint::Indexed& gathers : general.gathers) {
     const Access access = AccessOf(gathers.first, gathers.SpanIn(function));
@@ -306,7 +295,11 @@ Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa::Vecto
       return !IsRead(other.mode) && other.bytes.Meet(access.bytes);
     };
     if (std::ranges::any_of(general.accesses, stores_there)) return nullptr;
-    footprint.accesses.push_back(access);
+    // A line that gathers row after row takes whole blocks, so that its rows fold into one access.
+    const int64_t unit = general.gathers.size() > kFewTables ? isa::kBlockBytes : 1;
+    const Span hull = access.bytes.hull();
+    footprint.accesses.push_back(AccessOf(gathers.first, {hull.begin & -unit, (hull.end + unit - 1) & -unit}));
+    FoldLast(footprint.accesses, general.accesses.size());
     if (function.api != nullptr) continue;
     footprint.streams.push_back({AddressOf(gathers.first), access.bytes.hull(), access.api, access.site, access.mode});
   }

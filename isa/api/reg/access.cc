@@ -104,7 +104,8 @@ class LaneAddresses {
  public:
   LaneAddresses(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch,
                 uint32_t element_bytes, uint32_t scale)
-      : count(kVectorBytes / pitch), access(Check(call, base, indices, mask, pitch, element_bytes, scale)) {}
+      : count(kVectorBytes >> __builtin_ctz(pitch)),
+        access(Check(call, base, indices, mask, pitch, element_bytes, scale)) {}
 
   void Keep() const { RecordSideWords(addresses.data(), count); }
   void MoveToHighWords() {
@@ -230,16 +231,14 @@ void StoreMask(Call call, void* address, const Mask& src) {
 Access LaneAddresses::Check(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch,
                             uint32_t element_bytes, uint32_t scale) {
   std::array<uint32_t, kVectorBytes / 2> words;
-  if (indices.bytes == 2) {
-    lanes::Spread(2, 2, 0, words.data(), indices.values.data(), count);
-  } else {
-    lanes::NarrowRegister(sizeof(uint32_t), indices.bytes, words.data(), indices.values.data());
-  }
+  if (indices.bytes == 2) lanes::Spread(2, 2, 0, words.data(), indices.values.data(), count);
+  if (indices.bytes == 8) lanes::NarrowRegister(sizeof(uint32_t), indices.bytes, words.data(), indices.values.data());
+  const auto* each = indices.bytes == 4 ? reinterpret_cast<const uint32_t*>(indices.values.data()) : words.data();
   const uint64_t highest =
-      lanes::register_loops.index(pitch, addresses.data(), words.data(), mask.bits(), LowBits(base), scale);
+      lanes::register_loops.index(pitch, addresses.data(), each, mask.bits(), LowBits(base), scale);
   // The manual asks for a base on a block, but the addresses themselves need only be on an element.
   const Access checked(call, base, EnabledEnd(mask, pitch) == 0 ? 0 : highest * scale + element_bytes, kBlockBytes, 0,
-                       LowBits(base) % element_bytes == 0 ? Severity::kWarning : Severity::kError);
+                       (LowBits(base) & (element_bytes - 1)) == 0 ? Severity::kWarning : Severity::kError);
   if (!checked) addresses.fill(kNoAddress);
   return checked;
 }
@@ -254,7 +253,8 @@ void LoadGathered(Call call, Register* dst, const void* base, Indices indices, c
   // A 64-bit element is gathered as two words: side by side, or into the two registers of a pair.
   std::array<uint32_t, kVectorBytes / 2> words[2];
   for (uint32_t i = 0; i < (scale + 3) / 4; ++i) {
-    lanes::register_loops.gather(words[i].data(), running->ub + size_t{4} * i, indexed.addresses.data(), indexed.count,
+    uint32_t* const to = pitch == 4 ? reinterpret_cast<uint32_t*>(dst[i].bytes) : words[i].data();
+    lanes::register_loops.gather(to, running->ub + size_t{4} * i, indexed.addresses.data(), indexed.count,
                                  scale >= 4 ? ~0U : (1U << 8 * scale) - 1);
   }
   for (int i = 0; i < registers; ++i) {
@@ -262,8 +262,6 @@ void LoadGathered(Call call, Register* dst, const void* base, Indices indices, c
       lanes::Interleave(sizeof(uint32_t), dst->bytes, words[0].data(), words[1].data(), indexed.count);
     } else if (pitch == 2) {
       lanes::Pick(pitch, 2, 0, dst->bytes, words[0].data(), indexed.count);
-    } else {
-      lanes::CopyRegister(dst[i].bytes, words[i].data());
     }
     if (i == 1) indexed.MoveToHighWords();
     indexed.Keep();

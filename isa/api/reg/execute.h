@@ -40,6 +40,7 @@ inline lanes::Mode RunningMode() { return {running->control, running->inexact_se
 
 void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
 
+// The commonest case, a call that repeats its record, ends in a jump to its loop and so needs no frame.
 template <Op op, DType dtype, uint8_t mode>
 inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask,
                      Site site) {
@@ -48,22 +49,21 @@ inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64
   constexpr bool kSecond = !kScalar && Info(op).form != Form::kUnary;
   constexpr bool kOld = (mode & Instr::kMerging) != 0 || Info(op).form == Form::kTernary;
   constexpr int kPitch = Bytes(dtype);
-  const Call call{site, op, dtype, dtype, mode};
-  const bool full = mask.IsFull(kPitch);
-  if (__builtin_expect(!kOneLoop || (call.Has(Instr::kMerging) && !full) || !lanes::IsPlain(op, dtype, RunningMode()),
+  CoreState& core = *running;
+  const ValueId second = kSecond ? b->id : kNoValue;
+  const ValueId old = kOld ? dst->id : kNoValue;
+  const bool written = a->id != kNoValue && (!kSecond || second != kNoValue) && (!kOld || old != kNoValue);
+  const InstrWords record({site, op, dtype, dtype, mode, kScalar ? Folded(scalar) : 0, {a->id, second, old, mask.id}});
+  if (__builtin_expect(!kOneLoop || !written || !mask.IsFull(kPitch) || !record.AreAt(core.next) ||
+                           !lanes::IsPlain(op, dtype, RunningMode()),
                        0)) {
-    return Lanewise(call, dst, a, b, scalar, mask);
+    return Lanewise({site, op, dtype, dtype, mode}, dst, a, b, scalar, mask);
   }
-  const uint64_t element = scalar;
-  const void* const sources[] = {a->data(),
-                                 kScalar   ? &element
-                                 : kSecond ? static_cast<const void*>(b->data())
-                                           : nullptr,
-                                 kOld ? dst->data() : nullptr};
-  dst->id = call.Record(Folded(scalar), a->id, kSecond ? b->id : kNoValue, kOld ? dst->id : kNoValue, mask.id);
-  lanes::loops[static_cast<int>(op)][static_cast<int>(dtype)](dst->bytes, sources[0], sources[1], sources[2],
-                                                              kVectorBytes, kScalar ? lanes::kScalarB : 0);
-  if (__builtin_expect(!full, 0)) lanes::BlendRegister(kPitch, dst->bytes, mask.bits(), dst->bytes);
+  dst->id = PassRecord(core);
+  if (kScalar) core.scalar = scalar;
+  lanes::loops[static_cast<int>(op)][static_cast<int>(dtype)](
+      dst->bytes, a->bytes, kSecond ? static_cast<const void*>(b->bytes) : &core.scalar, dst->bytes, kVectorBytes,
+      kScalar ? lanes::kScalarB : 0);
 }
 
 void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask);
