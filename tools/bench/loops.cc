@@ -97,6 +97,47 @@ void Gather(const void* x, const void* y, void* out, size_t count) {
   }
 }
 
+// A divide of rows of kColumns. An operand has one value for each row, one for each column, or both.
+template <bool kXRows, bool kXColumns, bool kYRows, bool kYColumns>
+void DivideRows(const void* x, const void* y, void* out, size_t count) {
+  const Floats d;
+  const auto at = [d](const void* from, bool rows, bool columns, size_t row, size_t column) HWY_ATTR {
+    const auto* values = static_cast<const float*>(from);
+    return columns ? hn::LoadU(d, values + (rows ? row * kColumns : 0) + column) : hn::Set(d, values[row]);
+  };
+  for (size_t row = 0; row < count / kColumns; ++row) {
+    for (size_t i = 0; i < kColumns; i += hn::Lanes(d)) {
+      hn::StoreU(hn::Div(at(x, kXRows, kXColumns, row, i), at(y, kYRows, kYColumns, row, i)), d,
+                 static_cast<float*>(out) + row * kColumns + i);
+    }
+  }
+}
+
+void DivideRowsOf4(const void* x, const void* y, void* out, size_t count) {
+  const hn::CappedTag<float, 4> d;
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto divisor = hn::Set(d, static_cast<const float*>(y)[i / 4]);
+    hn::StoreU(hn::Div(hn::LoadU(d, static_cast<const float*>(x) + i), divisor), d, static_cast<float*>(out) + i);
+  }
+}
+
+// x lies column by column. Each square of it is turned over in the cache.
+void DivideTransposed(const void* x, const void* y, void* out, size_t count) {
+  constexpr size_t kSide = 64;
+  const size_t rows = count / kColumns;
+  alignas(64) float square[kSide][kSide];
+  for (size_t top = 0; top < rows; top += kSide) {
+    for (size_t left = 0; left < kColumns; left += kSide) {
+      for (size_t j = 0; j < kSide; ++j) {
+        for (size_t i = 0; i < kSide; ++i) square[i][j] = static_cast<const float*>(x)[(left + j) * rows + top + i];
+      }
+      for (size_t i = 0, at = top * kColumns + left; i < kSide; ++i, at += kColumns) {
+        Map<float, Quotient>(square[i], static_cast<const float*>(y) + at, static_cast<float*>(out) + at, kSide);
+      }
+    }
+  }
+}
+
 void ListLoops(Loops* loops) {
   using Half = hwy::float16_t;
   *loops = {.divide = Map<float, Quotient>,
@@ -112,7 +153,12 @@ void ListLoops(Loops* loops) {
             .select = Map<float, Larger>,
             .sum_of_64 = SumOf64,
             .gather = Gather,
-            .root_of_log = Map<float, RootOfLog>};
+            .root_of_log = Map<float, RootOfLog>,
+            .divide_by_row = DivideRows<true, true, true, false>,
+            .divide_by_column = DivideRows<true, true, false, true>,
+            .divide_outer = DivideRows<true, false, false, true>,
+            .divide_rows_of_4 = DivideRowsOf4,
+            .divide_transposed = DivideTransposed};
 }
 
 }  // namespace aicsim::bench::HWY_NAMESPACE

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace aicsim::bench {
 
 // `count` is a multiple of 64.
 using Loop = void (*)(const void* x, const void* y, void* out, size_t count);
+
+inline constexpr int64_t kColumns = 4096;  // Of the loops that broadcast.
 
 struct Loops {
   Loop divide;
@@ -23,6 +26,11 @@ struct Loops {
   Loop sum_of_64;
   Loop gather;
   Loop root_of_log;
+  Loop divide_by_row;
+  Loop divide_by_column;
+  Loop divide_outer;
+  Loop divide_rows_of_4;
+  Loop divide_transposed;
 };
 
 Loops BestLoops();

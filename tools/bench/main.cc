@@ -21,9 +21,9 @@ using tools::Shape;
 using tools::Tensor;
 
 constexpr int kRepeats = 7;
-constexpr int64_t kColumns = 4096;
 constexpr uint32_t kLargeTile = 32 << 10;
 constexpr uint32_t kSmallTile = 2 << 10;
+const sim::Options kOn910B{.chip = "ascend910b", .threads = 1};
 
 class Benchmark {
  public:
@@ -41,12 +41,11 @@ class Benchmark {
   void Headlines() {
     Suite("div float32", 2, "div", DType::kF32, loops_.divide);
     Suite("expand_exp_dif float32", 2, "expand_exp_dif", DType::kF32, loops_.exp_dif);
-    Suite("div float32, 910B", 2, "div", DType::kF32, loops_.divide, {.chip = "ascend910b", .threads = 1});
-    Suite("expand_exp_dif float32, 910B", 2, "expand_exp_dif", DType::kF32, loops_.exp_dif,
-          {.chip = "ascend910b", .threads = 1});
+    Suite("expand_exp_dif float32, 910B", 2, "expand_exp_dif", DType::kF32, loops_.exp_dif, kOn910B);
     User("register Div", 2, Body::kDivide, DType::kF32, loops_.divide);
     User("register GELU", 2, Body::kGelu, DType::kF32, loops_.gelu);
     User("memory-based Div", 2, Body::kTensorDivide, DType::kF32, loops_.divide);
+    User("memory-based Div, 910B", 2, Body::kTensorDivide, DType::kF32, loops_.divide, kLargeTile / 2, kOn910B);
     User("memory-based Sub and Exp", 2, Body::kTensorExpDif, DType::kF32, loops_.exp_dif);
     User("memory-based GELU", 2, Body::kTensorGelu, DType::kF32, loops_.gelu);
     User("register Div, 2 KiB tiles", 4, Body::kDivide, DType::kF32, loops_.divide, kSmallTile);
@@ -58,6 +57,7 @@ class Benchmark {
   }
 
   void Families() {
+    Suite("div float32, 910B", 5, "div", DType::kF32, loops_.divide, kOn910B);
     Suite("div float16", 5, "div", DType::kF16, loops_.divide_half);
     Suite("div int8", 5, "div", DType::kS8, loops_.floor_divide_int8);
     Suite("div int32", 5, "div", DType::kS32, loops_.floor_divide_int32);
@@ -72,19 +72,18 @@ class Benchmark {
     User("register Div, every vector half masked", 6, Body::kDivideWithTails, DType::kF32, loops_.divide);
   }
 
-  // Each against the dense loop over as many results.
   void Schedules() {
     const int64_t rows = dense_[0];
-    const std::tuple<const char*, Shape, Shape, Shape> layouts[] = {
-        {"by row", dense_, {}, {rows, 1}},
-        {"by column", dense_, {}, {kColumns}},
-        {"outer", {rows, 1}, {}, {kColumns}},
-        {"rows of 4", {rows * kColumns / 4, 4}, {}, {rows * kColumns / 4, 1}},
-        {"transposed", dense_, {1, rows}, dense_}};
-    for (const auto& [name, x, strides, y] : layouts) {
-      table_.Compare(fmt::format("div float32, {}", name), 6, [&, x = x, strides = strides, y = y] {
+    const std::tuple<const char*, Shape, Shape, Shape, Loop> layouts[] = {
+        {"by row", dense_, {}, {rows, 1}, loops_.divide_by_row},
+        {"by column", dense_, {}, {kColumns}, loops_.divide_by_column},
+        {"outer", {rows, 1}, {}, {kColumns}, loops_.divide_outer},
+        {"rows of 4", {rows * kColumns / 4, 4}, {}, {rows * kColumns / 4, 1}, loops_.divide_rows_of_4},
+        {"transposed", dense_, {1, rows}, dense_, loops_.divide_transposed}};
+    for (const auto& [name, x, strides, y, loop] : layouts) {
+      table_.Compare(fmt::format("div float32, {}", name), 6, [&, x = x, strides = strides, y = y, loop = loop] {
         return std::pair(OfSuite("div", Random(DType::kF32, x, 1, strides), Random(DType::kF32, y, 2), kOneThread),
-                         OfLoop(DType::kF32, loops_.divide));
+                         OfLoop(DType::kF32, loop));
       });
     }
   }
