@@ -22,6 +22,7 @@ struct Region {
   struct Axis {
     uint32_t count = 1;
     int64_t stride_bytes = 0;
+    bool operator==(const Axis&) const = default;
   };
 
   Space space = Space::kUb;
@@ -66,6 +67,7 @@ struct TensorOp {
     uint32_t address = 0;
     uint32_t block_stride = 1;   // Between the 32-byte blocks of a repeat, in blocks.
     uint32_t repeat_stride = 8;  // Between repeats, in blocks.
+    bool operator==(const Operand&) const = default;
   };
 
   Site site;
@@ -103,6 +105,8 @@ struct Sync {
   Origin origin = Origin::kKernel;
   uint32_t id = 0;  // Below 64 for a flag, since the 950's queues have ids of their own; any value for a counter.
   uint32_t count = 0;
+
+  bool operator==(const Sync&) const = default;
 };
 
 // Work of the scalar unit itself.
@@ -118,6 +122,8 @@ struct ScalarOp {
   bool bypass_cache = false;
   bool may_write = false;  // A read that hands out a reference, through which the kernel may write instead.
   uint32_t count = 1;      // Of the accesses to adjacent elements of UB that `bytes` spans.
+
+  bool operator==(const ScalarOp&) const = default;
 };
 
 // The life of a UB buffer, which names it in reports and bounds the accesses to it.
@@ -133,10 +139,14 @@ struct BufferEvent {
   const char* what = "";  // "queue buffer", "TBuf", "array"...
   uint32_t address = 0;
   uint32_t bytes = 0;
+
+  bool operator==(const BufferEvent&) const = default;
 };
 
 // The kernel function has returned. The core's next command, if any, belongs to its next block.
-struct BlockEnd {};
+struct BlockEnd {
+  bool operator==(const BlockEnd&) const = default;
+};
 
 using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, BufferEvent, BlockEnd>;
 

@@ -30,6 +30,17 @@ struct Gaps {
   }
 };
 
+// Tiles that lie side by side become whole rows, and those one run.
+std::vector<Shape> Folded(std::vector<Shape> shapes) {
+  std::ranges::sort(shapes, {}, &Shape::hull);
+  std::vector<Shape> folded;
+  for (const Shape& shape : shapes) {
+    folded.push_back(shape);
+    FoldLast(folded);
+  }
+  return folded;
+}
+
 Gaps GapsIn(Span whole, std::vector<Shape> shapes) {
   std::ranges::sort(shapes, std::greater(), &Shape::hull);
   Gaps gaps;
@@ -228,7 +239,7 @@ void CrossCore::CheckOutputs() {
       written.push_back(piece.bytes);
       site = piece.access->site;
     }
-    const Gaps gaps = GapsIn(AddressesOf(*allocation), std::move(written));
+    const Gaps gaps = GapsIn(AddressesOf(*allocation), Folded(std::move(written)));
     if (gaps.bytes == 0) continue;
     launch_.report(0, {FaultKind::kUnwrittenOutput,
                        site,

@@ -21,10 +21,9 @@ History::Ledger& History::GmLedger(const Access& access) {
 }
 
 void History::ForgetUb() {
-  for (const Pipe pipe : kPipes) {
-    ub_.reads[pipe].accesses.clear();
-    ub_.writes[pipe].accesses.clear();
-  }
+  // Their memory serves the next core, while the host's cache still has it.
+  ub_ = {};
+  unfolded_ = std::vector<PastAccess>();
 }
 
 void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
@@ -33,7 +32,7 @@ void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
   std::vector<PastAccess>& accesses = log.accesses;
   log.hull = accesses.empty() ? access.bytes.hull() : log.hull.With(access.bytes.hull());
   log.newest = epoch;
-  accesses.reserve(kFoldBatch);
+  accesses.reserve(kRingLength);
   // The two quick folds: a run that goes on, and a buffer of a short ring that comes round again.
   if (!accesses.empty()) {
     PastAccess& last = accesses.back();

@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <limits>
 #include <utility>
 
 #include "isa/core.h"
+#include "sim/check/sanitizer.h"
 
 namespace aicsim::sim::check {
 namespace {
 
 constexpr size_t kMaxIdleSteps = 4096;
-// Raw stores into fresh memory come early in a kernel, and looking for them costs a pass over its buffers.
-constexpr int kHandOversSearched = 16;
 
 int64_t SizeOf(const isa::Region& region) {
   auto bytes = static_cast<int64_t>(region.run_bytes);
@@ -157,7 +157,7 @@ void Junk::AdoptRawStores(Span bytes, std::span<const Access> done) {
     if (run.origin != kNeverWritten) continue;
     const Span part = run.bytes.Within(bytes).Within({0, isa::running->ub_bytes});
     if (part.empty() ||
-        (!is_stored(ub[part.begin]) && std::equal(ub + part.begin + 1, ub + part.end, ub + part.begin))) {
+        (!is_stored(ub[part.begin]) && std::memcmp(ub + part.begin + 1, ub + part.begin, part.size() - 1) == 0)) {
       continue;
     }
     for (int64_t at = part.begin / isa::kBlockBytes * isa::kBlockBytes; at < part.end; at += isa::kBlockBytes) {

@@ -23,8 +23,10 @@ class Junk {
   void Follow(const isa::TensorOp& op, std::span<const Access> accesses);
   void Follow(const isa::VectorFunction& function, const Footprint& footprint);
   void Follow(const isa::ScalarOp& op);
-  // The scalar unit hands over to another pipe, so whatever it stored through raw pointers is in UB by now.
+  // Looks for what the scalar unit has stored through raw pointers.
   void ScalarHandsOver();
+
+  uint64_t changes() const { return changes_; }
 
  private:
   // An index of `origins_`: the call that first used junk, or that wrote junk as padding.

@@ -99,6 +99,7 @@ void PipeQueues::Hold(Pipe pipe, Step step) {
   const isa::Site site = step.accesses.empty() ? step.sync.site : step.accesses.front().site;
   held_[pipe].push_back(std::move(step));
   ++held_count_;
+  ++holds_;
   if (pipe == Pipe::kScalar) return ReportDeadlock({{}, "no later call is issued while pipe S waits"});
   if (held_[pipe].size() > kMaxHeldSteps) {
     ReportDeadlock({site, fmt::format("pipe S waits for room in the queue of pipe {}", Name(pipe))});
@@ -131,7 +132,7 @@ void PipeQueues::RunHeld() {
   for (size_t before = 0; before != held_count_;) {
     before = held_count_;
     for (const Pipe pipe : kPipes) {
-      for (std::deque<Step>& steps = held_[pipe]; !steps.empty(); steps.pop_front(), --held_count_) {
+      for (std::list<Step>& steps = held_[pipe]; !steps.empty(); steps.pop_front(), --held_count_) {
         if (!steps.front().accesses.empty()) {
           runner_.Run(pipe, steps.front().accesses);
         } else if (!TryToRun(steps.front().sync)) {

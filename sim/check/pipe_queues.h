@@ -2,7 +2,7 @@
 // after its set, and find the faults of flags and locks themselves: deadlock, flag-leak, flag-double-set, lock-misuse.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <span>
 #include <vector>
 
@@ -31,6 +31,9 @@ class PipeQueues {
 
   // The core hangs, so nothing that it is given later would run.
   bool deadlocked() const { return deadlocked_; }
+  // Counts the steps that have had to wait.
+  uint64_t holds() const { return holds_; }
+  bool holding() const { return held_count_ > 0; }
 
  private:
   // A sync, unless it has accesses.
@@ -59,8 +62,9 @@ class PipeQueues {
 
   Runner& runner_;
   const Reporter& report_;
-  ByPipe<std::deque<Step>> held_;  // The first step of each is a wait or a lock that cannot go on yet.
+  ByPipe<std::list<Step>> held_;  // The first step of each is a wait or a lock that cannot go on yet.
   size_t held_count_ = 0;
+  uint64_t holds_ = 0;
   Sparse<Flag, kFlags> flags_;
   std::array<Mutex, kMutexes> mutexes_{};
   bool deadlocked_ = false;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/check/cross_core.h"
+#include "sim/check/sweep.h"
 
 namespace aicsim::sim::check {
 namespace {
@@ -68,23 +69,26 @@ void Races::Run(Pipe pipe, std::span<const Access> accesses) {
   }
 }
 
+inline Clock Races::Settled(Pipe pipe, isa::Space space) const {
+  if (space == isa::Space::kGm && earlier_blocks_ != Clock{}) return {};
+  Clock settled = order_.Before(pipe);
+  needless_.Lower(pipe, settled);
+  if (IsInOrder(pipe)) settled[pipe] = kForever;
+  return settled;
+}
+
 void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
   if (access.bytes.empty()) return;
   const Clock& finished = order_.Before(pipe);
-  const bool in_order = pipe == Pipe::kScalar || (pipe == Pipe::kVector && vector_in_order_);
-  Clock from = finished;
-  needless_.Lower(pipe, from);
-  if (in_order) from[pipe] = kForever;
   if (access.space == isa::Space::kGm) {
-    if (earlier_blocks_ != Clock{}) from = {};
     if (pipe == Pipe::kMte2 && !cache_.empty()) CheckAgainstDirtyLines(access);
     if (finished.awaits > 0) needless_.RelyOnAwaits(pipe, finished.awaits);
   }
 
-  history_.ForEachConflict(access, from, [&](Pipe earlier, const PastAccess& past, Span bytes) {
+  history_.ForEachConflict(access, Settled(pipe, access.space), [&](Pipe earlier, const PastAccess& past, Span bytes) {
     if (past.epoch <= earlier_blocks_[earlier]) {
       report_(RaceBetween(access, past, "another block", report_.Describe(access.space, bytes)));
-    } else if (IsCacheTraffic(past.mode) || (earlier == pipe && in_order)) {
+    } else if (IsCacheTraffic(past.mode) || (earlier == pipe && IsInOrder(pipe))) {
       return;
     } else if (past.epoch <= finished[earlier]) {
       needless_.Rely(pipe, earlier, past.epoch);
@@ -92,6 +96,29 @@ void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
       ReportRace(pipe, access, earlier, past, bytes);
     }
   });
+}
+
+int64_t Races::Skip(const Trips& trips) {
+  const int64_t end = trips.end - LagOf(trips);
+  const std::vector<Sweep> sweeps = SweepsOf(trips);
+  const auto needs_checks = [&](const Sweep& sweep) {
+    const Access swept = sweep.Over(trips.begin, end);
+    bool meets = false;
+    if (sweep.stride_bytes != 0) {
+      history_.ForEachConflict(swept, Settled(sweep.pipe, swept.space), [&](auto&&...) { meets = true; });
+    }
+    return meets || order_.Before(sweep.pipe).awaits != epochs_.now().awaits ||
+           !history_.LedgerOf(swept).addresses.Contains(swept.bytes.hull());
+  };
+  if (end <= trips.begin || std::ranges::any_of(cache_, [](const auto& line) { return line.second.dirty != 0; }) ||
+      std::ranges::any_of(sweeps, needs_checks) || TripsCollide(sweeps, trips.end)) {
+    return 0;
+  }
+  for (const Sweep& sweep : sweeps) {
+    if (sweep.stride_bytes == 0) continue;
+    history_.Add(sweep.pipe, sweep.Over(trips.begin, end), epochs_.Open(sweep.pipe), epochs_.now().awaits);
+  }
+  return end - trips.begin;
 }
 
 void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const {

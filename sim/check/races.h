@@ -20,6 +20,8 @@ class Races final : public PipeQueues::Runner {
   void Run(const Sync& sync) override;
   // A scalar access to GM, or a flush of the core's cache of it.
   void Run(const isa::ScalarOp& op);
+  // Logs the GM accesses of the first trips without checking each, if none can race. Returns how many it has taken.
+  int64_t Skip(const Trips& trips);
   void EndBlock();
 
   const NeedlessSyncs& needless() const { return needless_; }
@@ -33,6 +35,9 @@ class Races final : public PipeQueues::Runner {
   };
   using Cache = std::map<int64_t, CacheLine>;  // By address.
 
+  bool IsInOrder(Pipe pipe) const { return pipe == Pipe::kScalar || (pipe == Pipe::kVector && vector_in_order_); }
+  // The accesses up to this clock can neither race with one that the pipe makes now, nor show that a sync is needed.
+  Clock Settled(Pipe pipe, isa::Space space) const;
   void Check(Pipe pipe, const Access& access, isa::Site& reported);
   void ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const;
 

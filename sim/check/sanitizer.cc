@@ -12,18 +12,34 @@ namespace aicsim::sim {
 namespace check {
 
 // Turns one core's commands into accesses, and shows them to each check.
-class CoreChecker final : public isa::Sink {
+class CoreChecker final : public Observer {
  public:
   CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, FootprintMemo& memo)
       : memory_(*launch.memory),
         memo_(memo),
-        report_(launch.memory, buffers_, [&launch, core](isa::Fault fault) { launch.report(core, std::move(fault)); }),
+        report_(launch.memory, buffers_,
+                [this, &launch, core](isa::Fault fault) {
+                  has_reported_ = true;
+                  launch.report(core, std::move(fault));
+                }),
         races_(launch, arch, core, cross_core, report_) {}
 
   void Consume(const isa::Command& command) override {
     if (queues_.deadlocked()) return;
     if (reference_) ResolveReference();
     std::visit([this](const auto& any) { Check(any); }, command);
+  }
+
+  // Checks trips until one changes nothing, and then only the last few.
+  void Repeat(const Trips& trips) override {
+    int64_t next = trips.begin;
+    for (bool settled = false; !settled && next < trips.end; ++next) {
+      const std::pair before(junk_.changes(), queues_.holds());
+      Observer::Repeat(trips.Part(next, next + 1));
+      settled = before == std::pair(junk_.changes(), queues_.holds());
+    }
+    if (!has_reported_ && !queues_.holding() && trips.end - next > 1) next += races_.Skip(trips.Part(next, trips.end));
+    Observer::Repeat(trips.Part(next, trips.end));
   }
 
   bool deadlocked() const { return queues_.deadlocked(); }
@@ -72,10 +88,7 @@ class CoreChecker final : public isa::Sink {
   }
 
   void Check(const Sync& sync) {
-    if (sync.origin != Sync::Origin::kCompiler && sync.kind != Sync::Kind::kWait &&
-        (sync.pipe == Pipe::kScalar || (sync.pipe == Pipe::kAll && sync.origin == Sync::Origin::kKernel))) {
-      junk_.ScalarHandsOver();
-    }
+    if (HandsOver(sync)) junk_.ScalarHandsOver();
     queues_.Issue(sync);
   }
 
@@ -165,6 +178,7 @@ class CoreChecker final : public isa::Sink {
 
   const isa::GlobalMemory& memory_;
   FootprintMemo& memo_;
+  bool has_reported_ = false;
   Buffers buffers_;
   Reporter report_;
   Races races_;
@@ -198,7 +212,7 @@ void Sanitizer::Begin(const Launch& launch) {
   }
 }
 
-isa::Sink& Sanitizer::sink(int core) { return parts_->cores[core]; }
+Observer& Sanitizer::sink(int core) { return parts_->cores[core]; }
 
 void Sanitizer::EndRound() { parts_->cross_core->EndRound(); }
 

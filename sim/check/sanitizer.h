@@ -4,12 +4,21 @@
 #include <functional>
 #include <memory>
 
-#include "isa/command.h"
 #include "isa/fault.h"
 #include "isa/global_memory.h"
 #include "sim/chip/chip.h"
+#include "sim/launch/observer.h"
 
 namespace aicsim::sim {
+
+// Whether the scalar unit hands over to another pipe, so that whatever it stored through raw pointers is in UB by now.
+inline bool HandsOver(const isa::Sync& sync) {
+  using isa::Sync;
+  return sync.origin != Sync::Origin::kCompiler && sync.kind != Sync::Kind::kWait &&
+         (sync.pipe == isa::Pipe::kScalar || (sync.pipe == isa::Pipe::kAll && sync.origin == Sync::Origin::kKernel));
+}
+// Raw stores into fresh memory come early in a block, and looking for them costs a pass over its buffers.
+inline constexpr int kHandOversSearched = 16;
 
 class Sanitizer {
  public:
@@ -29,7 +38,7 @@ class Sanitizer {
   // Core c's sink is called on worker thread c % threads. A core delivers Sync::kSignal, Sync::kAwait (once it is
   // satisfied) and whatever follows Host::TakeTurn while no other core runs, in an order that is the same every time.
   void Begin(const Launch& launch);
-  isa::Sink& sink(int core);
+  Observer& sink(int core);
   // No core is running.
   void EndRound();
   // `complete` is false if a core was stopped before its end.
@@ -42,6 +51,6 @@ class Sanitizer {
 
 // What the vendor's compiler does under --cce-auto-sync: passes one core's commands on to `next`, with the flags and
 // barriers that it would have inserted.
-std::unique_ptr<isa::Sink> MakeAutoSync(isa::Arch arch, isa::Sink& next);
+std::unique_ptr<Observer> MakeAutoSync(isa::Arch arch, Observer& next);
 
 }  // namespace aicsim::sim

@@ -24,6 +24,13 @@ Shape::Shape(const isa::Region& region)
   }
 }
 
+Shape Shape::Swept(Span steps, int64_t stride) const {
+  Shape swept = *this;
+  swept.hull_ = hull_.Shifted((stride < 0 ? steps.end - 1 : steps.begin) * stride);
+  swept.Repeat({steps.size(), std::abs(stride)});
+  return swept;
+}
+
 bool Shape::Repeat(Axis axis) {
   if (axis.count == 1 || axis.stride == 0) return true;
   if (rank_ == kMaxRank) return false;

@@ -47,6 +47,9 @@ class Shape {
   }
   uint64_t Hash(uint64_t seed) const;
 
+  // The union of its copies that lie each of `steps` times `stride` further on. It must come from one Region.
+  Shape Swept(Span steps, int64_t stride) const;
+
   // Becomes the union of the two, if that is a shape.
   bool Absorb(const Shape& other);
 

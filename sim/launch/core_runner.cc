@@ -40,31 +40,28 @@ const char* Whereabouts(isa::Site last) {
 
 }  // namespace
 
-class CoreRunner::Observers final : public isa::Sink {
+class CoreRunner::Observers final : public Observer {
  public:
-  explicit Observers(std::vector<isa::Sink*> sinks) : sinks_(std::move(sinks)) {}
+  explicit Observers(std::vector<Observer*> sinks) : sinks_(std::move(sinks)) {}
 
   void Consume(const isa::Command& command) override {
-    for (isa::Sink* sink : sinks_) sink->Consume(command);
+    for (Observer* sink : sinks_) sink->Consume(command);
+  }
+  void Repeat(const Trips& trips) override {
+    for (Observer* sink : sinks_) sink->Repeat(trips);
   }
 
  private:
-  std::vector<isa::Sink*> sinks_;
+  std::vector<Observer*> sinks_;
 };
 
 CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults,
-                       std::vector<isa::Sink*> observers)
+                       std::vector<Observer*> observers)
     : launch_(launch),
       index_(index),
       spare_(spare),
       faults_(faults),
-      observers_(std::make_unique<Observers>(std::move(observers))),
-      sink_(observers_.get()) {
-  if (launch.kernel.auto_sync.value_or(launch.options.auto_sync)) {
-    auto_sync_ = MakeAutoSync(launch.setup.arch, *observers_);
-    sink_ = auto_sync_.get();
-  }
-}
+      observers_(std::make_unique<Observers>(std::move(observers))) {}
 
 CoreRunner::~CoreRunner() = default;
 
@@ -83,6 +80,9 @@ void CoreRunner::Run(bool alone) {
     seat_ = std::move(spare_.back());
     spare_.pop_back();
     seat_->fiber.Reset([this] { RunBlocks(); });
+    const bool auto_sync = launch_.kernel.auto_sync.value_or(launch_.options.auto_sync);
+    seat_->auto_sync = auto_sync ? MakeAutoSync(launch_.setup.arch, *observers_) : nullptr;
+    seat_->loops.Reset(auto_sync ? *seat_->auto_sync : *observers_, launch_.options.memoise && !launch_.kernel.filter);
   }
   alone_ = alone || launch_.cores == 1;
   budget_ = kRoundCommands;
@@ -90,6 +90,7 @@ void CoreRunner::Run(bool alone) {
   trapped = this;
   seat_->fiber.Resume();
   trapped = nullptr;
+  state_ == State::kReady ? seat_->loops.PassWholeTrips() : seat_->loops.Flush();
   isa::running = nullptr;
   if (trap_signal_ != 0) trap_signal_ == kSilence ? ReportSilence() : ReportCrash(CauseOfSignal(trap_signal_));
   if (state_ == State::kDone || state_ == State::kStopped) spare_.push_back(std::move(seat_));
@@ -127,17 +128,20 @@ void CoreRunner::Pause(State state) {
 
 void CoreRunner::Consume(const isa::Command& command) {
   silent_seconds_ = 0;
-  std::visit(
-      [this](const auto& any) {
-        if constexpr (requires { any.site; }) last_site_ = any.site;
-      },
-      command);
+  const auto continues_loop = [this](const auto& any) {
+    if constexpr (requires { any.site; }) last_site_ = any.site;
+    return seat_->loops.Continues(any);
+  };
+  if (!std::visit(continues_loop, command)) Pass(command);
+  Spend(1);
+}
+
+void CoreRunner::Pass(const isa::Command& command) {
   const auto* sync = std::get_if<isa::Sync>(&command);
   if (sync != nullptr) Synchronise(*sync);
-  if (!launch_.kernel.filter || launch_.kernel.filter(index_, command)) sink_->Consume(command);
+  if (!launch_.kernel.filter || launch_.kernel.filter(index_, command)) seat_->loops.Pass(command);
   // Past a barrier between cores, go back to running in parallel.
   if (sync != nullptr && sync->kind == isa::Sync::Kind::kAwait) budget_ = 0;
-  Spend(1);
 }
 
 void CoreRunner::Synchronise(const isa::Sync& sync) {
@@ -150,15 +154,16 @@ void CoreRunner::Synchronise(const isa::Sync& sync) {
   }
 }
 
-void CoreRunner::Spend(uint64_t commands) {
-  if ((block_commands_ += commands) > launch_.options.max_commands) {
-    seat_->core.Fail(
-        {isa::FaultKind::kRunaway, last_site_,
-         fmt::format("the kernel is still running here after {} commands",
-                     Grouped(static_cast<int64_t>(launch_.options.max_commands))),
-         "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
-  }
+inline void CoreRunner::Spend(uint64_t commands) {
+  if ((block_commands_ += commands) > launch_.options.max_commands) FailAsRunaway();
   if (--budget_ <= 0) Pause(State::kReady);
+}
+
+void CoreRunner::FailAsRunaway() {
+  seat_->core.Fail({isa::FaultKind::kRunaway, last_site_,
+                    fmt::format("the kernel is still running here after {} commands",
+                                Grouped(static_cast<int64_t>(launch_.options.max_commands))),
+                    "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
 }
 
 void CoreRunner::Stop(std::string input_error) {

@@ -12,6 +12,7 @@
 #include "sim/launch/device.h"
 #include "sim/launch/fault_log.h"
 #include "sim/launch/fiber.h"
+#include "sim/launch/loop_finder.h"
 #include "sim/launch/trap.h"
 
 namespace aicsim::sim {
@@ -21,6 +22,8 @@ namespace aicsim::sim {
 struct Seat {
   Fiber fiber;
   isa::Core core;
+  LoopFinder loops;
+  std::unique_ptr<Observer> auto_sync;  // If the kernel has it.
 };
 using Seats = std::vector<std::unique_ptr<Seat>>;
 
@@ -42,7 +45,7 @@ class CoreRunner final : public isa::Host, Trappable {
   enum class State { kReady, kWantsTurn, kAwaitsCounter, kAwaitsClock, kDone, kStopped };
 
   // `spare` belongs to the worker that will run this core.
-  CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, std::vector<isa::Sink*> observers);
+  CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog& faults, std::vector<Observer*> observers);
   ~CoreRunner() override;
 
   State state() const { return state_; }
@@ -71,19 +74,19 @@ class CoreRunner final : public isa::Host, Trappable {
 
   void RunBlocks();
   void Pause(State state);
+  void Pass(const isa::Command& command);
   void Synchronise(const isa::Sync& sync);
   void Spend(uint64_t commands);
   isa::Site LastSite() const;
   void ReportSilence();
   void ReportCrash(std::string_view cause);
+  [[noreturn]] void FailAsRunaway();
 
   LaunchContext& launch_;
   const int index_;
   Seats& spare_;
   FaultLog& faults_;
-  std::unique_ptr<isa::Sink> observers_;
-  std::unique_ptr<isa::Sink> auto_sync_;
-  isa::Sink* sink_;
+  std::unique_ptr<Observer> observers_;
 
   std::unique_ptr<Seat> seat_;
   State state_ = State::kReady;

@@ -131,9 +131,9 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
   SliceSink* slices = parts.observer != nullptr ? parts.observer->Begin(result) : nullptr;
   Rounds::Cores runners;
   for (int core = 0; core < cores; ++core) {
-    std::vector<isa::Sink*> sinks = {parts.sanitizer ? &parts.sanitizer->sink(core) : nullptr,
-                                     parts.timing ? &parts.timing->sink(core) : nullptr,
-                                     parts.observer != nullptr ? parts.observer->Watch(core) : nullptr};
+    std::vector<Observer*> sinks = {parts.sanitizer ? &parts.sanitizer->sink(core) : nullptr,
+                                    parts.timing ? &parts.timing->sink(core) : nullptr,
+                                    parts.observer != nullptr ? parts.observer->Watch(core) : nullptr};
     std::erase(sinks, nullptr);
     runners.push_back(
         std::make_unique<CoreRunner>(launch, core, parts.seats[core % threads], faults[core], std::move(sinks)));

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "isa/command.h"
 #include "isa/global_memory.h"
 #include "sim/chip/chip.h"
+#include "sim/launch/observer.h"
 #include "sim/launch/options.h"
 #include "sim/profile/profile.h"
 
@@ -35,7 +35,7 @@ class LaunchObserver {
   // Returns where the launch's timeline should go, or null.
   virtual SliceSink* Begin(const LaunchProfile& launch) = 0;
   // Returns what should also see that core's commands, or null.
-  virtual isa::Sink* Watch(int core) = 0;
+  virtual Observer* Watch(int core) = 0;
   virtual void Progress(const LaunchProfile& launch, int64_t blocks_done) = 0;
   virtual void End(const LaunchProfile& launch) = 0;
 };

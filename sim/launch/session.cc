@@ -30,7 +30,7 @@ SliceSink* Session::Begin(const LaunchProfile& launch) {
   return timeline_.get();
 }
 
-isa::Sink* Session::Watch(int core) { return timeline_ ? timeline_->Watch(core) : nullptr; }
+Observer* Session::Watch(int core) { return timeline_ ? timeline_->Watch(core) : nullptr; }
 
 void Session::Progress(const LaunchProfile& launch, int64_t blocks_done) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;

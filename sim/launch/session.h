@@ -27,7 +27,7 @@ class Session : LaunchObserver {
 
  private:
   SliceSink* Begin(const LaunchProfile& launch) override;
-  isa::Sink* Watch(int core) override;
+  Observer* Watch(int core) override;
   void Progress(const LaunchProfile& launch, int64_t blocks_done) override;
   void End(const LaunchProfile& launch) override;
 

@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "sim/launch/observer.h"
 #include "sim/profile/detail.h"
 #include "sim/vector/vector_timer.h"
 
 namespace aicsim::sim {
 
-class CoreDetail final : public isa::Sink {
+class CoreDetail final : public Observer {
  public:
   // `detail`, if not null, gets the buffers and pipelines. With `queue_functions`, TakeFunction gives each one.
   CoreDetail(const Chip& chip, Detail* detail, bool queue_functions);

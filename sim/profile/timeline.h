@@ -21,7 +21,7 @@ class TimelineRecorder final : public SliceSink {
   TimelineRecorder(const Settings& settings, const Chip& chip);
 
   void BeginLaunch(const LaunchProfile& launch);
-  isa::Sink* Watch(int core) { return watchers_[core].get(); }
+  Observer* Watch(int core) { return watchers_[core].get(); }
   void Consume(const Slice& slice) override;
   void EndLaunch(const LaunchProfile& launch);
   void Finish(Detail& detail);

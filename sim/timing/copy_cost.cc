@@ -105,13 +105,12 @@ void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector
   const auto append = [&](Step::Kind kind, uint64_t address, uint64_t run_bytes, Region::Axis axis) -> Step& {
     Step& step = steps.emplace_back(copy.site, copy.api, kind, copy.pipe);
     step.cycles = static_cast<uint32_t>(cycles);
-    step.access = {.address = address,
-                   .stride_bytes = static_cast<uint64_t>(axis.stride_bytes),
+    step.access = {.stride_bytes = static_cast<uint64_t>(axis.stride_bytes),
                    .run_bytes = static_cast<uint32_t>(run_bytes),
                    .bursts = axis.count,
                    .payload_bytes = static_cast<uint32_t>(bytes),
-                   .bypass_l2 = copy.bypass_l2,
-                   .misaligned = (address | axis.stride_bytes) % L2Cache::kSectorBytes != 0};
+                   .bypass_l2 = copy.bypass_l2};
+    MoveTo(step.access, address);
     return step;
   };
   const Region& region = write ? copy.destination : copy.source;

@@ -4,11 +4,17 @@
 #include <vector>
 
 #include "isa/command.h"
+#include "sim/timing/l2_cache.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
 
 namespace aicsim::sim::timing {
 
 void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector<Step>& steps);
+
+inline void MoveTo(Access& access, uint64_t address) {
+  access.address = address;
+  access.misaligned = (address | access.stride_bytes) % L2Cache::kSectorBytes != 0;
+}
 
 }  // namespace aicsim::sim::timing

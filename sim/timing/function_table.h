@@ -40,6 +40,7 @@ class FunctionTable {
     return last_ + 1;
   }
 
+  void AddCalls(uint32_t function, int64_t calls) { functions_[function - 1].calls += calls; }
   void AddCaveat(uint32_t function, VectorCaveat caveat) { functions_[function - 1].cost.caveats |= Bit(caveat); }
   const std::vector<Function>& functions() const { return functions_; }
 

@@ -19,9 +19,35 @@ void Recorder::Consume(const isa::Command& command) {
   std::visit([this](const auto& any) { Record(any); }, command);
 }
 
+void Recorder::Repeat(const Trips& trips) {
+  if (closed_ || trips.count() == 1) return Observer::Repeat(trips);
+  if (!steps_.empty()) EndBatch();
+  const int64_t instructions = instructions_;
+  const int64_t issue_cycles = issue_cycles_;
+  const int64_t further = trips.count() - 1;
+  std::vector<std::pair<uint32_t, int64_t>> gm_strides;
+  for (size_t index = 0; index < trips.commands.size(); ++index) {
+    size_t step = steps_.size();
+    trips.VisitCommand(index, trips.begin, [this](const isa::Command& command) {
+      std::visit([this](const auto& any) { Record(any); }, command);
+    });
+    for (; step < steps_.size(); ++step) {
+      if (trips.gm_strides[index] != 0) gm_strides.emplace_back(step, trips.gm_strides[index]);
+      const uint32_t function = steps_[step].kind == Kind::kWork ? steps_[step].work.function : 0;
+      if (function != 0) functions_.AddCalls(function, further);
+    }
+  }
+  instructions_ += further * (instructions_ - instructions);
+  issue_cycles_ += further * (issue_cycles_ - issue_cycles);
+  if (steps_.empty()) return;
+  EndBatch();
+  full_.back().gm_strides = std::move(gm_strides);
+  full_.back().further_trips = further;
+}
+
 void Recorder::EndBatch() {
   last_site_ = steps_.back().site;
-  full_.push_back(std::move(steps_));
+  full_.push_back({std::move(steps_)});
   if (spare_.empty()) spare_.emplace_back().reserve(kBatchSteps);
   steps_ = std::move(spare_.back());
   steps_.clear();
@@ -29,12 +55,20 @@ void Recorder::EndBatch() {
 }
 
 std::span<const Step> Recorder::Take() {
-  if (!taken_.empty()) spare_.push_back(std::exchange(taken_, {}));
+  if (taken_.further_trips > 0) {
+    --taken_.further_trips;
+    for (const auto& [step, stride] : taken_.gm_strides) {
+      Access& access = taken_.steps[step].access;
+      MoveTo(access, access.address + stride);
+    }
+    return taken_.steps;
+  }
+  if (!taken_.steps.empty()) spare_.push_back(std::exchange(taken_.steps, {}));
   if (full_.empty() && !steps_.empty()) EndBatch();
   if (full_.empty()) return {};
   taken_ = std::move(full_.front());
   full_.pop_front();
-  return taken_;
+  return taken_.steps;
 }
 
 // Steps are filled in where they lie: copying one just after its fields were stored would stall the host.

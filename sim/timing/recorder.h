@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "isa/command.h"
+#include "sim/launch/observer.h"
 #include "sim/timing/function_table.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
@@ -20,12 +20,13 @@ namespace aicsim::sim::timing {
 // The chip's vector unit. Each worker thread has its own.
 using VectorUnit = std::variant<VectorTimer, TensorUnit>;
 
-class alignas(64) Recorder : public isa::Sink {
+class alignas(64) Recorder : public Observer {
  public:
   Recorder(const Parameters& parameters, VectorUnit& vector_unit, FunctionTable& functions)
       : parameters_(parameters), vector_unit_(vector_unit), functions_(functions) {}
 
   void Consume(const isa::Command& command) override;
+  void Repeat(const Trips& trips) override;
 
   // The oldest steps that have not been taken, if any. They are valid until the next call.
   std::span<const Step> Take();
@@ -40,6 +41,13 @@ class alignas(64) Recorder : public isa::Sink {
   static constexpr uint32_t kEvents = 64;
   // Small batches are used again before they leave the host's memory, and none is ever copied to grow.
   static constexpr size_t kBatchSteps = 128;
+
+  // Steps that are taken once, or once for each trip of a loop.
+  struct Batch {
+    std::vector<Step> steps;
+    std::vector<std::pair<uint32_t, int64_t>> gm_strides;  // Of the steps that move, by their index.
+    int64_t further_trips = 0;
+  };
 
   void Record(const isa::Copy& copy);
   void Record(const isa::VectorFunction& function);
@@ -59,8 +67,8 @@ class alignas(64) Recorder : public isa::Sink {
   VectorUnit& vector_unit_;
   FunctionTable& functions_;
   std::vector<Step> steps_;  // The batch that is being filled.
-  std::deque<std::vector<Step>> full_;
-  std::vector<Step> taken_;
+  std::deque<Batch> full_;
+  Batch taken_;
   std::vector<std::vector<Step>> spare_;
   std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
   std::array<uint16_t, kEvents * isa::kPipeCount * isa::kPipeCount> flag_ids_{};  // Each one more than the id.

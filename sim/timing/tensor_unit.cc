@@ -1,5 +1,7 @@
 #include "sim/timing/tensor_unit.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <map>
 #include <span>
@@ -11,6 +13,7 @@ namespace {
 
 constexpr uint32_t kRepeatBlocks = isa::kVectorBytes / isa::kBlockBytes;
 constexpr uint32_t kMaxGroups = 64;
+constexpr size_t kMaxLayouts = 1 << 14;
 
 // An op that no class names belongs to the class of its form.
 const char* ClassOfForm(isa::Form form) {
@@ -80,6 +83,10 @@ uint32_t TensorUnit::TimingClass::Cycles(uint32_t repeats, double lost_cycles) c
   return static_cast<uint32_t>(std::max(floor_cycles, repeats * (repeat_cycles + lost_cycles * conflict_cycles)));
 }
 
+size_t TensorUnit::Hash::operator()(const Layout& layout) const noexcept {
+  return XXH3_64bits(&layout, sizeof(layout));
+}
+
 const TensorUnit::TimingClass& TensorUnit::ClassOf(const isa::TensorOp& op) const {
   const isa::DType dtype = op.sources.empty() ? op.destination.dtype : op.sources.front().dtype;
   return classes_[static_cast<int>(op.op)][isa::Bits(dtype) > 16 ? 1 : 0];
@@ -87,13 +94,12 @@ const TensorUnit::TimingClass& TensorUnit::ClassOf(const isa::TensorOp& op) cons
 
 TensorUnit::Cost TensorUnit::Time(const isa::TensorOp& op) {
   const Layout layout = LayoutOf(op);
-  uint32_t hash = layout.repeats;
-  for (const Walk& walk : layout.walks) hash = (hash + walk.first_block + walk.repeat_stride) * 0x9E3779B1;
-  Known& known = known_[hash >> 24];
-  if (known.layout != layout) known = {layout, LostCycles(layout)};
+  if (lost_cycles_.size() > kMaxLayouts) lost_cycles_.clear();
+  const auto [known, is_new] = lost_cycles_.try_emplace(layout);
+  if (is_new) known->second = LostCycles(layout);
 
   const TimingClass& timing = ClassOf(op);
-  const uint32_t cycles = timing.Cycles(layout.repeats, known.lost_cycles);
+  const uint32_t cycles = timing.Cycles(layout.repeats, known->second);
   return {cycles, timing.latency_cycles, cycles - timing.Cycles(layout.repeats, 0)};
 }
 

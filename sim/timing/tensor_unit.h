@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <vector>
+#include <unordered_map>
 
 #include "isa/command.h"
 #include "sim/chip/chip.h"
@@ -46,9 +46,8 @@ class TensorUnit {
     uint32_t repeats = 0;
     bool operator==(const Layout&) const = default;
   };
-  struct Known {
-    Layout layout;
-    double lost_cycles = 0;
+  struct Hash {
+    size_t operator()(const Layout& layout) const noexcept;
   };
 
   const TimingClass& ClassOf(const isa::TensorOp& op) const;
@@ -61,7 +60,7 @@ class TensorUnit {
   uint32_t groups_;
   uint32_t blocks_per_bank_set_;
   double write_conflict_cycles_;
-  std::vector<Known> known_{256};
+  std::unordered_map<Layout, double, Hash> lost_cycles_;
 };
 
 }  // namespace aicsim::sim::timing

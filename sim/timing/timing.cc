@@ -120,7 +120,7 @@ void Timing::Begin(int cores, int threads) {
   }
 }
 
-isa::Sink& Timing::sink(int core) { return parts_->recorders[core]; }
+Observer& Timing::sink(int core) { return parts_->recorders[core]; }
 
 void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
   Parts& parts = *parts_;

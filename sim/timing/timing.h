@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "isa/command.h"
 #include "sim/chip/chip.h"
+#include "sim/launch/observer.h"
 #include "sim/launch/options.h"
 #include "sim/profile/profile.h"
 
@@ -55,7 +55,7 @@ class Timing {
 
   // Core c's sink is called on worker thread c % threads, and only from inside Feed::Advance.
   void Begin(int cores, int threads);
-  isa::Sink& sink(int core);
+  Observer& sink(int core);
 
   // Fills in the launch's times. If the pipes deadlock it returns early and leaves `launch.timed` false.
   void Run(Feed& feed, LaunchProfile& launch, SliceSink* slices);
