@@ -82,7 +82,7 @@ void CoreRunner::Run(bool alone) {
     seat_->fiber.Reset([this] { RunBlocks(); });
     const bool auto_sync = launch_.kernel.auto_sync.value_or(launch_.options.auto_sync);
     seat_->auto_sync = auto_sync ? MakeAutoSync(launch_.setup.arch, *observers_) : nullptr;
-    seat_->loops.Reset(auto_sync ? *seat_->auto_sync : *observers_, launch_.options.memoise && !launch_.kernel.filter);
+    seat_->loops.Reset(auto_sync ? *seat_->auto_sync : *observers_, launch_.options.memoise);
   }
   alone_ = alone || launch_.cores == 1;
   budget_ = kRoundCommands;
@@ -128,18 +128,19 @@ void CoreRunner::Pause(State state) {
 
 void CoreRunner::Consume(const isa::Command& command) {
   silent_seconds_ = 0;
-  const auto continues_loop = [this](const auto& any) {
+  const bool observed = !launch_.kernel.filter || launch_.kernel.filter(index_, command);
+  const auto continues_loop = [&](const auto& any) {
     if constexpr (requires { any.site; }) last_site_ = any.site;
-    return seat_->loops.Continues(any);
+    return observed && seat_->loops.Continues(any);
   };
-  if (!std::visit(continues_loop, command)) Pass(command);
+  if (!std::visit(continues_loop, command)) Pass(command, observed);
   Spend(1);
 }
 
-void CoreRunner::Pass(const isa::Command& command) {
+void CoreRunner::Pass(const isa::Command& command, bool observed) {
   const auto* sync = std::get_if<isa::Sync>(&command);
   if (sync != nullptr) Synchronise(*sync);
-  if (!launch_.kernel.filter || launch_.kernel.filter(index_, command)) seat_->loops.Pass(command);
+  if (observed) seat_->loops.Pass(command);
   // Past a barrier between cores, go back to running in parallel.
   if (sync != nullptr && sync->kind == isa::Sync::Kind::kAwait) budget_ = 0;
 }

@@ -74,7 +74,7 @@ class CoreRunner final : public isa::Host, Trappable {
 
   void RunBlocks();
   void Pause(State state);
-  void Pass(const isa::Command& command);
+  void Pass(const isa::Command& command, bool observed);
   void Synchronise(const isa::Sync& sync);
   void Spend(uint64_t commands);
   isa::Site LastSite() const;

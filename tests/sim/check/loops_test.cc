@@ -30,9 +30,12 @@ class RandomPipeline {
     const int tiles = 20 + Below(kMaxTiles - 20);
     const int64_t share = (Rarely() ? 0 : isa::running->block_index) * 2 * kShareBytes;
     const int64_t in = share + kShareBytes / 2;
-    const int64_t out = in + (Below(3) > 0 ? kShareBytes : Rarely() ? (Below(tiles) - 4) * kTileBytes : 0);
+    const bool mirrors = Rarely();  // In place and backwards, so that only the middle tiles race.
     const int64_t in_stride = Rarely() ? Stride() : kTileBytes;
-    const int64_t out_stride = Rarely() ? Stride() : in_stride;
+    const int64_t out_stride = mirrors ? -in_stride : Rarely() ? Stride() : in_stride;
+    const int64_t out = mirrors        ? in + tiles * in_stride
+                        : Below(3) > 0 ? in + kShareBytes
+                                       : in + (Rarely() ? (Below(tiles) - 4) * kTileBytes : 0);
     dropped_line_ = Rarely() ? Below(12) : -1;
     const bool chains = Below(2) == 0;
     const bool peeks = Rarely();
