@@ -30,17 +30,6 @@ struct Gaps {
   }
 };
 
-// Tiles that lie side by side become whole rows, and those one run.
-std::vector<Shape> Folded(std::vector<Shape> shapes) {
-  std::ranges::sort(shapes, {}, &Shape::hull);
-  std::vector<Shape> folded;
-  for (const Shape& shape : shapes) {
-    folded.push_back(shape);
-    FoldLast(folded);
-  }
-  return folded;
-}
-
 Gaps GapsIn(Span whole, std::vector<Shape> shapes) {
   std::ranges::sort(shapes, std::greater(), &Shape::hull);
   Gaps gaps;
@@ -137,6 +126,20 @@ void CrossCore::EndRound() {
   for (int core = 0; core < std::ssize(cores_); ++core) Retire(core);
 }
 
+void CrossCore::Retire(History::Log& log, Epoch last, bool is_output) {
+  const auto keep = [&](const PastAccess& past, const Shape& bytes) {
+    if (past.epoch > last || !is_output || !StoresData(past.mode)) return;
+    retired_output_.push_back(bytes);
+    FoldLast(retired_output_);
+  };
+  for (const PastAccess& past : log.accesses) keep(past, past.bytes);
+  for (const Heap& heap : log.heaps) {
+    for (const Span run : heap.runs) keep(heap.like, Shape(run));
+  }
+  std::erase_if(log.accesses, [&](const PastAccess& past) { return past.epoch <= last; });
+  std::erase_if(log.heaps, [&](const Heap& heap) { return heap.like.epoch <= last; });
+}
+
 void CrossCore::Retire(int index) {
   Core& core = cores_[index];
   Clock behind_all = core.order->Before(Pipe::kScalar);
@@ -147,16 +150,8 @@ void CrossCore::Retire(int index) {
   }
   for (History::Ledger& ledger : core.history->gm()) {
     for (const Pipe pipe : kPipes) {
-      const auto retire = [&](const PastAccess& past) {
-        if (past.epoch > behind_all[pipe]) return false;
-        if (StoresData(past.mode) && ledger.allocation->is_output) {
-          retired_output_.push_back(past.bytes);
-          FoldLast(retired_output_);
-        }
-        return true;
-      };
-      std::erase_if(ledger.reads[pipe].accesses, retire);
-      std::erase_if(ledger.writes[pipe].accesses, retire);
+      Retire(ledger.reads[pipe], behind_all[pipe], false);
+      Retire(ledger.writes[pipe], behind_all[pipe], ledger.allocation->is_output);
     }
   }
   std::erase_if(core.signalled, [&](const Clock& clock) {
@@ -165,19 +160,32 @@ void CrossCore::Retire(int index) {
   for (; core.first_view < behind_all.awaits; ++core.first_view) core.views.pop_front();
 }
 
-std::vector<CrossCore::Piece> CrossCore::PiecesOf(const Allocation& allocation,
-                                                  ByPipe<History::Log> History::Ledger::* logs) {
+void CrossCore::AddPieces(const History::Log& log, int core, Pipe pipe, std::vector<Piece>& pieces) {
+  for (const PastAccess& past : log.accesses) {
+    past.bytes.ForEachPart(kFewRepeats, [&](const Shape& part) {
+      pieces.push_back(
+          {part.hull(), part.runs() > 1 ? &shapes_of_pieces_.emplace_back(part) : nullptr, &past, core, pipe});
+    });
+  }
+  for (const Heap& heap : log.heaps) {
+    for (const Span run : heap.runs) pieces.push_back({run, nullptr, &heap.like, core, pipe});
+  }
+}
+
+std::vector<CrossCore::Piece> CrossCore::PiecesOf(const Allocation& allocation, bool with_reads) {
   std::vector<Piece> pieces;
-  for (int core = 0; core < std::ssize(cores_); ++core) {
-    for (const History::Ledger& ledger : cores_[core].history->gm()) {
-      if (ledger.allocation != &allocation) continue;
-      for (const Pipe pipe : kPipes) {
-        for (const PastAccess& past : (ledger.*logs)[pipe].accesses) {
-          past.bytes.ForEachPart(kFewRepeats, [&](const Shape& part) { pieces.push_back({part, &past, core, pipe}); });
-        }
+  shapes_of_pieces_.clear();
+  const auto add = [&](ByPipe<History::Log> History::Ledger::* logs) {
+    for (int core = 0; core < std::ssize(cores_); ++core) {
+      for (const History::Ledger& ledger : cores_[core].history->gm()) {
+        if (ledger.allocation != &allocation) continue;
+        for (const Pipe pipe : kPipes) AddPieces((ledger.*logs)[pipe], core, pipe, pieces);
       }
     }
-  }
+  };
+  add(&History::Ledger::writes);
+  if (with_reads && !pieces.empty()) add(&History::Ledger::reads);
+  std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.hull.begin; });
   return pieces;
 }
 
@@ -188,7 +196,7 @@ bool CrossCore::Precedes(const Piece& a, const Piece& b) const {
 
 void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allocation) {
   if (a.core == b.core || !Conflict(a.access->mode, b.access->mode) || Precedes(a, b) || Precedes(b, a)) return;
-  const std::optional<Span> bytes = a.bytes.Meet(b.bytes);
+  const std::optional<Span> bytes = a.bytes().Meet(b.bytes());
   if (!bytes) return;
   // The finding stands at the read, or else at the later line.
   const auto rank = [](const Piece& p) { return std::tuple(IsRead(p.access->mode), p.access->site.line(), p.core); };
@@ -207,24 +215,17 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
 
 void CrossCore::CheckRaces() {
   for (const Allocation* allocation : Allocations()) {
-    std::vector<Piece> pieces = PiecesOf(*allocation, &History::Ledger::writes);
-    if (pieces.empty()) continue;
-    for (const Piece& read : PiecesOf(*allocation, &History::Ledger::reads)) pieces.push_back(read);
-    std::vector<const Piece*> sorted;
-    for (const Piece& piece : pieces) sorted.push_back(&piece);
-    std::ranges::sort(sorted, {}, [](const Piece* piece) { return std::pair(piece->bytes.hull().begin, piece); });
-
     // A sweep by address, past the pieces whose hulls are open.
     std::vector<const Piece*> reads;
     std::vector<const Piece*> writes;
-    for (const Piece* piece : sorted) {
+    for (const Piece& piece : PiecesOf(*allocation, true)) {
       const auto compare = [&](std::vector<const Piece*>& open) {
-        std::erase_if(open, [&](const Piece* other) { return !other->bytes.hull().Overlaps(piece->bytes.hull()); });
-        for (const Piece* other : open) CheckPair(*piece, *other, *allocation);
+        std::erase_if(open, [&](const Piece* other) { return !other->hull.Overlaps(piece.hull); });
+        for (const Piece* other : open) CheckPair(piece, *other, *allocation);
       };
       compare(writes);
-      if (!IsRead(piece->access->mode)) compare(reads);
-      (IsRead(piece->access->mode) ? reads : writes).push_back(piece);
+      if (!IsRead(piece.access->mode)) compare(reads);
+      (IsRead(piece.access->mode) ? reads : writes).push_back(&piece);
     }
   }
 }
@@ -234,12 +235,13 @@ void CrossCore::CheckOutputs() {
     if (!allocation->is_output) continue;
     std::vector<Shape> written = retired_output_;
     isa::Site site;
-    for (const Piece& piece : PiecesOf(*allocation, &History::Ledger::writes)) {
+    for (const Piece& piece : PiecesOf(*allocation, false)) {
       if (!StoresData(piece.access->mode)) continue;
-      written.push_back(piece.bytes);
+      written.push_back(piece.bytes());
+      FoldLast(written);  // Tiles that lie side by side become whole rows, and those one run.
       site = piece.access->site;
     }
-    const Gaps gaps = GapsIn(AddressesOf(*allocation), Folded(std::move(written)));
+    const Gaps gaps = GapsIn(AddressesOf(*allocation), std::move(written));
     if (gaps.bytes == 0) continue;
     launch_.report(0, {FaultKind::kUnwrittenOutput,
                        site,

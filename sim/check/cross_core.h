@@ -67,7 +67,10 @@ class CrossCore {
   };
   // A part of a past access.
   struct Piece {
-    Shape bytes;
+    Shape bytes() const { return shape != nullptr ? *shape : Shape(hull); }
+
+    Span hull;
+    const Shape* shape;  // Null for one run.
     const PastAccess* access;
     int core;
     Pipe pipe;
@@ -76,15 +79,19 @@ class CrossCore {
   std::vector<const isa::GlobalMemory::Range*> Allocations() const;
   void Join(View& view, const View& other) const;
   bool Precedes(const Piece& a, const Piece& b) const;
-  std::vector<Piece> PiecesOf(const isa::GlobalMemory::Range& allocation, ByPipe<History::Log> History::Ledger::* logs);
+  void AddPieces(const History::Log& log, int core, Pipe pipe, std::vector<Piece>& pieces);
+  // By address, and valid until the next call. Reads are left out if nothing is written.
+  std::vector<Piece> PiecesOf(const isa::GlobalMemory::Range& allocation, bool with_reads);
   void CheckPair(const Piece& a, const Piece& b, const isa::GlobalMemory::Range& allocation);
   void Retire(int core);
+  void Retire(History::Log& log, Epoch last, bool is_output);
 
   const Sanitizer::Launch& launch_;
   std::vector<Core> cores_;
   std::map<uint32_t, Counter> counters_;
   int64_t recent_awaits_ = 0;
   std::vector<Shape> retired_output_;
+  std::deque<Shape> shapes_of_pieces_;
   std::set<std::tuple<int, uint64_t, uint64_t, bool>> reported_;
 };
 

@@ -20,6 +20,14 @@ struct PastAccess : Access {
   bool Absorb(const PastAccess& other) { return awaits == other.awaits && Access::Absorb(other); }
 };
 
+// Accesses of one line and alike epochs that make no shape together, such as rows picked by data, as bare runs.
+struct Heap {
+  std::optional<Span> Meet(const Shape& bytes) const;
+
+  PastAccess like;         // All but the bytes.
+  std::vector<Span> runs;  // By address, and apart.
+};
+
 inline Span AddressesOf(const isa::GlobalMemory::Range& allocation) {
   return Span{0, static_cast<int64_t>(allocation.bytes)}.Shifted(static_cast<int64_t>(allocation.device));
 }
@@ -29,6 +37,7 @@ class History {
   // The reads, or the writes, that one pipe made of one UB or GM allocation.
   struct Log {
     std::vector<PastAccess> accesses;  // By epoch.
+    std::vector<Heap> heaps;
     Epoch newest = 0;
     Span hull;
     size_t fold_at = 0;
@@ -63,6 +72,10 @@ class History {
           const std::optional<Span> common = past->bytes.Meet(access.bytes);
           if (common && Conflict(past->mode, access.mode)) visit(pipe, *past, *common);
         }
+        for (const Heap& heap : log.heaps) {
+          if (heap.like.epoch <= finished[pipe] || !Conflict(heap.like.mode, access.mode)) continue;
+          if (const std::optional<Span> common = heap.Meet(access.bytes)) visit(pipe, heap.like, *common);
+        }
       }
     };
     const Ledger& ledger = LedgerOf(access);
@@ -72,7 +85,9 @@ class History {
 
  private:
   Ledger& GmLedger(const Access& access);
+  Epoch LastAlike(Epoch epoch, const Log& log, Pipe pipe) const;
   void Fold(Log& log, Pipe pipe);
+  void HeapUp(Log& log, Pipe pipe);
 
   const isa::GlobalMemory* memory_;
   ListClocks list_clocks_;

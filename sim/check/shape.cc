@@ -24,6 +24,14 @@ Shape::Shape(const isa::Region& region)
   }
 }
 
+int64_t Shape::runs() const {
+  int64_t runs = 1;
+  for (int i = 1; i < rank_; ++i) {
+    if (__builtin_mul_overflow(runs, axes_[i].count, &runs)) return INT64_MAX;
+  }
+  return runs;
+}
+
 Shape Shape::Swept(Span steps, int64_t stride) const {
   Shape swept = *this;
   swept.hull_ = hull_.Shifted((stride < 0 ? steps.end - 1 : steps.begin) * stride);

@@ -35,6 +35,8 @@ class Shape {
   // From the first byte to the last.
   Span hull() const { return hull_; }
   bool empty() const { return hull_.empty(); }
+  // How many runs it has, or the largest number if that is more.
+  int64_t runs() const;
 
   // Some of the bytes that both hold, if there are any.
   std::optional<Span> Meet(const Shape& other) const {

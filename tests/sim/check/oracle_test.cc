@@ -356,6 +356,34 @@ TEST_F(Streams, ABarrierIsNeedlessExactlyIfDroppingItAddsNoRace) {
   EXPECT_THAT(counts, ::testing::Each(::testing::Gt(20)));
 }
 
+TEST_F(Streams, RowsAtRandomPlacesAreCheckedExactlyInLittleMemory) {
+  constexpr int kRows = 20000;
+  static const Chip chip = Chip::Load("ascend950");
+  const auto row = [&](int core, uint64_t i) { return gm() + (2 * (i * (i + 1) / 2 % (1 << 20)) + core) * 128; };
+  for (const uint64_t gap : {64, 63}) {
+    races_.clear();
+    Sanitizer sanitizer(chip);
+    sanitizer.Begin({2, 2, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
+    const auto copy = [&](int core, int line, Pipe pipe, uint64_t address, uint64_t bytes) {
+      const Region in_gm{Space::kGm, address, bytes};
+      const Region in_ub{Space::kUb, pipe == Pipe::kMte2 ? 0U : 64U, bytes};
+      sanitizer.sink(core).Consume(pipe == Pipe::kMte2 ? isa::Copy{Line(line), "in", pipe, in_gm, in_ub}
+                                                       : isa::Copy{Line(line), "out", pipe, in_ub, in_gm});
+    };
+    const size_t before = mallinfo2().uordblks + mallinfo2().hblkhd;
+    for (int i = 0; i < kRows; ++i) {
+      for (const int core : {0, 1}) copy(core, 1, Pipe::kMte3, row(core, i), 64);
+    }
+    EXPECT_LT(mallinfo2().uordblks + mallinfo2().hblkhd, before + size_t{2} * kRows * 40);
+
+    copy(0, 2, Pipe::kMte2, row(0, 100) + gap, 8);
+    copy(0, 3, Pipe::kMte3, row(1, 7000) + gap, 8);
+    for (const int core : {0, 1}) sanitizer.sink(core).Consume(isa::BlockEnd{});
+    sanitizer.Finish(true);
+    EXPECT_EQ(races_, (gap == 64 ? std::set<Race>{} : std::set<Race>{{"pipe-race", 1, 2}, {"core-race", 1, 3}}));
+  }
+}
+
 TEST_F(Streams, MemoryDoesNotGrowWithInterleavedTilesOrWithBarriersBetweenCores) {
   constexpr int kCores = 4;
   constexpr int kTile = 256;
