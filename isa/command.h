@@ -55,7 +55,7 @@ struct VectorFunction {
   Site site;
   std::span<const Instr> instrs;
   std::span<const uint32_t> side_words;
-  // Of `instrs`: equal functions on equal UB addresses have equal digests, within one process.
+  // Of `instrs`, within one process. Of scalar operands it holds only which are equal, so observers may use no more.
   std::array<uint64_t, 2> digest{};
   const char* api = nullptr;  // Of the library call that it is, if it is one.
 };

@@ -20,7 +20,9 @@ constexpr int VariantOf(const Instr& instr) { return instr.mode & Instr::kVarian
 constexpr Distribution DistributionOf(const Instr& instr) { return static_cast<Distribution>(VariantOf(instr)); }
 constexpr bool IsPair(const Instr& instr) { return FormOf(instr) != Form::kMarker && (instr.mode & Instr::kPair) != 0; }
 constexpr bool IsMerging(const Instr& instr) { return (instr.mode & Instr::kMerging) != 0; }
-constexpr bool HasScalar(const Instr& instr) { return !IsAccess(instr) && (instr.mode & Instr::kScalar) != 0; }
+constexpr bool HasScalar(const Instr& instr) {
+  return (instr.mode & Instr::kScalar) != 0 && !IsAccess(instr) && FormOf(instr) != Form::kMarker;
+}
 constexpr bool PostUpdates(const Instr& instr) { return IsAccess(instr) && (instr.mode & Instr::kPostUpdate) != 0; }
 
 // The value that a record reads through a slot. A load reads nothing at kOld: that only names what it overwrites.

@@ -5,7 +5,31 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/decode.h"
+#include "isa/ranks.h"
+
 namespace aicsim::isa {
+namespace {
+
+Records::Digest DigestOf(std::span<const Instr> instrs) {
+  struct Part {
+    Records::Digest before{};
+    std::array<Instr, 128> instrs;
+  } part;
+  Ranks ranks;
+  for (size_t done = 0; done < instrs.size(); done += part.instrs.size()) {
+    const size_t count = std::min(part.instrs.size(), instrs.size() - done);
+    std::copy_n(&instrs[done], count, part.instrs.begin());
+    for (Instr& instr : std::span(part.instrs).first(count)) {
+      if (HasScalar(instr)) instr.operand = ranks.Of(instr.operand);
+    }
+    const XXH128_hash_t hash = XXH3_128bits(&part, sizeof(part.before) + count * sizeof(Instr));
+    part.before = {hash.low64, hash.high64};
+  }
+  return part.before;
+}
+
+}  // namespace
 
 void Records::Resize(size_t count) {
   current_->instrs.resize(count + 1, kEnd);
@@ -17,8 +41,7 @@ Records::Digest Records::Close(size_t count, bool rewritten) {
   constexpr int kBitsPerFunction = 16;  // So the last four tell where a kernel is.
   Buffer& closed = *current_;
   if (rewritten || count != closed.count) {
-    const XXH128_hash_t hash = XXH3_128bits(closed.instrs.data(), count * sizeof(Instr));
-    closed.digest = {hash.low64, hash.high64};
+    closed.digest = DigestOf(std::span(closed.instrs).first(count));
     closed.count = count;
   }
   history_ = history_ << kBitsPerFunction ^ closed.digest[0] >> (64 - kBitsPerFunction);

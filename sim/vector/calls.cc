@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "isa/decode.h"
+#include "isa/ranks.h"
 #include "sim/vector/banks.h"
 
 namespace aicsim::sim::vector {
@@ -316,8 +316,7 @@ Register ResultOf(const Instr& instr, int which, uint32_t number) {
 
 bool Canonicalize(const isa::VectorFunction& function, std::vector<Instr>& records) {
   records.assign(function.instrs.begin(), function.instrs.end());
-  std::unordered_map<uint32_t, uint32_t> orders;
-  const auto order = [&](uint32_t scalar) { return orders.try_emplace(scalar, orders.size() + 1).first->second; };
+  isa::Ranks ranks;
   const bool gathers = std::ranges::any_of(records, Gathers);
   if (gathers) PriceGathers(function.side_words, records);
   for (size_t index = 0; index < records.size(); ++index) {
@@ -330,9 +329,9 @@ bool Canonicalize(const isa::VectorFunction& function, std::vector<Instr>& recor
         instr.mode = (instr.mode & ~Instr::kVariant) | EnabledBlocks(instr, function.instrs.first(index));
       }
     } else if (instr.op == Op::kUpdateMask) {
-      instr.operand = instr.operand * isa::Bytes(instr.dtype) >= isa::kVectorBytes ? 0 : order(instr.operand);
-    } else if (isa::FormOf(instr) != isa::Form::kMarker && isa::HasScalar(instr)) {
-      instr.operand = order(instr.operand);
+      instr.operand = instr.operand * isa::Bytes(instr.dtype) >= isa::kVectorBytes ? 0 : ranks.Of(instr.operand);
+    } else if (isa::HasScalar(instr)) {
+      instr.operand = ranks.Of(instr.operand);
     }
   }
   return gathers;

@@ -1,0 +1,52 @@
+// A function is recorded over an earlier one, of which nothing may show in its records or its digest.
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "kernel_operator.h"
+#include "tests/support/test_core.h"
+
+namespace aicsim::testing {
+namespace {
+
+TEST(Records, ADigestStandsForTheCallsAndWhichScalarsAreEqual) {
+  namespace Reg = AscendC::Reg;
+  using Kind = std::tuple<int, uint32_t, bool>;  // Trips, address, and whether its two scalars are equal.
+  TestCore core;
+  Kind kind;
+  std::map<Kind, std::array<uint64_t, 2>> digests;
+  core.observer = [&](const isa::Command& command) {
+    const auto& function = std::get<isa::VectorFunction>(command);
+    ASSERT_EQ(function.instrs.size(), 1 + 4 * std::get<0>(kind));
+    EXPECT_EQ(function.instrs.back().operand, std::get<1>(kind));
+    EXPECT_EQ(digests.try_emplace(kind, function.digest).first->second, function.digest);
+  };
+
+  std::mt19937 random(1);
+  for (int run = 0; run < 600; ++run) {
+    const int choice = run % 100 < 50 ? run % 4 : static_cast<int>(random() % 16);  // In turn, then in no order.
+    kind = {std::array{1, 2, 70, 5000}[choice / 4], 256 * (choice % 2), choice % 4 < 2};
+    const auto [trips, address, equal] = kind;
+    const auto scalar = static_cast<float>(run % 3);
+    float* const data = core.Ub<float>(address);
+    *data = 1;
+    const isa::VectorScope scope;
+    Reg::RegTensor<float> value;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    for (int trip = 0; trip < trips; ++trip) {
+      Reg::LoadAlign(value, data);
+      Reg::Adds(value, value, scalar, all);
+      Reg::Adds(value, value, equal ? scalar : scalar + 1, all);
+      Reg::StoreAlign(data, value, all);
+    }
+    ASSERT_EQ(*data, 1 + trips * (2 * scalar + (equal ? 0 : 1)));
+  }
+  std::set<std::array<uint64_t, 2>> distinct;
+  for (const auto& [each, digest] : digests) distinct.insert(digest);
+  EXPECT_EQ(distinct.size(), 16);
+}
+
+}  // namespace
+}  // namespace aicsim::testing
