@@ -148,19 +148,26 @@ __aicore__ void TileLoop::CopyIn() {
     tile_.data[t] = streams_[t].expanded;
     needs_barrier = true;
   }
+  if (FreesInputsEarly() && HasSuccessor()) AscendC::SetFlag<HardEvent::V_MTE2>(Stage());
   // The 910B's vector instructions overlap: the body must wait for the spreads, and for its own last tile's steps.
   if (__NPU_ARCH__ == 2201 && needs_barrier) AscendC::PipeBarrier<PIPE_V>();
 }
 
 // A flag is set only if a later tile will wait for it, so that none is left set at the end.
 __aicore__ void TileLoop::CopyOut() {
-  if (HasSuccessor()) AscendC::SetFlag<HardEvent::V_MTE2>(Stage());
+  if (!FreesInputsEarly() && HasSuccessor()) AscendC::SetFlag<HardEvent::V_MTE2>(Stage());
   AscendC::SetFlag<HardEvent::V_MTE3>(Stage());
   AscendC::WaitFlag<HardEvent::V_MTE3>(Stage());
   for (int t = plan_.inputs; t < plan_.tensors(); ++t) {
     CopyBlocks(Direction::kOut, tile_.data[t], InGm(t), BurstsOf(t), plan_.operands[t].bytes);
   }
   if (HasSuccessor()) AscendC::SetFlag<HardEvent::MTE3_V>(Stage());
+}
+
+// If every input is spread, the body reads none of their slots.
+__aicore__ bool TileLoop::FreesInputsEarly() const {
+  return std::none_of(plan_.operands.begin(), plan_.operands.begin() + plan_.inputs,
+                      [](const tiling::Operand& input) { return input.spread == tiling::Spread::kNone; });
 }
 
 // An input is expanded to the full capacity where it broadcasts, even for a tile at an edge: the next may share it.

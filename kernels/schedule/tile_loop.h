@@ -46,6 +46,7 @@ class TileLoop {
   __aicore__ GlobalBytes InGm(int tensor) const;
   __aicore__ const tiling::Bursts& BurstsOf(int tensor);
   __aicore__ void Fetch(int tensor);
+  __aicore__ bool FreesInputsEarly() const;
   __aicore__ bool HasSuccessor() const { return index_ + plan_.choice.depth < count_; }
   __aicore__ int32_t Stage() const { return static_cast<int32_t>(index_ % plan_.choice.depth); }
 
