@@ -13,8 +13,13 @@ endfunction()
 
 aicsim_forward(acl/acl.h PATHS acl/acl_@ NAMES base rt prof)
 aicsim_forward(tiling/platform/platform_ascendc.h PATHS @
-  NAMES platform/platform_ascendc platform/soc_spec utils/tiling/platform/platform_ascendc)
-aicsim_forward(tiling/tiling_api.h PATHS @ NAMES graph/types graph/tensor adv_api/tiling_api)
+  NAMES platform/platform_ascendc platform/platform_info platform/platform_infos_def platform/soc_spec
+        utils/tiling/platform/platform_ascendc)
+aicsim_forward(tiling/tiling_api.h PATHS @ NAMES graph/tensor adv_api/tiling_api)
+aicsim_forward(exe_graph/runtime/tiling_context.h PATHS @
+  NAMES base/err_msg graph/ge_error_codes graph/utils/type_utils register/op_def_registry register/op_impl_registry)
+aicsim_forward(exe_graph/runtime/tiling_context.h PATHS exe_graph/runtime/@
+  NAMES infer_shape_context runtime_attrs shape storage_shape tensor tiling_parse_context)
 aicsim_forward(sim/host/operator_macros.h PATHS @
   NAMES ascendc/host_api/tiling/template_argument tiling/template_argument utils/tiling/template_argument graph/c_types)
 aicsim_forward(simt_api/asc_simt.h PATHS simt_api/@
@@ -28,11 +33,14 @@ aicsim_forward(kernel_operator.h PATHS utils/@
   NAMES debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
         std/type_traits std/utility base/sys_constants base/sys_macros)
 aicsim_forward(kernel_operator.h PATHS kernel_@ basic_api/kernel_@
-  NAMES basic_intf common operator_intf tensor tpipe type vec_intf)
+  NAMES base_types basic_intf common macros operator_intf prof_trace_intf tensor tpipe type vec_intf)
+aicsim_forward(kernel_operator.h PATHS kernel_struct_@ basic_api/kernel_struct_@
+  NAMES binary brcb data_copy gather proposal transpose unary vdeq)
 aicsim_forward(kernel_operator.h PATHS kernel_operator_@_intf basic_api/kernel_operator_@_intf
-  NAMES atomic block_sync cache common data_copy dump_tensor limits list_tensor proposal scalar set_atomic sys_var utils
-        vec_binary vec_binary_scalar vec_brcb vec_cmpsel vec_createvecindex vec_duplicate vec_gather vec_gather_mask
-        vec_reduce vec_scatter vec_ternary_scalar vec_transpose vec_unary vec_vconv)
+  NAMES atomic block_sync cache common data_copy determine_compute_sync dump_tensor limits list_tensor proposal scalar
+        set_atomic swap_mem sys_var utils vec_binary vec_binary_scalar vec_brcb vec_cmpsel vec_createvecindex
+        vec_duplicate vec_gather vec_gather_mask vec_mulcast vec_reduce vec_scatter vec_ternary_scalar vec_transpose
+        vec_unary vec_vconv)
 aicsim_forward(kernel_operator.h PATHS reg_compute/kernel_reg_compute_@ basic_api/reg_compute/kernel_reg_compute_@
   NAMES intf utils)
 
@@ -42,10 +50,19 @@ function(aicsim_forward_library group)
 endfunction()
 aicsim_forward_library(math
   acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum digamma erf erfc exp floor fma fmod frac hypot
-  is_finite is_inf is_nan lgamma log power rint round sign sin sincos sinh tan tanh trunc where xor)
-aicsim_forward_library(activation geglu gelu logsoftmax sigmoid silu softmax softmaxflashv2 swiglu swish)
-aicsim_forward_library(normalization layernorm normalize rmsnorm)
-aicsim_forward_library(reduce mean reduce sum)
+  is_finite is_inf is_nan lgamma log philox power rint round sign sin sincos sinh tan tanh trunc where xor
+  bitwise_and bitwise_not bitwise_or bitwise_xor logical_and logical_ands logical_not logical_or logical_ors logical_xor)
+aicsim_forward_library(activation
+  geglu gelu logsoftmax reglu sigmoid silu simplesoftmax softmax softmaxflash softmaxflashv2 softmaxflashv3 softmaxgrad
+  swiglu swish)
+aicsim_forward_library(normalization
+  batchnorm deepnorm groupnorm layernorm layernormgrad layernormgradbeta normalize rmsnorm welfordfinalize)
+aicsim_forward_library(quantization antiquantize ascend_antiquant ascend_dequant ascend_quant dequantize quantize)
+aicsim_forward_library(reduce mean reduce reduce_xor_sum sum)
+aicsim_forward_library(transpose confusion_transpose transdata)
+aicsim_forward_library(filter dropout)
+aicsim_forward_library(select selectwithbytesmask)
+aicsim_forward_library(utils init_global_memory)
 aicsim_forward_library(pad broadcast pad)
 aicsim_forward_library(index arithprogression)
 aicsim_forward_library(sort sort topk)

@@ -12,6 +12,13 @@ void GlobalMemory::Map(void* host, uint64_t bytes, std::string name, bool is_out
   next_device_ += (bytes / kPageBytes + 1) * kPageBytes;
 }
 
+void GlobalMemory::MapConstants(void* host, uint64_t bytes) {
+  constexpr uint64_t kAboveAllocations = uint64_t{1} << 46;
+  const uint64_t next = std::exchange(next_device_, kAboveAllocations);
+  Map(host, bytes, "the program's constants");
+  next_device_ = next;
+}
+
 void GlobalMemory::Unmap(const void* host) {
   std::erase_if(ranges_, [host](const Range& range) { return range.host == host; });
 }

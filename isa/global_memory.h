@@ -29,6 +29,8 @@ class GlobalMemory {
 
   // The caller keeps owning the bytes.
   void Map(void* host, uint64_t bytes, std::string name, bool is_output = false);
+  // One such range at a time. Its size, which depends on the compiler, moves no other range's device address.
+  void MapConstants(void* host, uint64_t bytes);
   void Unmap(const void* host);
 
   // The last range that starts at or before the address, whether or not it reaches that far; null if there is none.

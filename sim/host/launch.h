@@ -16,12 +16,13 @@ struct KernelInfo {
   const char* name;
   int arch;
   AutoSync auto_sync;
+  bool is_test = false;  // The program goes on to its other tests if this launch cannot be simulated.
 };
 
 // Tells the runtime, before main, that a part of the program was compiled for `arch`. Always true.
 bool Enrol(int arch);
 
-// Runs a kernel on the program's device. A launch that cannot be simulated ends the program with status 2.
+// Runs a kernel on the program's device. A launch that cannot be simulated gives the program status 2.
 void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_bytes, void (*run)(const void* closure),
                   const void* closure);
 

@@ -1,16 +1,19 @@
 #include "sim/host/runtime.h"
 
 #include <fmt/core.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "isa/error.h"
 #include "sim/host/launch.h"
+#include "sim/io/spelling.h"
 #include "sim/launch/session.h"
 
 namespace aicsim::sim {
@@ -30,6 +33,7 @@ struct Program {
   int64_t allocation_count = 0;
   double elapsed_us = 0;
   uint64_t dynamic_ub_bytes = 0;
+  int64_t refused_tests = 0;
 };
 
 void PrintError(const std::exception& error) { fmt::print(stderr, "aicsim: error: {}\n", error.what()); }
@@ -46,7 +50,11 @@ Session& TheSession() {
 int Report() {
   if (std::exchange(TheProgram().reporter, 0) != getpid()) return 0;
   try {
-    return TheSession().Finish(stderr).HasErrors() ? kFoundErrors : 0;
+    const bool found_errors = TheSession().Finish(stderr).HasErrors();
+    if (const int64_t refused = TheProgram().refused_tests; refused != 0) {
+      throw InputError(Counted(refused, "kernel test") + " could not be simulated, for the reasons above");
+    }
+    return found_errors ? kFoundErrors : 0;
   } catch (const std::exception& error) {
     PrintError(error);
     return kCannotSimulate;
@@ -82,6 +90,34 @@ Program& TheProgram() {
   }();
   return *program;
 }
+
+// The device keeps a kernel's constant tables in GM, and kernels copy from them. Here they lie in one segment of the
+// loaded program, with the string literal that names the kernel.
+class MappedConstants {
+ public:
+  MappedConstants(isa::GlobalMemory& memory, const char* literal) : memory_(memory), literal_(literal) {
+    dl_iterate_phdr(
+        [](dl_phdr_info* module, size_t, void* self) { return static_cast<MappedConstants*>(self)->MapFrom(*module); },
+        this);
+  }
+  ~MappedConstants() { memory_.Unmap(start_); }
+
+ private:
+  int MapFrom(const dl_phdr_info& module) {
+    for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+      const uintptr_t offset = reinterpret_cast<uintptr_t>(literal_) - module.dlpi_addr - segment.p_vaddr;
+      if (segment.p_type != PT_LOAD || offset >= segment.p_memsz) continue;
+      start_ = const_cast<char*>(literal_) - offset;
+      memory_.MapConstants(start_, segment.p_memsz);
+      return 1;
+    }
+    return 0;
+  }
+
+  isa::GlobalMemory& memory_;
+  const char* literal_;
+  char* start_ = nullptr;
+};
 
 }  // namespace
 
@@ -140,9 +176,12 @@ void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_by
     Kernel kernel{.name = info.name, .blocks = blocks, .body = [=] { run(closure); }};
     if (info.auto_sync != AutoSync::kUnset) kernel.auto_sync = info.auto_sync == AutoSync::kOn;
     TheProgram().dynamic_ub_bytes = dynamic_ub_bytes;
+    const MappedConstants constants(device->memory(), info.name);
     TheProgram().elapsed_us += device->Launch(kernel).task_us;
   } catch (const std::exception& error) {
-    Refuse(error);
+    if (!info.is_test) Refuse(error);
+    PrintError(error);
+    ++TheProgram().refused_tests;
   }
 }
 

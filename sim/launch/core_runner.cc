@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "isa/error.h"
@@ -17,6 +18,9 @@ constexpr int64_t kRoundCommands = 4096;
 constexpr int64_t kTurnCommands = 64;
 // A poll costs the host about as much as this many commands, and counts as such towards the limit.
 constexpr uint64_t kPollCommands = 200;
+// A loop that has run away often makes a finding on each trip, so a block may make fewer of those than of commands.
+constexpr uint64_t kFindingCommands = 100;
+constexpr uint64_t kLeastFindings = 10'000;
 constexpr size_t kMaxPrintedBytes = size_t{1} << 20;
 constexpr int kSilence = -1;
 
@@ -101,7 +105,7 @@ void CoreRunner::RunBlocks() {
     isa::Core::Setup setup = launch_.setup;
     setup.host = this;
     for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
-      block_commands_ = 0;
+      block_commands_ = block_findings_ = 0;
       seat_->core.BeginBlock(setup);
       launch_.kernel.body();
       seat_->core.EndBlock();
@@ -161,10 +165,22 @@ inline void CoreRunner::Spend(uint64_t commands) {
 }
 
 void CoreRunner::FailAsRunaway() {
-  seat_->core.Fail({isa::FaultKind::kRunaway, last_site_,
-                    fmt::format("the kernel is still running here after {} commands",
-                                Grouped(static_cast<int64_t>(launch_.options.max_commands))),
-                    "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
+  seat_->core.Fail(
+      {isa::FaultKind::kRunaway, last_site_,
+       fmt::format("the kernel is still running here after {} {}",
+                   Grouped(static_cast<int64_t>(HasTooManyFindings() ? block_findings_ : launch_.options.max_commands)),
+                   HasTooManyFindings() ? "findings" : "commands"),
+       "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
+}
+
+bool CoreRunner::HasTooManyFindings() const {
+  return block_findings_ > std::max(launch_.options.max_commands / kFindingCommands, kLeastFindings);
+}
+
+void CoreRunner::Report(isa::Fault fault) {
+  faults_.Add(std::move(fault));
+  ++block_findings_;
+  if (HasTooManyFindings()) block_commands_ = launch_.options.max_commands;  // The next command ends the block.
 }
 
 void CoreRunner::Stop(std::string input_error) {

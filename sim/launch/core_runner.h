@@ -63,7 +63,7 @@ class CoreRunner final : public isa::Host, Trappable {
   class Observers;
 
   void Consume(const isa::Command& command) override;
-  void Report(isa::Fault fault) override { faults_.Add(std::move(fault)); }
+  void Report(isa::Fault fault) override;
   [[noreturn]] void Stop(std::string input_error) override;
   void TakeTurn() override;
   void Yield() override;
@@ -93,6 +93,7 @@ class CoreRunner final : public isa::Host, Trappable {
   bool alone_ = false;
   int64_t budget_ = 0;
   uint64_t block_commands_ = 0;
+  uint64_t block_findings_ = 0;
   int64_t blocks_done_ = 0;
   isa::Site last_site_;
   isa::Sync awaited_;

@@ -56,6 +56,9 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   if (HasAny(diagnostics, {"to `main'", "to 'main'", "to symbol 'main'", "undefined symbol: main\n"})) {
     return "the program has no main(); `aicsim launch` runs a kernel that has no host code";
   }
+  if (HasAny(diagnostics, {"undefined symbol: gert::", "to `gert::", "to 'gert::"})) {
+    return "the program runs a tiling function, whose framework (gert) is not modelled: fill the tiling struct by hand";
+  }
   // A cube kernel's first error may be any of its helpers.
   for (size_t error = 0; (error = diagnostics.find("error: ", error + 1)) != std::string_view::npos;) {
     const Error cube = ErrorAt(diagnostics, error);

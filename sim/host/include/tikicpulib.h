@@ -27,4 +27,4 @@ inline uint64_t& tiling_key = TILING_KEY_VAR;  // A test may go on to define tha
 #define ICPU_SET_TILING_KEY(key) (::aicsim::sim::tiling_key = (key))
 #define ICPU_RUN_KF(kernel, blocks, ...) \
   ::aicsim::sim::KernelLaunch(           \
-      {#kernel, __NPU_ARCH__, ::aicsim::sim::AutoSync::kUnset}, [&] { kernel(__VA_ARGS__); }, blocks)()
+      {#kernel, __NPU_ARCH__, ::aicsim::sim::AutoSync::kUnset, true}, [&] { kernel(__VA_ARGS__); }, blocks)()

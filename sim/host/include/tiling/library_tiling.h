@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
+#include "graph/types.h"
 #include "isa/api/library/parameters.h"
-#include "isa/api/type_codes.h"
 #include "register/tilingdata_base.h"
 #include "securec.h"
 
@@ -26,72 +26,6 @@ bool SetPair(uint32_t first, uint32_t second, Arguments&... arguments) {
 }
 
 }  // namespace aicsim::isa::library
-
-// Host code qualifies the framework's codes, so from here on they are enumerators and not macros.
-namespace aicsim::isa::library::code {
-// clang-format off
-#define AICSIM_CODES(EACH)                                                                            \
-  EACH(FLOAT) EACH(FLOAT16) EACH(INT8) EACH(INT32) EACH(UINT8) EACH(INT16) EACH(UINT16) EACH(UINT32)  \
-  EACH(INT64) EACH(UINT64) EACH(DOUBLE) EACH(BOOL) EACH(BF16) EACH(INT4) EACH(HIFLOAT8)               \
-  EACH(FLOAT8_E5M2) EACH(FLOAT8_E4M3FN)
-// clang-format on
-#define AICSIM_KEEP(name) inline constexpr int k##name = DT_##name;
-AICSIM_CODES(AICSIM_KEEP)
-#undef AICSIM_KEEP
-}  // namespace aicsim::isa::library::code
-#undef DT_FLOAT
-#undef DT_FLOAT16
-#undef DT_INT8
-#undef DT_INT32
-#undef DT_UINT8
-#undef DT_INT16
-#undef DT_UINT16
-#undef DT_UINT32
-#undef DT_INT64
-#undef DT_UINT64
-#undef DT_DOUBLE
-#undef DT_BOOL
-#undef DT_BF16
-#undef DT_INT4
-#undef DT_HIFLOAT8
-#undef DT_FLOAT8_E5M2
-#undef DT_FLOAT8_E4M3FN
-
-namespace ge {
-
-#define AICSIM_ENUMERATOR(name) DT_##name = aicsim::isa::library::code::k##name,
-enum DataType { AICSIM_CODES(AICSIM_ENUMERATOR) };
-#undef AICSIM_ENUMERATOR
-
-class Shape {
- public:
-  Shape() = default;
-  explicit Shape(const std::vector<int64_t>& dims) : dims_(dims) {}
-
-  size_t GetDimNum() const { return dims_.size(); }
-  int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
-  std::vector<int64_t> GetDims() const { return dims_; }
-  int64_t GetShapeSize() const {
-    int64_t size = dims_.empty() ? 0 : 1;
-    for (const int64_t dim : dims_) size *= dim;
-    return size;
-  }
-
-  // Counting from the last axis, which is 1. Missing axes have one element.
-  uint32_t Back(size_t axis) const {
-    return axis <= dims_.size() ? static_cast<uint32_t>(dims_[dims_.size() - axis]) : 1;
-  }
-
- private:
-  std::vector<int64_t> dims_;
-};
-
-}  // namespace ge
-
-#define AICSIM_GLOBAL(name) using ge::DT_##name;
-AICSIM_CODES(AICSIM_GLOBAL)
-#undef AICSIM_GLOBAL
-#undef AICSIM_CODES
 
 namespace AscendC {
 
@@ -117,41 +51,17 @@ using TensorDataType = ge::DataType;
   AICSIM_BYTES(Get##Name##MaxTmpSize)                                        \
   AICSIM_BYTES(Get##Name##MinTmpSize)
 
-// clang-format off
-AICSIM_SIZES(Acos) AICSIM_SIZES(Acosh) AICSIM_SIZES(AntiQuantize) AICSIM_SIZES(Arange) AICSIM_SIZES(ArithProgression)
-AICSIM_SIZES(AscendAntiQuant) AICSIM_SIZES(AscendDequant) AICSIM_SIZES(AscendQuant) AICSIM_SIZES(Asin)
-AICSIM_SIZES(Asinh) AICSIM_SIZES(Atan) AICSIM_SIZES(Atanh) AICSIM_SIZES(Axpy) AICSIM_SIZES(BitwiseAnd)
-AICSIM_SIZES(BitwiseNot) AICSIM_SIZES(BitwiseOr) AICSIM_SIZES(BitwiseXor) AICSIM_SIZES(BroadCast) AICSIM_SIZES(Ceil)
-AICSIM_SIZES(Clamp) AICSIM_SIZES(ConfusionTranspose) AICSIM_SIZES(Cos) AICSIM_SIZES(Cosh) AICSIM_SIZES(CumSum)
-AICSIM_SIZES(DeepNorm) AICSIM_SIZES(Dequantize) AICSIM_SIZES(Digamma) AICSIM_SIZES(DropOut) AICSIM_SIZES(Erf)
-AICSIM_SIZES(Erfc) AICSIM_SIZES(Exp) AICSIM_SIZES(Floor) AICSIM_SIZES(Fma) AICSIM_SIZES(Fmod) AICSIM_SIZES(Frac)
-AICSIM_SIZES(GeGLU) AICSIM_SIZES(Gelu) AICSIM_SIZES(Hypot) AICSIM_SIZES(IsInf) AICSIM_SIZES(IsNan)
-AICSIM_SIZES(LayerNorm) AICSIM_SIZES(LayerNormGrad) AICSIM_SIZES(LayerNormGradBeta) AICSIM_SIZES(Lgamma)
-AICSIM_SIZES(Log) AICSIM_SIZES(Log10) AICSIM_SIZES(Log2) AICSIM_SIZES(LogSoftMax) AICSIM_SIZES(LogicalAnd)
-AICSIM_SIZES(LogicalAnds) AICSIM_SIZES(LogicalNot) AICSIM_SIZES(LogicalOr) AICSIM_SIZES(LogicalOrs)
-AICSIM_SIZES(LogicalXor) AICSIM_SIZES(Mean) AICSIM_SIZES(Normalize) AICSIM_SIZES(Pad) AICSIM_SIZES(Power)
-AICSIM_SIZES(Quantize) AICSIM_SIZES(ReGlu) AICSIM_SIZES(ReduceAll) AICSIM_SIZES(ReduceAny) AICSIM_SIZES(ReduceMax)
-AICSIM_SIZES(ReduceMean) AICSIM_SIZES(ReduceMin) AICSIM_SIZES(ReduceProd) AICSIM_SIZES(ReduceSum)
-AICSIM_SIZES(ReduceXorSum) AICSIM_SIZES(Rint) AICSIM_SIZES(Round) AICSIM_SIZES(Select) AICSIM_SIZES(SelectWithBytesMask)
-AICSIM_SIZES(Sigmoid) AICSIM_SIZES(Sign) AICSIM_SIZES(Sin) AICSIM_SIZES(SinCos) AICSIM_SIZES(Sinh) AICSIM_SIZES(SoftMax)
-AICSIM_SIZES(SoftMaxFlashV2) AICSIM_SIZES(SoftMaxGrad) AICSIM_SIZES(Sum) AICSIM_SIZES(Tan) AICSIM_SIZES(Tanh)
-AICSIM_SIZES(TopK) AICSIM_SIZES(TransData) AICSIM_SIZES(Transpose) AICSIM_SIZES(Trunc) AICSIM_SIZES(UnPad)
-AICSIM_SIZES(WelfordFinalize) AICSIM_SIZES(WelfordUpdate) AICSIM_SIZES(Where) AICSIM_SIZES(Xor)
 AICSIM_PAIR(GetSiluTmpSize, 2, kTemporaryBytes, kTemporaryBytes)
 AICSIM_PAIR(GetSwishTmpSize, 2, kTemporaryBytes, kTemporaryBytes)
 AICSIM_PAIR(GetSwiGLUMaxMinTmpSize, 3, kTemporaryBytes, kTemporaryBytes)
 AICSIM_PAIR(GetSwiGLUTmpBufferFactorSize, 2, 0, kTemporaryBytes)
 AICSIM_BYTES(GetConcatTmpSize)
-// clang-format on
 
-#undef AICSIM_SIZES
-#undef AICSIM_BYTES
-#undef AICSIM_PAIR
-
-                                                                                    inline bool GetRmsNormMaxMinTmpSize(
-                                                                                        const TensorShape&, uint32_t,
-                                                                                        uint32_t& most, uint32_t& least,
-                                                                                        bool = false) {
+inline bool GetRmsNormMaxMinTmpSize(const TensorShape&, uint32_t, uint32_t& most, uint32_t& least, bool = false) {
+  return GetSiluTmpSize(most, least);
+}
+inline bool GetBatchNormMaxMinTmpSize(const TensorShape&, const TensorShape&, uint32_t, bool, uint32_t& most,
+                                      uint32_t& least, bool = false) {
   return GetSiluTmpSize(most, least);
 }
 inline void GetSoftMaxFlashV3MaxMinTmpSize(const TensorShape&, uint32_t, uint32_t, uint32_t& most, uint32_t& least,
@@ -179,6 +89,7 @@ inline constexpr auto LogSoftMaxTilingFunc = [](const TensorShape& shape, auto&&
   SoftMaxTilingFunc(shape, rest...);
 };
 inline constexpr auto SoftMaxGradTilingFunc = LogSoftMaxTilingFunc;
+inline constexpr auto SoftMaxFlashTilingFunc = LogSoftMaxTilingFunc;
 inline void SoftMaxFlashV2TilingFunc(const TensorShape& shape, uint32_t, uint32_t, uint32_t, SoftMaxTiling& tiling,
                                      bool, bool = false, bool = false) {
   SoftMaxTilingFunc(shape, 0, 0, tiling);
@@ -215,6 +126,24 @@ inline bool GetDeepNormTilingInfo(const TensorShape& shape, const TensorShape& u
   return true;
 }
 
+inline bool GetBatchNormNDTilingInfo(const TensorShape& shape, const TensorShape& unpadded, uint32_t, uint32_t, bool,
+                                     BatchNormTiling& tiling, bool = false) {
+  tiling = {unpadded.Back(3), shape.Back(2) * shape.Back(1)};
+  return true;
+}
+// The shape is [N, C, H, W], and each H by W plane starts on a block.
+inline void GetGroupNormNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t element_bytes, bool, uint32_t groups,
+                                     GroupNormTiling& tiling) {
+  const uint32_t plane = shape.Back(2) * shape.Back(1);
+  const uint32_t block = ONE_BLK_SIZE / element_bytes;
+  tiling = {shape.Back(4),
+            shape.Back(3),
+            plane,
+            groups,
+            groups == 0 ? 0 : shape.Back(3) / groups,
+            (plane + block - 1) / block * block};
+}
+
 inline void PadTilingFunc(const TensorShape& shape, const TensorShape& unpadded, uint32_t, uint32_t,
                           PadTiling& tiling) {
   tiling = {shape.Back(2), shape.Back(1), unpadded.Back(1)};
@@ -234,5 +163,31 @@ bool TopKTilingFunc(const Platform&, int32_t inner, int32_t outer, int32_t, uint
   tiling = {aicsim::isa::library::kTemporaryBytes, inner * outer, inner};
   return true;
 }
+
+// The other functions that give room for temporaries.
+// clang-format off
+AICSIM_SIZES(Acos) AICSIM_SIZES(Acosh) AICSIM_SIZES(AntiQuantize) AICSIM_SIZES(Arange) AICSIM_SIZES(ArithProgression)
+AICSIM_SIZES(AscendAntiQuant) AICSIM_SIZES(AscendDequant) AICSIM_SIZES(AscendQuant) AICSIM_SIZES(Asin)
+AICSIM_SIZES(Asinh) AICSIM_SIZES(Atan) AICSIM_SIZES(Atanh) AICSIM_SIZES(Axpy) AICSIM_SIZES(BitwiseAnd)
+AICSIM_SIZES(BitwiseNot) AICSIM_SIZES(BitwiseOr) AICSIM_SIZES(BitwiseXor) AICSIM_SIZES(BroadCast) AICSIM_SIZES(Ceil)
+AICSIM_SIZES(Clamp) AICSIM_SIZES(ConfusionTranspose) AICSIM_SIZES(Cos) AICSIM_SIZES(Cosh) AICSIM_SIZES(CumSum)
+AICSIM_SIZES(DeepNorm) AICSIM_SIZES(Dequantize) AICSIM_SIZES(Digamma) AICSIM_SIZES(DropOut) AICSIM_SIZES(Erf)
+AICSIM_SIZES(Erfc) AICSIM_SIZES(Exp) AICSIM_SIZES(Floor) AICSIM_SIZES(Fma) AICSIM_SIZES(Fmod) AICSIM_SIZES(Frac)
+AICSIM_SIZES(GeGLU) AICSIM_SIZES(Gelu) AICSIM_SIZES(GroupNorm) AICSIM_SIZES(Hypot) AICSIM_SIZES(IsInf)
+AICSIM_SIZES(IsNan) AICSIM_SIZES(LayerNorm) AICSIM_SIZES(LayerNormGrad) AICSIM_SIZES(LayerNormGradBeta)
+AICSIM_SIZES(Lgamma) AICSIM_SIZES(Log) AICSIM_SIZES(Log10) AICSIM_SIZES(Log2) AICSIM_SIZES(LogSoftMax)
+AICSIM_SIZES(LogicalAnd) AICSIM_SIZES(LogicalAnds) AICSIM_SIZES(LogicalNot) AICSIM_SIZES(LogicalOr)
+AICSIM_SIZES(LogicalOrs) AICSIM_SIZES(LogicalXor) AICSIM_SIZES(Mean) AICSIM_SIZES(Normalize) AICSIM_SIZES(Pad)
+AICSIM_SIZES(Power) AICSIM_SIZES(Quantize) AICSIM_SIZES(ReGlu) AICSIM_SIZES(ReduceAll) AICSIM_SIZES(ReduceAny)
+AICSIM_SIZES(ReduceMax) AICSIM_SIZES(ReduceMean) AICSIM_SIZES(ReduceMin) AICSIM_SIZES(ReduceProd)
+AICSIM_SIZES(ReduceSum) AICSIM_SIZES(ReduceXorSum) AICSIM_SIZES(Rint) AICSIM_SIZES(Round) AICSIM_SIZES(Select)
+AICSIM_SIZES(SelectWithBytesMask) AICSIM_SIZES(Sigmoid) AICSIM_SIZES(Sign) AICSIM_SIZES(Sin) AICSIM_SIZES(SinCos)
+AICSIM_SIZES(Sinh) AICSIM_SIZES(SoftMax) AICSIM_SIZES(SoftMaxFlash) AICSIM_SIZES(SoftMaxFlashV2)
+AICSIM_SIZES(SoftMaxGrad) AICSIM_SIZES(Sum) AICSIM_SIZES(Tan) AICSIM_SIZES(Tanh) AICSIM_SIZES(TopK)
+AICSIM_SIZES(TransData) AICSIM_SIZES(Transpose) AICSIM_SIZES(Trunc) AICSIM_SIZES(UnPad) AICSIM_SIZES(WelfordFinalize)
+AICSIM_SIZES(WelfordUpdate) AICSIM_SIZES(Where) AICSIM_SIZES(Xor)
+#undef AICSIM_SIZES
+#undef AICSIM_BYTES
+#undef AICSIM_PAIR
 
 }  // namespace AscendC
