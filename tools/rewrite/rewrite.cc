@@ -28,6 +28,7 @@ class Rewriter {
       if (!token.is_word()) continue;
       if (token.In({"for", "while"})) Loop(i);
       if (token == "extern" && t_[i + 1] == "\"C\"") CLinkage(i);
+      if (token == "static") StaticConfiguration(i);
       if (token.text.starts_with("__")) i = Keyword(i);
     }
     if (!tiling_struct_.empty()) {
@@ -112,6 +113,23 @@ class Rewriter {
                          "rint", "round", "select", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "trunc"})) {
       t_.Blank(at, at + 2);
     }
+  }
+
+  // g++ 12 crashes if a class template passes its static member by reference to a template, in a call that depends on
+  // nothing else. Kernels pass configurations so. A nested class makes the member's type, and thus the call, dependent.
+  void StaticConfiguration(int at) {
+    const int begin = t_[at - 1] == "constexpr" ? at - 1 : at;
+    const int type = begin + 2;
+    if (t_[at].enclosing < 0 || !t_[begin - 1].In({";", "{", "}", ":"})) return;
+    if (begin == at && t_[at + 1] != "constexpr") return;
+    int last = type;
+    while (t_[last + 1] == "::") last += 2;
+    if (!t_[last].text.ends_with("Config") && !t_[last].text.ends_with("Trait")) return;
+    if (!t_[last + 1].is_word() || !t_[last + 2].In({"=", "{"})) return;
+    const std::string nested = "aicsim_beside_" + std::string(t_[last + 1].text);
+    t_.InsertBefore(begin, "struct " + nested + "; ");
+    t_.InsertBefore(type, "::std::conditional_t<true, ");
+    t_.InsertAfter(last, ", " + nested + ">");
   }
 
   // The brace that opens the function which the keyword at `at` qualifies; -1 for a mere declaration.
@@ -229,6 +247,12 @@ class Rewriter {
     while (name > at && t_[name].is_word() && t_[name + 1].In({"[", ",", ";"})) {
       const int end = t_.Find(name, {",", ";", "=", "{"});
       if (!t_[end].In({",", ";"})) return;
+      if (const int brace = t_[at].enclosing;
+          brace < 0 || t_[brace - 1] == "namespace" || t_[brace - 2] == "namespace") {
+        t_.InsertAfter(t_.Find(name, {";"}),
+                       R"(static_assert(false, "a __ubuf__ object outside a function is not modelled");)");
+        return;
+      }
       t_.InsertBefore(name, "(&");
       t_.InsertAfter(name, ")");
       const bool is_dynamic = t_[name + 2] == "]";
