@@ -65,6 +65,7 @@ void Core::EmitFunction() {
   const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
   const Records::Digest digest = records_.Close(instrs.size(), std::exchange(rewritten, false));
   OpenRecords(0);
+  ++functions_ended_;
   function_site_ = {};
   setup_.host->Consume(VectorFunction{site, instrs, side_words_, digest, std::exchange(function_api_, nullptr)});
   side_words_.clear();
@@ -80,6 +81,7 @@ void Core::OpenRecords(size_t used) {
 
 void Core::DropRecords() {
   next = first;
+  ++functions_ended_;
   side_words_.clear();
   function_api_ = nullptr;
 }

@@ -81,6 +81,7 @@ class Core : public CoreState {
   std::optional<uint32_t> CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site);
 
   uint32_t allocatable_bytes() const { return ub_bytes - setup_.reserved_ub_bytes; }
+  uint64_t functions_ended() const { return functions_ended_; }
   Host& host() { return *setup_.host; }
   const GlobalMemory& memory() const { return *setup_.memory; }
   TensorState& tensor_state() { return *tensor_state_; }
@@ -99,6 +100,7 @@ class Core : public CoreState {
   std::unique_ptr<std::byte[]> ub_storage_;
   Records records_;
   std::vector<uint32_t> side_words_;
+  uint64_t functions_ended_ = 0;
   Site function_site_;
   const char* function_api_ = nullptr;
   std::unique_ptr<TensorState> tensor_state_;

@@ -259,9 +259,32 @@ class TPipe : public aicsim::isa::PoolBase {
   MutexID AllocMutexID(AICSIM_SITE) { return AscendC::AllocMutexID(site); }
   void ReleaseMutexID(MutexID id, AICSIM_SITE) { AscendC::ReleaseMutexID(id, site); }
 
+  // A stretch of GM to spill to. Each copy waits for all earlier work, and all later work for it.
+  template <class T>
+  void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) {
+    spill_ = workspace.template ReinterpretCast<uint8_t>();
+  }
+  template <class T, class Extent>
+  void WriteSpmBuffer(const LocalTensor<T>& src, const Extent& extent, int32_t offset_bytes = 0, AICSIM_SITE) {
+    Spill(spill_[offset_bytes].template ReinterpretCast<T>(), src, extent, site);
+  }
+  template <class T, class Extent>
+  void ReadSpmBuffer(const LocalTensor<T>& dst, const Extent& extent, int32_t offset_bytes = 0, AICSIM_SITE) {
+    Spill(dst, spill_[offset_bytes].template ReinterpretCast<T>(), extent, site);
+  }
+
  private:
+  // What it calls is declared later, and found through the arguments.
+  template <class To, class From, class Extent, class Site>
+  static void Spill(const To& dst, const From& src, const Extent& extent, Site site) {
+    BarrierOn(PIPE_ALL, site);
+    DataCopy(dst, src, extent, site);
+    BarrierOn(PIPE_ALL, site);
+  }
   static TEventID AllocEvent(HardEvent event, aicsim::isa::Site site);
   static void ReleaseEvent(HardEvent event, TEventID id, aicsim::isa::Site site);
+
+  GlobalTensor<uint8_t> spill_;
 };
 
 template <class T, TPosition position>

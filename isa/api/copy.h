@@ -60,13 +60,35 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
   using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
+// These act only on the cube unit's paths, so copies between GM and UB ignore them.
+enum class BlockMode : uint8_t {
+  BLOCK_MODE_NORMAL,
+  BLOCK_MODE_MATRIX,
+  BLOCK_MODE_VECTOR,
+  BLOCK_MODE_SMALL_CHANNEL,
+  BLOCK_MODE_DEPTHWISE,
+};
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+struct DataCopyEnhancedParams {
+  BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+  DeqScale deqScale = DeqScale::DEQ_NONE;
+  uint64_t deqValue = 0;
+  uint8_t sidStoreMode = 0;
+  bool isRelu = false;
+};
+
 struct LoopModeParams {
-  uint32_t loop1Size = 0;
-  uint32_t loop2Size = 0;
-  uint64_t loop1SrcStride = 0;
-  uint64_t loop1DstStride = 0;
-  uint64_t loop2SrcStride = 0;
-  uint64_t loop2DstStride = 0;
+  constexpr LoopModeParams(uint32_t inner = 0, uint32_t outer = 0, uint64_t inner_src = 0, uint64_t inner_dst = 0,
+                           uint64_t outer_src = 0, uint64_t outer_dst = 0)
+      : loop1Size(inner),
+        loop2Size(outer),
+        loop1SrcStride(inner_src),
+        loop1DstStride(inner_dst),
+        loop2SrcStride(outer_src),
+        loop2DstStride(outer_dst) {}
+
+  uint32_t loop1Size, loop2Size;
+  uint64_t loop1SrcStride, loop1DstStride, loop2SrcStride, loop2DstStride;
 };
 
 struct NdDmaConfig {
@@ -104,6 +126,10 @@ template <class T, uint8_t rank>
 using MultiCopyParams = NdDmaParams<T, rank>;
 
 struct SliceInfo {
+  constexpr SliceInfo() {}
+  constexpr SliceInfo(uint32_t first, uint32_t last, uint32_t gap, uint32_t blocks, uint32_t extent = 0)
+      : startIndex(first), endIndex(last), stride(gap), burstLen(blocks), shapeValue(extent) {}
+
   uint32_t startIndex = 0;
   uint32_t endIndex = ONE_BLK_SIZE - 1;
   uint32_t stride = 0;
@@ -112,6 +138,18 @@ struct SliceInfo {
 };
 
 struct Nd2NzParams {
+  constexpr Nd2NzParams() {}
+  constexpr Nd2NzParams(uint16_t matrices, uint16_t rows, uint32_t columns, uint64_t src_matrix, uint64_t src_row,
+                        uint16_t dst_strip, uint16_t dst_row, uint32_t dst_matrix)
+      : ndNum(matrices),
+        nValue(rows),
+        dValue(columns),
+        srcNdMatrixStride(src_matrix),
+        srcDValue(src_row),
+        dstNzC0Stride(dst_strip),
+        dstNzNStride(dst_row),
+        dstNzMatrixStride(dst_matrix) {}
+
   uint16_t ndNum = 0;
   uint16_t nValue = 0;
   uint32_t dValue = 0;
@@ -123,6 +161,17 @@ struct Nd2NzParams {
 };
 
 struct Nz2NdParamsFull {
+  constexpr Nz2NdParamsFull() {}
+  constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t rows, uint16_t columns, uint16_t src_matrix, uint16_t src_strip,
+                            uint16_t dst_row, uint16_t dst_matrix)
+      : ndNum(matrices),
+        nValue(rows),
+        dValue(columns),
+        srcNdMatrixStride(src_matrix),
+        srcNStride(src_strip),
+        dstDStride(dst_row),
+        dstNdMatrixStride(dst_matrix) {}
+
   uint16_t ndNum = 1;
   uint16_t nValue = 0;
   uint16_t dValue = 0;
@@ -211,6 +260,11 @@ namespace AscendC {
   template <class T>                                                                                                   \
   void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params, AICSIM_SITE) {                     \
     aicsim::isa::CopyBlocks({"DataCopy", site}, {dst, src, sizeof(T)}, aicsim::isa::BurstsOf(params));                 \
+  }                                                                                                                    \
+  template <class T>                                                                                                   \
+  void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params, const DataCopyEnhancedParams&,     \
+                AICSIM_SITE) {                                                                                         \
+    DataCopy(dst, src, params, site);                                                                                  \
   }                                                                                                                    \
   template <class T>                                                                                                   \
   void DataCopy(const To<T>& dst, const From<T>& src, const SliceInfo to[], const SliceInfo from[], uint32_t rank = 1, \

@@ -108,16 +108,20 @@ namespace AscendC {
 using aicsim::isa::printing::PRINTF;
 using aicsim::isa::printing::printf;
 
-template <template <class> class Tensor, class T>
+template <class T, template <class> class Tensor>
 void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}, AICSIM_SITE) {
   if (!aicsim::isa::kPrints) return;
   DumpElements({"DumpTensor", site}, aicsim::isa::DumpFrom::kUbOrGm, reinterpret_cast<const void*>(tensor.GetPhyAddr()),
                aicsim::isa::kDType<T>, label, count, &shape);
 }
-template <template <class> class Tensor, class T>
+template <class T, template <class> class Tensor>
 void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count, AICSIM_SITE) {
   DumpTensor(tensor[offset], label, count, {}, site);
 }
+
+// These bound what the vendor's profiler records. aicsim's profile always covers the whole launch.
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
 
 void PrintTimeStamp(uint32_t label, AICSIM_SITE);
 [[noreturn]] inline void Trap(AICSIM_SITE) { FailAssertion(site, nullptr, "", {}); }
@@ -134,3 +138,5 @@ void PrintTimeStamp(uint32_t label, AICSIM_SITE);
   }
 #define ASCENDC_DEBUG_ASSERT ASCENDC_ASSERT
 #define KERNEL_LOG(...) void(0)
+#define TRACE_START(...) void(0)
+#define TRACE_STOP(...) void(0)

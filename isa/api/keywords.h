@@ -39,6 +39,8 @@
 #define __ca__
 #define __cb__
 #define __cc__
+#define __fbuf__
+#define __ssbuf__
 #ifndef GM_ADDR
 #define GM_ADDR uint8_t*
 #endif

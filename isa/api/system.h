@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "isa/api/raw/pointer_forms.h"
+#include "isa/api/reg/control.h"
 #include "isa/api/tensor.h"
 
 namespace aicsim::isa {
@@ -53,6 +55,26 @@ uint32_t GetRuntimeUBSize(AICSIM_SITE);
 int64_t GetSystemCycle(AICSIM_SITE);
 
 void InitSocState(AICSIM_SITE);
+
+// Not documented, but production kernels call it.
+struct AscendCUtils {
+  // 1 keeps infinities and NaN, and 0 saturates.
+  static void SetOverflow(uint64_t keep) { SetCtrlSpr<48, 48>(static_cast<int64_t>(keep)); }
+  // How many elements the last GatherMask kept.
+  static int64_t GetRsvdCnt(AICSIM_SITE) { return aicsim::isa::raw::KeptCount(site); }
+  static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t element_bytes) { return GetC0Size() / element_bytes; }
+  static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
+  static void ResetMask(AICSIM_SITE) { AscendC::ResetMask(site); }
+  template <class T>
+  static void SetMask(uint64_t high, uint64_t low, AICSIM_SITE) {
+    SetVectorMask<T>(high, low, site);
+  }
+  template <class T>
+  static void SetMask(int32_t count, AICSIM_SITE) {
+    SetVectorMask<T>(count, site);
+  }
+};
 
 using ::GetSysWorkSpacePtr;
 inline void SetSysWorkspace(uint8_t* workspace, AICSIM_SITE) { SetSysWorkSpacePtr(workspace, site); }

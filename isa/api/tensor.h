@@ -16,6 +16,9 @@ enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 using TTagType = int32_t;
 using TBufHandle = aicsim::isa::UbBuffer*;
 
+// The vendor's tensors of a TensorTrait only leave the shape out, which ours keep elsewhere anyway.
+template <class T, TPosition = TPosition::GM>
+using TensorTrait = T;
 template <class T>
 using PrimT = T;
 

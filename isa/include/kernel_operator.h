@@ -14,6 +14,7 @@
 #include "isa/api/system.h"
 #include "isa/api/tensor.h"
 #include "isa/api/type_codes.h"
+#include "isa/api/unmodelled.h"
 #include "isa/api/vector/lanewise.h"
 #include "isa/api/vector/rearrange.h"
 #include "isa/api/vector/reduce.h"

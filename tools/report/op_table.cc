@@ -39,15 +39,52 @@ std::string DTypesInBrief(isa::DTypeSet dtypes) {
 
 std::string InstructionOf(const OpInfo& op) { return *op.instruction != '\0' ? op.instruction : "-"; }
 
+struct NameGroup {
+  const char* scope;
+  const char* title;
+  const char* names;  // With spaces between.
+};
+
+constexpr NameGroup kNameGroups[] = {
+#define AICSIM_NAMES(scope, title, names) {scope, title, names},
+#include "isa/ops/names.def"
+#undef AICSIM_NAMES
+    {
+        "",
+        "Not modelled",
+#define AICSIM_UNMODELLED(name) " " #name
+#define AICSIM_UNMODELLED_C AICSIM_UNMODELLED
+#include "isa/ops/unmodelled.def"
+#undef AICSIM_UNMODELLED_C
+#undef AICSIM_UNMODELLED
+    }};
+
+bool Mentions(const std::string& text, const std::string& word) {
+  return Lowercase(text).find(Lowercase(word)) != std::string::npos;
+}
+
+// One line for each group that has a name with `word` in it.
+std::string NameLines(const std::string& word, fmt::string_view format) {
+  std::string text;
+  for (const NameGroup& group : kNameGroups) {
+    std::vector<std::string> names = Split(group.names, ' ');
+    std::erase_if(names, [&](const std::string& name) { return name.empty() || !Mentions(name, word); });
+    if (!names.empty()) text += fmt::format(fmt::runtime(format), group.title, group.scope, Join(names));
+  }
+  return text;
+}
+
+std::string NamesText(const std::string& word) { return NameLines(word, "{0}: {2}\n"); }
+
 std::vector<OpInfo> OpsNamed(const std::string& word) {
   std::vector<OpInfo> found;
   std::vector<std::string> names;
   for (const OpInfo& op : isa::kOps) {
     if (op.form == isa::Form::kMarker) continue;
     names.emplace_back(op.name);
-    if (Lowercase(names.back() + " " + op.instruction).find(Lowercase(word)) != std::string::npos) found.push_back(op);
+    if (Mentions(names.back() + " " + op.instruction, word)) found.push_back(op);
   }
-  if (found.empty())
+  if (found.empty() && NamesText(word).empty())
     throw InputError(fmt::format("no op is named like '{}'; the nearest is {}", word, Nearest(word, names)));
   return found;
 }
@@ -78,7 +115,7 @@ std::string OpsText(const std::string& word) {
     if (const std::string dtypes = DTypesInBrief(op.dtypes); !dtypes.empty())
       text += fmt::format("{:<32}{}\n", "", dtypes);
   }
-  return text;
+  return text + NamesText(word);
 }
 
 std::string OpsJson(const std::string& word) {
@@ -116,7 +153,17 @@ A row lists every dtype that some chip or API gives it. [Numerics](numerics.md) 
 
 | From | To | Rounding modes |
 |---|---|---|
-)" + ConversionRows();
+)" + ConversionRows() +
+         R"(
+## Names
+
+These are the API's functions and classes, with their old spellings. Every vector, copy, scalar and synchronisation
+function of the C API (`asc_*`) is modelled too, but for those in the last row. A kernel that calls one of that row
+compiles, and stops there with a message. The cube unit's API is not declared, and the compiler's message says so.
+
+| Group | Namespace | Names |
+|---|---|---|
+)" + NameLines("", "| {} | {} | {} |\n");
 }
 
 }  // namespace aicsim::tools

@@ -52,12 +52,16 @@ AICSIM_SCALAR_FORM(AICSIM_ALL, asc_leakyrelu, kLeakyRelu)
 AICSIM_SCALAR_FORM(AICSIM_ALL, asc_shiftleft, kShiftLeft)
 AICSIM_SCALAR_FORM(AICSIM_ALL, asc_shiftright, kShiftRight)
 AICSIM_SCALAR_FORM(AICSIM_ALL, asc_shiftright_round, kShiftRightRound)
-AICSIM_COMPARE_FORMS(asc_eq, asc_eq, asc_eq_scalar, EQ)
-AICSIM_COMPARE_FORMS(asc_ne, asc_ne, asc_ne_scalar, NE)
-AICSIM_COMPARE_FORMS(asc_lt, asc_lt, asc_lt_scalar, LT)
-AICSIM_COMPARE_FORMS(asc_le, asc_le, asc_le_scalar, LE)
-AICSIM_COMPARE_FORMS(asc_gt, asc_gt, asc_gt_scalar, GT)
-AICSIM_COMPARE_FORMS(asc_ge, asc_ge, asc_ge_scalar, GE)
+#define AICSIM_COMPARISON(name, mode)                     \
+  AICSIM_COMPARE_FORMS(name, name, name##_scalar, mode, ) \
+  AICSIM_COMPARE_FORMS(name##_sync, name##_sync, name##_scalar_sync, mode, pipe_barrier(PIPE_ALL, site))
+AICSIM_COMPARISON(asc_eq, EQ)
+AICSIM_COMPARISON(asc_ne, NE)
+AICSIM_COMPARISON(asc_lt, LT)
+AICSIM_COMPARISON(asc_le, LE)
+AICSIM_COMPARISON(asc_gt, GT)
+AICSIM_COMPARISON(asc_ge, GE)
+#undef AICSIM_COMPARISON
 
 // These convert if their destination is narrower.
 #define AICSIM_WITH_RELU(name, op)                                  \

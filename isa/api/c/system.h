@@ -160,30 +160,3 @@ AICSIM_TO_INT32(rna, CAST_ROUND)
 AICSIM_TO_INT32(rd, CAST_FLOOR)
 AICSIM_TO_INT32(ru, CAST_CEIL)
 #undef AICSIM_TO_INT32
-
-// ---- What the model has no state for. A kernel that calls one compiles, and stops there with its name.
-
-#define AICSIM_NOT_MODELLED(name)        \
-  template <class... Args>               \
-  int64_t name(const Args&...) {         \
-    aicsim::isa::NotModelled(#name, {}); \
-  }
-AICSIM_NOT_MODELLED(asc_dci)
-AICSIM_NOT_MODELLED(asc_dcci_entire_atomic)
-AICSIM_NOT_MODELLED(asc_get_arch_ver)
-AICSIM_NOT_MODELLED(asc_get_core_id)
-AICSIM_NOT_MODELLED(asc_get_ffts_base_addr)
-AICSIM_NOT_MODELLED(asc_set_ffts_base_addr)
-AICSIM_NOT_MODELLED(asc_get_overflow_status)
-AICSIM_NOT_MODELLED(asc_get_phy_stack_base)
-AICSIM_NOT_MODELLED(asc_get_program_counter)
-AICSIM_NOT_MODELLED(asc_get_status)
-AICSIM_NOT_MODELLED(asc_get_sys_virtual_base)
-AICSIM_NOT_MODELLED(asc_get_store_atomic_config)
-AICSIM_NOT_MODELLED(asc_set_store_atomic_config_v1)
-AICSIM_NOT_MODELLED(asc_set_store_atomic_config_v2)
-AICSIM_NOT_MODELLED(asc_set_va_reg)
-AICSIM_NOT_MODELLED(asc_transto5hd)
-AICSIM_NOT_MODELLED(asc_copy_ub2l1)
-AICSIM_NOT_MODELLED(asc_copy_ub2l1_sync)
-#undef AICSIM_NOT_MODELLED

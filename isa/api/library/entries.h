@@ -61,7 +61,7 @@ struct Softmax {
   Operand dst, src;
   Operand sum, max;          // A row's value fills a block of these, unless `compact`.
   Operand old_sum, old_max;  // To update; with neither `sum` nor `max`, to use as they are.
-  Operand rescale;           // exp(old_max - max)
+  Operand rescale;           // exp(old_max - max), or for shares the earlier columns' share
   Operand own_max;
   bool compact = false;
 };
@@ -88,6 +88,9 @@ struct Norm {
   float alpha = 1;
 };
 void RunNorm(Call call, const Norm& norm);
+// These two have a gamma and a beta for each row, or for each of `channels` rows in turn.
+void NormOfColumns(Call call, const Norm& norm);
+void NormOfGroups(Call call, const Norm& norm, int64_t group_rows, int64_t channels);
 // `norm` has given moments, and its `dst` takes the normalised input.
 void NormGradient(Call call, const Norm& norm, const Operand& dx, const Operand& dy);
 void ParameterGradients(Call call, const Rows& rows, const Operand& gamma, const Operand& beta,

@@ -42,7 +42,7 @@ Value Lanewise(Op op, const Value& a, const Value* b, const uint64_t* scalar = n
 
 Value Converted(Op op, const Value& a, DType to, Rounding rounding) {
   Value result{a.owner, to};
-  lanes::ConvertInRegister(lanes::ConversionUnder(reg::RunningMode(), to, a.dtype, rounding, Bits(to) == 8),
+  lanes::ConvertInRegister(lanes::ConversionUnder(reg::RunningMode(), to, a.dtype, rounding, Bits(to) <= 8),
                            result.reg.bytes, a.reg.bytes, 0);
   result.reg.id = a.owner->Instruction(op, to, a.dtype).Record(0, a.reg.id, kNoValue, kNoValue, a.owner->all().id);
   return result;
@@ -53,6 +53,17 @@ void SelectInto(Value& result, const Mask& mask, const Value& yes, const Value& 
   mask.IsFull(size) ? lanes::CopyRegister(result.reg.bytes, yes.reg.bytes)
                     : lanes::BlendRegister(size, result.reg.bytes, mask.bits(), yes.reg.bytes, no.reg.bytes);
   result.reg.id = On(yes, Op::kSelect).Record(0, yes.reg.id, no.reg.id, kNoValue, mask.id);
+}
+
+std::array<Value, 2> Shuffled(Op op, const Value& a, const Value& b) {
+  std::array halves = {Result(a), Result(a)};
+  reg::Interleave(On(a, op), &halves[0].reg, &halves[1].reg, &a.reg, &b.reg);
+  return halves;
+}
+
+// Elements of 4 bits move only as runs that start on a byte.
+bool IsNibbles(const Operand& tensor, int64_t first, int64_t step) {
+  return Bits(tensor.dtype) == 4 && first % 2 == 0 && step == 1;
 }
 
 Value VectorOf(Term term, const Value& like) {
@@ -89,8 +100,11 @@ Value Value::Constant(double number) const { return owner->Constant(number, dtyp
 Value Value::To(DType other, Rounding rounding) const {
   if (other == dtype) return *this;
   if (!lanes::Converts(other, dtype)) {
-    if (IsFloat(dtype) && Bits(other) == 8) return Whole(*this, rounding).To(DType::kF16).To(other);
-    if (IsFloat(dtype)) return To(dtype == DType::kF8E8M0 ? DType::kBF16 : DType::kF32).To(other, rounding);
+    const auto needs_bfloat = [](DType type) { return IsFloat(type) && (Bits(type) == 4 || type == DType::kF8E8M0); };
+    if (needs_bfloat(dtype) || needs_bfloat(other)) return To(DType::kBF16, rounding).To(other, rounding);
+    if (IsFloat(dtype) && Bits(other) <= 8) return Whole(*this, rounding).To(DType::kF16).To(other);
+    if (IsFloat(dtype)) return To(DType::kF32).To(other, rounding);
+    if (dtype == DType::kS4) return To(DType::kF16).To(other);
     if (IsFloat(other)) return To(LaneFor(dtype, 4)).As(DType::kS32).To(DType::kF32).To(other);
     return As(other);
   }
@@ -183,8 +197,8 @@ Value Total::Overall() const {
     return total;
   }
   for (int64_t width = total.owner->lane_count(); width > 1; width /= 2) {
-    reg::Interleave(On(total, Op::kDeInterleave), &total.reg, &other.reg, &total.reg, &total.reg);
-    total = total * other;
+    const auto [even, odd] = Shuffled(Op::kDeInterleave, total, total);
+    total = even * odd;
   }
   return total;
 }
@@ -228,7 +242,8 @@ Value Expansion::Offsets(int64_t step, int first) { return Indices() * static_ca
 
 std::byte* Expansion::Note(const Operand& operand, int64_t first, int64_t step, int64_t count, bool writes) {
   const int64_t size = Bytes(operand.dtype);
-  if (Bits(operand.dtype) == 4) NotModelled((std::string(call.api) + " of a 4-bit type").c_str(), call.site);
+  if (Bits(operand.dtype) == 4)
+    NotModelled((std::string(call.api) + " of scattered 4-bit elements").c_str(), call.site);
   const Extent extent{first * size, (first + (count - 1) * step + 1) * size};
   const auto same = std::find_if(reaches_.begin(), reaches_.end(), [&](const Reach& reach) {
     return reach.start.address == operand.at.address && reach.writes == writes;
@@ -258,6 +273,14 @@ Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
     return result;
   }
   if (from.kind == Operand::Kind::kElement) first = step = 0;
+  if (IsNibbles(from, first, step)) {
+    const int64_t count = active_count_;
+    Activate(CeilDiv(count, 2));
+    const Value pairs = LoadBits(Retyped(from, DType::kU8), first / 2);
+    Activate(count);
+    result = Shuffled(Op::kInterleave, pairs & 15, Apply(Op::kShiftRight, pairs, 4))[0];
+    return result;
+  }
   const std::byte* const at = Note(from, first, step, active_count_, false);
   const int skew = static_cast<int>(reg::UbOffset(at) % kBlockBytes);
   if (step == 0) {
@@ -293,6 +316,14 @@ Value Expansion::Load(const Operand& from, int64_t first, int64_t step) {
 
 void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, int64_t step) {
   const DType bits = BitsFor(lane_);
+  if (IsNibbles(to, first, step)) {
+    const int64_t count = active_count_;
+    const Value nibbles = value.As(bits) & 15;
+    const auto [low, high] = Shuffled(Op::kDeInterleave, nibbles, nibbles);
+    Activate(CeilDiv(count, 2));
+    StoreBits(Retyped(to, DType::kU8), first / 2, low | high * 16);
+    return Activate(count);
+  }
   const DType element = BitsFor(to.dtype);
   std::byte* const at = Note(to, first, step, active_count_, true);
   const int skew = static_cast<int>(reg::UbOffset(at) % kBlockBytes);

@@ -204,6 +204,11 @@ inline int64_t BlockElements(const Operand& tensor) { return kBlockBytes / Bytes
 inline int64_t Padded(int64_t count, const Operand& tensor) {
   return CeilDiv(count, BlockElements(tensor)) * BlockElements(tensor);
 }
+inline Operand Retyped(Operand operand, DType dtype, int64_t skipped_bytes = 0) {
+  operand.dtype = dtype;
+  operand.at.address += skipped_bytes;
+  return operand;
+}
 inline bool Exists(const Operand& operand) { return operand.kind != Operand::Kind::kNone; }
 
 }  // namespace aicsim::isa::library

@@ -16,12 +16,6 @@ constexpr int64_t kFractal = 16;
 constexpr int64_t kPairBytes = 8;
 constexpr int64_t kPairsPerRepeat = 32;
 
-Operand Retyped(Operand operand, DType dtype, int64_t skipped_bytes = 0) {
-  operand.dtype = dtype;
-  operand.at.address += skipped_bytes;
-  return operand;
-}
-
 // Gathers need indices of 32 bits.
 DType GatherLanes(const Operand& tensor) { return BitsFor(tensor.dtype, 4); }
 
@@ -32,6 +26,53 @@ uint64_t SortKey(DType dtype, const std::byte* element) {
   const uint64_t sign = uint64_t{1} << (Bits(dtype) - 1);
   if (IsUnsigned(dtype)) return bits;
   return IsFloat(dtype) && bits >= sign ? 2 * sign - bits : bits ^ sign;
+}
+
+// The layouts of [batch, heads, sequence, width] that Transpose converts between. NZ is strips of 16 columns.
+struct Heads {
+  enum class Layout : uint8_t { kSplitNz, kSplitNd, kMergedNz, kMergedNd, kSwappedNz, kSwappedNd };
+
+  int64_t At(Layout layout, int64_t b, int64_t n, int64_t s, int64_t d) const {
+    const auto pitch = [](int64_t columns) { return CeilDiv(columns, kFractal) * kFractal; };
+    const auto nz = [&](int64_t matrix, int64_t rows, int64_t columns, int64_t row, int64_t column) {
+      return (matrix * pitch(columns) + column / kFractal * kFractal) * rows + row * kFractal + column % kFractal;
+    };
+    // clang-format off
+    switch (layout) {
+      case Layout::kSplitNz: return nz(b * heads + n, sequence, width, s, d);
+      case Layout::kSplitNd: return ((b * heads + n) * sequence + s) * pitch(width) + d;
+      case Layout::kMergedNz: return nz(b, sequence, heads * width, s, n * width + d);
+      case Layout::kMergedNd: return (b * sequence + s) * pitch(heads * width) + n * width + d;
+      case Layout::kSwappedNz: return nz(b * sequence + s, heads, width, n, d);
+      default: return ((b * sequence + s) * heads + n) * width + d;
+    }
+    // clang-format on
+  }
+
+  int64_t batch, heads, sequence, width;
+};
+
+void PermuteHeads(Call call, TransposeType type, const Heads& shape, const Operand& dst, const Operand& src) {
+  using enum Heads::Layout;
+  // To and from, in the order of TransposeType.
+  constexpr std::pair<Heads::Layout, Heads::Layout> kLayouts[] = {{kSwappedNd, kSplitNz}, {kSwappedNz, kSplitNz},
+                                                                  {kSplitNz, kMergedNz},  {kSplitNd, kMergedNz},
+                                                                  {kMergedNd, kSplitNz},  {kMergedNz, kSplitNz}};
+  const size_t index = static_cast<size_t>(type) - static_cast<size_t>(TransposeType::TRANSPOSE_NZ2ND_0213);
+  if (index >= std::size(kLayouts)) NotModelled("this TransposeType of the high-level Transpose", call.site);
+  const auto [to, from] = kLayouts[index];
+  Expansion e(call, BitsFor(dst.dtype));
+  for (int64_t head = 0; head < shape.batch * shape.heads; ++head) {
+    const int64_t b = head / shape.heads;
+    const int64_t n = head % shape.heads;
+    // A run of columns stays within one strip of either side.
+    for (int64_t d = 0, run = 0; d < shape.width; d += run) {
+      run = std::min(shape.width - d, kFractal - std::max(d % kFractal, (n * shape.width + d) % kFractal));
+      const auto step = [&](Heads::Layout layout) { return shape.At(layout, 0, 0, 1, 0); };
+      e.Copy(dst, shape.At(to, b, n, 0, d), src, shape.At(from, b, n, 0, d),
+             {{shape.sequence, step(to), step(from)}, {run, 1, 1}});
+    }
+  }
 }
 
 }  // namespace
@@ -73,7 +114,7 @@ void RunAffine(Call call, const Affine& a) {
   Expansion e(call, DType::kF32);
   // The 910B has no other way to or from 8 bits than through float16, and computes in that.
   const bool in_half =
-      e.core.arch == Arch::k910B && (Bits(a.dst.dtype) == 8 || (Bits(a.src.dtype) == 8 && a.dst.dtype == DType::kF16));
+      e.core.arch == Arch::k910B && (Bits(a.dst.dtype) <= 8 || (Bits(a.src.dtype) <= 8 && a.dst.dtype == DType::kF16));
   const auto rounded = [&](const Value& x) { return in_half ? x.To(DType::kF16).To(DType::kF32) : x; };
   const bool by_column = a.groups.columns == 1;
   const int64_t width = by_column ? a.rows.columns : std::min(a.groups.columns, a.rows.columns);
@@ -161,12 +202,8 @@ void Permute(Call call, TransposeType type, const ConfusionTransposeTiling& shap
   const int64_t w = shape.param3;
   std::vector<Axis> axes;
   switch (type) {
-    case TransposeType::TRANSPOSE_NZ2ND_0213:
-      axes = {{b, h * n * w, n * w * h},
-              {h, n * w, kFractal},
-              {n, w, w * h},
-              {w / kFractal, kFractal, h * kFractal},
-              {kFractal, 1, 1}};
+    case TransposeType::TRANSPOSE_ND2NZ_WITH_INTLV:
+      axes = {{w / 2, 2 * h, 2}, {h, 2, w}, {2, 1, 1}};
       break;
     case TransposeType::TRANSPOSE_ND2ND_ONLY:
     case TransposeType::TRANSPOSE_ND2ND_021:
@@ -179,7 +216,7 @@ void Permute(Call call, TransposeType type, const ConfusionTransposeTiling& shap
       axes = {{w, h * n, 1}, {h, n, w}, {n, 1, h * w}};
       break;
     default:
-      NotModelled("this TransposeType of the high-level Transpose", call.site);
+      return PermuteHeads(call, type, {b, n, h, w}, dst, src);
   }
   Expansion(call, GatherLanes(dst)).Copy(dst, 0, src, 0, axes);
 }

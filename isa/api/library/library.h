@@ -6,7 +6,6 @@
 
 #include "isa/api/copy.h"
 #include "isa/api/library/entries.h"
-#include "isa/api/reg/control.h"
 
 namespace aicsim::isa::library {
 
@@ -59,6 +58,11 @@ Affine ByPolicy(const Config& config, const AscendC::QuantizeParams& params, con
           Either<float>(scale),           If(config.hasOffset, Either<float>(offset))};
 }
 
+// The older functions count their rows in elements.
+inline AscendC::QuantizeParams RowsCounted(const AscendC::AscendQuantParam& shape) {
+  return {shape.n == 0 ? 0 : shape.calCount / shape.n, shape.n, shape.groupSize};
+}
+
 // Rows of `width` elements, each scaled by the same vector.
 inline Affine ByChannel(int64_t count, int64_t width, const Operand& dst, const Operand& src, const Operand& scale,
                         const Operand& offset = {}) {
@@ -74,8 +78,10 @@ int64_t SizeOf(const AscendC::LocalTensor<T>& tensor, int64_t = 0) {
   return tensor.GetSize();
 }
 
+// A scale that is only an exponent serves 32 of the `count` elements.
 template <class Scale>
-int64_t ScaleCount(const Scale& scale, const AscendC::AntiQuantShapeInfo& shape) {
+int64_t ScaleCount(const Scale& scale, const AscendC::AntiQuantShapeInfo& shape, int64_t count) {
+  if (std::is_same_v<Scale, AscendC::LocalTensor<fp8_e8m0_t>>) return count / 32;
   return shape.scaleHeight == 0 ? SizeOf(scale) : int64_t{shape.scaleHeight} * shape.scaleWidth;
 }
 
@@ -248,11 +254,6 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& lists, const ui
   GetMrgSortResult(counts[0], counts[1], counts[2], counts[3], site);
   for (int i = 0; i < 4; ++i) taken[i] = counts[i];
 }
-
-// 1 keeps infinities and NaN, and 0 saturates.
-struct AscendCUtils {
-  static void SetOverflow(uint64_t keep) { SetCtrlSpr<48, 48>(static_cast<int64_t>(keep)); }
-};
 
 // ---- Shapes and layouts
 

@@ -201,6 +201,15 @@ void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const Loca
   RunSoftmax(AICSIM_CALL(LogSoftMax), {RowsOf(shape, src, fractal), Softmax::Result::kLogShare, dst, src, sum, max});
 }
 
+template <class T, bool = false, bool = false, class U>
+void SoftmaxFlash(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,
+                  const LocalTensor<T>& src, const LocalTensor<T>& rescale, const LocalTensor<U>& old_sum,
+                  const LocalTensor<U>& old_max, AICSIM_TMP const SoftMaxTiling&, bool update = false,
+                  const SoftMaxShapeInfo& shape = {}, AICSIM_SITE) {
+  AICSIM_USING;
+  RunSoftmax(AICSIM_CALL(SoftmaxFlash), {RowsOf(shape, src), Softmax::Result::kShare, dst, src, sum, max,
+                                         If(update, old_sum), If(update, old_max), rescale});
+}
 template <class T, bool update = false, AICSIM_OPTIONS, class U>
 void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,
                     const LocalTensor<T>& src, const LocalTensor<T>& rescale, const LocalTensor<U>& old_sum,
@@ -321,6 +330,24 @@ void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Local
       AICSIM_CALL(DeepNorm),
       {RowsOf(tiling), Norm::Moments::kComputed, epsilon, dst, src, gamma, beta, mean, variance, {}, residual, alpha});
 }
+template <class T, bool = false, bool = false>
+void BatchNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
+               const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
+               AICSIM_TMP float epsilon, const BatchNormTiling& tiling, AICSIM_SITE) {
+  AICSIM_USING;
+  const Rows rows{tiling.originalBLength, tiling.meanVarSize, tiling.meanVarSize};
+  NormOfColumns(AICSIM_CALL(BatchNorm),
+                {rows, Norm::Moments::kComputed, epsilon, dst, src, gamma, beta, mean, variance});
+}
+template <class T, bool = false>
+void GroupNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
+               const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
+               AICSIM_TMP float epsilon, const GroupNormTiling& tiling, AICSIM_SITE) {
+  AICSIM_USING;
+  const Rows rows{int64_t{tiling.n} * tiling.c, tiling.hw, tiling.hwAlignSize};
+  NormOfGroups(AICSIM_CALL(GroupNorm), {rows, Norm::Moments::kComputed, epsilon, dst, src, gamma, beta, mean, variance},
+               tiling.d, tiling.c);
+}
 template <class T, bool = false>
 void LayerNormGrad(const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
                    const LocalTensor<T>& src, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
@@ -380,6 +407,35 @@ AICSIM_UNQUANTIZE(Dequantize)
 AICSIM_UNQUANTIZE(AntiQuantize)
 #undef AICSIM_UNQUANTIZE
 
+template <class T, class U, class S, bool = false, const AscendQuantConfig& config, const AscendQuantPolicy& policy,
+          class Offset>
+void AscendQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, AICSIM_TMP const LocalTensor<S>& scale,
+                 const Offset& offset, const AscendQuantParam& shape, AICSIM_SITE) {
+  AICSIM_USING;
+  Affine affine =
+      ByPolicy(QuantizeConfig{policy, config.hasOffset, {}, config.kDim}, RowsCounted(shape), dst, src, scale, offset);
+  affine.rounding = config.roundMode;
+  RunAffine(AICSIM_CALL(AscendQuant), affine);
+}
+// Its offset is reserved, and unused.
+template <class T, class U, class S, const AscendDeQuantConfig& config, const AscendDeQuantPolicy& policy>
+void AscendDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& scale,
+                   const LocalTensor<S>&, AICSIM_TMP const AscendDeQuantParam& shape, AICSIM_SITE) {
+  AICSIM_USING;
+  RunAffine(AICSIM_CALL(AscendDequant),
+            ByPolicy(DequantizeConfig{policy, false, config.kDim}, RowsCounted(shape), dst, src, scale, 0));
+}
+template <class T, class U, class S, const AscendAntiQuantConfig& config, const AscendAntiQuantPolicy& policy>
+void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& scale,
+                     const LocalTensor<S>& offset, AICSIM_TMP const AscendAntiQuantParam& shape, AICSIM_SITE) {
+  AICSIM_USING;
+  const int32_t k_axis = config.isTranspose ? 1 - config.kDim : config.kDim;
+  Affine affine =
+      ByPolicy(DequantizeConfig{policy, config.hasOffset, k_axis}, RowsCounted(shape), dst, src, scale, offset);
+  affine.offset_first = true;
+  RunAffine(AICSIM_CALL(AscendAntiQuant), affine);
+}
+
 // Each form comes with the source's type first, and with the result's.
 #define AICSIM_QUANT(Result, ...)                                                                                     \
   template <__VA_ARGS__>                                                                                              \
@@ -431,15 +487,15 @@ template <class U, class T, bool transposed, class Scale>
 void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scale& offset, const Scale& scale,
                      AICSIM_TMP uint32_t k, const AntiQuantShapeInfo& shape = {}, AICSIM_SITE) {
   AICSIM_USING;
-  AntiQuantise(AICSIM_CALL(AscendAntiQuant), transposed, k, src.GetSize(), ScaleCount(scale, shape), dst, src,
-               Either<T>(scale), Either<T>(offset));
+  AntiQuantise(AICSIM_CALL(AscendAntiQuant), transposed, k, src.GetSize(), ScaleCount(scale, shape, src.GetSize()), dst,
+               src, Either<T>(scale), Either<T>(offset));
 }
 template <class U, class T, bool transposed, class Scale>
 void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scale& scale, AICSIM_TMP uint32_t k,
                      const AntiQuantShapeInfo& shape = {}, AICSIM_SITE) {
   AICSIM_USING;
-  AntiQuantise(AICSIM_CALL(AscendAntiQuant), transposed, k, src.GetSize(), ScaleCount(scale, shape), dst, src,
-               Either<T>(scale), {});
+  AntiQuantise(AICSIM_CALL(AscendAntiQuant), transposed, k, src.GetSize(), ScaleCount(scale, shape, src.GetSize()), dst,
+               src, Either<T>(scale), {});
 }
 
 // ---- Moving

@@ -94,9 +94,13 @@ struct CumSumInfo {
 
 enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
 struct SoftmaxConfig {
-  bool isCheckTiling = true;
-  uint32_t oriSrcM = 0, oriSrcK = 0;
-  SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL;
+  constexpr SoftmaxConfig(bool check = true, uint32_t m = 0, uint32_t k = 0,
+                          SoftmaxMode output = SoftmaxMode::SOFTMAX_NORMAL)
+      : isCheckTiling(check), oriSrcM(m), oriSrcK(k), mode(output) {}
+
+  bool isCheckTiling;
+  uint32_t oriSrcM, oriSrcK;
+  SoftmaxMode mode;
 };
 inline constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG;
 struct SoftMaxShapeInfo {
@@ -131,7 +135,9 @@ struct NormalizePara {
 };
 
 struct WelfordUpdateConfig {
-  bool isInplace = false;
+  constexpr WelfordUpdateConfig(bool in_place = false) : isInplace(in_place) {}
+
+  bool isInplace;
 };
 inline constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG;
 struct WelfordUpdateParam {
@@ -139,7 +145,9 @@ struct WelfordUpdateParam {
   float nRec;
 };
 struct WelfordFinalizeConfig {
-  bool isCorrection = false;
+  constexpr WelfordFinalizeConfig(bool corrected = false) : isCorrection(corrected) {}
+
+  bool isCorrection;
 };
 inline constexpr WelfordFinalizeConfig WFFINALIZE_DEFAULT_CFG;
 struct WelfordFinalizePara {
@@ -171,8 +179,39 @@ using DequantizeParams = QuantizeParams;
 using AntiQuantizeParams = QuantizeParams;
 
 struct AscendQuantConfig {
-  uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0;
+  constexpr AscendQuantConfig(bool offset = false, int32_t k_axis = 1, RoundMode rounding = RoundMode::CAST_RINT)
+      : AscendQuantConfig(0, 0, 0, 0, offset, k_axis, rounding) {}
+  constexpr AscendQuantConfig(uint32_t count, uint32_t offsets, uint32_t scales, uint32_t room, bool offset = false,
+                              int32_t k_axis = 1, RoundMode rounding = RoundMode::CAST_RINT)
+      : calcCount(count),
+        offsetCount(offsets),
+        scaleCount(scales),
+        workLocalSize(room),
+        hasOffset(offset),
+        kDim(k_axis),
+        roundMode(rounding) {}
+
+  uint32_t calcCount, offsetCount, scaleCount, workLocalSize;
+  bool hasOffset;
+  int32_t kDim;
+  RoundMode roundMode;
 };
+struct AscendDeQuantConfig {
+  bool hasOffset;
+  int32_t kDim = 1;
+};
+struct AscendAntiQuantConfig {
+  bool hasOffset, isTranspose;
+  int32_t kDim = 1;
+};
+using AscendQuantPolicy = QuantizePolicy;
+using AscendDeQuantPolicy = QuantizePolicy;
+using AscendAntiQuantPolicy = QuantizePolicy;
+struct AscendQuantParam {
+  uint32_t m, n, calCount, groupSize = 0;
+};
+using AscendDeQuantParam = AscendQuantParam;
+using AscendAntiQuantParam = AscendQuantParam;
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
 struct DequantParams {
@@ -266,6 +305,12 @@ struct RmsNormTiling {
 };
 
 // These end in fields that only the vendor's own code reads.
+struct BatchNormTiling {
+  uint32_t originalBLength, meanVarSize, reserved[18];
+};
+struct GroupNormTiling {
+  uint32_t n, c, hw, g, d, hwAlignSize, reserved[24];
+};
 struct LayerNormGradTiling {
   uint32_t stackBufferSize, bLength, sLength, hLength, originalHLength, reserved[25];
 };
@@ -295,7 +340,8 @@ struct ConfusionTransposeTiling {
   using AscendC::tiling::SoftMaxTiling, AscendC::tiling::LogSoftMaxTiling, AscendC::tiling::LayerNormTiling,      \
       AscendC::tiling::DeepNormTiling, AscendC::tiling::LayerNormSeparateTiling, AscendC::tiling::RmsNormTiling,  \
       AscendC::tiling::LayerNormGradTiling, AscendC::tiling::LayerNormGradBetaTiling, AscendC::tiling::PadTiling, \
-      AscendC::tiling::UnPadTiling, AscendC::tiling::TopkTiling, AscendC::tiling::ConfusionTransposeTiling
+      AscendC::tiling::UnPadTiling, AscendC::tiling::TopkTiling, AscendC::tiling::ConfusionTransposeTiling,       \
+      AscendC::tiling::BatchNormTiling, AscendC::tiling::GroupNormTiling
 AICSIM_TILINGS;
 namespace optiling {
 AICSIM_TILINGS;

@@ -63,17 +63,20 @@ class RowValues {
   bool compact_;
 };
 
-// Stores a row's sum and maximum, taking in those of the earlier columns if there are any.
-void KeepTotals(const RowValues& values, const Softmax& s, const Value& sum, const Value& max, const Value& old_max) {
+// Stores a row's sum and maximum, taking in those of the earlier columns if there are any. It gives the sum.
+Value KeepTotals(const RowValues& values, const Softmax& s, Value sum, const Value& max, const Value& old_max) {
   if (Exists(s.old_sum)) {
     const Value rescale = Exp(old_max - max);
-    values.Set(s.sum, rescale * values.Get(s.old_sum) + sum);
-    values.Set(s.rescale, rescale);
-  } else {
-    values.Set(s.sum, sum);
+    const Value earlier = rescale * values.Get(s.old_sum);
+    sum = earlier + sum;
+    values.Set(s.rescale, s.result == Softmax::Result::kShare ? earlier / sum : rescale);
   }
+  values.Set(s.sum, sum);
   values.Set(s.max, max);
+  return sum;
 }
+
+Value Square(const Value& x) { return x * x; }
 
 }  // namespace
 
@@ -144,7 +147,8 @@ void RunSoftmax(Call call, const Softmax& s) {
       if (s.result == Softmax::Result::kExponential) e.Store(s.dst, At(s.rows, row, j), result);
       return result;
     };
-    const Value sum = given ? values.Get(s.old_sum) : Across(e, s.rows, Op::kAdd, exponential);
+    const Value sum =
+        given ? values.Get(s.old_sum) : KeepTotals(values, s, Across(e, s.rows, Op::kAdd, exponential), max, old_max);
     if (s.result != Softmax::Result::kExponential) {
       for (const int64_t j : Columns(e, s.rows)) {
         const Value share = exponential(j) / sum;
@@ -153,7 +157,6 @@ void RunSoftmax(Call call, const Softmax& s) {
     }
     ClearPadding(e, s.rows, s.dst, row);
     values.Set(s.own_max, own_max);
-    if (!given) KeepTotals(values, s, sum, max, old_max);
   }
 }
 
@@ -255,10 +258,7 @@ void RunNorm(Call call, const Norm& n) {
     };
     const Value mean = given ? e.Load(n.mean, row, 0) : centred ? MeanAcross(e, n.rows, load) : e.Constant(0);
     const auto deviation = [&](int64_t j) { return centred ? load(j) - mean : load(j); };
-    const auto square = [&](int64_t j) {
-      const Value d = deviation(j);
-      return d * d;
-    };
+    const auto square = [&](int64_t j) { return Square(deviation(j)); };
     const Value variance = given ? e.Load(n.variance, row, 0) : MeanAcross(e, n.rows, square);
     const Value rstd = 1 / Sqrt(variance + n.epsilon);
     for (const int64_t j : Columns(e, n.rows)) {
@@ -271,6 +271,55 @@ void RunNorm(Call call, const Norm& n) {
     if (given) continue;
     e.Put(n.mean, row, mean);
     e.Put(n.variance, row, variance);
+  }
+}
+
+void NormOfColumns(Call call, const Norm& n) {
+  Expansion e(call, DType::kF32);
+  for (const int64_t j : Columns(e, n.rows)) {
+    const auto load = [&](int64_t row) { return e.Load(n.src, At(n.rows, row, j)); };
+    const auto mean_down = [&](const auto& term, uint32_t id = __builtin_LINE()) {
+      Value sum = e.Constant(0);
+      for (const int64_t row : e.Times(n.rows.count, id)) sum = sum + term(row);
+      return Finished(Reduction::kMean, sum, n.rows.count);
+    };
+    const Value mean = mean_down(load);
+    const Value variance = mean_down([&](int64_t row) { return Square(load(row) - mean); });
+    const Value rstd = 1 / Sqrt(variance + n.epsilon);
+    for (const int64_t row : e.Times(n.rows.count)) {
+      e.Store(n.dst, At(n.rows, row, j), (load(row) - mean) * rstd * e.Load(n.gamma, row, 0) + e.Load(n.beta, row, 0));
+    }
+    e.Store(n.mean, j, mean);
+    e.Store(n.variance, j, variance);
+  }
+}
+
+void NormOfGroups(Call call, const Norm& n, int64_t group_rows, int64_t channels) {
+  Expansion e(call, DType::kF32);
+  if (!e.InRange("the channels of a group", group_rows, 1, channels)) return;
+  for (const int64_t group : e.Times(n.rows.count / group_rows)) {
+    const int64_t first = group * group_rows;
+    const auto mean_of = [&](const auto& term, uint32_t id = __builtin_LINE()) {
+      Total total(e, Op::kAdd);
+      for (const int64_t row : e.Times(group_rows, id)) {
+        for (const int64_t j : Columns(e, n.rows)) total.Take(term(e.Load(n.src, At(n.rows, first + row, j))));
+      }
+      return Finished(Reduction::kMean, total.Overall(), group_rows * n.rows.columns);
+    };
+    const Value mean = mean_of([](const Value& x) { return x; });
+    const Value variance = mean_of([&](const Value& x) { return Square(x - mean); });
+    const Value rstd = 1 / Sqrt(variance + n.epsilon);
+    for (const int64_t i : e.Times(group_rows)) {
+      const int64_t row = first + i;
+      const Value gain = rstd * e.Load(n.gamma, row % channels, 0);
+      const Value beta = e.Load(n.beta, row % channels, 0);
+      for (const int64_t j : Columns(e, n.rows)) {
+        e.Store(n.dst, At(n.rows, row, j), (e.Load(n.src, At(n.rows, row, j)) - mean) * gain + beta);
+      }
+      ClearPadding(e, n.rows, n.dst, row);
+    }
+    e.Put(n.mean, group, mean);
+    e.Put(n.variance, group, variance);
   }
 }
 
@@ -340,8 +389,7 @@ void MergeMoments(Call call, const Moments& dst, const Moments& src, const Opera
   const auto weighted = [&](int64_t i) { return even ? e.Load(src.mean, i) : e.Load(src.mean, i) * count(i); };
   const Value mean = Across(e, all, Op::kAdd, weighted) * (even ? p.abRec : p.rRec);
   const auto squares = [&](int64_t i) {
-    const Value deviation = e.Load(src.mean, i) - mean;
-    return e.Load(src.squares, i) + deviation * deviation * count(i);
+    return e.Load(src.squares, i) + Square(e.Load(src.mean, i) - mean) * count(i);
   };
   e.Put(dst.squares, 0, Across(e, all, Op::kAdd, squares) * (corrected ? p.rRecWithCorrection : p.rRec));
   e.Put(dst.mean, 0, mean);

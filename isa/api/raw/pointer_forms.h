@@ -86,12 +86,15 @@ int64_t KeptCount(Site site);
        ReduceGroups(call, AscendC::ReduceType::type, ReduceGroup::group, sweep, At(dst), At(src), \
                     AscendC::ReduceOrder::order))
 
-// Into the compare register, into UB, and into UB against a scalar.
-#define AICSIM_COMPARE_FORMS(to_register, to_ub, with_scalar, mode)                                        \
+// Into the compare register, into UB, and into UB against a scalar. `then` is a statement to follow each.
+#define AICSIM_COMPARE_FORMS(to_register, to_ub, with_scalar, mode, then)                                  \
   AICSIM_REPEATED_BINARY(to_register, (const T* src0, const T* src1),                                      \
-                         ApplyCompare(call, sweep, {}, {At(src0), At(src1)}, AscendC::CMPMODE::mode))      \
+                         ApplyCompare(call, sweep, {}, {At(src0), At(src1)}, AscendC::CMPMODE::mode);      \
+                         then)                                                                             \
   AICSIM_REPEATED_BINARY(to_ub, (U * dst, const T* src0, const T* src1),                                   \
-                         ApplyCompare(call, sweep, At(dst), {At(src0), At(src1)}, AscendC::CMPMODE::mode)) \
+                         ApplyCompare(call, sweep, At(dst), {At(src0), At(src1)}, AscendC::CMPMODE::mode); \
+                         then)                                                                             \
   AICSIM_REPEATED_UNARY(                                                                                   \
       with_scalar, (U * dst, const T* src, aicsim::isa::Exactly<T> scalar),                                \
-      ApplyCompare(call, sweep, At(dst), {At(src), VectorOperand::Of<T>(scalar)}, AscendC::CMPMODE::mode))
+      ApplyCompare(call, sweep, At(dst), {At(src), VectorOperand::Of<T>(scalar)}, AscendC::CMPMODE::mode); \
+      then)

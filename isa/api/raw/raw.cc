@@ -15,9 +15,8 @@ void KeepByPattern(Call call, const VectorOperand& dst, const VectorOperand& src
                    const AscendC::GatherMaskParams& params) {
   TensorState& state = Checks(call).state;
   const VectorModes modes = state.vector;  // GatherMask leaves them reset, but the instruction alone does not.
-  state.raw.kept_elements =
-      GatherByPattern(call, dst, src, pattern == 0 ? At(bits, src.dtype) : VectorOperand::Of<uint8_t>(pattern),
-                      modes.counter_mode.has_value(), modes.mask[0], params);
+  GatherByPattern(call, dst, src, pattern == 0 ? At(bits, src.dtype) : VectorOperand::Of<uint8_t>(pattern),
+                  modes.counter_mode.has_value(), modes.mask[0], params);
   state.vector = modes;
 }
 
@@ -73,19 +72,20 @@ void CopyNdDmaAsSet(Call call, const CopyEnds& ends, const uint32_t (&sizes)[5],
 
 // The chip's loop unit keeps these counters. Here the function's loop markers give them.
 AddressRegister AddressInLoops(const uint32_t (&strides)[4], int64_t element_bytes) {
-  struct OpenLoop {
-    uint32_t id;
-    int64_t trip;
-  };
-  std::array<OpenLoop, 16> loops;
-  auto* end = loops.begin();
-  for (const Instr* instr = running->first; instr != running->next; ++instr) {
+  Core& core = Core::Running();
+  OpenLoops& open = core.tensor_state().raw.open_loops;
+  if (open.function != core.functions_ended()) open = {.function = core.functions_ended()};
+  auto& loops = open.loops;
+  auto* end = loops.begin() + open.depth;
+  for (const Instr* instr = core.first + open.records_read; instr != core.next; ++instr) {
     if (instr->op != Op::kLoopTrip && instr->op != Op::kLoopExit) continue;
-    auto* loop = std::find_if(loops.begin(), end, [&](const OpenLoop& open) { return open.id == instr->operand; });
+    auto* loop = std::find_if(loops.begin(), end, [&](const auto& known) { return known.id == instr->operand; });
     if (loop == loops.end()) NotModelled("asc_update_addr_reg in so deep a nest of loops", instr->site);
     *loop = {instr->operand, loop == end ? 0 : loop->trip + 1};
     end = instr->op == Op::kLoopTrip ? loop + 1 : loop;
   }
+  open.records_read = core.next - core.first;
+  open.depth = static_cast<int>(end - loops.begin());
   AddressRegister address{0, static_cast<uint32_t>(strides[0] * element_bytes)};
   for (int i = 0; i < 4 && i < end - loops.begin(); ++i) {
     address.offset_bytes += end[-1 - i].trip * static_cast<int32_t>(strides[i]) * element_bytes;

@@ -79,49 +79,67 @@ void Merged(Vector<T>& dst, const Mask& mask, Site site, Compute compute) {
 #define AICSIM_PATTERN(name) AICSIM_TAG(PAT_##name, Reg::MaskPattern::name)
 #define AICSIM_BY_WIDTH(name, stem) \
   AICSIM_TAG(name##_B8, stem##_B8) AICSIM_TAG(name##_B16, stem##_B16) AICSIM_TAG(name##_B32, stem##_B32)
-// clang-format off
-AICSIM_PATTERN(ALL) AICSIM_PATTERN(ALLF) AICSIM_PATTERN(H) AICSIM_PATTERN(Q) AICSIM_PATTERN(M3) AICSIM_PATTERN(M4)
-AICSIM_PATTERN(VL1) AICSIM_PATTERN(VL2) AICSIM_PATTERN(VL3) AICSIM_PATTERN(VL4) AICSIM_PATTERN(VL8)
-AICSIM_PATTERN(VL16) AICSIM_PATTERN(VL32) AICSIM_PATTERN(VL64) AICSIM_PATTERN(VL128)
-    // clang-format on
-    AICSIM_TAG(POST_UPDATE, Reg::PostLiteral::POST_MODE_UPDATE) AICSIM_TAG(MODE_ZEROING, Reg::MaskMergeMode::ZEROING)
-        AICSIM_TAG(MODE_MERGING, Reg::MaskMergeMode::MERGING) AICSIM_TAG(POS_LOWEST, Reg::HighLowPart::LOWEST)
-            AICSIM_TAG(POS_HIGHEST, Reg::HighLowPart::HIGHEST) AICSIM_TAG(PART_EVEN, Reg::RegLayout::ZERO)
-                AICSIM_TAG(PART_ODD, Reg::RegLayout::ONE) AICSIM_TAG(RS_ENABLE, Reg::SatMode::SAT)
-                    AICSIM_TAG(RS_DISABLE, Reg::SatMode::NO_SAT) AICSIM_TAG(ROUND_R, RoundMode::CAST_RINT)
-                        AICSIM_TAG(ROUND_A, RoundMode::CAST_ROUND) AICSIM_TAG(ROUND_F, RoundMode::CAST_FLOOR)
-                            AICSIM_TAG(ROUND_C, RoundMode::CAST_CEIL) AICSIM_TAG(ROUND_Z, RoundMode::CAST_TRUNC)
-                                AICSIM_TAG(NORM, Reg::LoadDist::DIST_NORM) AICSIM_BY_WIDTH(BRC, Reg::LoadDist::DIST_BRC)
-                                    AICSIM_BY_WIDTH(UNPK, Reg::LoadDist::DIST_UNPACK)
-                                        AICSIM_BY_WIDTH(NORM, Reg::StoreDist::DIST_NORM)
-                                            AICSIM_BY_WIDTH(ONEPT, Reg::StoreDist::DIST_FIRST_ELEMENT)
-                                                AICSIM_TAG(PK_B16, Reg::StoreDist::DIST_PACK_B16)
-                                                    AICSIM_TAG(PK_B32, Reg::StoreDist::DIST_PACK_B32)
+AICSIM_PATTERN(ALL)
+AICSIM_PATTERN(ALLF)
+AICSIM_PATTERN(H)
+AICSIM_PATTERN(Q)
+AICSIM_PATTERN(M3)
+AICSIM_PATTERN(M4)
+AICSIM_PATTERN(VL1)
+AICSIM_PATTERN(VL2)
+AICSIM_PATTERN(VL3)
+AICSIM_PATTERN(VL4)
+AICSIM_PATTERN(VL8)
+AICSIM_PATTERN(VL16)
+AICSIM_PATTERN(VL32)
+AICSIM_PATTERN(VL64)
+AICSIM_PATTERN(VL128)
+AICSIM_TAG(POST_UPDATE, Reg::PostLiteral::POST_MODE_UPDATE)
+AICSIM_TAG(MODE_ZEROING, Reg::MaskMergeMode::ZEROING)
+AICSIM_TAG(MODE_MERGING, Reg::MaskMergeMode::MERGING)
+AICSIM_TAG(POS_LOWEST, Reg::HighLowPart::LOWEST)
+AICSIM_TAG(POS_HIGHEST, Reg::HighLowPart::HIGHEST)
+AICSIM_TAG(PART_EVEN, Reg::RegLayout::ZERO)
+AICSIM_TAG(PART_ODD, Reg::RegLayout::ONE)
+AICSIM_TAG(RS_ENABLE, Reg::SatMode::SAT)
+AICSIM_TAG(RS_DISABLE, Reg::SatMode::NO_SAT)
+AICSIM_TAG(ROUND_R, RoundMode::CAST_RINT)
+AICSIM_TAG(ROUND_A, RoundMode::CAST_ROUND)
+AICSIM_TAG(ROUND_F, RoundMode::CAST_FLOOR)
+AICSIM_TAG(ROUND_C, RoundMode::CAST_CEIL)
+AICSIM_TAG(ROUND_Z, RoundMode::CAST_TRUNC)
+AICSIM_TAG(NORM, Reg::LoadDist::DIST_NORM)
+AICSIM_BY_WIDTH(BRC, Reg::LoadDist::DIST_BRC)
+AICSIM_BY_WIDTH(UNPK, Reg::LoadDist::DIST_UNPACK)
+AICSIM_BY_WIDTH(NORM, Reg::StoreDist::DIST_NORM)
+AICSIM_BY_WIDTH(ONEPT, Reg::StoreDist::DIST_FIRST_ELEMENT)
+AICSIM_TAG(PK_B16, Reg::StoreDist::DIST_PACK_B16)
+AICSIM_TAG(PK_B32, Reg::StoreDist::DIST_PACK_B32)
 #undef AICSIM_BY_WIDTH
 #undef AICSIM_PATTERN
 #undef AICSIM_TAG
 
-                                                        enum MEM_TYPE : uint32_t {
+enum MEM_TYPE : uint32_t {
 #define AICSIM_BARRIER(name, before, after) \
   name = aicsim::isa::reg::BarrierBetween(AscendC::Reg::MemType::before, AscendC::Reg::MemType::after)
-                                                          AICSIM_BARRIER(VV_ALL, VEC_ALL, VEC_ALL),
-                                                          AICSIM_BARRIER(VST_VLD, VEC_STORE, VEC_LOAD),
-                                                          AICSIM_BARRIER(VLD_VST, VEC_LOAD, VEC_STORE),
-                                                          AICSIM_BARRIER(VST_VST, VEC_STORE, VEC_STORE),
-                                                          AICSIM_BARRIER(VS_ALL, VEC_ALL, SCALAR_ALL),
-                                                          AICSIM_BARRIER(VST_LD, VEC_STORE, SCALAR_LOAD),
-                                                          AICSIM_BARRIER(VLD_ST, VEC_LOAD, SCALAR_STORE),
-                                                          AICSIM_BARRIER(VST_ST, VEC_STORE, SCALAR_STORE),
-                                                          AICSIM_BARRIER(SV_ALL, SCALAR_ALL, VEC_ALL),
-                                                          AICSIM_BARRIER(ST_VLD, SCALAR_STORE, VEC_LOAD),
-                                                          AICSIM_BARRIER(LD_VST, SCALAR_LOAD, VEC_STORE),
-                                                          AICSIM_BARRIER(ST_VST, SCALAR_STORE, VEC_STORE),
-                                                          AICSIM_BARRIER(SS_ALL, SCALAR_ALL, SCALAR_ALL),
-                                                          AICSIM_BARRIER(ST_LD, SCALAR_STORE, SCALAR_LOAD),
-                                                          AICSIM_BARRIER(LD_ST, SCALAR_LOAD, SCALAR_STORE),
-                                                          AICSIM_BARRIER(ST_ST, SCALAR_STORE, SCALAR_STORE),
+  AICSIM_BARRIER(VV_ALL, VEC_ALL, VEC_ALL),
+  AICSIM_BARRIER(VST_VLD, VEC_STORE, VEC_LOAD),
+  AICSIM_BARRIER(VLD_VST, VEC_LOAD, VEC_STORE),
+  AICSIM_BARRIER(VST_VST, VEC_STORE, VEC_STORE),
+  AICSIM_BARRIER(VS_ALL, VEC_ALL, SCALAR_ALL),
+  AICSIM_BARRIER(VST_LD, VEC_STORE, SCALAR_LOAD),
+  AICSIM_BARRIER(VLD_ST, VEC_LOAD, SCALAR_STORE),
+  AICSIM_BARRIER(VST_ST, VEC_STORE, SCALAR_STORE),
+  AICSIM_BARRIER(SV_ALL, SCALAR_ALL, VEC_ALL),
+  AICSIM_BARRIER(ST_VLD, SCALAR_STORE, VEC_LOAD),
+  AICSIM_BARRIER(LD_VST, SCALAR_LOAD, VEC_STORE),
+  AICSIM_BARRIER(ST_VST, SCALAR_STORE, VEC_STORE),
+  AICSIM_BARRIER(SS_ALL, SCALAR_ALL, SCALAR_ALL),
+  AICSIM_BARRIER(ST_LD, SCALAR_STORE, SCALAR_LOAD),
+  AICSIM_BARRIER(LD_ST, SCALAR_LOAD, SCALAR_STORE),
+  AICSIM_BARRIER(ST_ST, SCALAR_STORE, SCALAR_STORE),
 #undef AICSIM_BARRIER
-                                                        };
+};
 
 inline void mem_bar(MEM_TYPE type, AICSIM_SITE) { aicsim::isa::reg::Barrier(type, site); }
 

@@ -194,6 +194,7 @@ AICSIM_WITH_TYPED_SCALAR(Axpy, Op::kAxpy, U)
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Amount& amount, int64_t count, AICSIM_SITE) {  \
     AICSIM_APPLY(Name, Op::k##Name, aicsim::isa::Sweep(count, set_mask), src, amount, -1);                             \
   }                                                                                                                    \
+  AICSIM_WITH_TYPED_SCALAR(Name, Op::k##Name, T)                                                                       \
   template <class T, class U>                                                                                          \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicsim::isa::Exactly<LocalTensor<U>>& amounts, \
             int64_t count, AICSIM_SITE) {                                                                              \
@@ -209,8 +210,8 @@ AICSIM_WITH_TYPED_SCALAR(Axpy, Op::kAxpy, U)
 AICSIM_SHIFT(ShiftLeft, Op::kShiftLeft)
 AICSIM_SHIFT(ShiftRight, Op::kShiftRightRound)
 
-template <class T, class U>
-void Abs(const LocalTensor<T>& dst, const LocalTensor<Complex<U>>& src, int64_t count, AICSIM_SITE) {
+template <class T, class U, class = typename U::EleType>
+void Abs(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count, AICSIM_SITE) {
   AICSIM_APPLY(Abs, Op::kAbs, count, src);
 }
 

@@ -254,7 +254,7 @@ uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperan
   gather.command.destination = {dst.dtype, dst.at.address};
   if (!gather.Issue()) return 0;
   if (total > 0) std::memcpy(gather.At(dst.at), kept, total * element_bytes);
-  return total;
+  return gather.state.raw.kept_elements = total;
 }
 
 void Zip(Call call, Op op, const SourcePair& dst, const SourcePair& src, int64_t count) {

@@ -58,6 +58,10 @@ enum class TransposeType : uint8_t {
 };
 
 struct TransposeParamsExt {
+  constexpr TransposeParamsExt() {}
+  constexpr TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)
+      : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type) {}
+
   uint16_t nSize = 0;
   uint16_t cSize = 0;
   uint16_t hSize = 0;

@@ -57,8 +57,8 @@ struct CopyRepeatParams {
   constexpr CopyRepeatParams(uint32_t dst_block, uint32_t src_block, uint32_t dst_repeat, uint32_t src_repeat)
       : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
 
-  uint32_t dstStride = 1;
-  uint32_t srcStride = 1;
+  uint32_t dstStride = DEFAULT_DATA_COPY_STRIDE;
+  uint32_t srcStride = DEFAULT_DATA_COPY_STRIDE;
   uint32_t dstRepeatSize = 8;
   uint32_t srcRepeatSize = 8;
 };

@@ -277,6 +277,80 @@ TEST_P(Library, QuantisesByGroupAndBack) {
   Expect(back, [&](int i) { return i < 64 ? (Data(q)[i] + 1) * 2 : (Data(q)[i] + 2) * 3; });
 }
 
+TEST_P(Library, BatchAndGroupNormsTakeTheirOwnMoments) {
+  constexpr int kRows = 12, kColumns = 72, kGroupRows = 3;
+  const Floats x = Random(kRows * kColumns), gamma = Random(kRows), beta = Random(kRows);
+  const Numbers xs = Values(x), gammas = Values(gamma), betas = Values(beta);
+  const auto normalised = [&](int at, int first, int step, int count, int channel) {
+    double mean = 0, variance = 0;
+    for (int i = 0; i < count; ++i) mean += xs[first + i * step] / count;
+    for (int i = 0; i < count; ++i) variance += std::pow(xs[first + i * step] - mean, 2) / count;
+    return (xs[at] - mean) / std::sqrt(variance + 0.5) * gammas[channel] + betas[channel];
+  };
+  const Floats y = Empty(kRows * kColumns), mean = Empty(kColumns), variance = Empty(kColumns);
+
+  BatchNormTiling batch;
+  const TensorShape shape({kRows, 9, 8});
+  GetBatchNormNDTilingInfo(shape, shape, 0, sizeof(float), false, batch);
+  BatchNorm(y, mean, variance, x, gamma, beta, 0.5F, batch);
+  Expect(y, [&](int i) { return normalised(i, i % kColumns, kColumns, kRows, i / kColumns); }, 0, 1e-5);
+
+  GroupNormTiling groups;
+  GetGroupNormNDTilingInfo(TensorShape({2, kRows / 2, 9, 8}), 0, sizeof(float), false, 2, groups);
+  GroupNorm(y, mean, variance, x, gamma, beta, 0.5F, groups);
+  constexpr int kGroup = kGroupRows * kColumns;
+  Expect(y, [&](int i) { return normalised(i, i - i % kGroup, 1, kGroup, i / kColumns % (kRows / 2)); }, 0, 1e-5);
+}
+
+TEST_P(Library, TheFirstSoftmaxFlashGivesSharesOfBothParts) {
+  const Floats x = Random(128), y = Empty(128), sum = Empty(8), max = Empty(8), earlier = Empty(8);
+  SoftmaxFlash(y, sum, max, x, earlier, sum, max, {}, false, {1, 64, 1, 64});
+  SoftmaxFlash(y[64], sum, max, x[64], earlier, sum, max, {}, true, {1, 64, 1, 64});
+  const Numbers xs = Values(x);
+  double total = 0;
+  for (const double value : xs) total += std::exp(value);
+  Expect(y, [&](int i) { return std::exp(xs[i]) / total / (i < 64 ? Values(earlier)[0] : 1); }, 1e-5);
+}
+
+TEST_P(Library, QuantisesToFourBitsByPolicyAndBack) {
+  static constexpr AscendQuantConfig kQuant(false);
+  static constexpr AscendAntiQuantConfig kAntiQuant = {false, false};
+  static constexpr AscendQuantPolicy kPolicy = AscendQuantPolicy::PER_GROUP;
+  const AscendQuantParam shape = {2, 192, 384, 96};
+  const auto round_trip = [&]<class T>(T, const Numbers& levels) {
+    const auto want = [&](int i) { return levels[i % levels.size()] / (1 << i / 96); };
+    Numbers values(384);
+    for (int i = 0; i < 384; ++i) values[i] = want(i);
+    const Floats up = Holding({1, 2, 4, 8}), down = Holding({1, 0.5, 0.25, 0.125}), back = Empty(384);
+    const auto packed = Empty<T>(384);
+    AscendQuant<T, float, float, false, kQuant, kPolicy>(packed, Holding(values), up, 0.0F, shape);
+    AscendAntiQuant<float, T, float, kAntiQuant, kPolicy>(back, packed, down, down, shape);
+    Expect(back, want);
+    return *Data(packed.template ReinterpretCast<uint8_t>());
+  };
+  EXPECT_EQ(round_trip(int4b_t(), {-8, 7, 0, -1, 3}), 0x78);
+  EXPECT_EQ(round_trip(fp4x2_e2m1_t(), {-6, 0.5, 0, 1.5, 3}), 0x1F);
+}
+
+TEST_P(Library, SplitsAndMergesTheHeadsOfAnNzTensor) {
+  constexpr int kSequence = 16, kHeads = 4, kWidth = 20, kHidden = kHeads * kWidth;
+  Numbers nz(kSequence * kHidden);  // Each element is its index in the plain layout.
+  for (int i = 0; i < kSequence * kHidden; ++i)
+    nz[i] = i / 16 % kSequence * kHidden + i / (16 * kSequence) * 16 + i % 16;
+  const Floats merged = Holding(nz), split = Holding(Numbers(kHeads * kSequence * 32)), result = Empty(nz.size());
+  ConfusionTransposeTiling tiling;
+  GetTransposeTilingInfo(TensorShape({1, kHeads, kSequence, kWidth}), 0, sizeof(float), 0, tiling);
+  Transpose(split, merged, TransposeType::TRANSPOSE_NZ2ND_012_WITH_N, tiling);
+  EXPECT_EQ(Values(split)[(2 * kSequence + 5) * 32 + 17], 5 * kHidden + 2 * kWidth + 17);
+  Transpose(split, merged, TransposeType::TRANSPOSE_NZ2NZ_012_WITH_N, tiling);
+  for (const auto type : {TransposeType::TRANSPOSE_NZ2ND_0213, TransposeType::TRANSPOSE_NZ2ND_012_WITHOUT_N}) {
+    Transpose(result, split, type, tiling);
+    Expect(result, [](int i) { return i; });
+  }
+  Transpose(result, split, TransposeType::TRANSPOSE_NZ2NZ_012_WITHOUT_N, tiling);
+  EXPECT_EQ(Values(result), nz);
+}
+
 TEST_P(Library, MovesElementsToAnyAlignment) {
   const auto x = Random<int16_t>(3 * 5 * 7, -999, 999);
   const auto y = Empty<int16_t>(3 * 4 * 5 * 3 * 7);

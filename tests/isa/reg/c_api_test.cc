@@ -89,13 +89,15 @@ TEST_F(CApi, LoadsAndStores) {
 }
 
 TEST_F(CApi, AnAddressRegisterFollowsTheOpenLoops) {
-  const isa::VectorScope scope;
-  std::vector<int64_t> offsets;
-  for (int i = 0; isa::LoopTest(i < 2, 7, 0); ++i) {
-    for (int j = 0; isa::LoopTest(j < 2, 8, 0); ++j) offsets.push_back(asc_update_addr_reg_b16(16, 500).offset_bytes);
-    offsets.push_back(asc_update_addr_reg_b32(1).offset_bytes);
+  for (int function = 0; function < 2; ++function) {
+    const isa::VectorScope scope;
+    std::vector<int64_t> offsets;
+    for (int i = 0; isa::LoopTest(i < 2, 7, 0); ++i) {
+      for (int j = 0; isa::LoopTest(j < 2, 8, 0); ++j) offsets.push_back(asc_update_addr_reg_b16(16, 500).offset_bytes);
+      offsets.push_back(asc_update_addr_reg_b32(1).offset_bytes);
+    }
+    EXPECT_THAT(offsets, ElementsAre(0, 32, 0, 1000, 1032, 4));
   }
-  EXPECT_THAT(offsets, ElementsAre(0, 32, 0, 1000, 1032, 4));
 }
 
 TEST_F(CApi, CopiesCountPitches) {

@@ -85,6 +85,79 @@ TEST_F(Operators, ATestForTheCpuModeRuns) {
   EXPECT_THAT(outcome.err, HasSubstr("[gm-out-of-bounds]"));  // The third block.
 }
 
+TEST_F(Operators, TestsIncludeHostHeadersAndOutliveWhatIsNotModelled) {
+  Write("test.cpp", R"(#include "tikicpulib.h"
+    #include "register/op_impl_registry.h"
+    struct HostTiler {
+      explicit HostTiler(gert::TilingContext* context) : name(context->GetNodeName()) {}
+      const ge::char_t* name;
+      ge::DataType dtype = ge::DT_INT8;
+    };
+    #if DT_INT8 != 2 || DT_FLOAT != 0
+    #error the codes must still serve the preprocessor
+    #endif
+    using namespace AscendC;
+    static constexpr int32_t kTable[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+    __global__ void old_sort(LocalTensor<half> x) { RpSort16<half>(x, x, 1); }
+    __global__ void endless() {
+      for (LocalTensor<float> x(TPosition::VECCALC, 0, 8);; PipeBarrier<PIPE_ALL>()) Duplicate(x, 0.0f, 0);
+    }
+    __global__ void odd_entries(GM_ADDR out, GM_ADDR spill) {
+      TPipe pipe;
+      GlobalTensor<TensorTrait<int32_t>> table, y, room;
+      table.SetGlobalBuffer((int32_t*)kTable), y.SetGlobalBuffer((int32_t*)out), room.SetGlobalBuffer((int32_t*)spill);
+      LocalTensor<int32_t> a(TPosition::VECCALC, 0, 8), b(TPosition::VECCALC, 32, 8);
+      pipe.InitSpmBuffer(room, 64);
+      DataCopy(a, table, {1, 1, 0, 0}, DataCopyEnhancedParams());
+      pipe.WriteSpmBuffer(a, 8, 32);
+      pipe.ReadSpmBuffer(b, 8, 32);
+      uint64_t kept = 0;
+      GatherMask(a, b, 1, true, 8, {1, 1, 8, 8}, kept);
+      PipeBarrier<PIPE_ALL>();
+      DataCopy(y, a, 8);
+      printf("kept %d\n", AscendCUtils::GetRsvdCnt());
+    }
+    int main() {
+      auto* y = (int32_t*)GmAlloc(32);
+      auto* spill = (GM_ADDR)GmAlloc(64);
+      ICPU_RUN_KF(old_sort, 1, {});
+      ICPU_RUN_KF(endless, 1, );
+      ICPU_RUN_KF(odd_entries, 1, (GM_ADDR)y, spill);
+      std::printf("y = %d\n", y[3]);
+    })");
+  const Outcome outcome = Shell("aicsim run test.cpp --max-commands 2000000");
+  EXPECT_THAT(outcome, Ends(2, "kept 4\ny = 7"));
+  EXPECT_THAT(outcome.err, HasSubstr("RpSort16 is not modelled"));
+  EXPECT_THAT(outcome.err, HasSubstr("after 20,001 findings"));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("out-of-bounds")));
+}
+
+TEST_F(Operators, EveryListedNameAndConstructorIsDeclared) {
+  std::string source = R"(using namespace AscendC;
+    void Forms(LocalTensor<int32_t> x) {
+      SliceInfo(0, 1, 0, 1), LoopModeParams(1, 1, 0, 0, 0, 0), Nd2NzParams(1, 1, 1, 0, 0, 0, 0, 0);
+      Nz2NdParamsFull(1, 1, 1, 1, 1, 1, 1), TransposeParamsExt(1, 1, 1, 1, {}), SoftmaxConfig(false, 8, 64);
+      DumpTensor<int32_t>(x, 0, 8), ShiftLeft<int32_t, int32_t>(x, x, 1, 8);
+      SetStoreAtomicConfig<AtomicDtype::ATOMIC_F16, AtomicOp::ATOMIC_SUM>();
+    }
+    template <class T> struct Configured {
+      constexpr static AscendC::SqrtConfig kExact = {SqrtAlgo::PRECISION_0ULP_FTZ_FALSE};
+      void Run(LocalTensor<float> x) { Sqrt<float, kExact>(x, x, 8); }
+    };
+    template struct Configured<half>;)";
+#define AICSIM_NAMES(scope, title, names)           \
+  for (const std::string& name : Split(names, ' ')) \
+    source += "static_assert([] { using " scope "::" + name + "; return true; }());\n";
+#include "isa/ops/names.def"
+#undef AICSIM_NAMES
+  Write("names.asc", source);
+  EXPECT_THAT(Shell("aicsim cc -fsyntax-only names.asc"), Ends(0, ""));
+  EXPECT_THAT(Shell("aicsim isa sigmoid"), Ends(0, "activations: Sigmoid"));
+  EXPECT_THAT(Shell("aicsim isa RpSort"), Ends(0, "Not modelled: RpSort16"));
+  Write("global.asc", "__ubuf__ float everywhere[8];");
+  EXPECT_THAT(Shell("aicsim cc -c global.asc"), Ends(2, "outside a function is not modelled"));
+}
+
 TEST(TilingDefinitions, GiveTheStructsAndConstantsThatAKernelLacks) {
   TilingDefinitions definitions;
   definitions.Read(R"(#define RANK 4
