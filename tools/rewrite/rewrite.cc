@@ -249,8 +249,7 @@ class Rewriter {
       if (!t_[end].In({",", ";"})) return;
       if (const int brace = t_[at].enclosing;
           brace < 0 || t_[brace - 1] == "namespace" || t_[brace - 2] == "namespace") {
-        t_.InsertAfter(t_.Find(name, {";"}),
-                       R"(static_assert(false, "a __ubuf__ object outside a function is not modelled");)");
+        t_.InsertBefore(begin, R"(static_assert(false, "a __ubuf__ object outside a function is not modelled");)");
         return;
       }
       t_.InsertBefore(name, "(&");
