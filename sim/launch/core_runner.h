@@ -81,6 +81,7 @@ class CoreRunner final : public isa::Host, Trappable {
   void ReportSilence();
   void ReportCrash(std::string_view cause);
   [[noreturn]] void FailAsRunaway();
+  bool HasTooManyFindings() const;
 
   LaunchContext& launch_;
   const int index_;
