@@ -39,12 +39,12 @@ class Elementwise<Body, std::tuple<In...>, std::tuple<Out...>> {
 
   // The kernel. Launch it on plan.cores blocks.
   __aicore__ static void Run(const tiling::Plan& plan, const Addresses& tensors) {
-    const CastsChooseSaturation casts;
-    const Walk walk = plan.walks_down()                                     ? Walk::kDown
-                      : plan.choice.schedule == tiling::Schedule::kLongRows ? Walk::kAlong
-                                                                            : Walk::kFlat;
-    const auto function = plan.choice.unroll == 4 ? Loops<4> : plan.choice.unroll == 2 ? Loops<2> : Loops<1>;
-    for (TileLoop loop(plan, tensors); loop.Next();) RunNests(loop.tile(), kBytes, kLanes, walk, function);
+    RunWith(plan, tensors, plan.choice.unroll == 4 ? Loops<4> : plan.choice.unroll == 2 ? Loops<2> : Loops<1>);
+  }
+  // The same, and quicker to compile, where the plan's unrolling is known.
+  template <int kUnroll>
+  __aicore__ static void RunUnrolled(const tiling::Plan& plan, const Addresses& tensors) {
+    RunWith(plan, tensors, Loops<kUnroll>);
   }
 
   // The vector work on one tile that is already in UB.
@@ -53,6 +53,14 @@ class Elementwise<Body, std::tuple<In...>, std::tuple<Out...>> {
  private:
   static constexpr int kLanes = Body::kWork.lanes;
   static constexpr int kBytes[] = {sizeof(In)..., sizeof(Out)...};
+
+  __aicore__ static void RunWith(const tiling::Plan& plan, const Addresses& tensors, void (*function)(const Nest&)) {
+    const CastsChooseSaturation casts;
+    const Walk walk = plan.walks_down()                                     ? Walk::kDown
+                      : plan.choice.schedule == tiling::Schedule::kLongRows ? Walk::kAlong
+                                                                            : Walk::kFlat;
+    for (TileLoop loop(plan, tensors); loop.Next();) RunNests(loop.tile(), kBytes, kLanes, walk, function);
+  }
 
   // The branches on an access do not depend on a loop counter, so the compiler can take them out of the loops.
   template <bool kHeld, class T, class Register>

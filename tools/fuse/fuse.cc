@@ -9,6 +9,7 @@
 #include "tools/driver/cache.h"
 #include "tools/fuse/program.h"
 #include "tools/suite/machine.h"
+#include "tools/tensor/tensor_file.h"
 
 namespace aicsim::fuse {
 namespace {
@@ -64,9 +65,7 @@ Outcome Run(const std::string& source, const std::string& saved_as, const sim::S
 
   Outcome outcome{tools::RunForProfile(program)};
   if (outcome.status != 0) return outcome;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    ReadFile(files[i], outputs[i].bytes()).copy(reinterpret_cast<char*>(outputs[i].data()), outputs[i].bytes());
-  }
+  for (size_t i = 0; i < outputs.size(); ++i) ReadRaw(files[i], outputs[i]);
   outcome.outputs = std::move(outputs);
   return outcome;
 }

@@ -166,11 +166,11 @@ std::string Heading(const Kernel& kernel) {
       files);
 }
 
-std::string DeviceCode(const Kernel& kernel) {
+std::string DeviceCode(const Kernel& kernel, int unroll) {
   constexpr const char* kSignature = "__global__ __vector__ void fused(tiling::Plan plan, Addresses tensors) {\n";
   if (kernel.work.broadcasts) {
     return BodyWriter(kernel.graph, kernel.passes.front()).Write("Body") + kSignature +
-           "  Elementwise<Body>::Run(plan, tensors);\n}\n";
+           fmt::format("  Elementwise<Body>::RunUnrolled<{}>(plan, tensors);\n}}\n", unroll);
   }
   std::string bodies;
   std::string calls;
@@ -216,14 +216,22 @@ tiling::Plan ChoosePlan(const tiling::Problem& problem) {
   RefuseSmallUb(problem);
 }
 
-std::string PlanCode(const Kernel& kernel, const tiling::Problem& problem, bool vendor_tiling) {
+int NarrowestBytes(const Kernel& kernel) {
+  int narrowest = 8;
+  for (const auto& [id, place] : kernel.places) narrowest = std::min(narrowest, Bytes(kernel.graph[id].dtype));
+  return narrowest;
+}
+
+// Assigning to the problem's vectors would take the compiler longer than initialising them.
+std::string PlanCode(const Kernel& kernel, const tiling::Problem& problem, const tiling::Plan& plan,
+                     bool vendor_tiling) {
   std::vector<std::string> inputs;
   for (const auto& [bytes, shape, strides] : problem.inputs)
     inputs.push_back(fmt::format("{{{}, {}, {}}}", bytes, Numbers(shape), Numbers(strides)));
   const tiling::Work& work = problem.work;
-  std::string text = "tiling::Plan MakePlan() {\n  tiling::Problem problem;\n";
-  text += Wrapped("  problem.inputs = {", inputs, "};  // Element bytes, shape, strides.");
-  text += fmt::format("  problem.output_bytes = {};\n",
+  std::string text = "tiling::Plan MakePlan() {\n  tiling::Problem problem = {\n";
+  text += Wrapped("      /*inputs=*/{", inputs, "},  // Element bytes, shape, strides.");
+  text += fmt::format("      /*output_bytes=*/{}}};\n",
                       Numbers(tools::Shape(problem.output_bytes.begin(), problem.output_bytes.end())));
   text += work.broadcasts ? "  problem.work = Body::kWork;\n"
                           : fmt::format(
@@ -233,12 +241,9 @@ std::string PlanCode(const Kernel& kernel, const tiling::Problem& problem, bool 
   text += fmt::format("  problem.machine.cores = {};\n  problem.machine.ub_bytes = {};\n", problem.machine.cores,
                       problem.machine.ub_bytes);
   if (vendor_tiling) {
-    int narrowest = 8;
-    for (const auto& [id, place] : kernel.places) narrowest = std::min(narrowest, Bytes(kernel.graph[id].dtype));
     return fmt::format("{}  // {}.\n  return tiling::VendorPlan(problem, /*narrowest_bytes=*/{});\n}}\n", text,
-                       Summary(VendorPlan(problem, narrowest)), narrowest);
+                       Summary(plan), NarrowestBytes(kernel));
   }
-  const tiling::Plan plan = ChoosePlan(problem);
   const tiling::Choice& choice = plan.choice;
   constexpr std::array kSchedules = {"kOneDim", "kNdDma",      "kStrided", "kUbBroadcast",
                                      "kGather", "kPaddedRows", "kLongRows"};
@@ -252,10 +257,11 @@ std::string PlanCode(const Kernel& kernel, const tiling::Problem& problem, bool 
       choice.cores, choice.depth, choice.unroll, choice.column_major, choice.spares_l2);
 }
 
-constexpr const char* kPreamble = R"(#include <cmath>
+constexpr const char* kPreamble = R"(#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <vector>
+#include <cstring>
 
 #include "acl/acl.h"
 #include "kernels/ascend950/divide.h"
@@ -276,27 +282,33 @@ void Check(bool ok, const char* problem, const char* subject) {
   std::exit(2);
 }
 
+char staged[1 << 20];  // Tensors pass between files and the device in pieces.
+
 // An input from its file, or with no file an input or an output of bytes that are a plain number in every dtype.
 uint8_t* Upload(size_t bytes, const char* path) {
-  std::vector<char> host(bytes + 1, 0x3C);
-  if (path != nullptr) {
-    std::FILE* file = std::fopen(path, "rb");
-    Check(file != nullptr, "cannot be read", path);
-    Check(std::fread(host.data(), 1, bytes + 1, file) == bytes, "does not have the size of its tensor", path);
-    std::fclose(file);
-  }
   void* device = nullptr;
   Check(aclrtMalloc(&device, bytes > 0 ? bytes : 1, ACL_MEM_MALLOC_HUGE_FIRST) == ACL_SUCCESS, "failed", "aclrtMalloc");
-  aclrtMemcpy(device, bytes, host.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
+  std::FILE* file = path != nullptr ? std::fopen(path, "rb") : nullptr;
+  Check(path == nullptr || file != nullptr, "cannot be read", path);
+  std::memset(staged, 0x3C, std::min(sizeof(staged), bytes));
+  for (size_t done = 0; done < bytes; done += sizeof(staged)) {
+    const size_t piece = std::min(sizeof(staged), bytes - done);
+    Check(file == nullptr || std::fread(staged, 1, piece, file) == piece, "does not have the size of its tensor", path);
+    aclrtMemcpy(static_cast<uint8_t*>(device) + done, piece, staged, piece, ACL_MEMCPY_HOST_TO_DEVICE);
+  }
+  Check(file == nullptr || (std::fgetc(file) == EOF && std::fclose(file) == 0), "does not have the size of its tensor", path);
   return static_cast<uint8_t*>(device);
 }
 
 void Download(const uint8_t* device, size_t bytes, const char* path) {
-  std::vector<char> host(bytes + 1);
-  aclrtMemcpy(host.data(), bytes, device, bytes, ACL_MEMCPY_DEVICE_TO_HOST);
   std::FILE* file = std::fopen(path, "wb");
-  Check(file != nullptr && std::fwrite(host.data(), 1, bytes, file) == bytes && std::fclose(file) == 0,
-        "cannot be written", path);
+  Check(file != nullptr, "cannot be written", path);
+  for (size_t done = 0; done < bytes; done += sizeof(staged)) {
+    const size_t piece = std::min(sizeof(staged), bytes - done);
+    aclrtMemcpy(staged, piece, device + done, piece, ACL_MEMCPY_DEVICE_TO_HOST);
+    Check(std::fwrite(staged, 1, piece, file) == piece, "cannot be written", path);
+  }
+  Check(std::fclose(file) == 0, "cannot be written", path);
 }
 
 int main(int argc, char** argv) {
@@ -325,7 +337,8 @@ int main(int argc, char** argv) {
 
 std::string WriteProgram(const Kernel& kernel, const Tensors& tensors, const tiling::Machine& machine,
                          bool vendor_tiling) {
-  const std::string plan = PlanCode(kernel, ProblemOf(kernel, tensors, machine), vendor_tiling);
+  const tiling::Problem problem = ProblemOf(kernel, tensors, machine);
+  const tiling::Plan plan = vendor_tiling ? VendorPlan(problem, NarrowestBytes(kernel)) : ChoosePlan(problem);
   std::vector<std::string> sizes;
   for (const NodeId id : TensorsOf(kernel)) {
     const Node& node = kernel.graph[id];
@@ -334,8 +347,9 @@ std::string WriteProgram(const Kernel& kernel, const Tensors& tensors, const til
     sizes.push_back(std::to_string(node.is_input() ? tensors.at(node.name).bytes() : bytes));
   }
   return fmt::format("{}{}{}\nconstexpr int kInputs = {};\nconstexpr int kTensors = {};\n{}\n{}{}", Heading(kernel),
-                     kPreamble, DeviceCode(kernel), kernel.inputs.size(), sizes.size(),
-                     Wrapped("constexpr size_t kTensorBytes[] = {", sizes, "};"), plan, kHostCode);
+                     kPreamble, DeviceCode(kernel, plan.choice.unroll), kernel.inputs.size(), sizes.size(),
+                     Wrapped("constexpr size_t kTensorBytes[] = {", sizes, "};"),
+                     PlanCode(kernel, problem, plan, vendor_tiling), kHostCode);
 }
 
 }  // namespace aicsim::fuse

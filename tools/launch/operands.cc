@@ -154,8 +154,7 @@ Operands::Binding Operands::Bind(const Words& parameters, const std::string& til
 void Operands::WriteOutputs() {
   for (Operand& operand : operands_) {
     if (!operand.output) continue;
-    const std::string bytes = ReadFile(operand.file, operand.tensor.bytes());
-    std::ranges::copy(bytes, reinterpret_cast<char*>(operand.tensor.data()));
+    ReadRaw(operand.file, operand.tensor);
     operand.output->Write(operand.tensor);
   }
 }

@@ -124,6 +124,13 @@ const Tensor& TensorSource::Load() {
   return tensor_;
 }
 
+void ReadRaw(const std::string& path, const Tensor& tensor) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (file == nullptr || std::fread(tensor.data(), 1, tensor.bytes(), file.get()) != tensor.bytes())
+    throw InputError(
+        fmt::format("cannot read {} from {}", Counted(static_cast<int64_t>(tensor.bytes()), "byte"), path));
+}
+
 TensorOutput::TensorOutput(const std::string& path) : npy_(HasNpySuffix(path)), file_(path) {}
 
 void TensorOutput::Write(const Tensor& dense) {

@@ -36,6 +36,9 @@ class TensorSource {
   Tensor tensor_;
 };
 
+// Fills the tensor from a file of just its bytes.
+void ReadRaw(const std::string& path, const Tensor& tensor);
+
 // .npy by its suffix, else raw. The path is tried at once, and the file appears whole or not at all.
 class TensorOutput {
  public:
