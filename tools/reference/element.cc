@@ -22,14 +22,23 @@ int Exponent(const FloatFormat& format, double value) {
                     format.bias());
 }
 
+template <class T>
+T Read(const std::byte* at) {
+  T value;
+  std::memcpy(&value, at, sizeof(value));
+  return value;
+}
+
 uint64_t ReadBits(const std::byte* at, int bytes) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, at, bytes);
-  return bits;
+  return bytes == 1   ? Read<uint8_t>(at)
+         : bytes == 2 ? Read<uint16_t>(at)
+         : bytes == 4 ? Read<uint32_t>(at)
+                      : Read<uint64_t>(at);
 }
 
 double Decode(const FloatFormat& format, uint64_t bits) {
   if (format.bits == 64) return std::bit_cast<double>(bits);
+  if (format.bits == 32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
   const uint64_t one = uint64_t{1} << format.fraction_bits;
   const int exponent = static_cast<int>(bits >> format.fraction_bits) & (2 * format.bias() + 1);
   const uint64_t fraction = bits & (one - 1);
@@ -37,7 +46,7 @@ double Decode(const FloatFormat& format, uint64_t bits) {
                                ? (fraction == 0 ? INFINITY : NAN)
                                : static_cast<double>(fraction + (exponent == 0 ? 0 : one)) *
                                      PowerOfTwo(std::max(exponent, 1) - format.bias() - format.fraction_bits);
-  return bits >> (format.bits - 1) != 0 ? -magnitude : magnitude;
+  return std::copysign(magnitude, std::bit_cast<double>(bits << (64 - format.bits)));
 }
 
 uint64_t Encode(const FloatFormat& format, double value) {
@@ -70,7 +79,10 @@ double FloatFormat::Ulp(double value) const { return PowerOfTwo(Exponent(*this, 
 double FloatFormat::Flush(double value) const { return std::abs(value) < smallest_normal() ? value * 0 : value; }
 
 double FloatFormat::Round(double value) const {
-  const double rounded = std::rint(value / Ulp(value)) * Ulp(value);
+  if (bits == 64 || value == 0) return value;
+  if (bits == 32) return static_cast<float>(value);
+  const double ulp = Ulp(value);
+  const double rounded = std::rint(value / ulp) * ulp;
   return std::abs(rounded) > largest() ? value * INFINITY : rounded;
 }
 
