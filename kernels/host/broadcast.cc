@@ -111,12 +111,22 @@ class Reader {
     return rows * length;
   }
 
+  // Each of `count` adjacent elements two or four times, by interleaving them with themselves.
+  void Repeat(std::byte* to, int64_t count, int64_t times) const {
+    const auto width = static_cast<int>(width_);
+    if (times == 2) return isa::lanes::Interleave(width, to, at_, at_, count);
+    std::array<std::byte, kMaxRow * sizeof(uint32_t)> twice;
+    isa::lanes::Interleave(width, twice.data(), at_, at_, count);
+    isa::lanes::Interleave(2 * width, to, twice.data(), twice.data(), count);
+  }
+
   template <class T>
   void CopyRows(std::byte* to, int64_t rows, int64_t length) const {
     const int64_t step = axes_[0].stride;
     const int64_t pitch = axes_[1].stride;
     const size_t bytes = length * sizeof(T);
     const std::byte* const end = end_;
+    if (step == 0 && pitch == sizeof(T) && (length == 2 || length == 4) && bytes <= 16) return Repeat(to, rows, length);
     for (const std::byte* from = at_; rows > 0; --rows, from += pitch, to += bytes) {
       if (step == 0 && bytes <= kShortRowBytes) {
         std::array<T, kShortRowBytes / sizeof(T)> copies;
