@@ -76,17 +76,25 @@ bool Junk::Touches(std::span<const Access> accesses) const {
 void Junk::Write(const Shape& written, Runs junk) {
   const std::span<const Run> old = Within(written.hull());
   if (old.empty() && junk.empty()) return;
+  // Strided shapes have thousands of runs, which nearly always come in order.
+  const auto sort = [](auto& items, auto key) {
+    if (!std::ranges::is_sorted(items, {}, key)) std::ranges::sort(items, {}, key);
+  };
+  spans_.clear();
+  if (!old.empty())
+    written.ForEachRun(old.front().bytes.With(old.back().bytes), [this](Span part) { spans_.push_back(part); });
+  sort(spans_, &Span::begin);
+  auto part = spans_.begin();
+  int64_t kept_from = 0;
   for (const Run& run : old) {
-    spans_.assign(1, {run.bytes.end, run.bytes.end});
-    written.ForEachRun(run.bytes, [this](Span part) { spans_.push_back(part); });
-    std::ranges::sort(spans_, {}, &Span::begin);
-    int64_t kept_from = run.bytes.begin;
-    for (const Span part : spans_) {
-      if (kept_from < part.begin) junk.push_back({{kept_from, part.begin}, run.origin});
-      kept_from = std::max(kept_from, part.end);
+    kept_from = std::max(kept_from, run.bytes.begin);
+    for (; part != spans_.end() && part->begin < run.bytes.end; ++part) {
+      if (kept_from < part->begin) junk.push_back({{kept_from, part->begin}, run.origin});
+      kept_from = std::max(kept_from, part->end);
     }
+    if (kept_from < run.bytes.end) junk.push_back({{kept_from, run.bytes.end}, run.origin});
   }
-  std::ranges::sort(junk, {}, [](const Run& run) { return std::pair(run.bytes.begin, run.origin); });
+  sort(junk, [](const Run& run) { return std::pair(run.bytes.begin, run.origin); });
   merged_.clear();
   for (const Run& run : junk) {
     if (!merged_.empty() &&

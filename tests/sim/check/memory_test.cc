@@ -321,6 +321,55 @@ TEST_F(VectorFunction, OneLineMayServeNeighbouringBuffers) {
   });
 }
 
+// The same function runs each time, so only its data can tell the faulty run from the sound one.
+TEST_F(VectorFunction, AScatterIsCheckedByTheIndicesOfEachRun) {
+  const std::pair<const char*, int> faults[] = {{"vf-race", 0}, {"uninit-read", 65}, {"ub-out-of-bounds", 128}};
+  for (const auto& [kind, stray] : faults) {
+    ExpectMendable(kind, [&, stray = stray](bool mended) {
+      for (int i = 0; i < 128; ++i) word_data[i] = i * 37 % 64 + i / 64 * 64;
+      if (!mended) word_data[64] = stray;
+      const auto indices = Ub<int32_t>(0, 128);
+      const auto table = Ub(1, 128);
+      DataCopy(indices, words, 128);
+      Order<HardEvent::MTE2_V>();
+      __VEC_SCOPE__ {
+        Vector ones;
+        Reg::RegTensor<uint32_t> places;
+        Reg::Duplicate(ones, 1.0F);
+        for (int i = 0; isa::LoopTest(i < 2, 0, 0); ++i) {
+          Reg::LoadAlign(places, PointerTo(indices.ReinterpretCast<uint32_t>()) + 64 * i);
+          Reg::Scatter(PointerTo(table), ones, places, First(64));
+        }
+      }
+      Store(table, mended || stray == 65 ? 128 : 64);
+    });
+  }
+}
+
+TEST_F(VectorFunction, SqueezedStoresWriteOnlyWhatTheyKeep) {
+  ExpectMendable("uninit-read", [&](bool mended) {
+    for (int i = 0; i < 128; ++i) x_data[i] = i % 2 == 0 && (mended || i != 100) ? 1 : -1;
+    const auto kept = Ub(1, 128);
+    Load(Ub(0, 128), 128);
+    float* source = PointerTo(Ub(0, 128));
+    ClearSpr<SpecialPurposeReg::AR>();
+    __VEC_SCOPE__ {
+      Vector a;
+      Reg::MaskReg positive;
+      Reg::UnalignReg held;
+      for (int i = 0; isa::LoopTest(i < 2, 0, 0); ++i) {
+        Reg::LoadAlign(a, source + 64 * i);
+        Reg::Compares<float, CMPMODE::GT>(positive, a, 0.0F, First(64));
+        Reg::Squeeze<float, Reg::GatherMaskMode::STORE_REG>(a, a, positive);
+        Reg::StoreUnAlign(PointerTo(kept), a, held);
+      }
+      Reg::StoreUnAlignPost(PointerTo(kept), held);
+    }
+    Store(kept, 64);
+  });
+  EXPECT_THAT(Output(64), Each(1));
+}
+
 TEST_F(VectorFunction, JunkIsFollowedLaneByLane) {
   ExpectMendable("uninit-read", [&](bool mended) {
     Load(Ub(0), 5);
