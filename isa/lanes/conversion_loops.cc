@@ -366,6 +366,9 @@ HWY_INLINE auto IntegerIn(V raw) {
 template <DType dtype, class V>
 HWY_INLINE auto FloatIn(V raw) {
   if constexpr (dtype == DType::kS64) {
+    const auto low = Resized<int32_t>(raw);
+    if (hn::AllTrue(Tag<V>(), hn::Eq(Unsigned(Resized<int64_t>(low)), raw)))
+      return hn::ConvertTo(hn::Rebind<float, Tag<V>>(), low);
     return PerLane<float>([](auto in) { return static_cast<float>(in(0)); }, Signed(raw));
   } else if constexpr (IsInteger(dtype)) {
     return hn::ConvertTo(Tag<Floats>(), IntegerIn<dtype, int32_t>(raw));
@@ -403,6 +406,24 @@ HWY_INLINE Words NearestTiny(Floats x, Conversion conversion) {
                hn::Or(code, sign));
 }
 
+// Rounding ties away needs only one bit below the three that hifloat8 has at most. So a float32's upper 13 bits index
+// its code, in a table that the general pass fills.
+HWY_INLINE Words NearestHiFloat8(Floats x, bool saturate) {
+  constexpr int kShift = HiFloat8::kIndexShift - 1;
+  using Codes = std::array<uint8_t, 1 << (32 - kShift)>;
+  static const auto kCodes = []() HWY_ATTR {
+    std::array<Codes, 2> codes;
+    for (const bool saturating : {false, true}) {
+      const FloatToHiFloat8 encode{{DType::kHiF8, DType::kF32, Rounding::kRound, saturating}};
+      for (size_t i = 0; i < Codes().size(); i += hn::MaxLanes(Tag<Words>()))
+        Write(Resized<uint8_t>(encode(hn::ShiftLeft<kShift>(hn::Iota(Tag<Words>(), i)))), &codes[saturating][i]);
+    }
+    return codes;
+  }();
+  const uint8_t* const codes = kCodes[saturate].data();
+  return PerLane<int32_t>([codes](auto in) { return codes[in(0)]; }, hn::ShiftRight<kShift>(Unsigned(WithChipNan(x))));
+}
+
 // From the low bits of unsigned lanes to the low bits of others. What lies above is ignored, and junk in the result.
 template <DType to, DType from, class V>
 HWY_INLINE auto Converted(V raw, Conversion conversion) {
@@ -423,6 +444,8 @@ HWY_INLINE auto Converted(V raw, Conversion conversion) {
           hn::Clamp(whole, Constant<Floats>(static_cast<int64_t>(kRange.lowest)), Constant<Floats>(kRange.highest));
       return Unsigned(hn::Add(clamped, Constant<Floats>(kShifter<Floats>)));
     }
+  } else if constexpr (to == DType::kHiF8) {
+    return Unsigned(NearestHiFloat8(FloatIn<from>(raw), conversion.saturate));
   } else {
     auto x = FloatIn<from>(raw);
     using F = decltype(x);
@@ -498,7 +521,7 @@ void InstallDirectLoops() {
   InstallDirect<kF8E5M2, kF32>();
   InstallDirect<kF16, kS4, kS8, kU8, kS16, kS32, kF16, kBF16, kF32>();
   InstallDirect<kBF16, kS32, kF4E2M1, kF16, kBF16, kF32>();
-  InstallDirect<kF32, kS16, kS32, kF8E4M3, kF8E5M2, kF16, kBF16, kF32>();
+  InstallDirect<kF32, kS16, kS32, kF8E4M3, kF8E5M2, kHiF8, kF16, kBF16, kF32>();
 }
 #else
 void InstallDirectLoops() { std::memset(direct_loops, 0, sizeof(direct_loops)); }

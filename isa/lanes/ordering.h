@@ -9,7 +9,7 @@ namespace aicsim::isa::lanes {
 // Moves down the elements that the mask marks, and gives their number. It may write to any of `count` elements.
 size_t Compress(int element_bytes, void* dst, const void* mask, const void* src, size_t count);
 
-// For each of `count` bits, a multiple of 8 up to 256, how many before it are set.
+// For each of `count` bits, a multiple of 32 up to 256, how many before it are set.
 void CountBefore(uint8_t* dst, const void* mask, size_t count);
 
 // Where each score goes in a stable sort, highest first. Scores are a sign and a magnitude, so both zeros are equal.

@@ -147,11 +147,16 @@ void CountBefore(uint8_t* dst, const void* mask, size_t count) {
     return sums;
   }();
   uint64_t before = 0;
-  for (size_t i = 0; i < count; i += 8) {
-    const uint64_t sums = kSums[static_cast<const uint8_t*>(mask)[i / 8]];
-    const uint64_t word = before + (sums << 8);
-    std::memcpy(dst + i, &word, sizeof(word));
-    before += (sums >> 56) * kOnes;
+  for (size_t first = 0; first < count; first += 32) {
+    uint32_t bits;
+    std::memcpy(&bits, Stream(mask, 1).After(first), sizeof(bits));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 32; i += 8) {
+      const uint64_t sums = kSums[bits >> i & 0xFF];
+      const uint64_t word = before + (sums << 8);
+      std::memcpy(dst + first + i, &word, sizeof(word));
+      before += (sums >> 56) * kOnes;
+    }
   }
 }
 

@@ -34,7 +34,8 @@ void Halve(void* dst, const void* src, size_t bytes) {
 template <class Format, class V>
 HWY_INLINE V PairSums(V low, V high) {
   const V sums = Sum(hn::ConcatEven(Tag<V>(), high, low), hn::ConcatOdd(Tag<V>(), high, low));
-  return Format::kElementBytes == 4 ? sums : Format::Decode(Format::Encode(sums));
+  if constexpr (Format::kElementBytes == 4) return sums;
+  return hn::PromoteTo(Tag<V>(), hn::DemoteTo(hn::Rebind<hwy::float16_t, Tag<V>>(), sums));
 }
 
 // Leaves one sum in each lane.

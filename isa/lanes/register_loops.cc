@@ -106,38 +106,6 @@ void CompareLanes(MaskBits& holds, const void* a, const void* b) {
   }
 }
 
-using Floats = Reals<DType::kF32>;
-
-// Combines the adjacent lanes of two vectors that lie side by side.
-template <auto combine>
-HWY_INLINE Floats::Lanes FoldPairs(Floats::Lanes low, Floats::Lanes high) {
-#if HWY_TARGET == HWY_SCALAR
-  return combine(low, high);
-#else
-  const Tag<Floats::Lanes> d;
-  return combine(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
-#endif
-}
-
-template <auto combine, size_t kBytes>
-HWY_INLINE Floats::Lanes FoldToVector(const std::byte* src) {
-  if constexpr (kBytes == Floats::kBytes) {
-    return Floats::Load(src);
-  } else {
-    return FoldPairs<combine>(FoldToVector<combine, kBytes / 2>(src),
-                              FoldToVector<combine, kBytes / 2>(src + kBytes / 2));
-  }
-}
-
-template <auto combine>
-void FoldFloats(void* result, const void* src) {
-  auto lanes = FoldToVector<combine, kVectorBytes>(static_cast<const std::byte*>(src));
-#pragma GCC unroll 4
-  for (size_t left = Floats::kBytes / sizeof(float); left > 1; left /= 2) lanes = FoldPairs<combine>(lanes, lanes);
-  const uint32_t bits = hn::GetLane(Floats::Encode(lanes));
-  std::memcpy(result, &bits, sizeof(bits));
-}
-
 // The rest works on 32-bit lanes, the narrowest that hosts can gather.
 
 // Calls body(first lane, host mask) for each host vector's worth of a register's lanes.
@@ -156,24 +124,13 @@ HWY_INLINE void ForEachMask(const MaskBits& mask, int pitch, Body body) {
   }
 }
 
-template <class T>
-HWY_INLINE auto ReadAsWords(const void* src, size_t first) {
-  return Resized<uint32_t>(Read(hn::Rebind<T, decltype(kWords)>(), static_cast<const T*>(src) + first));
-}
-
-template <class V>
-HWY_INLINE V GatherAt(const void* memory, V offsets) {
-  return hn::GatherOffset(kWords, static_cast<const uint32_t*>(memory), Signed(offsets));
-}
-
+// Plain loads, as in GatherWords.
 template <class T>
 void LookUpLanes(void* dst, const void* src, const void* indices) {
-  uint32_t table[kVectorBytes / sizeof(uint32_t) + 1]{};  // A word is read at the last lane too.
-  WidenLanes<T, T>(table, src);
-  for (size_t i = 0; i < kVectorBytes / sizeof(T); i += hn::MaxLanes(kWords)) {
-    const auto offsets = hn::ShiftLeft<SizeIndex(sizeof(T))>(ReadAsWords<T>(indices, i));
-    Write(Resized<T>(GatherAt(table, hn::And(offsets, hn::Set(kWords, kVectorBytes - 1)))), static_cast<T*>(dst) + i);
-  }
+  constexpr size_t kCount = kVectorBytes / sizeof(T);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kCount; ++i)
+    static_cast<T*>(dst)[i] = static_cast<const T*>(src)[static_cast<const T*>(indices)[i] % kCount];
 }
 
 uint32_t IndexLanes(int pitch, uint32_t* addresses, const uint32_t* indices, const MaskBits& mask, uint32_t base,
@@ -214,26 +171,16 @@ void BoundAddresses(const uint32_t* addresses, size_t count, uint32_t& lowest, i
   highest = hn::GetLane(hn::MaxOfLanes(Tag<decltype(high)>(), high));
 }
 
-// Hosts before AVX-512 have no compress, and Highway's stand-in is three times slower than this.
-template <class T>
-uint32_t CompressLanes(void* dst, const void* src, const MaskBits& mask) {
-  CopyRegister(dst, kZeroRegister);
-  uint32_t kept = 0;
-  for (size_t word = 0; word < MaskBits::kWords; ++word) {
-    for (uint64_t bits = mask.words[word] & MaskBits::LaneBits(sizeof(T)); bits != 0; bits &= bits - 1) {
-      std::memcpy(static_cast<std::byte*>(dst) + kept,
-                  static_cast<const std::byte*>(src) + 64 * word + std::countr_zero(bits), sizeof(T));
-      kept += sizeof(T);
-    }
-  }
-  return kept;
-}
-
-// Nor have they a scatter.
+// Hosts before AVX-512 have no scatter. Eight lanes are read before any is written, since a load may have to wait until
+// the addresses of earlier stores are known.
 template <class T>
 void ScatterLanes(std::byte* memory, const uint32_t* addresses, const std::byte* src, size_t pitch) {
-  for (const std::byte* lane = src; lane != src + kVectorBytes; lane += pitch, ++addresses) {
-    if (*addresses != kNoAddress) std::memcpy(memory + *addresses, lane, sizeof(T));
+  for (const std::byte* lane = src; lane != src + kVectorBytes; lane += 8 * pitch, addresses += 8) {
+    [&]<size_t... i>(std::index_sequence<i...>) {
+      const uint32_t places[] = {addresses[i]...};
+      const T values[] = {*reinterpret_cast<const T*>(lane + i * pitch)...};
+      ((places[i] != kNoAddress ? std::memcpy(memory + places[i], &values[i], sizeof(T)) : nullptr), ...);
+    }(std::make_index_sequence<8>());
   }
 }
 
@@ -248,7 +195,6 @@ void InstallLaneSize() {
   table.blend[kSize] = BlendLanes<T>;
   table.scatter[kSize] = ScatterLanes<T>;
   if constexpr (sizeof...(Wider) > 0) {
-    table.compress[kSize] = CompressLanes<T>;
     table.look_up[kSize] = LookUpLanes<T>;
     InstallLaneSize<Wider...>();
   }
@@ -267,9 +213,6 @@ void InstallComparisons() {
 void InstallEveryRegisterLoop() {
   using enum DType;
   InstallComparisons<kS8, kU8, kS16, kU16, kS32, kU32, kS64, kU64, kF16, kBF16, kF32>();
-  register_loops.fold_floats[0] = FoldFloats<Sum<Floats::Lanes>>;
-  register_loops.fold_floats[1] = FoldFloats<Larger<Floats::Lanes>>;
-  register_loops.fold_floats[2] = FoldFloats<Smaller<Floats::Lanes>>;
   InstallLaneSize<uint8_t, uint16_t, uint32_t, uint64_t>();
   register_loops.index = IndexLanes;
   register_loops.gather = GatherWords;

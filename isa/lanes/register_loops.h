@@ -23,11 +23,7 @@ struct RegisterLoops {
 
   // Sets the bit of every byte of the lanes where the relation holds: a < b, a <= b or a == b.
   void (*compare[kDTypeCount][3])(MaskBits& holds, const void* a, const void* b);
-  // The sum, the maximum or the minimum of 64 floats, as a tree of adjacent pairs.
-  void (*fold_floats[3])(void* result, const void* src);
 
-  // Moves the enabled lanes down and zeroes the rest. Gives the bytes kept.
-  uint32_t (*compress[3])(void* dst, const void* src, const MaskBits& mask);
   // Lane i of dst is the lane of src that lane i of `indices` names, modulo the lane count.
   void (*look_up[3])(void* dst, const void* src, const void* indices);
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "isa/error.h"
+#include "kernels/host/host_operators.h"
 #include "tools/bench/families.h"
 #include "tools/bench/tables.h"
 #include "tools/tensor/random.h"
@@ -21,9 +22,9 @@ constexpr int64_t kBlocks = 32;  // Few enough to meet at a barrier on both chip
 
 // Fills each run of `length` elements of `bytes` with the multiples of `step`, in random order.
 void Shuffle(const Tensor& tensor, size_t bytes, size_t length, size_t step) {
-  for (size_t i = 0; i < tensor.bytes() / bytes; ++i) {
-    const uint64_t value = i % length * step;
-    std::byte* const other = tensor.data() + (i - tools::RandomWord(3, i) % (i % length + 1)) * bytes;
+  for (size_t i = 0, place = 0; i < tensor.bytes() / bytes; ++i, place = place + 1 == length ? 0 : place + 1) {
+    const uint64_t value = place * step;
+    std::byte* const other = tensor.data() + (i - ((tools::RandomWord(3, i) >> 32) * (place + 1) >> 32)) * bytes;
     std::memmove(tensor.data() + i * bytes, other, bytes);
     std::memcpy(other, &value, bytes);
   }
@@ -55,9 +56,31 @@ class FamilyTable {
                    [&] { return std::pair(Launches(add, kOneThread, 1, true), Launches(add, kOneThread)); });
     table_.Compare("a launch for each 32 tiles, against one launch", kFamilyTarget,
                    [&] { return std::pair(Launches(add, kOneThread, tiles_ / kBlocks), Launches(add, kOneThread)); });
+    HostOperator("dense", {1, 1}, {1, 1});
+    HostOperator("rows of 4 by a column", {1, 4}, {1, 1});
+    HostOperator("rows of 3 by a row", {1, 3}, {0, 3});
   }
 
  private:
+  // The shapes are of one row; a first extent of 0 stands for a single row.
+  void HostOperator(const char* what, tools::Shape x, tools::Shape y) {
+    table_.Compare(fmt::format("host operator AicpuDiv float32, {}", what), 1.25, [&] {
+      const int64_t elements = tiles_ * kTileBytes / 4;
+      x[0] = elements / x[1];
+      y[0] = y[0] == 0 ? 1 : x[0];
+      Prepare({.dtype = DType::kF32, .data = Data::kBinary});
+      const auto view = [](const Tensor& tensor, const tools::Shape& shape) {
+        return host::View{DType::kF32, shape, {tensor.data(), shape[0] * shape[1] * sizeof(float)}};
+      };
+      const Loop divide = yardsticks_.at({"Div", DType::kF32}).loop;
+      return std::pair(Timing([=, this] {
+                         if (const auto refusal = AicpuDiv(view(x_, x), view(y_, y), view(out_, x)))
+                           throw InputError(refusal->reason);
+                       }),
+                       Timing([=, this] { divide(x_.data(), y_.data(), expected_.data(), elements); }));
+    });
+  }
+
   void AgainstLoop(const Family& family, const char* chip, const sim::Options& options) {
     const size_t comma = std::min(family.op.find(','), family.op.size());
     const std::string op = family.op.substr(0, comma);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <exception>
-#include <map>
 
 namespace aicsim::isa::library {
 namespace {
@@ -422,7 +421,8 @@ Expansion::~Expansion() noexcept(false) {
 void Expansion::ChargeRecords() {
   using Place = std::pair<uint32_t, uint32_t>;  // A loop, and an instruction of its trip.
   std::vector<Place> open = {{}};
-  std::map<std::pair<Place, Op>, size_t> known;
+  std::vector<Place> places(passes_.size());  // Of each pass.
+  size_t last = 0;
   for (const Instr& instr : std::span(core.first, core.next)) {
     const Form form = Info(instr.op).form;
     if (form == Form::kMarker) {
@@ -436,9 +436,18 @@ void Expansion::ChargeRecords() {
     if (!copies && (form > Form::kPermute || is_constant)) continue;
     ++open.back().second;
     const Op op = copies ? Op::kMove : instr.op;
-    const auto [entry, is_new] = known.try_emplace({open.back(), op}, passes_.size());
-    if (is_new) passes_.push_back({op, instr.dtype, 0});
-    ++passes_[entry->second].repeats;
+    // The search starts after the last record's pass, where it nearly always ends.
+    size_t untried = passes_.size();
+    for (; untried > 0; --untried) {
+      last = last + 1 < passes_.size() ? last + 1 : 0;
+      if (places[last] == open.back() && passes_[last].op == op) break;
+    }
+    if (untried == 0) {
+      last = passes_.size();
+      passes_.push_back({op, instr.dtype, 0});
+      places.push_back(open.back());
+    }
+    ++passes_[last].repeats;
   }
   if (passes_.empty()) passes_.push_back({Op::kMove, lane_, 1});
 }

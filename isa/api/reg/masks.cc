@@ -37,11 +37,17 @@ uint64_t Contract(uint64_t word, unsigned width) {
 }
 
 MaskPair InterleaveGroups(const MaskBits& a, const MaskBits& b, unsigned width) {
+  const auto halves = [&](int i) {
+    return std::pair<uint32_t, uint32_t>(a.words[i / 2] >> 32 * (i % 2), b.words[i / 2] >> 32 * (i % 2));
+  };
   MaskPair result;
+  uint64_t word = 0;
+#pragma GCC unroll 8
   for (int i = 0; i < 2 * MaskBits::kWords; ++i) {
-    const int shift = 32 * (i % 2);
-    result[i / 4].words[i % 4] = Dilate(a.words[i / 2] >> shift, width) | Dilate(b.words[i / 2] >> shift, width)
-                                                                              << width;
+    // Most masks repeat themselves.
+    if (i == 0 || halves(i) != halves(i - 1))
+      word = Dilate(halves(i).first, width) | Dilate(halves(i).second, width) << width;
+    result[i / 4].words[i % 4] = word;
   }
   return result;
 }

@@ -446,6 +446,29 @@ TEST(Reduce, IsATreeOfAdjacentPairs) {
   }
 }
 
+TEST(Reduce, OfWholeRegistersHeedsZerosInfinitiesAndNan) {
+  for (const DType dtype : {kS16, kU16, kS32, kU32, kS64, kU64, kF16, kF32}) {
+    constexpr size_t kRegisters = 11;
+    const size_t group = 256 / Bytes(dtype);
+    const Real specials[kRegisters] = {0, -0.0, 1, -1, INFINITY, -INFINITY, NAN, 60000, -60000, 0, -0.0};
+    std::mt19937 random(5);
+    Column in;
+    for (size_t i = 0; i < kRegisters * group; ++i) {
+      const Real usual = i / group % 2 == 0 ? -0.0 : static_cast<int32_t>(random()) / 0x1p24;
+      in.push_back(BitsOf(dtype, i % 23 == 5 ? specials[i / group] : usual));
+    }
+    for (const auto& [reduction, op] : {std::pair{kReduceSum, kAdd}, {kReduceMax, kMax}, {kReduceMin, kMin}}) {
+      OnEveryTarget([&] {
+        Elements got(dtype, kRegisters);
+        Reduce(reduction, dtype, {}, got.data(), Elements(dtype, in).data(), in.size(), group);
+        ASSERT_TRUE(got.GuardIsIntact());
+        for (size_t i = 0; i < kRegisters; ++i)
+          ASSERT_EQ(got[i], Tree(op, dtype, false, &in[i * group], group)) << Name(dtype) << i;
+      });
+    }
+  }
+}
+
 TEST(Reduce, FindsTheFirstIndexOfAValueOrOfNan) {
   std::vector<float> values(200, -0.F);
   values[70] = values[130] = 0;

@@ -1,6 +1,8 @@
 // Masks and rearrangements, for each element size and instruction set.
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "tests/isa/lanes/reference.h"
 
 namespace aicsim::isa::lanes {
@@ -96,6 +98,53 @@ TEST(Rearrange, PickingUndoesSpreading) {
         EXPECT_EQ(got.All(), narrow.All());
       }
     }
+  });
+}
+
+TEST(Ordering, CompressKeepsTheMarkedElementsAtTheirCounts) {
+  ForEachSize([](int size, DType dtype) {
+    const Elements mask = Random(DType::kU8, 32);
+    const Elements src = Random(dtype, kCount);
+    Elements dst(dtype, kCount - 3);
+    std::array<uint8_t, 256> before;
+    CountBefore(before.data(), mask.data(), before.size());
+    const size_t kept = Compress(size, dst.data(), mask.data(), src.data(), kCount - 3);
+    size_t marked = 0;
+    for (size_t i = 0; i < kCount - 3; ++i) {
+      ASSERT_EQ(before[i], marked);
+      if (!Bit(mask, i)) continue;
+      ASSERT_EQ(dst[marked++], src[i]);
+    }
+    EXPECT_EQ(kept, marked);
+    EXPECT_TRUE(dst.GuardIsIntact());
+  });
+}
+
+TEST(Ordering, RankIsAStableSortWithEqualZeros) {
+  std::mt19937 random(2);
+  constexpr float kValues[] = {0.0F, -0.0F, 1, -1, 2.5, -INFINITY, INFINITY, 0x1p-149F};
+  for (int trial = 0; trial < 50; ++trial) {
+    std::array<float, kRanked> scores;
+    for (float& score : scores) score = kValues[random() % std::size(kValues)];
+    std::array<int32_t, kRanked> order;
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](int32_t i) { return scores[i]; });
+    OnEveryTarget([&] {
+      std::array<int32_t, kRanked> places;
+      Rank(places.data(), std::bit_cast<std::array<uint32_t, kRanked>>(scores).data());
+      for (size_t place = 0; place < kRanked; ++place) ASSERT_EQ(places[order[place]], place);
+    });
+  }
+}
+
+TEST(Ordering, ARangeOfOffsetsWrapsAndTakesInARaggedEnd) {
+  OnEveryTarget([] {
+    std::vector<uint32_t> offsets(19, 64);
+    offsets[3] = -40U;
+    offsets[18] = 1001;
+    OffsetRange range;
+    Include(range, offsets.data(), offsets.size(), 8);
+    EXPECT_EQ(std::tuple(range.lowest, range.highest, range.all_bits % 4), std::tuple(-32, 1009, 1U));
   });
 }
 

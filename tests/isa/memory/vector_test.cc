@@ -30,6 +30,8 @@ void CheckRandomSweep(std::mt19937& random, const Call& call, const Reference& r
   uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
   if (const int form = random() % 3; form == 0) {
     for (uint64_t& word : mask) word = uint64_t{random()} << 32 | random();
+    if (const int period = 2 << random() % 8; period <= 32)  // Evenly spaced lanes are described as one region.
+      mask[0] = mask[1] = (~uint64_t{0} / ((uint64_t{1} << period) - 1)) << random() % period;
     call(dst, sources[0], sources[1], mask, repeats, p);
   } else if (form == 1) {
     const int leading = 1 + random() % kLanes;
