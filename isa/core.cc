@@ -162,7 +162,9 @@ VectorScope::~VectorScope() {
 }
 
 void NotModelled(const char* api, Site site) {
-  Core::Running(site).host().Stop(fmt::format("{}{} is not modelled by aicsim", Where(site), api));
+  const std::string message = fmt::format("{}{} is not modelled by aicsim", Where(site), api);
+  if (running == nullptr) throw InputError(message);
+  Core::Running().host().Stop(message);
   __builtin_unreachable();
 }
 

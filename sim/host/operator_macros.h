@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "isa/api/type_codes.h"
+#include "isa/core_state.h"
 #include "isa/number_types.h"
-#include "isa/site.h"
 
 namespace aicsim::sim {
 
@@ -54,6 +54,7 @@ extern uint64_t TILING_KEY_VAR;
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 #define ASCENDC_TPL_ARGS_SEL(...)
+#define GET_TPL_TILING_KEY(...) (::aicsim::isa::NotModelled("GET_TPL_TILING_KEY", {}), uint64_t{0})
 #define ASCENDC_TPL_1_BW 1
 #define ASCENDC_TPL_2_BW 2
 #define ASCENDC_TPL_4_BW 4
@@ -67,6 +68,10 @@ extern uint64_t TILING_KEY_VAR;
 #define ASCENDC_TPL_MIX_AIC_1_0 5
 #define ASCENDC_TPL_MIX_AIC_1_1 6
 #define ASCENDC_TPL_MIX_AIC_1_2 7
+#define ASCENDC_TPL_AICORE 8
+#define ASCENDC_TPL_VECTORCORE 9
+#define ASCENDC_TPL_MIX_AICORE 10
+#define ASCENDC_TPL_MIX_VECTOR_CORE 11
 
 namespace aicsim::sim {
 

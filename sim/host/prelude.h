@@ -35,6 +35,7 @@
 #include <vector>
 
 #include "acl/acl.h"
+#include "c_api/asc_simd.h"
 #include "kernel_operator.h"
 #include "sim/host/launch.h"
 #include "sim/host/operator_macros.h"

@@ -181,7 +181,10 @@ class Launcher {
       const std::string name =
           request_.tiling_struct.empty() ? definitions.Default(request_.tiling_key) : request_.tiling_struct;
       if (name.empty()) {
-        throw InputError("cannot tell which struct GET_TILING_DATA reads: give --tiling-header or --tiling-struct");
+        throw InputError(
+            fmt::format("cannot tell which struct GET_TILING_DATA reads, as there is no BEGIN_TILING_DATA_DEF list in "
+                        "{}: give --tiling-header or --tiling-struct",
+                        request_.tiling_headers.empty() ? "op_host" : Join(request_.tiling_headers)));
       }
       wanted.insert(name);
       text = fmt::format("#define __default_tiling_struct {}\n", name);

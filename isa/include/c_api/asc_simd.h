@@ -1,6 +1,4 @@
-// The C API (asc_*), as aicsim models it.
-#pragma once
-
+// The C API (asc_*), as aicsim models it. Like kernel_operator.h, it has no guard.
 #include "isa/api/c/copy.h"
 #include "isa/api/c/memory_vector.h"
 #include "isa/api/c/system.h"

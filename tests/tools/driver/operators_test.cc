@@ -39,6 +39,8 @@ TEST_F(Operators, TheExampleRunsFromFieldsOrBytes) {
   EXPECT_EQ(ReadNumbers<float>("y"), std::vector<float>(16, 5));
 
   EXPECT_THAT(Shell(launch + "--tiling tiling"), Ends(2, "give --tiling-key"));
+  Write("empty.h", "");
+  EXPECT_THAT(Shell(launch + "--tiling-key 2 --tiling tiling --tiling-header empty.h"), Ends(2, "list in empty.h"));
   EXPECT_THAT(Shell(launch + "--tiling-key 2 --tiling tiling z=none"), Ends(2, "no parameter z"));
   EXPECT_THAT(Shell(launch + R"(--tiling '{"a; b": 1}')"), Ends(2, "cannot name a member"));
 }
@@ -121,6 +123,7 @@ TEST_F(Operators, TestsIncludeHostHeadersAndOutliveWhatIsNotModelled) {
       auto* y = (int32_t*)GmAlloc(32);
       auto* spill = (GM_ADDR)GmAlloc(64);
       ICPU_RUN_KF(old_sort, 1, {});
+      try { GET_TPL_TILING_KEY(1); } catch (const std::exception& error) { std::fputs(error.what(), stderr); }
       ICPU_RUN_KF(endless, 1, );
       ICPU_RUN_KF(odd_entries, 1, (GM_ADDR)y, spill);
       std::printf("y = %d\n", y[3]);
@@ -128,6 +131,7 @@ TEST_F(Operators, TestsIncludeHostHeadersAndOutliveWhatIsNotModelled) {
   const Outcome outcome = Shell("aicsim run test.cpp --max-commands 2000000");
   EXPECT_THAT(outcome, Ends(2, "kept 4\ny = 7"));
   EXPECT_THAT(outcome.err, HasSubstr("RpSort16 is not modelled"));
+  EXPECT_THAT(outcome.err, HasSubstr("GET_TPL_TILING_KEY is not modelled"));
   EXPECT_THAT(outcome.err, HasSubstr("after 20,001 findings"));
   EXPECT_THAT(outcome.err, Not(HasSubstr("out-of-bounds")));
 }
