@@ -129,10 +129,10 @@ using DirectLoop = void (*)(void* dst, const void* src, size_t count, Conversion
 extern DirectLoop direct_loops[2][kDTypeCount][kDTypeCount];
 
 // Null for the rarer pairs and modes.
-constexpr DirectLoop DirectLoopOf(const Conversion& c, bool in_register) {
+__attribute__((always_inline)) inline DirectLoop DirectLoopOf(Conversion c, bool in_register) {
   const bool nearest = c.rounding <= Rounding::kRint || (c.rounding == Rounding::kRound && IsFloat(c.from));
-  const bool exact = c.to == c.from || (Bits(c.to) > Bits(c.from) && (IsFloat(c.to) || IsInteger(c.from)));
-  const bool usual = exact || (IsInteger(c.to) ? c.saturate : nearest && (!c.saturate || Bits(c.to) != 16));
+  const bool any_mode = IsInteger(c.to) || c.to == c.from || Bits(c.to) > Bits(c.from);
+  const bool usual = any_mode || (nearest && (!c.saturate || Bits(c.to) != 16));
   return usual ? direct_loops[in_register][static_cast<int>(c.to)][static_cast<int>(c.from)] : nullptr;
 }
 

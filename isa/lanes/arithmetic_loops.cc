@@ -85,6 +85,7 @@ void CompareLoop(void* mask, const void* a, const void* b, size_t count, unsigne
   const auto if_equal = hn::FirstN(d, equal ? hn::MaxLanes(d) : 0);
   for (size_t done = 0; done < count; done += kGranule) {
     uint64_t word = flip;
+#pragma GCC unroll 4
     for (size_t lane = 0; lane < kGranule; lane += hn::MaxLanes(d)) {
       const auto x = first.Next();
       const auto y = second.Next();

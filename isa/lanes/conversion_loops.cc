@@ -424,6 +424,8 @@ HWY_INLINE Words NearestHiFloat8(Floats x, bool saturate) {
   return PerLane<int32_t>([codes](auto in) { return codes[in(0)]; }, hn::ShiftRight<kShift>(Unsigned(WithChipNan(x))));
 }
 
+HWY_NOINLINE Words Wrapped(Floats x, Conversion conversion) { return FloatToInteger{conversion}(Signed(x)); }
+
 // From the low bits of unsigned lanes to the low bits of others. What lies above is ignored, and junk in the result.
 template <DType to, DType from, class V>
 HWY_INLINE auto Converted(V raw, Conversion conversion) {
@@ -432,18 +434,26 @@ HWY_INLINE auto Converted(V raw, Conversion conversion) {
     using Wide = UnsignedOfBits<std::max(Bits(to), Bits(from))>;
     auto v = IntegerIn<from, std::conditional_t<IsUnsigned(from), Wide, hwy::MakeSigned<Wide>>>(raw);
     using W = decltype(v);
-    if (!IsUnsigned(from) && (IsUnsigned(to) || Bits(to) < Bits(from))) v = hn::Max(v, Constant<W>(kRange.lowest));
-    return Unsigned(Bits(to) < Bits(from) ? hn::Min(v, Constant<W>(kRange.highest)) : v);
+    if (Bits(to) > Bits(from) || !conversion.saturate) return Unsigned(v);
+    if (!IsUnsigned(from)) v = hn::Max(v, Constant<W>(kRange.lowest));
+    return Unsigned(hn::Min(v, Constant<W>(kRange.highest)));
   } else if constexpr (IsInteger(to)) {
     const Floats x = FloatIn<from>(raw);
-    const Floats whole = Whole(hn::IfThenZeroElse(hn::IsNaN(x), x), conversion.rounding);
-    if constexpr (Bits(to) == 32) {
-      return Unsigned(hn::ConvertTo(Tag<Words>(), whole));
-    } else {
-      const Floats clamped =
-          hn::Clamp(whole, Constant<Floats>(static_cast<int64_t>(kRange.lowest)), Constant<Floats>(kRange.highest));
-      return Unsigned(hn::Add(clamped, Constant<Floats>(kShifter<Floats>)));
+    const Floats whole = Whole(x, conversion.rounding);
+    // Adding the shifter leaves a small whole number's two's complement in the low bits.
+    const auto low_bits = [](Floats small) HWY_ATTR {
+      return Bits(to) == 32 ? Unsigned(hn::ConvertTo(Tag<Words>(), small))
+                            : Unsigned(hn::Add(small, Constant<Floats>(kShifter<Floats>)));
+    };
+    if (!conversion.saturate) {
+      const bool small =
+          hn::AllTrue(Tag<Floats>(), hn::Lt(hn::Abs(x), Constant<Floats>(Bits(to) == 32 ? 0x1p31 : 0x1p21)));
+      return HWY_LIKELY(small) ? low_bits(whole) : Unsigned(Wrapped(x, conversion));
     }
+    const Floats number = hn::IfThenZeroElse(hn::IsNaN(x), whole);
+    return low_bits(Bits(to) == 32 ? number
+                                   : hn::Clamp(number, Constant<Floats>(static_cast<int64_t>(kRange.lowest)),
+                                               Constant<Floats>(kRange.highest)));
   } else if constexpr (to == DType::kHiF8) {
     return Unsigned(NearestHiFloat8(FloatIn<from>(raw), conversion.saturate));
   } else {
@@ -472,7 +482,7 @@ HWY_INLINE auto Converted(V raw, Conversion conversion) {
 
 // A unit is an element, or two where 4-bit ones share a byte.
 template <DType to, DType from, bool kInRegister>
-void Direct(void* dst, const void* src, size_t count, Conversion conversion, int shift_bits) {
+HWY_INLINE void ConvertUnits(void* dst, const void* src, size_t count, const Conversion conversion, int shift_bits) {
   constexpr int kPerUnit = Bits(to) == 4 || Bits(from) == 4 ? 2 : 1;
   constexpr int kToBits = kPerUnit * Bits(to);
   constexpr int kFromBits = kPerUnit * Bits(from);
@@ -498,6 +508,21 @@ void Direct(void* dst, const void* src, size_t count, Conversion conversion, int
     if constexpr (8 * sizeof(Out) > kToBits) result = hn::ShiftLeftSame(LowBits(result, kToBits), shift_bits);
     Write(result, static_cast<Out*>(dst) + i);
   }
+}
+
+// The two commonest roundings to an integer have loops without branches.
+template <DType to, DType from, bool kInRegister>
+void Direct(void* dst, const void* src, size_t count, Conversion conversion, int shift_bits) {
+  if (conversion.rounding == Rounding::kNone) conversion.rounding = Rounding::kRint;
+  if constexpr (IsFloat(from) && IsInteger(to) && Bits(to) > 4) {
+    if (conversion.rounding == Rounding::kRint)
+      return ConvertUnits<to, from, kInRegister>(dst, src, count, {to, from, Rounding::kRint, conversion.saturate},
+                                                 shift_bits);
+    if (conversion.rounding == Rounding::kFloor)
+      return ConvertUnits<to, from, kInRegister>(dst, src, count, {to, from, Rounding::kFloor, conversion.saturate},
+                                                 shift_bits);
+  }
+  ConvertUnits<to, from, kInRegister>(dst, src, count, conversion, shift_bits);
 }
 
 template <DType from, DType... to>

@@ -21,6 +21,7 @@ void SelectLoop(void* dst, const void* mask, const void* a, const void* b, size_
   for (size_t done = 0; done < count; done += kGranule) {
     uint64_t word;
     std::memcpy(&word, static_cast<const std::byte*>(mask) + done / 8, sizeof(word));
+#pragma GCC unroll 8
     for (size_t lane = 0; lane < kGranule; lane += hn::MaxLanes(d)) {
       const uint64_t bits = word >> lane;
       Write(hn::IfThenElse(hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits)), yes.Next(), no.Next()),

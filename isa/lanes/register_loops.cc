@@ -146,12 +146,20 @@ uint32_t IndexLanes(int pitch, uint32_t* addresses, const uint32_t* indices, con
   return hn::GetLane(hn::MaxOfLanes(kWords, highest));
 }
 
-// Plain loads take half the time of the host's gather instruction.
+// A permutation where a host vector's words lie close together, as when short rows are repeated. Elsewhere plain loads,
+// which take half the time of the host's gather instruction.
 void GatherWords(uint32_t* dst, const std::byte* memory, const uint32_t* addresses, size_t count, uint32_t kept_bits) {
-#pragma GCC unroll 8
-  for (size_t i = 0; i < count; ++i) {
-    std::memcpy(dst + i, memory + static_cast<int32_t>(addresses[i]), sizeof(*dst));
+  constexpr uint32_t kLanes = hn::MaxLanes(kWords);
+  const auto at = [&](size_t i) { return memory + static_cast<int32_t>(addresses[i]); };
+  size_t done = 0;
+  for (; done < count; done += kLanes) {
+    const auto ahead = hn::Sub(Read(kWords, addresses + done), hn::Set(kWords, addresses[done]));
+    if (!hn::AllTrue(kWords, hn::Eq(hn::And(ahead, hn::Set(kWords, 4 * (kLanes - 1))), ahead))) break;
+    Write(hn::TableLookupLanes(Read(kWords, at(done)), hn::IndicesFromVec(kWords, hn::ShiftRight<2>(ahead))),
+          dst + done);
   }
+#pragma GCC unroll 8
+  for (; done < count; ++done) std::memcpy(dst + done, at(done), sizeof(*dst));
   for (size_t i = 0; i < count; i += hn::MaxLanes(kWords)) {
     const auto disabled = hn::Eq(Read(kWords, addresses + i), hn::Set(kWords, kNoAddress));
     Write(hn::IfThenZeroElse(disabled, hn::And(Read(kWords, dst + i), hn::Set(kWords, kept_bits))), dst + i);

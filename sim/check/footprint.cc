@@ -33,7 +33,7 @@ std::vector<Touch> TouchesOf(LaneFlow& flow) {
       if (!flow.demanded(index, which).any()) continue;
       for (const Transfer& transfer : flow.Transfers(index, which)) runs.push_back(transfer.bytes);
     }
-    std::ranges::sort(runs, {}, &Span::begin);
+    if (!std::ranges::is_sorted(runs, {}, &Span::begin)) std::ranges::sort(runs, {}, &Span::begin);
     for (const Span run : runs) {
       if (!touches.empty() && touches.back().index == index && run.begin <= touches.back().bytes.end) {
         touches.back().bytes = touches.back().bytes.With(run);
@@ -287,21 +287,25 @@ const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& 
 
 Footprint* FootprintMemo::WithGathers(const Footprint& general, const isa::VectorFunction& function) {
   constexpr size_t kFewTables = 8;
+  // A line that gathers row after row makes one access of the rows that are less than two blocks apart.
+  const int64_t gap = general.gathers.size() > kFewTables ? 2 * isa::kBlockBytes : 0;
   Footprint& footprint = *(with_gathers_ = general);
+  std::vector<Access>& accesses = footprint.accesses;
   for (const Footprint::Indexed& gathers : general.gathers) {
-    const Access access = AccessOf(gathers.first, gathers.SpanIn(function));
-    if (access.bytes.empty()) continue;
-    const auto stores_there = [&](const Access& other) {
-      return !IsRead(other.mode) && other.bytes.Meet(access.bytes);
-    };
+    const Span span = gathers.SpanIn(function);
+    if (span.empty()) continue;
+    const auto recent = std::span(accesses).last(std::min(accesses.size() - general.accesses.size(), kFewTables));
+    auto* access = std::to_address(std::ranges::find_if(recent, [&](const Access& other) {
+      return other.site == gathers.first.site && other.bytes.hull().Overlaps({span.begin - gap, span.end + gap});
+    }));
+    if (access == std::to_address(recent.end())) access = &accesses.emplace_back(AccessOf(gathers.first, span));
+    access->bytes = Shape(access->bytes.hull().With(span));
+    if (function.api == nullptr)
+      footprint.streams.push_back({AddressOf(gathers.first), span, access->api, access->site, access->mode});
+  }
+  for (const Access& read : std::span(accesses).subspan(general.accesses.size())) {
+    const auto stores_there = [&](const Access& other) { return !IsRead(other.mode) && other.bytes.Meet(read.bytes); };
     if (std::ranges::any_of(general.accesses, stores_there)) return nullptr;
-    // A line that gathers row after row takes whole blocks, so that its rows fold into one access.
-    const int64_t unit = general.gathers.size() > kFewTables ? isa::kBlockBytes : 1;
-    const Span hull = access.bytes.hull();
-    footprint.accesses.push_back(AccessOf(gathers.first, {hull.begin & -unit, (hull.end + unit - 1) & -unit}));
-    FoldLast(footprint.accesses, general.accesses.size());
-    if (function.api != nullptr) continue;
-    footprint.streams.push_back({AddressOf(gathers.first), access.bytes.hull(), access.api, access.site, access.mode});
   }
   return &footprint;
 }

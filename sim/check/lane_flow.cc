@@ -20,11 +20,15 @@ Lanes Enabled(const Lanes& mask, int pitch) { return (mask & Lanes::InEach(pitch
 
 bool MovesMask(Op op) { return op == Op::kLoadMask || op == Op::kStoreMask || op == Op::kStoreMaskUnaligned; }
 
-// Byte i of the register is byte i from the access's address.
+// Lane i of the register is element i from the access's address.
+bool IsInOrder(const Instr& instr) {
+  return instr.op == Op::kStore || instr.op == Op::kLoadUnaligned ||
+         (instr.op == Op::kLoad && DistributionOf(instr) == isa::Distribution::kNormal);
+}
+
+// So is each byte.
 bool IsContiguous(const Instr& instr) {
-  const bool plain = instr.op == Op::kStore || instr.op == Op::kLoadUnaligned ||
-                     (instr.op == Op::kLoad && DistributionOf(instr) == isa::Distribution::kNormal);
-  return instr.op == Op::kStoreUnaligned || (plain && Bytes(instr.dtype) == Bytes(instr.source_dtype));
+  return instr.op == Op::kStoreUnaligned || (IsInOrder(instr) && Bytes(instr.dtype) == Bytes(instr.source_dtype));
 }
 
 }  // namespace
@@ -164,6 +168,15 @@ std::span<const Transfer> LaneFlow::Transfers(uint32_t index, int which, const L
     const uint32_t* side = side_words_.data() + side_offsets_[index];
     const int element = Bytes(IsLoad(instr) ? instr.source_dtype : instr.dtype);
     const Lanes firsts = (lanes & Lanes::InEach(pitch, 0, element)).Whole(pitch) & Lanes::InEach(pitch, 0, 1);
+    if (IsInOrder(instr)) {
+      const Lanes moved = span == 0 ? Lanes() : instr.op == Op::kStore ? firsts & mask : firsts;
+      transfers_.resize(Lanes::kCount / pitch);
+      size_t count = 0;
+      for (int lane = 0, at = static_cast<int>(AddressOf(instr)); lane < Lanes::kCount; lane += pitch, at += element) {
+        if (moved.bits().Has(lane)) transfers_[count++] = {{at, at + element}, lane};
+      }
+      return std::span(transfers_).first(count);
+    }
     for (int lane = firsts.Next(0); lane < Lanes::kCount; lane = firsts.Next(lane + 1)) {
       const uint32_t address = AddressOfByte(instr, mask.bits(), side, which, lane);
       if (address != isa::kNoAddress) add(address, lane, instr.op == Op::kLoadGatheredBlocks ? pitch : element);

@@ -158,7 +158,8 @@ void VectorCall::Access(std::vector<Region>& regions, const char* operand, UbRef
 void VectorCall::AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes,
                            uint32_t alignment) {
   in_bounds_ = in_bounds_ && InUb(operand, start, {0, bytes}, alignment);
-  Region& region = regions.emplace_back();
+  static constexpr Region kEmpty;  // Copying it is quicker than the string instruction that would clear a new one.
+  Region& region = regions.emplace_back(kEmpty);
   region.address = start.address;
   region.run_bytes = bytes;
 }

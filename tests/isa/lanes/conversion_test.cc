@@ -71,6 +71,18 @@ TEST(Convert, MatchesTheReferenceForEveryDocumentedMode) {
   EXPECT_EQ(pairs, 63);
 }
 
+TEST(Convert, WithNoRoundingNamedIsToNearestEven) {
+  const auto check = [](DType to, DType from) {
+    const Column in = {BitsOf(from, 1.5), BitsOf(from, 2.5), BitsOf(from, -2.75), BitsOf(from, 3001)};
+    OnEveryTarget([&] {
+      EXPECT_EQ(Converted({to, from, Rounding::kNone}, in), Converted({to, from, Rounding::kRint}, in))
+          << Name(from) << " to " << Name(to);
+    });
+  };
+  ForEachRealPair(check);
+  check(kF16, kF16);
+}
+
 TEST(Convert, TruncatesToWholeNumbersOfTheSameType) {
   for (int mode = 1; mode <= static_cast<int>(Rounding::kTrunc); ++mode) {
     for (const DType dtype : {kF16, kBF16}) Check({dtype, dtype, static_cast<Rounding>(mode), true});
