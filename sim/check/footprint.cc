@@ -278,6 +278,7 @@ const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& 
   Footprint& footprint = footprints_.emplace(key, flow).first->second;
   if (function.api != nullptr) {
     footprint.streams.clear();  // A library call checks the bounds of its own operands.
+    footprint.races.clear();    // Its order is ours to keep, and no kernel could add a barrier there.
     for (Access& access : footprint.accesses) access.api = function.api;
   }
   size_ += 1 + footprint.accesses.size() + footprint.streams.size() + footprint.divisions.size() +

@@ -243,6 +243,16 @@ TEST_F(VectorFunction, AReloadNeedsABarrier_Ptoas866) {
   EXPECT_THAT(Output(64), Each(5));
 }
 
+TEST_F(VectorFunction, ALibraryCallInPlaceDoesNotRaceWithItself) {
+  ExpectMendable("uninit-read", [&](bool mended) {
+    const uint32_t shape[] = {4, 16};
+    Duplicate(Ub(0), 1.0F, mended ? 64 : 32);
+    ReduceSum<float, Pattern::Reduce::AR, true>(Ub(0), Ub(0), shape, true);
+    Store(Ub(0), 8);
+  });
+  EXPECT_EQ(Output(4)[3], 16);
+}
+
 TEST_F(VectorFunction, AStoreOverALoadMustDeriveFromIt) {
   ExpectMendable("vf-race", [&](bool mended) {
     Load(Ub(0), 64);
