@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
-#include "isa/error.h"
 #include "sim/io/json_field.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/fields.h"
@@ -67,29 +66,25 @@ class JsonWriter {
 };
 
 template <class T>
-void ReadJson(const Json& json, T& value) {
+void ReadJson(const JsonField& json, T& value) {
   if constexpr (std::is_enum_v<T>) {
     const auto names = Spellings(value);
-    const auto found = std::ranges::find(names, json.get<std::string>());
-    if (found == names.end()) throw InputError(fmt::format("the name {} is unknown", json.dump()));
-    value = static_cast<T>(found - names.begin());
-  } else if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
+    value = static_cast<T>(json.Choice({names.begin(), names.end()}));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    value = json.json() == true;
+  } else if constexpr (std::is_arithmetic_v<T>) {
     // Far above what a run can reach, and low enough to add up.
     constexpr double kLargest = std::min(0x1p50, static_cast<double>(std::numeric_limits<T>::max()));
-    const double number = json.get<double>();
-    if (number > kLargest || number < (std::is_signed_v<T> ? -kLargest : 0)) {
-      throw InputError(fmt::format("the number {} is out of range", number));
-    }
-    value = static_cast<T>(number);
-  } else if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
-    json.get_to(value);
-  } else if constexpr (requires { value.begin(); }) {
-    if constexpr (requires { value.resize(0); }) value.resize(json.get_ref<const Json::array_t&>().size());
-    for (size_t i = 0; i < value.size(); ++i) ReadJson(json.at(i), value[i]);
+    if (json.Number() > kLargest || json.Number() < (std::is_signed_v<T> ? -kLargest : 0))
+      json.Refuse("is out of range");
+    value = static_cast<T>(json.Number());
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = json.Text();
+  } else if constexpr (requires { value.emplace_back(); }) {
+    for (const JsonField& item : json.Items()) ReadJson(item, value.emplace_back());
   } else {
-    if (!json.is_object()) throw InputError(fmt::format("it has a {} where an object belongs", json.type_name()));
     auto read_field = [&](const char* name, auto& field) {
-      if (const auto found = json.find(name); found != json.end()) ReadJson(*found, field);
+      if (const std::optional<JsonField> found = json.Find(name)) ReadJson(*found, field);
     };
     Fields(read_field, value);
   }
@@ -116,17 +111,12 @@ std::string ToJson(const Profile& profile) {
 }
 
 Profile ProfileFromJson(std::string_view text, const std::string& file) {
-  const JsonField document = JsonField::Parse(text, file);
-  const Json& json = document.json();
-  try {
-    if (!json.is_object() || !json.contains("launches")) throw InputError("it has no launches; --json writes profiles");
-    if (json.value("format", 0) != kProfileFormat) throw InputError("this release reads profiles of format 1");
-    Profile profile;
-    ReadJson(json, profile);
-    return profile;
-  } catch (const std::exception& error) {
-    throw InputError(fmt::format("cannot read the profile {}: {}", file, error.what()));
-  }
+  const JsonField json = JsonField::Parse(text, file);
+  if (!json.Find("launches")) json.Refuse("it has no launches; --json writes profiles");
+  if (json["format"].Number() != kProfileFormat) json.Refuse("this release reads profiles of format 1");
+  Profile profile;
+  ReadJson(json, profile);
+  return profile;
 }
 
 }  // namespace aicsim::sim

@@ -13,8 +13,8 @@ namespace {
 class ChipsCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return {{"chip,--chip", &chip_, "Print every figure of this chip or TOML file, as a description to edit"},
-            {"--json", &json_, "Write every figure as JSON"}};
+    return {{"chip,--chip NAME|FILE", &chip_, "Print every figure of this chip or TOML file, as a description to edit"},
+            {"--json FILE", &json_, "Write every figure as JSON"}};
   }
 
   int Run() override {

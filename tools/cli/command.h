@@ -19,7 +19,9 @@ struct Setter {
 };
 
 struct Argument {
-  std::string names;  // In CLI11's spelling: "-o,--output", "--check,!--no-check", or a bare name for a positional.
+  // In CLI11's spelling, then what help calls the value: "-o,--output FILE", "--check,!--no-check", or a bare name for
+  // a positional.
+  std::string names;
   std::variant<bool*, int*, int64_t*, uint64_t*, double*, std::string*, std::vector<std::string>*, Setter> value;
   std::string help;
   bool required = false;

@@ -12,7 +12,7 @@ namespace aicsim::cli {
 class CompilerFlags {
  public:
   void AddTo(std::vector<Argument>& arguments, Command& command) {
-    for (auto& [flag, values] : spaced_) arguments.push_back({flag, &values, "For the compiler"});
+    for (auto& [flag, values] : spaced_) arguments.push_back({flag + " VALUE", &values, "As for aicsim cc"});
     command.unknown = &others_;
   }
 

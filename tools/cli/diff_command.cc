@@ -14,7 +14,7 @@ class DiffCommand : public Command {
   std::vector<Argument> Arguments() override {
     return {{"old", &old_, "A profile written by --json", true},
             {"new", &new_, "Another", true},
-            {"--json", &json_, "Write the comparison as JSON"}};
+            {"--json FILE", &json_, "Write the comparison as JSON"}};
   }
 
   int Run() override {

@@ -19,12 +19,12 @@ class FuseCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
     std::vector<Argument> arguments = {
-        {"what", &words_,
+        {"graph", &words_,
          "EXPR NAME=TENSOR..., where EXPR is in numpy's spelling, as in 'exp(x - m) / s', or is a graph's FILE.json, "
          "and a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE"},
-        {"-o,--output", &output_words_,
+        {"-o,--output FILE", &output_words_,
          "[NAME=]FILE: write the next output, or the one named; .npy by its suffix, else raw"},
-        {"--emit", &emit_, "Write the generated program"},
+        {"--emit FILE.asc", &emit_, "Write the generated program"},
         {"--verify", &verify_, "Compare the results with an evaluation of the graph on the host"}};
     AddVariantOption(arguments, variant_);
     tensor_options_.AddTo(arguments);

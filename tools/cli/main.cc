@@ -6,18 +6,27 @@
 #include <new>
 #include <type_traits>
 
+#include "sim/io/spelling.h"
 #include "tools/cli/command.h"
 #include "tools/process/children.h"
 
 namespace aicsim::cli {
 namespace {
 
+// Leaves out the "{false}" that CLI11 puts after each --no-NAME.
+class HelpFormatter : public CLI::Formatter {
+  std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
+    return Split(Formatter::make_option_name(option, is_positional), '{')[0];
+  }
+};
+
 template <class T>
 CLI::Option* AddTo(CLI::App& app, const Argument& argument, T* value) {
   if constexpr (std::is_same_v<T, bool>) {
     return app.add_flag(argument.names, *value, argument.help);
   } else {
-    CLI::Option* option = app.add_option(argument.names, *value, argument.help);
+    const std::vector<std::string> words = Words(argument.names);
+    CLI::Option* option = app.add_option(words[0], *value, argument.help)->type_name(words.size() > 1 ? words[1] : "");
     if constexpr (std::is_integral_v<T>) option->check(CLI::Range(0.0, 1.9e19).description(""));
     // A repeated option takes one value each time, so that it leaves positionals alone.
     if (argument.names.starts_with('-')) option->allow_extra_args(false);
@@ -35,9 +44,15 @@ CLI::Option* AddTo(CLI::App& app, const Argument& argument, const Setter& setter
 
 int Main(std::vector<std::string> arguments) {
   std::ranges::sort(Registry(), {}, &Registration::name);
+  const bool is_bare = arguments.size() <= 1;
   CLI::App app("Runs, times and checks Ascend C vector kernels on an ordinary host.", "aicsim");
   app.set_version_flag("--version", "aicsim " AICSIM_VERSION);
   app.require_subcommand(1);
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.failure_message([&](const CLI::App*, const CLI::Error& error) {
+    // With nothing but a subcommand's name, or not even that, its help says most.
+    return "aicsim: error: " + std::string(error.what()) + (is_bare ? "\n\n" + app.help() : "; see --help\n");
+  });
 
   std::unique_ptr<Command> command;
   for (const Registration& entry : Registry()) {

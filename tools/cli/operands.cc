@@ -3,8 +3,8 @@
 namespace aicsim::cli {
 
 void TensorOptions::AddTo(std::vector<Argument>& arguments) {
-  arguments.push_back({"--dtype", &dtype_, "What .npy files hold where numpy cannot say: bfloat16 or complex32"});
-  arguments.push_back({"--seed", &seed_, "Seed of random: tensors (default: 0)"});
+  arguments.push_back({"--dtype DTYPE", &dtype_, "What .npy files hold where numpy cannot say: bfloat16 or complex32"});
+  arguments.push_back({"--seed N", &seed_, "Seed of random: tensors (default: 0)"});
 }
 
 tools::TensorSource TensorOptions::Open(const std::string& spelling, int position) const {
@@ -28,7 +28,7 @@ void AddChoiceOptions(std::vector<Argument>& arguments, tools::Choices& choices)
   arguments.push_back({"--tile",
                        Setter{[&](const std::string& text) { choices.tile = tools::ParseShape(text); }, "SHAPE"},
                        "A tile's capacity, of the output's rank"});
-  arguments.push_back({"--plan", &choices.plan_file, "A plan saved by aicsim tune"});
+  arguments.push_back({"--plan FILE", &choices.plan_file, "A plan saved by aicsim tune"});
   arguments.push_back(
       {"--keep-subnormals", &choices.keep_subnormals, "Divide without flushing float32 and bfloat16 subnormals"});
 }

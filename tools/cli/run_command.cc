@@ -19,11 +19,11 @@ class RunCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
     std::vector<Argument> arguments = {
-        {"what", &words_,
+        {"target", &words_,
          "OP X Y, where OP is div, floor_div, expand_exp_dif, aicpu_div or fold_floor_div and a tensor is FILE.npy, "
          "FILE:DTYPE:SHAPE or random:DTYPE:SHAPE; or a program's source files, with compiler flags and -- ARGS",
          true},
-        {"-o,--output", &output_, "Write the operator's result: .npy by its suffix, else raw"},
+        {"-o,--output FILE", &output_, "Write the operator's result: .npy by its suffix, else raw"},
         {"--verify", &verify_, "Compare the result with an independent host reference"}};
     tensors_.AddTo(arguments);
     AddChoiceOptions(arguments, choices_);

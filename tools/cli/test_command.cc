@@ -26,14 +26,15 @@ class TestCommand : public Command {
   std::vector<Argument> Arguments() override {
     std::vector<Argument> arguments = {
         {"tables", &tables_, "CSV files of cases", true},
-        {"--baseline", &baseline_, "Compare cycles and findings with this file"},
+        {"--baseline FILE", &baseline_, "Compare cycles and findings with this file"},
         {"--update", &update_, "Record the cases that pass in the baseline instead"},
-        {"--tolerance", &tolerance_percent_, "How far cycles may move from the baseline, in percent (default: 1)"},
-        {"--shard", &shard_, "K/N: run every Nth case, starting with the Kth; K counts from 1"},
-        {"--filter", &filter_, "Run only the cases whose id, operator or dtype holds this text"},
-        {"--max-elements", &max_elements_, "Skip the cases with a larger output"},
-        {"--junit", &junit_, "Write the results as JUnit XML"},
-        {"--json", &json_, "Write the results as JSON"}};
+        {"--tolerance PERCENT", &tolerance_percent_,
+         "How far cycles may move from the baseline, in percent (default: 1)"},
+        {"--shard K/N", &shard_, "K/N: run every Nth case, starting with the Kth; K counts from 1"},
+        {"--filter TEXT", &filter_, "Run only the cases whose id, operator or dtype holds this text"},
+        {"--max-elements N", &max_elements_, "Skip the cases with a larger output"},
+        {"--junit FILE", &junit_, "Write the results as JUnit XML"},
+        {"--json FILE", &json_, "Write the results as JSON"}};
     AddVariantOption(arguments, variant_);
     AddSimulationOptions(arguments, settings_);
     return arguments;

@@ -17,10 +17,10 @@ class VfCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
     return {{"files", &files_, "Listings in JSON, as docs/vector-unit.md describes", true},
-            {"--chip", &chip_, "ascend950, or a chip description that extends it"},
-            {"--json", &json_, "Write the cycles as JSON"},
-            {"--case", &only_, "Time only the case of this name; may be repeated"},
-            {"--pipeline", &pipeline_, "Show each case's first N instructions cycle by cycle"},
+            {"--chip NAME|FILE", &chip_, "ascend950, or a chip description that extends it"},
+            {"--json FILE", &json_, "Write the cycles as JSON"},
+            {"--case NAME", &only_, "Time only the case of this name; may be repeated"},
+            {"--pipeline N", &pipeline_, "Show each case's first N instructions cycle by cycle"},
             {"--explain", &explain_, "Time again without bank conflicts, and with each buffer moved"},
             {"--leave-one-out", &leave_one_out_, "Time each file with the fitted figures refitted to the other files"}};
   }

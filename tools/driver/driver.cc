@@ -61,6 +61,10 @@ std::string CompileOne(const Invocation& invocation, const Invocation::Item& sou
   return output;
 }
 
+bool IsNoCode(const Invocation::Item& item) {
+  return item.language == Language::kNone && !item.word.ends_with(".o") && !item.word.ends_with(".a");
+}
+
 void CheckFiles(const Invocation& invocation) {
   bool any = false;
   for (const Invocation::Item& item : invocation.items) {
@@ -128,8 +132,13 @@ void Build(const Program& program) {
 int BuildAndRun(const Program& program) {
   const Invocation invocation = InvocationOf(program);
   CheckFiles(invocation);
+  const fs::path first = invocation.items.front().word;
+  if (std::ranges::all_of(invocation.items, IsNoCode)) {
+    throw InputError(
+        fmt::format("{} is neither an operator nor a source file (.asc, .cpp, .cc or .c)", first.string()));
+  }
   Cache cache;
-  const std::string name = fs::path(invocation.items.front().word).stem();
+  const std::string name = first.stem();
   const Ending ending = Run({Builder(invocation, cache).Link(), Words{name} + program.arguments,
                              program.settings.ToEnvironment(), program.log});
   if (ending.signal != 0 && ending.signal != SIGPIPE) {

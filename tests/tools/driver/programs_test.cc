@@ -17,6 +17,8 @@ TEST_F(Programs, ExamplesRunOnTheirChips) {
   // Alone, a program takes its chip from its architecture.
   EXPECT_THAT(Shell("aicsim cc $ROOT/examples/add.asc --npu-arch=dav-2201 -o add && AICSIM_JSON=p.json ./add"),
               Ends(0, "0 wrong"));
+  EXPECT_THAT(Shell("aicsim cc $ROOT/examples/add.asc --chip ascend910b --json=/dev/stdout && cmp add a.out"),
+              Ends(0, R"({"format": 1, "outputs": ["a.out"]})"));
   EXPECT_THAT(Read("p.json"), HasSubstr("ascend910b"));
   EXPECT_THAT(Shell("AICSIM_CHIP=ascend950 ./add"), Ends(2, "add was compiled for dav-2201"));
 }
@@ -86,6 +88,7 @@ TEST_F(Programs, FailuresNameTheirCause) {
   Write("kernel.asc", "__global__ void k() {}\n");
   EXPECT_THAT(Shell("aicsim run kernel.asc"), Ends(2, "has no main()"));
   EXPECT_THAT(Shell("aicsim run absent.asc"), Ends(2, "cannot read absent.asc"));
+  EXPECT_THAT(Shell("aicsim run x.npy y.npy"), Ends(2, "x.npy is neither an operator nor a source"));
   EXPECT_THAT(Shell("AICSIM_CXX=no-such-g++ aicsim run bad.asc"), Ends(2, "cannot find the compiler"));
   EXPECT_THAT(Shell("aicsim cc bad.asc --npu-arch=dav-2002"), Ends(2, "'dav-2002' is not modelled"));
   EXPECT_THAT(Shell("aicsim cc bad.asc -o ./bad.asc"), Ends(2, "is also a source"));
