@@ -12,12 +12,6 @@ namespace {
 // Far past any memory, and low enough that no byte offset overflows.
 constexpr int64_t kMaxElements = int64_t{1} << 56;
 
-Shape RowMajorStrides(const Shape& shape) {
-  Shape strides(shape.size(), 1);
-  for (size_t a = shape.size(); a > 1; --a) strides[a - 2] = strides[a - 1] * shape[a - 1];
-  return strides;
-}
-
 [[noreturn]] void RefuseShapes(const std::vector<Input>& inputs, const std::string& reason) {
   std::string shapes;
   for (const Input& input : inputs) shapes += (shapes.empty() ? "" : " and ") + ShapeText(input.shape);
@@ -39,15 +33,9 @@ bool Input::dense() const {
 Shape Problem::shape() const {
   Shape result;
   for (const Input& input : inputs) {
-    if (input.shape.size() > result.size()) result.insert(result.begin(), input.shape.size() - result.size(), 1);
-    auto known = result.end() - std::ssize(input.shape);
-    for (const int64_t extent : input.shape) {
-      if (*known == 1) *known = extent;
-      if (extent != 1 && extent != *known) {
-        RefuseShapes(inputs, fmt::format("do not broadcast: an axis of {} meets one of {}", *known, extent));
-      }
-      ++known;
-    }
+    const std::optional<Shape> both = BroadcastShape(result, input.shape);
+    if (!both) RefuseShapes(inputs, "do not broadcast");
+    result = *both;
   }
   int64_t elements = 1;
   for (const int64_t extent : result) {
@@ -88,12 +76,6 @@ Space Problem::Collapse(bool merge_axes) const {
     space.axes[0].stride.fill(1);
   }
   return space;
-}
-
-std::string ShapeText(const Shape& shape) {
-  std::string text;
-  for (const int64_t extent : shape) text += (text.empty() ? "" : "x") + std::to_string(extent);
-  return text.empty() ? "scalar" : text;
 }
 
 std::string ExtentsText(const Space& space) {

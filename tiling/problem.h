@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "isa/core_state.h"
+#include "tiling/shape.h"
 #include "tiling/space.h"
 
 namespace aicsim::tiling {
-
-using Shape = std::vector<int64_t>;
 
 struct Input {
   int bytes = 4;  // Of one element: 1, 2, 4 or 8.
@@ -76,8 +75,6 @@ struct Problem {
   Space Collapse(bool merge_axes = true) const;
 };
 
-// "512x256" or "scalar".
-std::string ShapeText(const Shape& shape);
 std::string ExtentsText(const Space& space);
 
 }  // namespace aicsim::tiling

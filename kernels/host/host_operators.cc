@@ -5,17 +5,14 @@
 #include <algorithm>
 
 #include "kernels/host/broadcast.h"
+#include "tiling/shape.h"
 
 namespace aicsim::host {
 namespace {
 
 using Cause = Refusal::Cause;
-
-std::string Spelled(const std::vector<int64_t>& shape) {
-  std::string text;
-  for (const int64_t size : shape) text += fmt::format("{}{}", text.empty() ? "" : ",", size);
-  return "[" + text + "]";
-}
+using tiling::BroadcastShape;
+using tiling::ShapeText;
 
 bool IsEmpty(const View& view) { return std::ranges::count(view.shape, 0) > 0; }
 
@@ -41,12 +38,12 @@ std::optional<Refusal> CheckParameters(bool supported, const View& x, const View
   const auto shape = BroadcastShape(x.shape, y.shape);
   if (out.dtype != x.dtype) return Refusal{Cause::kDType, fmt::format("the output's dtype must be {}", Name(x.dtype))};
   if (out.shape != *shape || !out.strides.empty()) {
-    return Refusal{Cause::kShape, fmt::format("the output must be dense, of shape {}", Spelled(*shape))};
+    return Refusal{Cause::kShape, fmt::format("the output must be dense, of shape {}", ShapeText(*shape))};
   }
   for (const auto& [name, view] : {std::pair("x", &x), {"y", &y}, {"the output", &out}}) {
     if (DataFitsShape(*view)) continue;
     return Refusal{Cause::kData, fmt::format("{} has {} bytes, which contradicts its shape {}", name, view->data.size(),
-                                             Spelled(view->shape))};
+                                             ShapeText(view->shape))};
   }
   return std::nullopt;
 }
@@ -66,17 +63,6 @@ std::optional<Refusal> CheckDivisors(const RowFunctions& rows, const View& x, co
 
 }  // namespace
 
-std::optional<std::vector<int64_t>> BroadcastShape(const std::vector<int64_t>& x, const std::vector<int64_t>& y) {
-  if (x.size() < y.size()) return BroadcastShape(y, x);
-  std::vector<int64_t> shape = x;
-  for (size_t axis = 0; axis < y.size(); ++axis) {
-    int64_t& size = shape[x.size() - y.size() + axis];
-    if (size == 1) size = y[axis];
-    if (y[axis] != 1 && y[axis] != size) return std::nullopt;
-  }
-  return shape;
-}
-
 std::optional<Refusal> CheckOperands(const View& x, const View& y) {
   if (x.dtype != y.dtype) {
     return Refusal{Cause::kDType,
@@ -84,7 +70,7 @@ std::optional<Refusal> CheckOperands(const View& x, const View& y) {
   }
   if (BroadcastShape(x.shape, y.shape)) return std::nullopt;
   return Refusal{Cause::kShape,
-                 fmt::format("the shapes {} and {} do not broadcast", Spelled(x.shape), Spelled(y.shape))};
+                 fmt::format("the shapes {} and {} do not broadcast", ShapeText(x.shape), ShapeText(y.shape))};
 }
 
 std::optional<Refusal> AicpuDiv(const View& x, const View& y, const View& out, int threads) {

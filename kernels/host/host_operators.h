@@ -29,9 +29,6 @@ struct Refusal {
   std::string reason;
 };
 
-// Nothing for shapes that do not broadcast.
-std::optional<std::vector<int64_t>> BroadcastShape(const std::vector<int64_t>& x, const std::vector<int64_t>& y);
-
 // Refuses mixed dtypes and shapes that do not broadcast, as both operators do, before an output is made for them.
 std::optional<Refusal> CheckOperands(const View& x, const View& y);
 

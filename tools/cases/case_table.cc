@@ -149,7 +149,7 @@ Case ReadCase(RowReader& row, const std::filesystem::path& folder) {
 
 double Case::Elements() const {
   double count = op.empty() ? 0 : 1;
-  for (const int64_t size : host::BroadcastShape(x.shape, y.shape).value_or(Shape{0}))
+  for (const int64_t size : tiling::BroadcastShape(x.shape, y.shape).value_or(Shape{0}))
     count *= static_cast<double>(size);
   return count;
 }

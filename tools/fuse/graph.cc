@@ -153,7 +153,7 @@ NodeId Graph::Apply(const Operator& op, std::vector<NodeId> operands) {
   for (size_t i = 0; i < operands.size(); ++i) {
     operands[i] = i < first ? Cast(DType::kBool, operands[i]) : Settle(operands[i], dtype);
     const tools::Shape& other = nodes_[operands[i]].shape;
-    const std::optional<tools::Shape> both = host::BroadcastShape(shape, other);
+    const std::optional<tools::Shape> both = tiling::BroadcastShape(shape, other);
     if (!both) {
       throw InputError(
           fmt::format("shapes {} and {} do not broadcast", tools::ShapeText(shape), tools::ShapeText(other)));

@@ -59,7 +59,7 @@ OperatorCall::OperatorCall(const sim::Device& device, std::string_view name, Ten
   }
   if (const auto refusal = host::CheckOperands(ViewOf(x_), ViewOf(y_)))
     throw InputError(name_ + ": " + refusal->reason);
-  output_ = Tensor(x_.dtype(), *host::BroadcastShape(x_.shape(), y_.shape()));
+  output_ = Tensor(x_.dtype(), *tiling::BroadcastShape(x_.shape(), y_.shape()));
 }
 
 std::string OperatorCall::Explain() const {

@@ -19,19 +19,12 @@ namespace {
 // Pages are backed only when touched, so without this count the system would grant too much and later kill the run.
 std::atomic<uint64_t> live_bytes = 0;
 
-Shape RowMajorStrides(const Shape& shape) {
-  Shape strides(shape.size());
-  uint64_t stride = 1;  // Unsigned: it may wrap for a shape that is then refused, or that is empty.
-  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = static_cast<int64_t>(stride);
-  return strides;
-}
-
 }  // namespace
 
 Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
     : dtype_(dtype), shape_(std::move(shape)), strides_(std::move(strides)) {
   const bool row_major = strides_.empty();
-  if (row_major) strides_ = RowMajorStrides(shape_);
+  if (row_major) strides_ = tiling::RowMajorStrides(shape_);
   // In floating point, so that no shape can overflow.
   double count = 1;
   double span = 1;
@@ -62,7 +55,7 @@ int64_t Tensor::elements() const {
   return static_cast<int64_t>(std::accumulate(shape_.begin(), shape_.end(), uint64_t{1}, std::multiplies()));
 }
 
-bool Tensor::dense() const { return strides_ == RowMajorStrides(shape_); }
+bool Tensor::dense() const { return strides_ == tiling::RowMajorStrides(shape_); }
 
 isa::DType ParseDType(std::string_view name) {
   std::vector<std::string> names;

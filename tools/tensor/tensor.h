@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "isa/dtype.h"
-#include "tiling/problem.h"
+#include "tiling/shape.h"
 
 namespace aicsim::tools {
 

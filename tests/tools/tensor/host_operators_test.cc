@@ -24,7 +24,7 @@ host::View ViewOf(const Tensor& t) {
 struct Call {
   Call(DType dtype, const Shape& x_shape, const std::string& x_values, const Shape& y_shape,
        const std::string& y_values, const Shape& x_strides = {})
-      : x(dtype, x_shape, x_strides), y(dtype, y_shape), out(dtype, *host::BroadcastShape(x_shape, y_shape)) {
+      : x(dtype, x_shape, x_strides), y(dtype, y_shape), out(dtype, *tiling::BroadcastShape(x_shape, y_shape)) {
     FillOperands(x, Values::Parse(dtype, x_values), y, Values::Parse(dtype, y_values), out.shape(), 1);
   }
 
