@@ -32,8 +32,13 @@ std::string ReadFile(const std::string& path, uint64_t max_bytes) {
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   struct stat existing{};
   const bool exists = stat(path_.c_str(), &existing) == 0;
-  if (path_.starts_with("/dev/std") || (exists && !S_ISREG(existing.st_mode))) {
-    if (!Open(path_, O_APPEND)) Fail();
+  if (path_ == "/dev/stdout" || path_ == "/dev/stderr") {  // Opened anew, they would lose their place in a file.
+    file_ = fdopen(fcntl(path_ == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "wb");
+    if (file_ == nullptr) Fail();
+    return;
+  }
+  if (exists && !S_ISREG(existing.st_mode)) {
+    if (!Open(path_, 0)) Fail();
     return;
   }
   if (exists ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT || path_.empty()) Fail();
