@@ -14,6 +14,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas
                     -ffp-contract=off -fno-strict-aliasing -fno-semantic-interposition)
 
+# GCC 12's own std::stable_sort calls a deprecated function, which clang reports in our code.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+
 set(AICSIM_SANITIZE "" CACHE STRING "The host compiler's sanitizers to build with, as for -fsanitize=")
 if(AICSIM_SANITIZE)
   add_compile_options(-Og -g1 -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

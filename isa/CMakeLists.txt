@@ -8,3 +8,6 @@ target_include_directories(aicsim_isa SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,
 file(GLOB lanes CONFIGURE_DEPENDS lanes/*.cc)
 set_source_files_properties(${lanes} PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Dev>:-O1>" SKIP_UNITY_BUILD_INCLUSION ON)
+if(AICSIM_SANITIZE)  # These checks would take minutes to compile into loops that only touch their arguments.
+  set_property(SOURCE ${lanes} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope -fno-sanitize=thread)
+endif()

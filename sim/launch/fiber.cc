@@ -11,6 +11,7 @@
 #endif
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
 #define AICSIM_UNDER_ASAN(...) __VA_ARGS__
 #else
 #define AICSIM_UNDER_ASAN(...)
@@ -64,6 +65,7 @@ void Fiber::Enter(unsigned high, unsigned low) {
 
 void Fiber::Resume() {
   AICSIM_UNDER_TSAN(caller_tsan_ = __tsan_get_current_fiber(); __tsan_switch_to_fiber(own_tsan_, 0));
+  AICSIM_UNDER_ASAN(const __lsan::ScopedDisabler leaks_allowed);  // A body that is forgotten frees nothing.
   AICSIM_UNDER_ASAN(void* saved = nullptr; __sanitizer_start_switch_fiber(&saved, stack_, kStackBytes));
   swapcontext(&caller_, &own_);
   AICSIM_UNDER_ASAN(__sanitizer_finish_switch_fiber(saved, nullptr, nullptr));

@@ -81,7 +81,9 @@ Real RealResult(Op op, Real a, Real b, Real c) {
 }
 
 Big IntegerResult(Op op, DType dtype, Big a, Big b, Big c, const std::function<Big(Big)>& fit) {
-  const auto times = [](Big x, Big y) { return static_cast<Big>(static_cast<unsigned __int128>(x) * y); };
+  const auto times = [](Big x, Big y, Big plus = 0) {
+    return static_cast<Big>(static_cast<unsigned __int128>(x) * y + plus);
+  };
   const int count = b < 0 || b > Bits(dtype) + 1 ? 100 : static_cast<int>(b);
   switch (op) {
     case kAdd:
@@ -108,11 +110,11 @@ Big IntegerResult(Op op, DType dtype, Big a, Big b, Big c, const std::function<B
       return a == 0 ? -1 : 1 / a;
     case kMulAddDst:
     case kAxpy:
-      return times(a, b) + c;
+      return times(a, b, c);
     case kMulDstAdd:
-      return times(c, a) + b;
+      return times(c, a, b);
     case kMulAddRelu:
-      return std::max<Big>(fit(times(c, a) + b), 0);
+      return std::max<Big>(fit(times(c, a, b)), 0);
     case kRelu:
       return std::max<Big>(a, 0);
     case kAddRelu:
