@@ -95,6 +95,8 @@ TEST_F(Endings, AnUnusableCacheCostsOneWarning) {
 
 TEST_F(Endings, ACrashingKernelIsAFinding) {
   Write("crash.asc", R"asc(#include <cassert>
+    #include <csignal>
+    #include <unistd.h>
     #include <stdexcept>
     #include "kernel_operator.h"
     int Recurse(volatile char* above) { volatile char frame[999] = {*above}; return above ? Recurse(frame) + *frame : 0; }
@@ -107,7 +109,7 @@ TEST_F(Endings, ACrashingKernelIsAFinding) {
       if (how == 'l') Large();
       if (how == 'e') throw std::out_of_range("row 9");
       if (how == 'i') throw 1;
-      if (how == 'k' && block_idx == 0 && system("kill -INT $(cat pid)") < 0) return;
+      if (how == 'k' && block_idx == 0) kill(getppid(), SIGINT);
       for (volatile bool spin = true; spin;) continue;
     }
     int main(int, char** argv) { crash<<<64>>>(*argv[1]); })asc");
@@ -120,7 +122,7 @@ TEST_F(Endings, ACrashingKernelIsAFinding) {
                                                          {"spin", "without another API call"}};
   for (const auto& [how, cause] : crashes) {
     EXPECT_THAT(Aicsim(std::string("run crash.asc --max-silent-seconds 0 --json p.json -- ") + how), Ends(1, cause));
-    EXPECT_THAT(Read("p.json"), HasSubstr(R"("file": "crash.asc", "line": 7)")) << how;
+    EXPECT_THAT(Read("p.json"), HasSubstr(R"("file": "crash.asc", "line": 9)")) << how;
   }
   EXPECT_THAT(Aicsim("run crash.asc --json out/j --trace out/t --html out/h -- kill"), Ends(130, "interrupted"));
 }
