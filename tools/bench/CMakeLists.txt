@@ -8,6 +8,7 @@ target_include_directories(aicsim_bench_loops SYSTEM PRIVATE $<TARGET_PROPERTY:h
 add_executable(aicsim-bench main.cc table.cc family_table.cc command_table.cc workbench.cc)
 aicsim_add_ascendc(aicsim-bench kernels.asc families.asc scaling_table.asc)
 target_compile_definitions(aicsim-bench PRIVATE AICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(aicsim-bench aicsim)  # It times the commands too.
 target_link_libraries(aicsim-bench PRIVATE aicsim_tools aicsim_bench_loops)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/aicsim-bench.rewritten/tools/bench/families.asc.cc
                             ${CMAKE_CURRENT_BINARY_DIR}/aicsim-bench.rewritten/tools/bench/scaling_table.asc.cc

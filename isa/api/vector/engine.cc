@@ -489,16 +489,13 @@ void SweptCall::WalkDense(std::span<const Stream> streams, Sources sources, cons
 // Several repeats share a pass through the stage if none can see another's results.
 int64_t SweptCall::RepeatsPerStage(std::span<const Stream> streams) const {
   const Stream& destination = streams.front();
-  const int64_t span = CeilDiv(destination.BytesOf(reach_), destination.block_bytes) * destination.block_stride_bytes;
-  const bool apart =
-      !overlaps_ && destination.repeat_stride_bytes >=
-                        (destination.Adjoins() ? destination.BytesOf(reach_)
-                                               : span - destination.block_stride_bytes + destination.block_bytes);
-  const bool staged = has_holes_ || destination.BytesOf(reach_) % lanes::kLoopBytes != 0 ||
-                      !std::ranges::all_of(streams, &Stream::Adjoins);
-  return apart && staged && lanes_ % 32 == 0 && lanes_ <= kChunkLanes && command.op != Op::kArange
-             ? kChunkLanes / lanes_
-             : 1;
+  const int64_t bytes = destination.BytesOf(reach_);
+  const int64_t last_block = (bytes - 1) / destination.block_bytes;
+  const int64_t span = last_block * (destination.block_stride_bytes - destination.block_bytes) + bytes;
+  if (overlaps_ || destination.repeat_stride_bytes < span || command.op == Op::kArange) return 1;
+  const bool staged = has_holes_ || bytes % lanes::kLoopBytes != 0 || !std::ranges::all_of(streams, &Stream::Adjoins);
+  const bool whole_bytes = lanes_ % 8 == 0 && (has_holes_ || reach_ * destination.lane_bits % 8 == 0);
+  return staged && whole_bytes ? std::max<int64_t>(kChunkLanes / lanes_, 1) : 1;
 }
 
 void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks) const {
@@ -522,7 +519,8 @@ void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool
   std::byte* const result = stages + 3 * stage_bytes;
   std::byte* const before = stages + 4 * stage_bytes;
   std::array<std::byte, kChunkLanes / 8> active{};
-  for (int64_t i = 0; has_holes_ && i < batch; ++i) std::memcpy(&active[i * lanes_ / 8], mask_.data(), lanes_ / 8);
+  for (int64_t i = 0; has_holes_ && i < batch; ++i)
+    std::memcpy(&active[i * lanes_ / 8], mask_.data(), CeilDiv(reach_, 8));
   const auto lies_dense = [&](const Stream& stream) {
     return stream.Adjoins() && (batch == 1 || stream.repeat_stride_bytes == stream.BytesOf(lanes_));
   };
@@ -553,7 +551,7 @@ void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool
       continue;
     }
 
-    if (reads_destination_) move(result, destination, true);
+    if (reads_destination_ || destination.lane_bits == 4) move(result, destination, true);
     if (has_holes_ && destination.lane_bits > 1 && (!in_place || destination.lane_bits == 4))
       move(before, destination, true);
     // A whole repeat is quicker than a ragged one, and the mask drops the rest.

@@ -233,6 +233,21 @@ TEST(Lanewise, CompareAndSelectShareAMaskOfBits) {
 }
 
 // Each order loses a different part of these float16 sums.
+TEST(Lanewise, EachRepeatOfACompareLeavesItsInactiveBitsClear) {
+  Bench bench;
+  const auto x = bench.Local(Iota<float>(192));
+  const auto bits = bench.Local(std::vector<uint8_t>(32, 7));
+  const uint64_t holes[] = {0x1005, 0};
+  Compare(bits, x, x, CMPMODE::EQ, 13, 3, {});
+  for (const int at : {0, 8, 16}) EXPECT_EQ(Values(bits)[at + 1], 0x1F);
+  Compare(bits, x, x, CMPMODE::EQ, holes, 3, {});
+  for (const int at : {0, 8, 16}) {
+    EXPECT_EQ(Values(bits)[at], 5);
+    EXPECT_EQ(Values(bits)[at + 1], 0x10);
+    EXPECT_EQ(Values(bits)[at + 2], 7);
+  }
+}
+
 TEST(Reductions, Trap24TheOrderOfASumDependsOnChipAndForm) {
   const auto sum = [](isa::Arch arch, bool counted, const std::vector<std::pair<int, float>>& terms) {
     Bench bench(arch);
