@@ -335,8 +335,11 @@ TEST_P(Library, QuantisesToFourBitsByPolicyAndBack) {
 TEST_P(Library, SplitsAndMergesTheHeadsOfAnNzTensor) {
   constexpr int kSequence = 16, kHeads = 4, kWidth = 20, kHidden = kHeads * kWidth;
   Numbers nz(kSequence * kHidden);  // Each element is its index in the plain layout.
-  for (int i = 0; i < kSequence * kHidden; ++i)
-    nz[i] = i / 16 % kSequence * kHidden + i / (16 * kSequence) * 16 + i % 16;
+  for (int i = 0; i < kSequence * kHidden; ++i) {
+    const int column = i / (16 * kSequence) * 16 + i % 16;
+    const int row = i / 16 % kSequence;
+    nz[i] = row * kHidden + column;
+  }
   const Floats merged = Holding(nz), split = Holding(Numbers(kHeads * kSequence * 32)), result = Empty(nz.size());
   ConfusionTransposeTiling tiling;
   GetTransposeTilingInfo(TensorShape({1, kHeads, kSequence, kWidth}), 0, sizeof(float), 0, tiling);
