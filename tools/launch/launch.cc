@@ -18,7 +18,7 @@ namespace aicsim::launch {
 namespace {
 
 namespace fs = std::filesystem;
-using driver::operator+;
+using driver::operator+;  // NOLINT(misc-unused-using-decls): the check misses uses of an operator.
 using driver::Words;
 
 constexpr const char* kMain = R"(int main(int argc, char** argv) {{
