@@ -8,23 +8,6 @@
 
 namespace aicsim::isa {
 
-bool ScalarRuns::Add(const ScalarOp& access) {
-  ScalarOp* same_line = nullptr;
-  for (ScalarOp& run : std::span(runs_).first(count_)) {
-    const uint64_t end = run.address + run.bytes;
-    if (run.kind != access.kind && run.address < access.address + access.bytes && access.address < end) return false;
-    if (run.kind == access.kind && run.site == access.site && end == access.address) same_line = &run;
-  }
-  if (same_line != nullptr) {
-    same_line->bytes += access.bytes;
-    ++same_line->count;
-    return true;
-  }
-  if (count_ == runs_.size()) return false;
-  runs_[count_++] = access;
-  return true;
-}
-
 void ScalarRuns::EmitTo(Sink& sink) {
   for (const ScalarOp& run : std::span(runs_).first(std::exchange(count_, 0))) sink.Consume(run);
 }
