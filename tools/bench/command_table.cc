@@ -8,9 +8,10 @@
 namespace aicsim::bench {
 namespace {
 
-using driver::Words;
-using driver::operator+;
+using namespace driver;
+using driver::Words;  // Not the function of that name.
 
+const std::string kSources = AICSIM_SOURCE_DIR;
 constexpr int kCommandRepeats = 3;
 constexpr int64_t kSmallElements = 1000;
 
@@ -22,7 +23,7 @@ class CommandTable {
   void Run() {
     Simulations("small", kSmallElements);
     Simulations("large", large_);
-    const Words listing = {"vf", AICSIM_SOURCE_DIR "/tests/data/vf/gelu_poly.json"};
+    const Words listing = {"vf", kSources + "/tests/data/vf/gelu_poly.json"};
     Compare("vf on a file of listings, against a small run", 6, listing, Plain(kSmallElements));
     Compare("vf --explain, against without", 20, listing + Words{"--explain"}, listing);
     table_.Compare("test of 20 small cases, against 20 runs", 1, [&] {
@@ -53,7 +54,7 @@ class CommandTable {
     const int64_t count = std::min<int64_t>(elements, 8192);
     against_plain(
         "launch, compiled before", 3,
-        {"launch", AICSIM_SOURCE_DIR "/examples/operator/op_kernel/scale.cpp", "x=" + x, "-o",
+        {"launch", kSources + "/examples/operator/op_kernel/scale.cpp", "x=" + x, "-o",
          fmt::format("y=/dev/null:float32:{}", elements), "--blocks", std::to_string(elements / count),
          "--tiling-key=1", "--tiling", fmt::format(R"({{"count": {}, "factor": 0.5}})", count), "--threads=1"});
   }
@@ -61,7 +62,7 @@ class CommandTable {
   // Each run compiles something that the cache has not seen.
   void Compilations() {
     const Timed edit = Timing([this] {
-      const std::string text = ReadFile(AICSIM_SOURCE_DIR "/examples/add.asc");
+      const std::string text = ReadFile(kSources + "/examples/add.asc");
       bench_.Aicsim({"run", bench_.Write("add.asc", fmt::format("{}int edit{};\n", text, ++edits_)), "--threads=1"});
     });
     const Timed fuse = Timing([this] {

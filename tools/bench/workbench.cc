@@ -8,10 +8,9 @@
 
 namespace aicsim::bench {
 
-using driver::operator+;
-
-void Workbench::Aicsim(const driver::Words& arguments) const {
-  Run(driver::Words{std::filesystem::read_symlink("/proc/self/exe").replace_filename("aicsim")} + arguments);
+void Workbench::Aicsim(driver::Words arguments) const {
+  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename("aicsim"));
+  Run(arguments);
 }
 
 void Workbench::Run(const driver::Words& command) const {

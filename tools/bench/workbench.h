@@ -11,7 +11,7 @@ namespace aicsim::bench {
 class Workbench {
  public:
   // Both throw unless the program succeeds.
-  void Aicsim(const driver::Words& arguments) const;
+  void Aicsim(driver::Words arguments) const;
   void Run(const driver::Words& command) const;
 
   std::string Path(const std::string& name) const { return scratch_ / name; }
