@@ -70,11 +70,17 @@ void BlendLanes(void* dst, const MaskBits& given, const void* a, const void* b) 
     BlendLanes<uint8_t>(dst, bytes, a, b);
   } else {
     const hn::CappedTag<T, kBlockBytes / sizeof(T)> d;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < kVectorBytes; at += hn::MaxLanes(d) * sizeof(T)) {
-      Write(hn::IfThenElse(EnabledLanes(d, given, at), Read(d, static_cast<const std::byte*>(a) + at),
-                           Read(d, static_cast<const std::byte*>(b) + at)),
-            static_cast<std::byte*>(dst) + at);
+#pragma GCC unroll 4
+    for (size_t word = 0; word < MaskBits::kWords; ++word) {
+      // Most words of a tail's mask enable all or nothing, and then there may be nothing to move.
+      const uint64_t enabled = given.words[word] & MaskBits::LaneBits(sizeof(T));
+      if (enabled == (dst == a ? MaskBits::LaneBits(sizeof(T)) : 0) && (dst == a || dst == b)) continue;
+#pragma GCC unroll 2
+      for (size_t at = 64 * word; at < 64 * word + 64; at += hn::MaxLanes(d) * sizeof(T)) {
+        Write(hn::IfThenElse(EnabledLanes(d, given, at), Read(d, static_cast<const std::byte*>(a) + at),
+                             Read(d, static_cast<const std::byte*>(b) + at)),
+              static_cast<std::byte*>(dst) + at);
+      }
     }
   }
 }

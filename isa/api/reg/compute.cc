@@ -109,43 +109,50 @@ void ReduceRegister(Call call, Register& dst, const Register& src, const Mask& m
   dst.id = call.Record(0, src.id, kNoValue, kNoValue, mask.id);
 }
 
-}  // namespace
+bool DividesIntegers(const Call& call) { return call.op == Op::kDiv && IsInteger(call.dtype); }
 
-void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
-  const bool accumulates = Info(call.op).form == Form::kTernary;
-  const bool merging = call.Has(Instr::kMerging);
-  const bool finds_zeros = call.op == Op::kDiv && IsInteger(call.dtype);
-  const unsigned scalars = call.Has(Instr::kScalar) ? lanes::kScalarB : 0;
-  if (!call.Has(Instr::kPair) && !merging && !finds_zeros && lanes::IsPlain(call.op, call.dtype, RunningMode())) {
-    // A slow op stops after the last word of the mask that enables anything.
-    static_assert(MaskBits::kWords * lanes::kLoopBytes == kVectorBytes);
-    size_t words = MaskBits::kWords;
-    while (words > 1 && mask.bits().words[words - 1] == 0 && call.op >= Op::kDiv && call.op < Op::kMulAddDst) --words;
-    lanes::loops[static_cast<int>(call.op)][static_cast<int>(call.dtype)](
-        dst->bytes, a->data(), b == nullptr ? static_cast<const void*>(&scalar) : b->data(), dst->data(),
-        words * lanes::kLoopBytes, scalars);
-    dst->id = RecordOperands(call, scalar, a, b, accumulates ? dst : nullptr, mask);
-    if (!mask.IsFull(Bytes(call.dtype))) lanes::BlendRegister(Bytes(call.dtype), dst->bytes, mask.bits(), dst->bytes);
-    return;
-  }
-
+// For pairs, merging, and the modes that one loop does not give.
+[[gnu::noinline]] void LanewiseInSteps(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar,
+                                       const Mask& mask) {
   const Shape shape(call, call.dtype);
   if (shape.registers == 2 && call.op >= Op::kAnd && call.op <= Op::kMove) {
     for (int i = 0; i < 2; ++i) Lanewise(OnOneRegister(call), dst + i, a + i, b == nullptr ? b : b + i, 0, mask);
     return;
   }
+  const bool accumulates = Info(call.op).form == Form::kTernary;
+  const bool merging = call.Has(Instr::kMerging);
   Elements room[3];
   Elements result;
   const void* second = b == nullptr ? static_cast<const void*>(&scalar) : shape.Read(b, room[1]);
   lanes::Compute(call.op, call.dtype, RunningMode(), result.bytes, shape.Read(a, room[0]), second,
-                 accumulates ? shape.Read(dst, room[2]) : nullptr, shape.count, scalars);
-  if (finds_zeros) {
+                 accumulates ? shape.Read(dst, room[2]) : nullptr, shape.count,
+                 call.Has(Instr::kScalar) ? lanes::kScalarB : 0);
+  if (DividesIntegers(call)) {
     MaskBits zeros{};
     lanes::FindZeros(Bytes(call.dtype), &zeros, second, shape.count);
     KeepMask(AmongEnabled(zeros, shape.pitch, mask), kNoValue);
   }
   const ValueId id = RecordOperands(call, scalar, a, b, accumulates || merging ? dst : nullptr, mask);
   shape.Write(dst, id, result, mask, merging);
+}
+
+}  // namespace
+
+void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+  if (call.Has(Instr::kPair | Instr::kMerging) || DividesIntegers(call) ||
+      !lanes::IsPlain(call.op, call.dtype, RunningMode())) {
+    return LanewiseInSteps(call, dst, a, b, scalar, mask);
+  }
+  // A slow op stops after the last word of the mask that enables anything.
+  static_assert(MaskBits::kWords * lanes::kLoopBytes == kVectorBytes);
+  size_t words = MaskBits::kWords;
+  while (words > 1 && mask.bits().words[words - 1] == 0 && call.op >= Op::kDiv && call.op < Op::kMulAddDst) --words;
+  lanes::loops[static_cast<int>(call.op)][static_cast<int>(call.dtype)](
+      dst->bytes, a->data(), b == nullptr ? static_cast<const void*>(&scalar) : b->data(), dst->data(),
+      words * lanes::kLoopBytes, call.Has(Instr::kScalar) ? lanes::kScalarB : 0);
+  const ValueId old = Info(call.op).form == Form::kTernary ? dst->id : kNoValue;
+  dst->id = call.Record(Folded(scalar), a->id, IdOf(b), old, mask.id);
+  if (!mask.IsFull(Bytes(call.dtype))) lanes::BlendRegister(Bytes(call.dtype), dst->bytes, mask.bits(), dst->bytes);
 }
 
 void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask) {
