@@ -54,7 +54,7 @@ void Core::EndBlock() {
 }
 
 void Core::Emit(const Command& command) {
-  if (!tensor_state_->scalar_runs.empty()) tensor_state_->scalar_runs.EmitTo(host());
+  if (!scalar_runs.empty()) scalar_runs.EmitTo(host());
   if (next != first && function_depth == 0) EmitFunction();  // Register calls that no scope enclosed.
   setup_.host->Consume(command);
 }
@@ -151,7 +151,7 @@ uint32_t RecordSideWords(const void* words, uint32_t count) {
 VectorScope::VectorScope(Site site, const char* api) {
   Core& core = Core::Running(site);
   if (core.function_depth++ != 0) return;
-  if (!core.tensor_state().scalar_runs.empty()) core.tensor_state().scalar_runs.EmitTo(core.host());
+  if (!core.scalar_runs.empty()) core.scalar_runs.EmitTo(core.host());
   core.function_site_ = site;
   core.function_api_ = api;
 }

@@ -6,6 +6,7 @@
 
 #include "isa/instr.h"
 #include "isa/read_ahead.h"
+#include "isa/scalar_runs.h"
 
 namespace aicsim::isa {
 
@@ -39,6 +40,7 @@ struct CoreState {
   uint32_t last_squeeze_bytes = 0;     // What the next store through AR takes.
   uint64_t scalar = 0;                 // The scalar operand of the call in progress.
 
+  ScalarRuns scalar_runs;
   ReadAhead read_ahead;
 };
 

@@ -2,15 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 #include "isa/core.h"
 
 namespace aicsim::isa {
-
-void ScalarRuns::EmitTo(Sink& sink) {
-  for (const ScalarOp& run : std::span(runs_).first(std::exchange(count_, 0))) sink.Consume(run);
-}
 
 void TensorState::CheckAtBlockEnd() const {
   const auto leak = [](Site site, const char* mode, const char* reset) {

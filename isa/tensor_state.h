@@ -134,20 +134,6 @@ struct VectorWork {
   std::array<std::vector<std::byte>, 3> scratch;
 };
 
-// Scalar accesses to UB that have happened and are not yet emitted. Loops over elements would drown the observers, so
-// the accesses that one line makes to adjacent elements become one command.
-class ScalarRuns {
- public:
-  bool empty() const { return count_ == 0; }
-  // False if the runs must be emitted first: there is no room, or the order of the access among them matters.
-  bool Add(const ScalarOp& access);
-  void EmitTo(Sink& sink);
-
- private:
-  std::array<ScalarOp, 8> runs_;
-  size_t count_ = 0;
-};
-
 struct TensorState {
   // Reports what a kernel must not leave behind.
   void CheckAtBlockEnd() const;
@@ -156,7 +142,6 @@ struct TensorState {
   DmaModes dma;
   VectorModes vector;
   VectorWork work;
-  ScalarRuns scalar_runs;
   RawState raw;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;

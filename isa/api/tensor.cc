@@ -41,48 +41,21 @@ ScalarOp Describe(Call call, Space space, uint64_t address, uint32_t bytes, Scal
           .may_write = access == ScalarAccess::kEither};
 }
 
-[[gnu::noinline]] void* AnyUbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
-  const Checks checks(call);
-  if (!checks.InUb("element", at, {0, bytes}, 1)) return StrayScalar(checks, bytes);
-  const ScalarOp op = Describe(call, Space::kUb, at.address, bytes, access);
-  if (op.may_write || checks.core.next != checks.core.first) {
-    checks.core.Emit(op);
-  } else if (!checks.state.scalar_runs.Add(op)) {
-    checks.state.scalar_runs.EmitTo(checks.core.host());
-    checks.state.scalar_runs.Add(op);
-  }
-  return checks.core.ub + at.address;
-}
-
 }  // namespace
 
-// Beside its only caller, which inlines it.
-bool ScalarRuns::Add(const ScalarOp& access) {
-  ScalarOp* same_line = nullptr;
-  for (ScalarOp& run : std::span(runs_).first(count_)) {
-    const uint64_t end = run.address + run.bytes;
-    if (run.kind != access.kind && run.address < access.address + access.bytes && access.address < end) return false;
-    if (run.kind == access.kind && run.site == access.site && end == access.address) same_line = &run;
+void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
+  const Checks checks(call);
+  if (!checks.InUb("element", at, {0, bytes}, 1)) return StrayScalar(checks, bytes);
+  Core& core = checks.core;
+  const ScalarRuns::Access element{call.site, call.api, at.address, bytes, access == ScalarAccess::kWrite};
+  const uint32_t end = at.buffer != nullptr ? at.buffer->end() : core.ub_bytes;
+  if (access == ScalarAccess::kEither || core.next != core.first) {
+    core.Emit(Describe(call, Space::kUb, at.address, bytes, access));
+  } else if (!core.scalar_runs.Add(element, end)) {
+    core.scalar_runs.EmitTo(core.host());
+    core.scalar_runs.Add(element, end);
   }
-  if (same_line != nullptr) {
-    same_line->bytes += access.bytes;
-    ++same_line->count;
-    return true;
-  }
-  if (count_ == runs_.size()) return false;
-  runs_[count_++] = access;
-  return true;
-}
-
-// The usual access lies in its buffer and lengthens a run, which needs no call.
-[[gnu::flatten]] void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
-  auto* const core = static_cast<Core*>(running);
-  const bool usual = core != nullptr && access != ScalarAccess::kEither && core->next == core->first &&
-                     at.buffer != nullptr && at.address >= at.buffer->address &&
-                     uint64_t{at.address} + bytes <= at.buffer->end();
-  if (usual && core->tensor_state().scalar_runs.Add(Describe(call, Space::kUb, at.address, bytes, access)))
-    return core->ub + at.address;
-  return AnyUbScalar(call, at, bytes, access);
+  return core.ub + at.address;
 }
 
 void* GmScalar(Call call, const void* at, uint32_t bytes, ScalarAccess access, bool bypass_cache) {

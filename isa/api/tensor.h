@@ -186,7 +186,13 @@ class LocalTensor {
  private:
   using Access = aicsim::isa::ScalarAccess;
 
-  T& At(uint32_t offset, aicsim::isa::Call call, Access access) const {
+  __attribute__((always_inline)) T& At(uint32_t offset, aicsim::isa::Call call, Access access) const {
+    aicsim::isa::CoreState* const core = aicsim::isa::running;
+    const uint32_t address = address_.bufferAddr + aicsim::isa::BytesOf<T>(offset);
+    if (access != Access::kEither && core != nullptr && core->next == core->first &&
+        core->scalar_runs.Lengthen({call.site, call.api, address, sizeof(T), access == Access::kWrite})) {
+      return *reinterpret_cast<T*>(core->ub + address);
+    }
     return *static_cast<T*>(UbScalar(call, (*this)[offset], sizeof(T), access));
   }
 

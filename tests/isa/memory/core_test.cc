@@ -1,6 +1,8 @@
 // Buffers, synchronisation, scalar work and output.
 #include <fmt/core.h>
 
+#include <random>
+
 #include "isa/rewritten.h"
 #include "tests/isa/memory/fixture.h"
 
@@ -209,12 +211,45 @@ TEST(Scalars, ALoopOverElementsIsOneCommandForEachLine) {
   const auto x = bench.Local(Iota<float>(100));
   const auto y = bench.Local<float>(100);
   for (int i = 0; i < 100; ++i) y.SetValue(i, x.GetValue(i));
-  EXPECT_EQ(y.GetValue(99), 99) << "reading what a run wrote ends the runs";
-  ASSERT_EQ(bench.scalar_ops.size(), 2U);
+  EXPECT_EQ(y.GetValue(99), 99);
+  PipeBarrier<PIPE_ALL>();
+  ASSERT_EQ(bench.scalar_ops.size(), 3U);
   EXPECT_EQ(bench.scalar_ops[1].count, 100U);
   EXPECT_EQ(bench.scalar_ops[1].bytes, 400U);
+
+  for (int i = 0; i < 100; ++i) x.SetValue(i, 2 * x.GetValue(i));
   PipeBarrier<PIPE_ALL>();
-  EXPECT_EQ(bench.scalar_ops.size(), 3U);
+  EXPECT_EQ(bench.scalar_ops.size(), 5U) << "also in place";
+}
+
+TEST(Scalars, RunsKeepTheOrderOfEachElementsReadsAndWrites) {
+  constexpr int kElements = 64;
+  std::mt19937 random(1);
+  Bench bench;
+  const auto x = bench.Local<float>(kElements);
+  for (int trial = 0; trial < 500; ++trial) {
+    std::array<std::string, kElements> done;
+    std::array<std::string, kElements> emitted;
+    std::vector<std::array<uint32_t, 3>> lines(1 + random() % 4);  // The next element, 1 to write, and its period.
+    for (auto& line : lines) line = {static_cast<uint32_t>(random() % 40), random() % 2 != 0, 1U + (random() % 3 == 0)};
+    for (uint32_t trip = 0; trip < 24; ++trip) {
+      for (auto& [at, writes, period] : lines) {
+        if (trip % period != 0) continue;
+        const isa::Site site = isa::Site::Here("loop", 1 + writes + period);
+        writes != 0 ? x.SetValue(at, 1, site) : void(x.GetValue(at, site));
+        done.at(at++) += "rw"[writes];
+      }
+    }
+    PipeBarrier<PIPE_ALL>();
+    for (const isa::ScalarOp& op : std::exchange(bench.scalar_ops, {})) {
+      for (uint32_t i = 0; i < op.count; ++i)
+        emitted.at(op.address / sizeof(float) + i) += op.kind == isa::ScalarOp::Kind::kWrite ? 'w' : 'r';
+    }
+    ASSERT_EQ(emitted, done) << trial;
+  }
+
+  for (int i = 0; i <= kElements; ++i) x.GetValue(i);
+  EXPECT_EQ(std::exchange(bench.faults, {}).size(), 1U) << "a run ends with its buffer";
 }
 
 TEST(Scalars, ListsOfTensors) {
