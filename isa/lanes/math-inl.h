@@ -379,7 +379,8 @@ HWY_INLINE V ExpBetween(V x, double lowest, double highest) {
 // Within 1 ulp in float32, and quick.
 template <class Format, class V>
 HWY_INLINE V FlushedExp(Format, V x) {
-  const V result = ExpBetween(x, -87.33654F, 88.72283F);
+  const bool in_range = hn::AllTrue(Tag<V>(), hn::Lt(hn::Abs(x), Constant<V>(87)));
+  const V result = HWY_LIKELY(in_range) ? NormalExp(x) : ExpBetween(x, -87.33654F, 88.72283F);
   return Format::kElementBytes == 4 ? result : Flush(result, Format::kLeastNormal);
 }
 
