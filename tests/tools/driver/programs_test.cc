@@ -69,6 +69,7 @@ TEST_F(Programs, LanguageAndRuntimeWorkAcrossLibraries) {
       aclrtMalloc((void**)&device, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
       aclrtRecordEvent(start, 0), Place(device, argv[1][0] == 's'), aclrtRecordEvent(end, 0);
       aclrtEventElapsedTime(&ms, start, end);
+      aclrtDestroyEvent(start), aclrtDestroyEvent(end);
       aclrtMemcpy(host, sizeof host, device, sizeof host, ACL_MEMCPY_DEVICE_TO_HOST);
       printf("got %d %d %d %d\n", host[0], host[16], ms > 0, aclrtMemset(device, 999, 0, 999) != ACL_SUCCESS);
       if (argv[1][0] == 'a') abort();
