@@ -3,11 +3,11 @@
 #
 #   bin/aicsim   lib/libaicsim.so   include/aicsim/{isa,sim,...}   lib/cmake/{aicsim,ASC}
 
-set(layers aicsim_isa,aicsim_sim,aicsim_tiling,aicsim_kernels)
-file(CONFIGURE OUTPUT runtime.cc CONTENT "")  # A library needs a source.
-add_library(aicsim_runtime SHARED ${PROJECT_BINARY_DIR}/runtime.cc)
-target_link_libraries(aicsim_runtime PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${layers}>)
-set_property(TARGET aicsim_runtime PROPERTY LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,${layers})
+# The layers' objects, not their whole archives: CMake may name an archive twice, which only mold forgives.
+set(layers aicsim_isa aicsim_sim aicsim_tiling aicsim_kernels aicsim_kernels_910b)
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+add_library(aicsim_runtime SHARED ${objects})
+target_link_libraries(aicsim_runtime PRIVATE aicsim_sim aicsim_kernels)
 # Calls within the library bind directly, and its exit handler outlives a dlclose.
 target_link_options(aicsim_runtime PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_target_properties(aicsim_runtime PROPERTIES OUTPUT_NAME aicsim)

@@ -10,5 +10,5 @@
 #define AICSIM_FOR_TARGET(target, name) ((target) == Target::kAvx2 ? N_AVX2::name : HWY_STATIC_DISPATCH(name))
 #else
 #define HWY_COMPILE_ONLY_STATIC
-#define AICSIM_FOR_TARGET(target, name) (static_cast<void>(target), &HWY_STATIC_DISPATCH(name))
+#define AICSIM_FOR_TARGET(target, name) (static_cast<void>(target), +HWY_STATIC_DISPATCH(name))
 #endif
