@@ -1,5 +1,6 @@
 #include "kernels/host/rows.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -155,9 +156,13 @@ bool DivideComplex64(const void* x, const void* y, void* out, size_t count) {
     hn::Store(hn::PromoteTo(wide, hn::LoadU(narrow, As<float>(y) + done)), wide, b + done);
   } while ((done += hn::Lanes(wide)) < 2 * count);
   DivideComplex128(a, b, a, count);
+#if AICSIM_PORTABLE_LANES  // Highway's portable DemoteTo never gives infinity.
+  std::copy_n(a, 2 * count, static_cast<float*>(out));
+#else
   for (size_t i = 0; i < 2 * count; i += hn::Lanes(wide)) {
     hn::StoreU(hn::DemoteTo(narrow, hn::Load(wide, a + i)), narrow, static_cast<float*>(out) + i);
   }
+#endif
   return false;
 }
 

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 #include <random>
 
@@ -65,6 +66,13 @@ TEST(HostOperators, EveryDtypeIsRightOverItsRange) {
       EXPECT_EQ(call.Fault(FloorDivide), IsComplex(dtype) || dtype == DType::kF16 ? "refused" : "") << Name(dtype);
     }
   }
+}
+
+// The tolerance for complex numbers would also take the largest float.
+TEST(HostOperators, AComplexQuotientOverflowsToInfinity) {
+  const Call call(DType::kC64, {1}, "[3e38:0]", {1}, "[0.25:0]");
+  EXPECT_EQ(call.Fault(Divide), "");
+  EXPECT_TRUE(std::isinf(*reinterpret_cast<const float*>(call.out.data())));
 }
 
 TEST(HostOperators, AnyBroadcastAndStrideIsRight) {
