@@ -256,8 +256,9 @@ template <class V>
 HWY_INLINE V NarrowQuotient(V a, V b) {
   using F = decltype(Floating(a));
   if constexpr (sizeof(Lane<V>) == 4) {
-    const V whole = hn::ConvertTo(Tag<V>(), Ratio(hn::ConvertTo(Tag<F>(), a), hn::ConvertTo(Tag<F>(), b)));
-    return hn::Or(whole, hn::VecFromMask(Tag<V>(), hn::Eq(b, Constant<V>(0))));
+    const V by_zero = hn::VecFromMask(Tag<V>(), hn::Eq(b, Constant<V>(0)));
+    const F divisor = hn::ConvertTo(Tag<F>(), hn::Or(b, by_zero));  // Converting a NaN is undefined in portable code.
+    return hn::Or(hn::ConvertTo(Tag<V>(), Ratio(hn::ConvertTo(Tag<F>(), a), divisor)), by_zero);
   }
   const F shifter = Constant<F>(kShifter<F>);
   const F exact = hn::Abs(Ratio(hn::Sub(Floating(hn::Add(a, Signed(shifter))), shifter),
