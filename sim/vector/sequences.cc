@@ -1,5 +1,7 @@
 // The instruction sequences behind the calls that the chip has no single instruction for. Only their instructions and
 // dependences matter here: values come from isa/. Those that set `assumed` are ours, as the vendor's are unpublished.
+//
+// Compilers evaluate a braced list in order, but not a call's arguments: at most one of those may emit anything.
 #include <utility>
 
 #include "isa/decode.h"
@@ -43,7 +45,8 @@ Register CompensatedDivide(Emitter& e, Register x, Register y) {
   const Register exponent = OnInts(e, "VSUB", {field, e.Constant("bias")});
   const Register tiny = e.Test("VCMPS", {exponent});
   const Register lift = e("VMAX", {OnInts(e, "VSUB", {e.Constant("-64"), exponent}), e.Constant("0")});
-  const Register factor = e.Select(tiny, e("VSHLS", {OnInts(e, "VADDS", {lift})}), e.Constant("1"));
+  const Register one = e.Constant("1");
+  const Register factor = e.Select(tiny, e("VSHLS", {OnInts(e, "VADDS", {lift})}), one);
   x = e("VMUL", {x, factor});
   y = e("VMULS", {e("VMUL", {y, factor})});
 
@@ -85,7 +88,8 @@ Register SubnormalDivide(Emitter& e, Register x, Register y, bool compensated) {
     const Register applies = e.Test("PAND", {e.Test("VCMPS", {exponent}), e.Test("PNOT", {a.special})});
     q = e.Select(applies, e("VMUL", {q, e("VSHLS", {OnInts(e, "VADDS", {exponent})})}), q);
   }
-  return e.Select(e.Test("POR", {a.special, b.special}), e("VDIV", {x, y}), q);
+  const Register plain = e("VDIV", {x, y});
+  return e.Select(e.Test("POR", {a.special, b.special}), plain, q);
 }
 
 // Scales a subnormal argument up, and the result back.
@@ -139,7 +143,8 @@ Register Divide32(Emitter& e, Register x, Register y) {
   };
   const Register first = step(x);
   const Register q = e("VADD", {first, step(x)});
-  return e.Select(e.Test("VCMP", {x, y}), e("VADDS", {q}), q);
+  const Register next = e("VADDS", {q});
+  return e.Select(e.Test("VCMP", {x, y}), next, q);
 }
 
 Register IntegerDivide(Emitter& e, Register x, Register y) {
@@ -151,9 +156,11 @@ Register IntegerDivide(Emitter& e, Register x, Register y) {
   } else {
     const Register magnitude = e("VABS", {x});
     q = Divide32(e, magnitude, e("VABS", {y}));
-    q = e.Select(e.Test("VCMPS", {e("VXOR", {x, y})}), e("VNEG", {q}), q);
+    const Register negated = e("VNEG", {q});
+    q = e.Select(e.Test("VCMPS", {e("VXOR", {x, y})}), negated, q);
   }
-  return e.Select(e.Test("VCMPS", {y}), e.Constant("ones"), q);
+  const Register ones = e.Constant("ones");
+  return e.Select(e.Test("VCMPS", {y}), ones, q);
 }
 
 Register Narrow(const Call& call, Emitter& e, Register a, Register b, Register old) {
@@ -325,7 +332,8 @@ Pair Integer64(Op op, Emitter& e, Pair a, Pair b, Pair old) {
       return Add64(e, {e("VCI", {}), e.Constant("0")}, b);
     case Op::kReduceSum: {
       const Pair middle = {e("VCADD", {e("VSHRS", {a[0]})}), e("VCADD", {a[1]})};
-      return Add64(e, Each(e, "VSHLS", middle), {e("VCADD", {e("VAND", {a[0], e.Constant("65535")})})});
+      const Register low = e("VCADD", {e("VAND", {a[0], e.Constant("65535")})});
+      return Add64(e, Each(e, "VSHLS", middle), {low});
     }
     case Op::kReduceMax:
     case Op::kReduceMin: {
