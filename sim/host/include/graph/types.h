@@ -7,19 +7,17 @@
 
 #include "isa/api/type_codes.h"
 
-// Host code writes ge::DT_INT8, and a kernel later in the same file may test DT_INT8 with #if. `DT_FLOAT + 2` serves
+// Host code writes ge::DT_INT8, and a kernel later in the same file may test DT_INT8 with #if. `DT_FIRST + 2` serves
 // both, since the preprocessor reads an enumerator as 0.
-#undef DT_FLOAT
 #undef AICSIM_DTYPE
-#define AICSIM_DTYPE(code) DT_FLOAT + code  // NOLINT(bugprone-macro-parentheses)
-#undef FORMAT_NCHW
+#define AICSIM_DTYPE(code) DT_FIRST + code  // NOLINT(bugprone-macro-parentheses)
 #undef AICSIM_FORMAT
-#define AICSIM_FORMAT(code) FORMAT_NCHW + code  // NOLINT(bugprone-macro-parentheses)
+#define AICSIM_FORMAT(code) FORMAT_FIRST + code  // NOLINT(bugprone-macro-parentheses)
 
 namespace ge {
 
-enum DataType : int { DT_FLOAT, DT_STRING = 13, DT_UNDEFINED = 28, DT_MAX = 42 };
-enum Format : int { FORMAT_NCHW, FORMAT_RESERVED = 40, FORMAT_MAX = 0xFF };
+enum DataType : int { DT_FIRST, DT_STRING = 13, DT_UNDEFINED = 28, DT_MAX = 42 };
+enum Format : int { FORMAT_FIRST, FORMAT_RESERVED = 40, FORMAT_MAX = 0xFF };
 constexpr DataType operator+(DataType first, int code) { return static_cast<DataType>(int{first} + code); }
 constexpr Format operator+(Format first, int code) { return static_cast<Format>(int{first} + code); }
 
@@ -55,5 +53,5 @@ class Shape {
 
 }  // namespace ge
 
-using ge::DT_FLOAT;
-using ge::FORMAT_NCHW;
+using ge::DT_FIRST;
+using ge::FORMAT_FIRST;
