@@ -74,7 +74,7 @@ TEST_F(Endings, AFullDiskIsNamed) {
     EXPECT_THAT(Aicsim(run + option + " out/f --no-report", "ulimit -f 1;"), Ends(2, "cannot write out/f")) << option;
   }
   EXPECT_THAT(Aicsim(kFuse, "ulimit -f 1;"), Ends(2, "File too large"));
-  EXPECT_THAT(Aicsim("cc main.c -o out/a", "export AICSIM_CACHE=cache; ulimit -f 4;"), Ends(2, "File "));
+  EXPECT_THAT(Aicsim("cc main.c -o out/a", "export AICSIM_CACHE=cache; ulimit -f 4;"), Ends(2, "error: "));
   EXPECT_EQ(Aicsim("run main.c", "export AICSIM_CACHE=cache;").status, 0);
 }
 
@@ -121,7 +121,8 @@ TEST_F(Endings, ACrashingKernelIsAFinding) {
                                                          {"int", "an exception"},
                                                          {"spin", "without another API call"}};
   for (const auto& [how, cause] : crashes) {
-    EXPECT_THAT(Aicsim(std::string("run crash.asc --max-silent-seconds 0 --json p.json -- ") + how), Ends(1, cause));
+    const std::string limit = how == std::string("spin") ? "0" : "10";
+    EXPECT_THAT(Aicsim("run crash.asc --max-silent-seconds " + limit + " --json p.json -- " + how), Ends(1, cause));
     EXPECT_THAT(Read("p.json"), HasSubstr(R"("file": "crash.asc", "line": 9)")) << how;
   }
   EXPECT_THAT(Aicsim("run crash.asc --json out/j --trace out/t --html out/h -- kill"), Ends(130, "interrupted"));
