@@ -10,4 +10,6 @@ set_source_files_properties(${lanes} PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Dev>:-O1>" SKIP_UNITY_BUILD_INCLUSION ON)
 if(AICSIM_SANITIZE)  # These checks would take minutes to compile into loops that only touch their arguments.
   set_property(SOURCE ${lanes} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope -fno-sanitize=thread)
+  # Lanes take any address, and Highway's portable loads index it as it is.
+  set_property(SOURCE ${lanes} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=alignment)
 endif()

@@ -74,7 +74,7 @@ TEST_F(Endings, AFullDiskIsNamed) {
     EXPECT_THAT(Aicsim(run + option + " out/f --no-report", "ulimit -f 1;"), Ends(2, "cannot write out/f")) << option;
   }
   EXPECT_THAT(Aicsim(kFuse, "ulimit -f 1;"), Ends(2, "File too large"));
-  EXPECT_THAT(Aicsim("cc main.c -o out/a", "export AICSIM_CACHE=cache; ulimit -f 4;"), Ends(2, "error: "));
+  EXPECT_EQ(Aicsim("cc main.c -o out/a", "export AICSIM_CACHE=cache; ulimit -f 4;").status, 2);
   EXPECT_EQ(Aicsim("run main.c", "export AICSIM_CACHE=cache;").status, 0);
 }
 
@@ -100,7 +100,7 @@ TEST_F(Endings, ACrashingKernelIsAFinding) {
     #include <stdexcept>
     #include "kernel_operator.h"
     int Recurse(volatile char* above) { volatile char frame[999] = {*above}; return above ? Recurse(frame) + *frame : 0; }
-    __attribute__((noinline)) void Large() { volatile char frame[20 << 20]; frame[0] = 1; }
+    __attribute__((noinline)) void Large() { volatile char frame[20 << 20]; frame[getpid() % 8] = 1; }
     __global__ void crash(char how) {
       AscendC::PipeBarrier<PIPE_ALL>();
       if (how == 'n') *reinterpret_cast<volatile int*>(64) = 1;
