@@ -140,7 +140,7 @@ TEST(Launch, AnEndlessLoopWithNoApiCallIsStopped) {
 TEST(Launch, ACrashIsAFindingAndTheDeviceStillWorks) {
   Device device({.threads = 2});
   int* volatile nowhere = reinterpret_cast<int*>(64);
-  device.Launch({"crash", 2, [&] { *nowhere = 1; }});
+  device.Launch({"crash", 2, [&] { nowhere[16 * isa::running->block_index] = 1; }});
   EXPECT_THAT(device.profile().findings, ElementsAre(IsFinding("crash", "invalid memory access")));
   EXPECT_TRUE(device.Launch({"fine", 2, [] {}}).timed);
 }
