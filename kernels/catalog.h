@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 #include "tiling/plan.h"
 
 namespace aicsim::kernels {

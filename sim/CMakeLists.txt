@@ -1,5 +1,5 @@
 aicsim_layer(aicsim_sim)
-aicsim_cold_folders(aicsim_sim -Og host io profile)
+aicsim_cold_folders(aicsim_sim -Og host io profile timeline)
 target_link_libraries(aicsim_sim PUBLIC aicsim_isa
   PRIVATE Threads::Threads PkgConfig::systemc PkgConfig::xxhash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 # Debian builds SystemC as C++17, and the library checks that when linking.

@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tiling/cost.h"
 
 namespace aicsim::tiling {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 
 namespace aicsim::tiling {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/core_state.h"
+#include "isa/core/core_state.h"
 #include "tiling/shape.h"
 #include "tiling/space.h"
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "isa/error.h"
 #include "isa/lanes/encodings.h"
 #include "isa/lanes/primitives.h"
+#include "isa/record/error.h"
 
 namespace aicsim::isa::lanes {
 

@@ -1,6 +1,6 @@
 // Conversions: which ones the chip has, and the passes that each takes.
 #include "isa/lanes/primitives.h"
-#include "isa/number.h"
+#include "isa/numbers/number.h"
 
 namespace aicsim::isa::lanes {
 

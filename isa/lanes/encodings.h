@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 
 namespace aicsim::isa::lanes {
 

@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 #include "isa/lanes/primitives.h"
-#include "isa/number.h"
+#include "isa/numbers/number.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aicsim::isa::lanes::HWY_NAMESPACE {

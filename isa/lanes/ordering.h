@@ -1,4 +1,4 @@
-// The rearrangements in which data decides where an element goes. The rules of isa/lanes.h hold here too.
+// The rearrangements in which data decides where an element goes. The rules of isa/lanes/lanes.h hold here too.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// The SIMD loops behind isa/lanes.h, and the choice of the host instruction set that runs them.
+// The SIMD loops behind isa/lanes/lanes.h, and the choice of the host instruction set that runs them.
 //
 // Each *_loops.cc file is compiled once per instruction set and fills in its part of the tables. The other files of
 // this folder compose those loops, and deal with modes and ragged ends.
@@ -9,7 +9,7 @@
 #include <bit>
 #include <cstring>
 
-#include "isa/lanes.h"
+#include "isa/lanes/lanes.h"
 #include "isa/lanes/ordering.h"
 
 namespace aicsim::isa::lanes {

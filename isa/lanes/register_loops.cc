@@ -1,6 +1,6 @@
 #include "isa/lanes/register_loops.h"
 
-#include "isa/core_state.h"
+#include "isa/core/core_state.h"
 #include "isa/lanes/targets.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "isa/dtype.h"
-#include "isa/mask_bits.h"
+#include "isa/numbers/dtype.h"
+#include "isa/numbers/mask_bits.h"
 
 namespace aicsim::isa::lanes {
 

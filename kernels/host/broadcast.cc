@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "isa/lanes.h"
+#include "isa/lanes/lanes.h"
 
 namespace aicsim::host {
 namespace {

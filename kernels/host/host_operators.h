@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 
 namespace aicsim::host {
 

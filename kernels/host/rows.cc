@@ -5,7 +5,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "isa/lanes.h"
+#include "isa/lanes/lanes.h"
 #include "isa/lanes/primitives.h"
 #include "isa/lanes/targets.h"
 

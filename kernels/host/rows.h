@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 
 namespace aicsim::host {
 

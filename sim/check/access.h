@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 #include "sim/check/shape.h"
 
 namespace aicsim::sim::check {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "isa/fault.h"
+#include "isa/record/fault.h"
 #include "sim/check/access.h"
 #include "sim/check/lane_flow.h"
 

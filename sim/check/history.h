@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "isa/global_memory.h"
+#include "isa/core/global_memory.h"
 #include "sim/check/access.h"
 #include "sim/check/order.h"
 

@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "isa/core.h"
+#include "isa/core/core.h"
 #include "sim/check/sanitizer.h"
 
 namespace aicsim::sim::check {

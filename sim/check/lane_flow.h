@@ -9,8 +9,8 @@
 #include <functional>
 #include <vector>
 
-#include "isa/command.h"
-#include "isa/decode.h"
+#include "isa/core/decode.h"
+#include "isa/record/command.h"
 #include "sim/check/shape.h"
 
 namespace aicsim::sim::check {

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "isa/fault.h"
+#include "isa/record/fault.h"
 #include "sim/check/order.h"
 
 namespace aicsim::sim::check {

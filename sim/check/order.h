@@ -11,7 +11,7 @@
 #include <cstring>
 #include <vector>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 
 namespace aicsim::sim::check {
 

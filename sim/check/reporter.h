@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "isa/fault.h"
-#include "isa/global_memory.h"
+#include "isa/core/global_memory.h"
+#include "isa/record/fault.h"
 #include "sim/check/access.h"
 
 namespace aicsim::sim::check {

@@ -4,21 +4,12 @@
 #include <functional>
 #include <memory>
 
-#include "isa/fault.h"
-#include "isa/global_memory.h"
+#include "isa/core/global_memory.h"
+#include "isa/record/fault.h"
 #include "sim/chip/chip.h"
-#include "sim/launch/observer.h"
+#include "sim/stream/observer.h"
 
 namespace aicsim::sim {
-
-// Whether the scalar unit hands over to another pipe, so that whatever it stored through raw pointers is in UB by now.
-inline bool HandsOver(const isa::Sync& sync) {
-  using isa::Sync;
-  return sync.origin != Sync::Origin::kCompiler && sync.kind != Sync::Kind::kWait &&
-         (sync.pipe == isa::Pipe::kScalar || (sync.pipe == isa::Pipe::kAll && sync.origin == Sync::Origin::kKernel));
-}
-// Raw stores into fresh memory come early in a block, and looking for them costs a pass over its buffers.
-inline constexpr int kHandOversSearched = 16;
 
 class Sanitizer {
  public:

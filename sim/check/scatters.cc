@@ -1,6 +1,6 @@
 #include "sim/check/scatters.h"
 
-#include "isa/core.h"
+#include "isa/core/core.h"
 
 namespace aicsim::sim::check {
 namespace {

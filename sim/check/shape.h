@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 
 namespace aicsim::sim::check {
 

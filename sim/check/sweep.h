@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/check/access.h"
-#include "sim/launch/observer.h"
+#include "sim/stream/observer.h"
 
 namespace aicsim::sim::check {
 

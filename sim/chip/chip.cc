@@ -8,8 +8,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "isa/core.h"
-#include "isa/error.h"
+#include "isa/core/core.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/core_state.h"
+#include "isa/core/core_state.h"
 
 namespace aicsim::sim {
 

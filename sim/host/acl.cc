@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "isa/number.h"
+#include "isa/numbers/number.h"
 #include "sim/host/include/tiling/platform/platform_ascendc.h"
 #include "sim/host/runtime.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "isa/rewritten.h"
+#include "isa/core/rewritten.h"
 
 namespace aicsim::sim {
 

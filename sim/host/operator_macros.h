@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "isa/api/type_codes.h"
-#include "isa/core_state.h"
-#include "isa/number_types.h"
+#include "isa/api/language/type_codes.h"
+#include "isa/core/core_state.h"
+#include "isa/numbers/number_types.h"
 
 namespace aicsim::sim {
 

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <map>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/host/include/tikicpulib.h"
 #include "sim/host/runtime.h"
 #include "sim/io/file.h"

@@ -11,7 +11,7 @@
 #include <span>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/host/launch.h"
 #include "sim/io/spelling.h"
 #include "sim/launch/session.h"

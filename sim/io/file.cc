@@ -13,7 +13,7 @@
 #include <memory>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 
 namespace aicsim {
 

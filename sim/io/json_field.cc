@@ -6,7 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim {

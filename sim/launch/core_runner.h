@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "isa/core.h"
+#include "isa/core/core.h"
 #include "sim/launch/device.h"
 #include "sim/launch/fault_log.h"
 #include "sim/launch/fiber.h"
-#include "sim/launch/loop_finder.h"
 #include "sim/launch/trap.h"
+#include "sim/stream/loop_finder.h"
 
 namespace aicsim::sim {
 

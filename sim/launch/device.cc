@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/check/sanitizer.h"
 #include "sim/io/spelling.h"
 #include "sim/launch/rounds.h"

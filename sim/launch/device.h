@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "isa/global_memory.h"
+#include "isa/core/global_memory.h"
 #include "sim/chip/chip.h"
-#include "sim/launch/observer.h"
-#include "sim/launch/options.h"
 #include "sim/profile/profile.h"
+#include "sim/stream/observer.h"
+#include "sim/stream/options.h"
 
 namespace aicsim::sim {
 

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "isa/fault.h"
+#include "isa/record/fault.h"
 #include "sim/profile/profile.h"
 
 namespace aicsim::sim {

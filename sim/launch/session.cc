@@ -7,10 +7,10 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/profile/json.h"
 #include "sim/profile/text.h"
-#include "sim/profile/timeline.h"
+#include "sim/timeline/timeline.h"
 
 namespace aicsim::sim {
 

@@ -8,7 +8,7 @@
 
 #include "sim/io/file.h"
 #include "sim/launch/device.h"
-#include "sim/launch/settings.h"
+#include "sim/stream/settings.h"
 
 namespace aicsim::sim {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 
 namespace aicsim::sim {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "isa/command.h"
-#include "isa/fault.h"
+#include "isa/record/command.h"
+#include "isa/record/fault.h"
 #include "sim/profile/detail.h"
 
 namespace aicsim::sim {

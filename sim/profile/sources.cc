@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 #include "sim/timing/l2_cache.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "isa/site.h"
+#include "isa/record/site.h"
 #include "sim/profile/profile.h"
 #include "sim/vector/cost.h"
 

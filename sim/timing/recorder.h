@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "sim/launch/observer.h"
+#include "sim/stream/observer.h"
 #include "sim/timing/function_table.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 #include "sim/profile/profile.h"
 
 namespace aicsim::sim::timing {

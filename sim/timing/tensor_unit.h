@@ -6,7 +6,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 #include "sim/chip/chip.h"
 #include "sim/vector/cost.h"
 

@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "sim/chip/chip.h"
-#include "sim/launch/observer.h"
-#include "sim/launch/options.h"
 #include "sim/profile/profile.h"
+#include "sim/stream/observer.h"
+#include "sim/stream/options.h"
 
 namespace aicsim::sim {
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "isa/decode.h"
-#include "isa/ranks.h"
+#include "isa/core/decode.h"
+#include "isa/record/ranks.h"
 #include "sim/vector/banks.h"
 
 namespace aicsim::sim::vector {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 #include "sim/vector/program.h"
 
 namespace aicsim::sim::vector {

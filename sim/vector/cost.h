@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/site.h"
+#include "isa/record/site.h"
 
 namespace aicsim::sim {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "isa/decode.h"
+#include "isa/core/decode.h"
 
 namespace aicsim::sim::vector {
 

@@ -2,7 +2,7 @@
 // the operation and a store. The loops of the ops that only that API has are assumed.
 #include <algorithm>
 
-#include "isa/decode.h"
+#include "isa/core/decode.h"
 #include "sim/vector/calls.h"
 
 namespace aicsim::sim::vector {

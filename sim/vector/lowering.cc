@@ -4,7 +4,7 @@
 #include <climits>
 #include <utility>
 
-#include "isa/decode.h"
+#include "isa/core/decode.h"
 #include "sim/vector/emitter.h"
 #include "sim/vector/passes.h"
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "isa/instr.h"
+#include "isa/record/instr.h"
 
 namespace aicsim::sim::vector {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/site.h"
+#include "isa/record/site.h"
 #include "sim/vector/unit_spec.h"
 
 namespace aicsim::sim::vector {

@@ -4,7 +4,7 @@
 // Compilers evaluate a braced list in order, but not a call's arguments: at most one of those may emit anything.
 #include <utility>
 
-#include "isa/decode.h"
+#include "isa/core/decode.h"
 #include "sim/vector/emitter.h"
 
 namespace aicsim::sim::vector {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 #include "sim/chip/chip.h"
 
 namespace aicsim::sim::vector {

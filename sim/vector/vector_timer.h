@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "isa/command.h"
+#include "isa/record/command.h"
 #include "sim/chip/chip.h"
 #include "sim/vector/cost.h"
 

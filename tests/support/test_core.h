@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "isa/core.h"
+#include "isa/core/core.h"
 
 namespace aicsim::testing {
 

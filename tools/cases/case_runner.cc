@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/profile/text.h"
+#include "tools/calls/operator_call.h"
+#include "tools/calls/program_call.h"
 #include "tools/driver/scratch_folder.h"
-#include "tools/operators/operator_call.h"
-#include "tools/operators/program_call.h"
 
 namespace aicsim::tools {
 namespace {

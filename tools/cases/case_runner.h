@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "sim/launch/options.h"
 #include "sim/profile/profile.h"
+#include "sim/stream/options.h"
 #include "tools/cases/case_table.h"
 #include "tools/suite/suite.h"
 

@@ -8,11 +8,11 @@
 #include <map>
 #include <set>
 
-#include "isa/error.h"
-#include "isa/fault.h"
+#include "isa/record/error.h"
+#include "isa/record/fault.h"
+#include "sim/io/csv.h"
 #include "sim/io/spelling.h"
-#include "tools/cases/csv.h"
-#include "tools/operators/operator_call.h"
+#include "tools/calls/operator_call.h"
 
 namespace aicsim::tools {
 namespace {
@@ -27,21 +27,21 @@ std::string ColumnName(const std::string& heading) {
   return name;
 }
 
-bool IsHeader(const CsvRow& row) {
+bool IsHeader(const sim::CsvRow& row) {
   return std::ranges::count(row.fields, "id", ColumnName) > 0 && std::ranges::count(row.fields, "op", ColumnName) > 0;
 }
 
 // From the header on. The delimiter is the one under which there is a header; any title above it is left out.
-std::vector<CsvRow> TableRows(std::string_view text) {
+std::vector<sim::CsvRow> TableRows(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) throw InputError("it is not UTF-8 text; save it as CSV UTF-8");
   for (const char delimiter : {',', ';', '\t', '|'}) {
-    std::vector<CsvRow> rows = ParseCsv(text, delimiter);
+    std::vector<sim::CsvRow> rows = sim::ParseCsv(text, delimiter);
     rows.erase(rows.begin(), std::ranges::find_if(rows, IsHeader));
     if (rows.empty()) continue;
     if (rows[0].fields.size() > kMaxColumns)
       throw InputError(fmt::format("it has over {} columns", Grouped(kMaxColumns)));
     rows.erase(std::remove_if(rows.begin() + 1, rows.end(),
-                              [](const CsvRow& row) { return row.fields[0].starts_with('#') || IsHeader(row); }),
+                              [](const sim::CsvRow& row) { return row.fields[0].starts_with('#') || IsHeader(row); }),
                rows.end());
     return rows;
   }
@@ -49,7 +49,7 @@ std::vector<CsvRow> TableRows(std::string_view text) {
 }
 
 // Other columns are the user's own notes, unless one looks like a slip for ours.
-std::map<std::string, size_t> ReadHeader(const CsvRow& header) {
+std::map<std::string, size_t> ReadHeader(const sim::CsvRow& header) {
   std::map<std::string, size_t> columns;
   std::set<std::string> names;
   for (const std::string& heading : header.fields) names.insert(ColumnName(heading));
@@ -68,7 +68,7 @@ std::map<std::string, size_t> ReadHeader(const CsvRow& header) {
 
 class RowReader {
  public:
-  RowReader(const std::map<std::string, size_t>& columns, const CsvRow& row) : columns_(columns), row_(row) {}
+  RowReader(const std::map<std::string, size_t>& columns, const sim::CsvRow& row) : columns_(columns), row_(row) {}
 
   // Errors from here on are about this column.
   std::string Cell(const std::string& name) {
@@ -80,7 +80,7 @@ class RowReader {
 
  private:
   const std::map<std::string, size_t>& columns_;
-  const CsvRow& row_;
+  const sim::CsvRow& row_;
   std::string column_;
 };
 
@@ -155,7 +155,7 @@ double Case::Elements() const {
 }
 
 std::vector<Case> ParseCaseTable(std::string_view text, const std::string& path) {
-  std::vector<CsvRow> rows;
+  std::vector<sim::CsvRow> rows;
   std::map<std::string, size_t> columns;
   try {
     rows = TableRows(text);
@@ -165,7 +165,7 @@ std::vector<Case> ParseCaseTable(std::string_view text, const std::string& path)
   }
   std::vector<Case> cases;
   const size_t width = rows.front().fields.size();
-  for (const CsvRow& row : std::span(rows).subspan(1)) {
+  for (const sim::CsvRow& row : std::span(rows).subspan(1)) {
     if (row.fields.size() > width && !std::ranges::all_of(std::span(row.fields).subspan(width), &std::string::empty)) {
       throw InputError(fmt::format("{}:{}: {} fields under {} columns; quote a field that holds the delimiter", path,
                                    row.line, row.fields.size(), width));

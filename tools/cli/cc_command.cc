@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <optional>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/chip/chip.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/cli/operands.h"
 #include "tools/cli/run_options.h"

@@ -1,11 +1,11 @@
 // aicsim launch: an operator's kernel file, with no host program.
 #include <fmt/core.h>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/cli/compiler_flags.h"
 #include "tools/cli/run_options.h"
-#include "tools/launch/launch.h"
+#include "tools/operator/launch.h"
 
 namespace aicsim::cli {
 namespace {

@@ -3,14 +3,14 @@
 
 #include <optional>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "sim/launch/session.h"
+#include "tools/calls/operator_call.h"
+#include "tools/calls/program_call.h"
 #include "tools/cli/compiler_flags.h"
 #include "tools/cli/operands.h"
 #include "tools/cli/run_options.h"
-#include "tools/operators/operator_call.h"
-#include "tools/operators/program_call.h"
 
 namespace aicsim::cli {
 namespace {

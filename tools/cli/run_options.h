@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/launch/settings.h"
+#include "sim/stream/settings.h"
 #include "tools/cli/command.h"
 #include "tools/report/pages.h"
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/cases/case_runner.h"
 #include "tools/cases/results.h"

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <optional>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "tools/cli/command.h"
 #include "tools/cli/operands.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "tools/cli/command.h"
 #include "tools/vf/report.h"

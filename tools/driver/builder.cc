@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 #include "tools/driver/diagnostics.h"

@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/chip/chip.h"
 #include "sim/io/file.h"
 #include "tools/driver/builder.h"

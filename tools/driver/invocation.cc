@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 #include "tools/driver/tiling_definitions.h"

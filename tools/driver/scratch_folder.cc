@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tools/driver/process.h"
 
 namespace aicsim::driver {

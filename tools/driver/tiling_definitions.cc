@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tools/rewrite/tokens.h"
 
 namespace aicsim::driver {

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "tools/driver/cache.h"
 #include "tools/fuse/program.h"

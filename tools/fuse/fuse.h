@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/launch/settings.h"
+#include "sim/stream/settings.h"
+#include "tools/calls/program_call.h"
 #include "tools/fuse/graph.h"
-#include "tools/operators/program_call.h"
 #include "tools/suite/suite.h"
 
 namespace aicsim::fuse {

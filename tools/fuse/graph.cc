@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "kernels/host/host_operators.h"
 #include "sim/io/spelling.h"
 #include "tiling/space.h"

@@ -1,5 +1,5 @@
 // The JSON form of a graph, for compilers.
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/json_field.h"
 #include "tools/fuse/parser.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/reference/rules.h"
 

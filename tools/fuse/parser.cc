@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::fuse {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tiling/plan.h"
 
 namespace aicsim::fuse {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 
 namespace aicsim::tools {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 
 namespace aicsim::tools {
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::tools {

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "isa/core_state.h"
-#include "tools/cases/csv.h"
+#include "isa/core/core_state.h"
+#include "sim/io/csv.h"
 
 namespace aicsim::tools {
 namespace {
@@ -162,8 +162,8 @@ constexpr std::pair<const char*, void (*)(Cells&, bool)> kTables[] = {
 std::string BasicInfo(const sim::Profile& profile, const sim::LaunchProfile& launch) {
   const std::string clock = fmt::format("{}", profile.clock_mhz);
   return "Op Name,Op Type,Task Duration(us),Block Dim,Mix Block Dim,Device Id,Pid,Current Freq,Rated Freq\n" +
-         CsvLine({launch.kernel, "vector", launch.timed ? Decimal(launch.task_us) : "NA", std::to_string(launch.blocks),
-                  "NA", "0", "NA", clock, clock});
+         sim::CsvLine({launch.kernel, "vector", launch.timed ? Decimal(launch.task_us) : "NA",
+                       std::to_string(launch.blocks), "NA", "0", "NA", clock, clock});
 }
 
 // The vendor's simulator writes these two for each core. Ours are sums over the cores, by line and by call.
@@ -183,11 +183,11 @@ std::pair<std::string, std::string> ExecutionTables(const sim::Profile& profile,
     std::vector<std::string> cells =
         costs({line.api, "NA", kPipeNames[static_cast<int>(line.pipe)]}, line.calls, line.busy + line.waiting);
     cells.push_back(fmt::format("{}:{}", line.where.file, line.where.line));
-    instructions += CsvLine(cells);
+    instructions += sim::CsvLine(cells);
   }
   std::string code = "code,call_count,cycles,running_time(us)\n";
   for (const auto& [where, cost] : by_line)
-    code += CsvLine(costs({fmt::format("{}:{}", where.file, where.line)}, cost.first, cost.second));
+    code += sim::CsvLine(costs({fmt::format("{}:{}", where.file, where.line)}, cost.first, cost.second));
   return {code, instructions};
 }
 
@@ -210,7 +210,7 @@ std::map<std::string, std::string> MsprofFiles(const sim::Profile& profile) {
       for (int core = 0; core < std::ssize(launch.core_times); ++core) {
         Cells row(launch.core_times[core], core, profile.clock_mhz);
         fill(row, profile.architecture == static_cast<int>(isa::Arch::k950));
-        files[folder + file] += (core == 0 ? CsvLine(row.names) : "") + CsvLine(row.values);
+        files[folder + file] += (core == 0 ? sim::CsvLine(row.names) : "") + sim::CsvLine(row.values);
       }
     }
     std::tie(files[folder + "code_exe.csv"], files[folder + "instr_exe.csv"]) = ExecutionTables(profile, launch);

@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "isa/casts.h"
-#include "isa/error.h"
-#include "isa/op.h"
+#include "isa/record/casts.h"
+#include "isa/record/error.h"
+#include "isa/record/op.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
 

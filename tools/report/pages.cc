@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "tools/report/html.h"
 #include "tools/report/msprof.h"

@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   text << input.rdbuf();
 
   std::ofstream output(argv[2], std::ios::binary);
-  output << "#include \"isa/rewritten.h\"\n#line 1 \"" << argv[3] << "\"\n"
+  output << "#include \"isa/core/rewritten.h\"\n#line 1 \"" << argv[3] << "\"\n"
          << aicsim::rewrite::Rewrite(text.str(), {.arch = std::stoi(argv[4])}) << std::flush;
   if (input && output) return 0;
   std::perror(input ? argv[2] : argv[1]);

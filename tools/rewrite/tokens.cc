@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 
 namespace aicsim::rewrite {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::tools {

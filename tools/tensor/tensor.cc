@@ -10,7 +10,7 @@
 #include <numeric>
 #include <utility>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::tools {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/dtype.h"
+#include "isa/numbers/dtype.h"
 #include "tiling/shape.h"
 
 namespace aicsim::tools {

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/tensor/odometer.h"
 #include "tools/tensor/random.h"

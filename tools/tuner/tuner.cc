@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/profile/json.h"
 #include "tiling/planner.h"
 #include "tools/process/fork_each.h"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <map>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/vector/assess.h"
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "isa/api/memory/scalar.h"
 #include "isa/api/raw/memory.h"
 #include "isa/api/reg/control.h"
-#include "isa/api/scalar.h"
 
 inline void asc_init(AICSIM_SITE) { AscendC::InitSocState(site); }
 

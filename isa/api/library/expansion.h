@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "isa/api/checks.h"
 #include "isa/api/library/entries.h"
+#include "isa/api/memory/checks.h"
 #include "isa/api/reg/execute.h"
 
 namespace aicsim::isa::library {

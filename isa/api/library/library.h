@@ -4,8 +4,8 @@
 #include <tuple>
 #include <type_traits>
 
-#include "isa/api/copy.h"
 #include "isa/api/library/entries.h"
+#include "isa/api/memory/copy.h"
 
 namespace aicsim::isa::library {
 

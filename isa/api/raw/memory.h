@@ -4,10 +4,10 @@
 
 #include <cstdint>
 
-#include "isa/api/copy.h"
+#include "isa/api/memory/copy.h"
+#include "isa/api/memory/sync.h"
+#include "isa/api/memory/system.h"
 #include "isa/api/raw/pointer_forms.h"
-#include "isa/api/sync.h"
-#include "isa/api/system.h"
 
 inline void set_flag(pipe_t source, pipe_t target, int64_t id, AICSIM_SITE) {
   SetEventFlag(static_cast<AscendC::HardEvent>(aicsim::isa::PipePair(source, target)), id, site);

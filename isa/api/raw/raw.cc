@@ -6,7 +6,7 @@
 
 #include "isa/api/c/copy.h"
 #include "isa/api/c/registers.h"
-#include "isa/api/checks.h"
+#include "isa/api/memory/checks.h"
 #include "isa/api/raw/pointer_forms.h"
 
 namespace aicsim::isa::raw {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isa/api/copy.h"
+#include "isa/api/memory/copy.h"
 
 namespace aicsim::isa {
 

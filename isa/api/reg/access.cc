@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "isa/api/reg/execute.h"
-#include "isa/core.h"
-#include "isa/decode.h"
+#include "isa/core/core.h"
+#include "isa/core/decode.h"
 
 namespace aicsim::isa::reg {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "isa/api/precision.h"
+#include "isa/api/language/precision.h"
 #include "isa/api/reg/types.h"
 
 namespace aicsim::isa::reg {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "isa/api/reg/execute.h"
-#include "isa/core.h"
+#include "isa/core/core.h"
 
 namespace aicsim::isa {
 namespace {

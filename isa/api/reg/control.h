@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/core_state.h"
+#include "isa/core/core_state.h"
 
 // Errors and reports name the function's first call, as nothing can follow the arguments to name this one.
 template <auto function, class... Args>

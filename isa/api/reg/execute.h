@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "isa/api/reg/registers.h"
-#include "isa/core_state.h"
-#include "isa/lanes.h"
+#include "isa/core/core_state.h"
+#include "isa/lanes/lanes.h"
 #include "isa/lanes/register_loops.h"
 
 namespace aicsim::isa::reg {

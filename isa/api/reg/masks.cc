@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "isa/api/reg/execute.h"
-#include "isa/core.h"
-#include "isa/tensor_state.h"
+#include "isa/core/core.h"
+#include "isa/core/tensor_state.h"
 
 void aicsim::isa::Mask::KeepFirstLanes(uint32_t count, uint32_t pitch) {
   bits_ = MaskBits::FirstLanes(count, pitch);

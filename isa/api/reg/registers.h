@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "isa/core_state.h"
-#include "isa/mask_bits.h"
+#include "isa/core/core_state.h"
+#include "isa/numbers/mask_bits.h"
 
 namespace aicsim::isa {
 

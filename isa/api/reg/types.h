@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "isa/api/enums.h"
-#include "isa/api/operands.h"
+#include "isa/api/language/enums.h"
+#include "isa/api/memory/operands.h"
 #include "isa/api/reg/execute.h"
-#include "isa/number_types.h"
+#include "isa/numbers/number_types.h"
 
 namespace AscendC {
 namespace Reg {

@@ -7,9 +7,9 @@
 #include <functional>
 #include <span>
 
-#include "isa/api/checks.h"
+#include "isa/api/memory/checks.h"
 #include "isa/api/vector/sweep.h"
-#include "isa/lanes.h"
+#include "isa/lanes/lanes.h"
 
 namespace aicsim::isa {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/api/precision.h"
+#include "isa/api/language/precision.h"
 #include "isa/api/vector/sweep.h"
 
 namespace AscendC {

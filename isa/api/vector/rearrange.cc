@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/api/transfer.h"
+#include "isa/api/memory/transfer.h"
 #include "isa/api/vector/engine.h"
 #include "isa/lanes/ordering.h"
 

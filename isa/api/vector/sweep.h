@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/api/tensor.h"
+#include "isa/api/memory/tensor.h"
 
 namespace AscendC {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "isa/core_state.h"
+#include "isa/core/core_state.h"
 
 #define __simt_vf__
 #define __simt_callee__

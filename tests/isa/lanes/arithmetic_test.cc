@@ -4,7 +4,7 @@
 #include <complex>
 #include <map>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tests/isa/lanes/reference.h"
 
 namespace aicsim::isa::lanes {

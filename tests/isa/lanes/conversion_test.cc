@@ -1,7 +1,7 @@
 // Conversions for every documented pair, rounding and saturation mode, and the scalar types that users see.
 #include <gtest/gtest.h>
 
-#include "isa/number_types.h"
+#include "isa/numbers/number_types.h"
 #include "tests/isa/lanes/reference.h"
 
 namespace aicsim::isa::lanes {

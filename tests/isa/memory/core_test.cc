@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "isa/rewritten.h"
+#include "isa/core/rewritten.h"
 #include "tests/isa/memory/fixture.h"
 
 namespace aicsim::testing {

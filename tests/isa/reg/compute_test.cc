@@ -2,8 +2,8 @@
 #include <cmath>
 #include <functional>
 
+#include "isa/core/tensor_state.h"
 #include "isa/lanes/primitives.h"
-#include "isa/tensor_state.h"
 #include "tests/isa/reg/fixture.h"
 
 namespace aicsim::testing {

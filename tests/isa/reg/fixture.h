@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "isa/api/reg/reg.h"
-#include "isa/decode.h"
+#include "isa/core/decode.h"
 #include "tests/support/test_core.h"
 
 namespace aicsim::testing {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/core_state.h"
+#include "isa/core/core_state.h"
 
 namespace aicsim::testing {
 

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "isa/core.h"
+#include "isa/core/core.h"
 #include "sim/launch/device.h"
 #include "sim/profile/json.h"
 

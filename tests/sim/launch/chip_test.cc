@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/launch/device.h"
-#include "sim/launch/settings.h"
+#include "sim/stream/settings.h"
 
 namespace aicsim::sim {
 namespace {

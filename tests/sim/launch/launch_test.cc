@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "kernel_operator.h"
 #include "sim/launch/device.h"
 #include "sim/profile/json.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <thread>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tests/sim/timing/script.h"
 
 namespace aicsim::testing {

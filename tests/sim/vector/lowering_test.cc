@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "isa/decode.h"
+#include "isa/core/decode.h"
 #include "sim/vector/assess.h"
 #include "sim/vector/vector_timer.h"
 

@@ -1,7 +1,7 @@
 // Collapsing, the vendor's test vectors, and plans past 2^31 elements.
 #include <gmock/gmock.h>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tiling/planner.h"
 #include "tiling/vendor.h"
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "sim/io/file.h"
-#include "tools/calibrate/report.h"
+#include "tools/dev/calibrate/report.h"
 
 namespace aicsim::calibrate {
 namespace {

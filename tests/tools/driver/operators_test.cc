@@ -1,11 +1,11 @@
 // Operators' kernel files, through `aicsim launch` and as kernel tests.
 #include <random>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tests/tools/driver/outcome.h"
 #include "tools/driver/tiling_definitions.h"
-#include "tools/launch/kernel_source.h"
+#include "tools/operator/kernel_source.h"
 
 namespace aicsim::driver {
 namespace {

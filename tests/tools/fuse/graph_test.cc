@@ -5,7 +5,7 @@
 #include <bit>
 #include <random>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "tools/driver/cache.h"
 #include "tools/fuse/parser.h"

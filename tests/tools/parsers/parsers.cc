@@ -6,16 +6,16 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
+#include "tools/calls/operator_call.h"
 #include "tools/cases/case_table.h"
 #include "tools/driver/tiling_definitions.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
 #include "tools/fuse/program.h"
-#include "tools/launch/kernel_source.h"
-#include "tools/operators/operator_call.h"
+#include "tools/operator/kernel_source.h"
 #include "tools/process/memory_file.h"
 #include "tools/report/diff.h"
 #include "tools/rewrite/rewrite.h"

@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 
 namespace aicsim::testing {

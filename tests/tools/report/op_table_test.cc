@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 
 namespace aicsim::tools {

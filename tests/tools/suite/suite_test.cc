@@ -6,7 +6,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tiling/planner.h"
 #include "tools/reference/verify.h"
 #include "tools/tensor/random.h"

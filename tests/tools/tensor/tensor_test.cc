@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "tests/support/shell.h"
 #include "tools/reference/verify.h"
 #include "tools/tensor/tensor_file.h"

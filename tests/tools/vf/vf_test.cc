@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "isa/error.h"
+#include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 #include "sim/vector/assess.h"

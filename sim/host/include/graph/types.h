@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/api/type_codes.h"
+#include "isa/api/language/type_codes.h"
 
 // Host code writes ge::DT_INT8, and a kernel later in the same file may test DT_INT8 with #if. `DT_FIRST + 2` serves
 // both, since the preprocessor reads an enumerator as 0.

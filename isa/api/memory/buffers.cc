@@ -1,0 +1,479 @@
+#include "isa/api/memory/buffers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "isa/api/memory/checks.h"
+#include "isa/api/memory/pipes.h"
+#include "isa/api/memory/system.h"
+#include "isa/core/rewritten.h"
+
+namespace aicsim::isa {
+namespace {
+
+using AscendC::TBuffAddr;
+using AscendC::TPosition;
+using State = UbBuffer::State;
+
+constexpr uint32_t kMaxPipeBuffers = 64;
+constexpr uint32_t kUserMutexes = 28;
+constexpr char kPlacedTensor[] = "tensor";
+
+bool IsInUb(TPosition position) {
+  return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
+}
+
+void RequireUb(TPosition position, Site site) {
+  if (!IsInUb(position) && position != TPosition::GM) NotModelled("a buffer of the cube unit (L1 or L0)", site);
+}
+
+TBuffAddr TensorOver(UbBuffer& buffer, TPosition position) {
+  return {buffer.bytes, buffer.address, &buffer, static_cast<uint8_t>(position)};
+}
+
+// ---- Carving UB.
+
+bool Overlaps(const UbBuffer& buffer, int64_t address, int64_t end) {
+  return buffer.address < end && address < buffer.end();
+}
+
+void Announce(Core& core, const UbBuffer& buffer, BufferEvent::Kind kind, Site site) {
+  if (buffer.bytes != 0) core.Emit(BufferEvent{site, kind, buffer.what, buffer.address, buffer.bytes});
+}
+
+// Makes this the buffer that its bytes belong to.
+void Uncover(Core& core, UbBuffer& buffer) {
+  for (UbBuffer& other : core.tensor_state().layout.buffers) {
+    other.covered |= Overlaps(other, buffer.address, buffer.end());
+  }
+  buffer.covered = false;
+  Announce(core, buffer, BufferEvent::Kind::kCreate, buffer.site);
+}
+
+void Define(Core& core, UbBuffer& buffer, const char* what, uint32_t address, uint32_t bytes, Site site) {
+  buffer = {.site = site, .what = what, .address = address, .bytes = bytes};
+  Uncover(core, buffer);
+}
+
+[[noreturn]] void Overflow(const Checks& checks, int64_t bytes, int64_t left, bool of_pool) {
+  Fault fault{
+      FaultKind::kUbOverflow, checks.call.site,
+      fmt::format("{} asks for {} bytes, but {} has {} left", checks.call.api, bytes,
+                  of_pool ? "its pool" : fmt::format("UB, of {} bytes,", checks.core.allocatable_bytes()), left),
+      "use smaller tiles or fewer buffers"};
+  for (const UbBuffer& buffer : checks.state.layout.buffers) {
+    if (!buffer.covered && buffer.bytes != 0)
+      fault.notes.push_back({buffer.site, fmt::format("a {} of {} bytes", buffer.what, buffer.bytes)});
+  }
+  checks.core.Fail(std::move(fault));
+}
+
+uint32_t TopOfPools(const Checks& checks) {
+  return checks.core.allocatable_bytes() - checks.state.layout.high_array_bytes;
+}
+
+uint32_t Carve(const Checks& checks, UbPool& pool, int64_t bytes) {
+  UbLayout& layout = checks.state.layout;
+  const uint32_t address = NextAddress(pool);
+  const int64_t left = int64_t{pool.end != 0 ? pool.end : TopOfPools(checks)} - address;
+  if (bytes > left) Overflow(checks, bytes, left, pool.end != 0);
+  pool.next = address + bytes;
+  layout.pools_end = std::max(layout.pools_end, pool.next);
+  return address;
+}
+
+// ---- The flags of queues.
+
+uint64_t& TakenFlags(Core& core, Route route) {
+  return core.tensor_state().layout.taken_flags[static_cast<int>(route.source)][static_cast<int>(route.target)];
+}
+
+// GM at one end leaves the other end to the vector pipe. With UB at both, data only passes through.
+Route ForwardRoute(TPosition source, TPosition target) {
+  return {target == TPosition::GM ? Pipe::kVector : Pipe::kMte2, source == TPosition::GM ? Pipe::kVector : Pipe::kMte3};
+}
+
+// On the 910B, queues share the eight ids with the kernel. On the 950 they have a mechanism of their own, which the
+// model stands for with higher ids.
+void SetQueueFlag(Core& core, UbBuffer& buffer, Route route, Site site) {
+  uint64_t& taken = TakenFlags(core, route);
+  const int first = core.arch == Arch::k950 ? 2 * kEventIds : 0;
+  const int limit = core.arch == Arch::k950 ? 64 : kEventIds;
+  const int id = first + std::countr_one(taken >> first);
+  if (id >= limit) {
+    core.Fail({FaultKind::kQueueMisuse, site,
+               fmt::format("all {} flags from {} to {} are in use: each buffer of a queue holds one", limit - first,
+                           Name(route.source), Name(route.target)),
+               "use fewer queue buffers at this position, or call FreeAllEvent on queues that are done"});
+  }
+  taken |= uint64_t{1} << id;
+  buffer.flag = {route.source, route.target, static_cast<uint8_t>(id)};
+  core.Emit(
+      Sync{site, Sync::Kind::kSet, route.source, route.target, Sync::Origin::kLibrary, static_cast<uint32_t>(id)});
+}
+
+void WaitQueueFlag(Core& core, UbBuffer& buffer, Site site) {
+  if (!buffer.flag) return;
+  const auto [source, target, id] = *buffer.flag;
+  buffer.flag.reset();
+  TakenFlags(core, {source, target}) &= ~(uint64_t{1} << id);
+  core.Emit(Sync{site, Sync::Kind::kWait, target, source, Sync::Origin::kLibrary, id});
+}
+
+void DrainPipes(Core& core, Site site) { core.Emit(Sync{.site = site, .origin = Sync::Origin::kLibrary}); }
+
+// ---- The steps of a queue's buffer.
+
+Fault Misuse(Site site, std::string message, std::string fix, const UbBuffer* buffer = nullptr) {
+  Fault fault{FaultKind::kQueueMisuse, site, std::move(message), std::move(fix)};
+  if (buffer != nullptr && buffer->last_step != Site()) {
+    const char* step = buffer->state == State::kFree ? "freed" : buffer->state == State::kHeld ? "taken" : "queued";
+    fault.notes.push_back({buffer->last_step, fmt::format("the buffer is {} here", step)});
+  }
+  return fault;
+}
+
+void Step(UbBuffer& buffer, State state, Site site) {
+  if (buffer.state != State::kPlain) buffer.state = state;
+  buffer.last_step = site;
+}
+
+void LeaveQueue(Core& core, UbBuffer& buffer, Site site) {
+  if (buffer.waits_in != nullptr) std::erase(std::exchange(buffer.waits_in, nullptr)->waiting, &buffer);
+  WaitQueueFlag(core, buffer, site);
+}
+
+bool IsFromQueue(Core& core, const UbBuffer* buffer, const char* api, Site site) {
+  if (buffer == nullptr) {
+    core.Report(Misuse(site, fmt::format("{} is given a tensor that no queue handed out", api),
+                       "pass the tensor that AllocTensor or DeQue returned"));
+  }
+  return buffer != nullptr;
+}
+
+TBuffAddr TensorOf(QueueKind kind, UbBuffer& buffer) {
+  return TensorOver(buffer, kind.source == TPosition::GM ? kind.target : kind.source);
+}
+
+// Consumes the flags that the buffers in a stretch of UB still hold.
+void Settle(Core& core, uint32_t address, uint32_t end, Site site) {
+  for (UbBuffer& buffer : core.tensor_state().layout.buffers) {
+    if (buffer.address < address || buffer.end() > end) continue;
+    if (buffer.state == State::kHeld || buffer.state == State::kQueued) {
+      Fault fault = Misuse(buffer.last_step, "this tensor never goes back to its queue", "call FreeTensor on it");
+      fault.severity = Severity::kWarning;
+      core.Report(std::move(fault));
+      buffer.state = State::kFree;
+    }
+    LeaveQueue(core, buffer, site);
+  }
+}
+
+}  // namespace
+
+uint32_t NextAddress(const UbPool& pool) {
+  return std::max(pool.next, Core::Running().tensor_state().layout.low_array_bytes);
+}
+
+void* AllocateUbArray(size_t bytes, const void* key, Site site) {
+  const Checks checks({"a __ubuf__ array", site});
+  UbLayout& layout = checks.state.layout;
+  if (const auto known = std::ranges::find(layout.arrays, key, &UbLayout::Array::key); known != layout.arrays.end()) {
+    return checks.core.ub + known->buffer->address;
+  }
+  const int64_t size = WholeBlocks(bytes);
+  const int64_t left = int64_t{TopOfPools(checks)} - std::max(layout.pools_end, layout.low_array_bytes);
+  if (size > left) Overflow(checks, size, left, false);
+  const bool low = layout.pools_end == 0;
+  const uint32_t address = low ? layout.low_array_bytes : TopOfPools(checks) - size;
+  (low ? layout.low_array_bytes : layout.high_array_bytes) += size;
+  layout.arrays.push_back({key, &layout.buffers.emplace_back()});
+  Define(checks.core, layout.buffers.back(), "array", address, size, site);
+  return checks.core.ub + address;
+}
+
+TBuffAddr AllocateTensor(UbPool& pool, AscendC::Hardware memory, TPosition position, uint64_t bytes, Site site) {
+  RequireUb(memory == AscendC::Hardware::UB ? position : TPosition::A1, site);
+  return PlaceTensor(position, Carve(Checks({"Alloc", site}), pool, WholeBlocks(bytes)), bytes, site);
+}
+
+// Placed tensors may alias one another, so those that overlap share one buffer that covers them all.
+TBuffAddr PlaceTensor(TPosition position, uint32_t address, uint64_t bytes, Site site) {
+  Core& core = Core::Running(site);
+  RequireUb(position, site);
+  // The low bits of GetPhyAddr() stand for an offset too.
+  if (const uint32_t offset = address - reinterpret_cast<uintptr_t>(core.ub); offset < core.ub_bytes) address = offset;
+  TBuffAddr tensor{static_cast<uint32_t>(bytes), address, nullptr, static_cast<uint8_t>(position)};
+  uint32_t end = std::min<uint64_t>(WholeBlocks(address + bytes), core.ub_bytes);
+  if (address >= end) return tensor;
+
+  std::deque<UbBuffer>& buffers = core.tensor_state().layout.buffers;
+  for (UbBuffer& other : buffers) {
+    if (other.covered || !Overlaps(other, address, end)) continue;
+    if (other.what != kPlacedTensor) return {tensor.dataLen, tensor.bufferAddr, nullptr, tensor.logicPos};
+    if (tensor.bufferHandle == nullptr) tensor.bufferHandle = &other;
+    if (other.address <= address && end <= other.end()) return tensor;
+    address = std::min(address, other.address);
+    end = std::max(end, other.end());
+  }
+  if (tensor.bufferHandle == nullptr) tensor.bufferHandle = &buffers.emplace_back(UbBuffer{.site = site});
+  Define(core, *tensor.bufferHandle, kPlacedTensor, address, end - address, tensor.bufferHandle->site);
+  return tensor;
+}
+
+UbPool SplitPool(UbPool& pool, int64_t bytes, const UbPool* shared, Site site) {
+  const Checks checks({"InitBufPool", site});
+  const uint32_t size = WholeBlocks(bytes);
+  if (shared != nullptr && size > shared->end - shared->begin)
+    Overflow(checks, size, shared->end - shared->begin, true);
+  const uint32_t begin = shared != nullptr ? shared->begin : Carve(checks, pool, size);
+  return {begin, begin, begin + size};
+}
+
+void ResetPool(UbPool& pool, Site site) {
+  Core& core = Core::Running(site);
+  Settle(core, pool.begin, pool.end != 0 ? pool.end : core.ub_bytes, site);
+  DrainPipes(core, site);
+  pool.next = pool.begin;
+}
+
+TBuffAddr FreeSpace(TPosition position, Site site) {
+  const Checks checks({"PopStackBuffer", site});
+  RequireUb(position, site);
+  UbLayout& layout = checks.state.layout;
+  const uint32_t address = NextAddress({.next = layout.pools_end});
+  // Observers must forget the queues that had these bytes before a reset.
+  if (std::ranges::any_of(layout.buffers,
+                          [&](const UbBuffer& old) { return old.state != State::kPlain && old.end() > address; })) {
+    Define(checks.core, layout.free_space, "stack buffer", address, TopOfPools(checks) - address, site);
+  }
+  return {TopOfPools(checks) - address, address, nullptr, static_cast<uint8_t>(position)};
+}
+
+void QueueBase::InitIn(UbPool& pool, int64_t count, int64_t bytes, Site site) {
+  const Checks checks({"InitBuffer", site});
+  InitStartBufHandle(nullptr, count, bytes, site);
+  if (pool.end == 0 && (checks.state.layout.pipe_buffer_count += queue_->count) > kMaxPipeBuffers) {
+    checks.Report(FaultKind::kQueueMisuse, fmt::format("a TPipe has at most {} buffers", kMaxPipeBuffers),
+                  "cut several tensors from one TBuf with GetWithOffset");
+  }
+  const int64_t size = WholeBlocks(bytes);
+  const uint32_t address = Carve(checks, pool, queue_->count * size);
+  for (uint32_t i = 0; i < queue_->count; ++i) InitBufHandle(&pool, i, nullptr, address + i * size, size, site);
+}
+
+void QueueBase::InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t, Site site) {
+  const Checks checks({"InitBuffer", site});
+  RequireUb(kind_.source, site);
+  RequireUb(kind_.target, site);
+  UbLayout& layout = checks.state.layout;
+  const auto known = std::ranges::find(layout.queues, this, &UbQueue::owner);
+  queue_ = known != layout.queues.end() ? &*known : &layout.queues.emplace_back(UbQueue{this});
+  for (UbBuffer* buffer : queue_->buffers) LeaveQueue(checks.core, *buffer, site);
+  queue_->count = checks.InRange("number of buffers", count, 0, kMaxPipeBuffers) ? count : 1;
+  queue_->cursor = 0;
+  while (queue_->buffers.size() < queue_->count) queue_->buffers.push_back(&layout.buffers.emplace_back());
+}
+
+void QueueBase::InitBufHandle(const void*, uint32_t index, AscendC::TBufHandle, uint32_t address, uint32_t bytes,
+                              Site site) {
+  const Checks checks({"InitBuffer", site});
+  const UbQueue& queue = Initialised("InitBufHandle", site);
+  if (!checks.InRange("index", index, 0, int64_t{queue.count} - 1)) return;
+  const int64_t left = int64_t{checks.core.ub_bytes} - address;
+  if (WholeBlocks(bytes) > left) Overflow(checks, WholeBlocks(bytes), left, false);
+  const bool plain = kind_.depth == QueueKind::kNoQueue;
+  Define(checks.core, *queue.buffers[index], plain ? "TBuf" : "queue buffer", address, WholeBlocks(bytes), site);
+  if (!plain) queue.buffers[index]->state = State::kFree;
+}
+
+UbQueue& QueueBase::Initialised(const char* api, Site site) const {
+  if (queue_ == nullptr) {
+    Core::Running(site).Fail(Misuse(site, fmt::format("{} comes before InitBuffer", api), "call InitBuffer first"));
+  }
+  return *queue_;
+}
+
+bool QueueBase::VacantInQue() const { return GetTensorCountInQue() < kind_.depth; }
+
+int32_t QueueBase::GetTensorCountInQue() const { return queue_ == nullptr ? 0 : queue_->waiting.size(); }
+
+bool QueueBase::HasIdleBuffer() const {
+  return queue_ != nullptr &&
+         std::ranges::count(std::span(queue_->buffers).first(queue_->count), State::kFree, &UbBuffer::state) > 0;
+}
+
+void QueueBase::FreeAllEvent(Site site) {
+  for (UbBuffer* buffer : Initialised("FreeAllEvent", site).buffers) WaitQueueFlag(Core::Running(site), *buffer, site);
+}
+
+TBuffAddr QueueBase::Allocate(Site site) {
+  Core& core = Core::Running(site);
+  UbQueue& queue = Initialised("AllocTensor", site);
+  for (uint32_t tries = 0; tries < queue.count; ++tries) {
+    UbBuffer& buffer = *queue.buffers[queue.cursor];
+    if (++queue.cursor == queue.count) queue.cursor = 0;
+    if (buffer.state != State::kFree) continue;
+    WaitQueueFlag(core, buffer, site);
+    if (buffer.covered) Uncover(core, buffer);
+    Step(buffer, State::kHeld, site);
+    Announce(core, buffer, BufferEvent::Kind::kAcquire, site);
+    return TensorOf(kind_, buffer);
+  }
+  core.Fail(Misuse(site, fmt::format("AllocTensor finds none of the queue's {} buffers free", queue.count),
+                   "call FreeTensor on an earlier tensor first, or give InitBuffer more buffers",
+                   queue.count > 0 ? queue.buffers[queue.cursor] : nullptr));
+}
+
+bool QueueBase::Push(UbBuffer* buffer, TPosition source, TPosition target, Site site) {
+  Core& core = Core::Running(site);
+  UbQueue& queue = Initialised("EnQue", site);
+  if (!IsFromQueue(core, buffer, "EnQue", site)) return false;
+  if (buffer->state == State::kFree || buffer->state == State::kQueued) {
+    core.Report(Misuse(site, "EnQue is given a tensor that the kernel no longer holds",
+                       "queue each tensor once, between AllocTensor and FreeTensor", buffer));
+  } else if (kind_.depth > 0 && !VacantInQue()) {
+    core.Report(Misuse(site, fmt::format("EnQue finds the queue full: its depth is {}", kind_.depth),
+                       "call DeQue first, or raise the queue's depth", queue.waiting.front()));
+  }
+  LeaveQueue(core, *buffer, site);
+  queue.waiting.push_back(buffer);
+  buffer->waits_in = &queue;
+  Step(*buffer, State::kQueued, site);
+  SetQueueFlag(core, *buffer, ForwardRoute(source, target), site);
+  return true;
+}
+
+TBuffAddr QueueBase::Pop(UbBuffer* buffer, Site site) {
+  Core& core = Core::Running(site);
+  UbQueue& queue = Initialised("DeQue", site);
+  if (queue.waiting.empty()) core.Fail(Misuse(site, "DeQue finds the queue empty", "call EnQue first, on every path"));
+  if (buffer == nullptr || buffer->waits_in != &queue) buffer = queue.waiting.front();
+  LeaveQueue(core, *buffer, site);
+  Step(*buffer, State::kHeld, site);
+  return TensorOf(kind_, *buffer);
+}
+
+void QueueBase::Free(UbBuffer* buffer, Site site) {
+  Core& core = Core::Running(site);
+  if (!IsFromQueue(core, buffer, "FreeTensor", site) || buffer->state == State::kPlain) return;
+  if (buffer->state == State::kFree) {
+    core.Report(Misuse(site, "FreeTensor is given a tensor that is free already", "free each tensor once", buffer));
+    return;
+  }
+  if (buffer->state == State::kQueued) {
+    core.Report(Misuse(site, "FreeTensor is given a tensor that is still in its queue",
+                       "call DeQue before using the tensor", buffer));
+    LeaveQueue(core, *buffer, site);
+  }
+  const Route forward = ForwardRoute(kind_.source, kind_.target);
+  Step(*buffer, State::kFree, site);
+  SetQueueFlag(core, *buffer, {forward.target, forward.source}, site);
+  Announce(core, *buffer, BufferEvent::Kind::kRelease, site);
+}
+
+TBuffAddr QueueBase::Part(int64_t offset_bytes, int64_t bytes, Site site) const {
+  // Kernels take tensors from buffers that only other variants initialise. Using such a tensor is the fault.
+  if (queue_ == nullptr || queue_->count == 0) return {};
+  UbBuffer& buffer = *queue_->buffers.front();
+  if (buffer.covered) Uncover(Core::Running(site), buffer);
+  TBuffAddr tensor = TensorOf(kind_, buffer);
+  tensor.bufferAddr += offset_bytes;
+  if (bytes >= 0) tensor.dataLen = bytes;
+  return tensor;
+}
+
+}  // namespace aicsim::isa
+
+namespace AscendC {
+
+using namespace aicsim::isa;
+
+void TPipe::Init(Site site) {
+  Core& core = Core::Running(site);
+  UbLayout& layout = core.tensor_state().layout;
+  if (layout.pipe != nullptr && layout.pipe != this) {
+    core.Report({FaultKind::kQueueMisuse,
+                 site,
+                 "a second TPipe is made while another lives",
+                 "pass the first one on, or call its Destroy",
+                 {{layout.pipe->site_, "the first is made here"}},
+                 Severity::kWarning});
+  }
+  site_ = site;
+  pool_ = {};
+  layout.pipe = this;
+  layout.pipe_buffer_count = 0;
+  layout.pools_end = 0;
+  for (UbBuffer& buffer : layout.buffers) buffer.covered |= buffer.state != State::kPlain;
+  layout.taken_mutexes = 0;
+  InitSocState(site);
+}
+
+void TPipe::Reset(Site site) {
+  ResetPool(pool_, site);
+  Core::Running(site).tensor_state().layout.taken_flags = {};
+  Init(site);
+}
+
+void TPipe::DestroyWithoutPipeAll(Site site) {
+  Core& core = Core::Running(site);
+  Settle(core, 0, core.ub_bytes, site);
+  if (core.tensor_state().layout.pipe == this) core.tensor_state().layout.pipe = nullptr;
+}
+
+void TPipe::Destroy(Site site) {
+  DestroyWithoutPipeAll(site);
+  DrainPipes(Core::Running(site), site);
+}
+
+TEventID TPipe::FetchEventID(HardEvent event, Site site) {
+  Core& core = Core::Running(site);
+  const Route route = RouteOf(event, site);
+  const int id = std::countr_one(TakenFlags(core, route));
+  if (id >= kEventIds) {
+    core.Fail(
+        {FaultKind::kParamRange, site,
+         fmt::format("all {} event ids from {} to {} are taken", kEventIds, Name(route.source), Name(route.target)),
+         "call ReleaseEventID on each id once it has served"});
+  }
+  return id;
+}
+
+TEventID TPipe::AllocEvent(HardEvent event, Site site) {
+  const TEventID id = FetchEventID(event, site);
+  TakenFlags(Core::Running(site), RouteOf(event, site)) |= uint64_t{1} << id;
+  return id;
+}
+
+void TPipe::ReleaseEvent(HardEvent event, TEventID id, Site site) {
+  const Checks checks({"ReleaseEventID", site});
+  TakenFlags(checks.core, RouteOf(event, site)) &= ~(uint64_t{1} << checks.Narrow("id", id, 3));
+}
+
+MutexID AllocMutexID(Site site) {
+  const Checks checks({"AllocMutexID", site});
+  checks.Require(Arch::k950);
+  const uint32_t id = std::countr_one(checks.state.layout.taken_mutexes);
+  if (id >= kUserMutexes) {
+    checks.core.Fail({FaultKind::kLockMisuse, site, fmt::format("all {} mutex ids are taken", kUserMutexes),
+                      "call ReleaseMutexID on each id once it has served"});
+  }
+  checks.state.layout.taken_mutexes |= 1U << id;
+  return id;
+}
+
+void ReleaseMutexID(MutexID id, Site site) {
+  const Checks checks({"ReleaseMutexID", site});
+  checks.Require(Arch::k950);
+  checks.state.layout.taken_mutexes &= ~(1U << checks.Narrow("id", id, 5));
+}
+
+}  // namespace AscendC
+
+AscendC::TPipe* GetTPipePtr(aicsim::isa::Site site) {
+  return aicsim::isa::Core::Running(site).tensor_state().layout.pipe;
+}

@@ -1,0 +1,191 @@
+#include "isa/api/memory/sync.h"
+
+#include <fmt/core.h>
+
+#include "isa/api/memory/checks.h"
+#include "isa/api/memory/pipes.h"
+
+namespace aicsim::isa {
+namespace {
+
+uint32_t EventId(const Checks& checks, int64_t id) {
+  if (id == kEventIds && checks.core.arch == Arch::k950) {
+    checks.core.Report({.kind = FaultKind::kParamRange,
+                        .site = checks.call.site,
+                        .message = fmt::format("{}'s event id is 8, outside the documented 0..7", checks.call.api),
+                        .fix = "use an id from 0 to 7",
+                        .severity = Severity::kWarning});
+    return id;
+  }
+  return checks.Narrow("event id", id, 3);
+}
+
+void EmitMutex(Call call, Sync::Kind kind, pipe_t pipe, int64_t id) {
+  const Checks checks(call);
+  checks.Require(Arch::k950);
+  checks.core.Emit(
+      Sync{.site = call.site, .kind = kind, .pipe = PipeOf(pipe, call.site), .id = checks.Narrow("id", id, 5)});
+}
+
+// A stream of signals between cores. Its rounds rotate over several counters, so that a core which is ahead does not
+// count towards a round that others have yet to finish.
+class Channel {
+ public:
+  enum class Family : uint32_t { kAllCores, kFlag, kBlockEvent, kBlockOrder, kGroup };
+
+  Channel(Family family, uint32_t key, Site site)
+      : core_(Core::Running(site)),
+        id_((static_cast<uint32_t>(family) << 24 | (key & 0xFFFFFF)) * kRounds),
+        site_(site) {}
+
+  void Signal(Pipe pipe) const { Emit(Sync::Kind::kSignal, pipe, core_.tensor_state().signals_sent[id_]++, 0); }
+  void Await(Pipe pipe, uint32_t senders) const {
+    Emit(Sync::Kind::kAwait, pipe, core_.tensor_state().signals_awaited[id_]++, senders);
+  }
+  bool HasSignalled() const { return core_.tensor_state().signals_sent.contains(id_); }
+
+ private:
+  static constexpr uint32_t kRounds = 16;  // The chip's counters have four bits.
+
+  void Emit(Sync::Kind kind, Pipe pipe, uint32_t round, uint32_t senders) const {
+    core_.Emit(Sync{.site = site_,
+                    .kind = kind,
+                    .pipe = pipe,
+                    .origin = Sync::Origin::kLibrary,
+                    .id = id_ + round % kRounds,
+                    .count = (round / kRounds + 1) * senders});
+  }
+
+  Core& core_;
+  uint32_t id_;
+  Site site_;
+};
+
+// Holding the scalar unit holds all later work.
+Pipe Waiter(pipe_t pipe, Site site) { return pipe == PIPE_ALL ? Pipe::kScalar : PipeOf(pipe, site); }
+
+void Drain(Site site) { Core::Running(site).Emit(Sync{.site = site, .origin = Sync::Origin::kLibrary}); }
+
+// Signals once all of the core's earlier work has finished.
+void SignalDrained(const Channel& channel, Site site) {
+  Drain(site);
+  channel.Signal(Pipe::kScalar);
+}
+
+Channel FlagChannel(int mode, uint32_t id, Site site) {
+  if (mode != 0) NotModelled("a cross-core flag within one AI Core (modes 1, 2 and 4)", site);
+  return {Channel::Family::kFlag, id % 16, site};
+}
+
+Channel BlockChannel(Call call, int32_t block, int32_t event) {
+  const Checks checks(call);
+  checks.InRange("blockIdx", block, 0, checks.core.block_count - 1);
+  return {Channel::Family::kBlockEvent, checks.Narrow("eventID", event, 12) << 12 | (block & 0xFFF), call.site};
+}
+
+Channel GroupChannel(Call call, const void* workspace) {
+  const uint64_t address = Checks(call).InGm(workspace, {0, kBlockBytes}).value_or(0);
+  return {Channel::Family::kGroup, static_cast<uint32_t>(address >> 9), call.site};
+}
+
+Channel OrderChannel(int64_t block, Site site) {
+  return {Channel::Family::kBlockOrder, static_cast<uint32_t>(block), site};
+}
+
+}  // namespace
+
+void SetEventFlag(AscendC::HardEvent event, int64_t id, Site site) {
+  const Checks checks({"SetFlag", site});
+  const auto [source, target] = RouteOf(event, site);
+  // A flag from a pipe to itself is a barrier, which its wait stands for.
+  if (source == target) return;
+  checks.core.Emit(
+      Sync{.site = site, .kind = Sync::Kind::kSet, .pipe = source, .other = target, .id = EventId(checks, id)});
+}
+
+void WaitEventFlag(AscendC::HardEvent event, int64_t id, Site site) {
+  const Checks checks({"WaitFlag", site});
+  const auto [source, target] = RouteOf(event, site);
+  checks.core.Emit(
+      source == target
+          ? Sync{.site = site, .pipe = target}
+          : Sync{.site = site, .kind = Sync::Kind::kWait, .pipe = target, .other = source, .id = EventId(checks, id)});
+}
+
+void BarrierOn(pipe_t pipe, Site site) {
+  const Checks checks({"PipeBarrier", site});
+  if (pipe == PIPE_S) {
+    checks.Report(FaultKind::kParamRange, "PipeBarrier does not take PIPE_S",
+                  "remove it: scalar work is in order already");
+  } else if (pipe != PIPE_M && pipe != PIPE_MTE1 && pipe != PIPE_FIX) {  // A vector core has no work on those.
+    checks.core.Emit(Sync{.site = site, .pipe = PipeOf(pipe, site)});
+  }
+}
+
+void LockMutex(pipe_t pipe, int64_t id, Site site) { EmitMutex({"Mutex::Lock", site}, Sync::Kind::kLock, pipe, id); }
+void UnlockMutex(pipe_t pipe, int64_t id, Site site) {
+  EmitMutex({"Mutex::Unlock", site}, Sync::Kind::kUnlock, pipe, id);
+}
+
+void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site) {
+  const Checks checks({"SyncAll", site});
+  if (cores == 0 || !checks.InRange("usedCores", cores, 0, checks.core.block_count)) cores = checks.core.block_count;
+  const Channel channel(Channel::Family::kAllCores, cores, site);
+  if (trigger == PIPE_ALL) {
+    SignalDrained(channel, site);
+  } else {
+    channel.Signal(PipeOf(trigger, site));
+  }
+  channel.Await(Waiter(waiter, site), cores);
+}
+
+void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
+  FlagChannel(mode, id, site).Signal(PipeOf(pipe, site));
+}
+
+void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
+  const Core& core = Core::Running(site);
+  // The 910B ignores the pipe, and holds the scalar unit.
+  FlagChannel(mode, id, site).Await(core.arch == Arch::k950 ? Waiter(pipe, site) : Pipe::kScalar, core.block_count);
+}
+
+void SignalBlock(int32_t block, int32_t event, Site site) {
+  SignalDrained(BlockChannel({"IBSet", site}, block, event), site);
+}
+
+void AwaitBlock(int32_t block, int32_t event, Site site) {
+  Drain(site);
+  BlockChannel({"IBWait", site}, block, event).Await(Pipe::kScalar, 1);
+}
+
+void ArriveAtGroup(const void* workspace, Site site) {
+  GroupChannel({"GroupBarrier::Arrive", site}, workspace).Signal(Pipe::kMte3);
+}
+
+void AwaitGroup(const void* workspace, uint32_t arrivals, Site site) {
+  GroupChannel({"GroupBarrier::Wait", site}, workspace).Await(Pipe::kScalar, arrivals);
+}
+
+}  // namespace aicsim::isa
+
+namespace AscendC {
+
+using namespace aicsim::isa;
+
+void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, Site site) {
+  Drain(site);
+}
+
+// The blocks take turns in a ring, which block 0 enters without waiting.
+void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, Site site) {
+  const Core& core = Core::Running(site);
+  Drain(site);
+  if (core.block_index == 0 && !OrderChannel(0, site).HasSignalled()) return;
+  OrderChannel((core.block_index + core.block_count - 1) % core.block_count, site).Await(Pipe::kScalar, 1);
+}
+
+void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, Site site) {
+  SignalDrained(OrderChannel(Core::Running(site).block_index, site), site);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,99 @@
+#include "isa/api/memory/tensor.h"
+
+#include <algorithm>
+#include <span>
+
+#include "isa/api/memory/checks.h"
+
+namespace AscendC {
+
+ShapeInfo::ShapeInfo(uint8_t rank, const uint32_t dims[], uint8_t original_rank, const uint32_t original_dims[],
+                     DataFormat format, aicsim::isa::Site site)
+    : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format) {
+  if (std::max(rank, original_rank) > K_MAX_SHAPE_DIM) NotModelled("a ShapeInfo of more than 8 dimensions", site);
+  std::copy_n(dims, rank, shape);
+  std::copy_n(original_dims, original_rank, originalShape);
+}
+
+uint64_t GetShapeSize(const ShapeInfo& info) {
+  uint64_t size = 1;
+  for (int i = 0; i < info.shapeDim; ++i) size *= info.shape[i];
+  return size;
+}
+
+}  // namespace AscendC
+
+namespace aicsim::isa {
+namespace {
+
+void* StrayScalar(const Checks& checks, uint32_t bytes) {
+  checks.state.stray_scalar.assign(bytes, std::byte{0});
+  return checks.state.stray_scalar.data();
+}
+
+ScalarOp Describe(Call call, Space space, uint64_t address, uint32_t bytes, ScalarAccess access) {
+  return {.site = call.site,
+          .api = call.api,
+          .kind = access == ScalarAccess::kWrite ? ScalarOp::Kind::kWrite : ScalarOp::Kind::kRead,
+          .space = space,
+          .address = address,
+          .bytes = bytes,
+          .may_write = access == ScalarAccess::kEither};
+}
+
+}  // namespace
+
+void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
+  const Checks checks(call);
+  if (!checks.InUb("element", at, {0, bytes}, 1)) return StrayScalar(checks, bytes);
+  Core& core = checks.core;
+  const ScalarRuns::Access element{call.site, call.api, at.address, bytes, access == ScalarAccess::kWrite};
+  const uint32_t end = at.buffer != nullptr ? at.buffer->end() : core.ub_bytes;
+  if (access == ScalarAccess::kEither || core.next != core.first) {
+    core.Emit(Describe(call, Space::kUb, at.address, bytes, access));
+  } else if (!core.scalar_runs.Add(element, end)) {
+    core.scalar_runs.EmitTo(core.host());
+    core.scalar_runs.Add(element, end);
+  }
+  return core.ub + at.address;
+}
+
+void* GmScalar(Call call, const void* at, uint32_t bytes, ScalarAccess access, bool bypass_cache) {
+  const Checks checks(call);
+  const std::optional<uint64_t> address = checks.InGm(at, {0, bytes});
+  if (!address) return StrayScalar(checks, bytes);
+  ScalarOp op = Describe(call, Space::kGm, *address, bytes, access);
+  op.bypass_cache = bypass_cache;
+  checks.core.Emit(op);
+  if (access == ScalarAccess::kWrite) {
+    checks.core.host().TakeTurn();
+  } else if (bypass_cache) {
+    checks.core.host().Yield();
+  }
+  return const_cast<void*>(at);
+}
+
+uint16_t KeepShape(const AscendC::ShapeInfo& info) {
+  std::vector<AscendC::ShapeInfo>& shapes = Core::Running().tensor_state().shapes;
+  const auto found = std::ranges::find_if(shapes, [&](const AscendC::ShapeInfo& other) {
+    return other.shapeDim == info.shapeDim && other.originalShapeDim == info.originalShapeDim &&
+           other.dataFormat == info.dataFormat && std::ranges::equal(other.shape, info.shape) &&
+           std::ranges::equal(other.originalShape, info.originalShape);
+  });
+  if (found != shapes.end()) return found - shapes.begin() + 1;
+  if (shapes.size() == UINT16_MAX) NotModelled("SetShapeInfo with over 65,535 shapes in one block", {});
+  shapes.push_back(info);
+  return shapes.size();
+}
+
+AscendC::ShapeInfo KeptShape(uint16_t index) {
+  return index == 0 ? AscendC::ShapeInfo() : Core::Running().tensor_state().shapes.at(index - 1);
+}
+
+void SetUserTag(UbBuffer* buffer, int32_t tag) {
+  if (buffer != nullptr) buffer->user_tag = tag;
+}
+
+int32_t UserTag(const UbBuffer* buffer) { return buffer != nullptr ? buffer->user_tag : 0; }
+
+}  // namespace aicsim::isa

@@ -1,0 +1,178 @@
+#include "isa/core/core.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "isa/core/tensor_state.h"
+#include "isa/record/error.h"
+
+namespace aicsim::isa {
+namespace {
+
+constexpr size_t kUbAlignment = size_t{1} << 20;
+// Register loads take no mask, so a tail load at the top of UB reads up to two vectors past it.
+constexpr uint32_t kOverreadBytes = 2 * kVectorBytes;
+
+std::string Where(Site site) { return site == Site() ? "" : fmt::format("{}:{}: ", site.file(), site.line()); }
+
+}  // namespace
+
+__thread CoreState* running = nullptr;
+
+Core::Core() : ub_storage_(std::make_unique_for_overwrite<std::byte[]>(kUbAlignment + kMaxUbBytes + kOverreadBytes)) {
+  // At least one byte lies before it, for the disabled lanes of a gather to read.
+  ub = ub_storage_.get() + (kUbAlignment - reinterpret_cast<uintptr_t>(ub_storage_.get()) % kUbAlignment);
+}
+
+Core::~Core() = default;
+
+void Core::OutsideKernel(Site site) { throw InputError(Where(site) + "device API called outside a kernel launch"); }
+
+void Core::BeginBlock(const Setup& setup) {
+  setup_ = setup;
+  static_cast<CoreState&>(*this) = {.rewritten = rewritten,
+                                    .ub = ub,
+                                    .ub_bytes = setup.ub_bytes,
+                                    .arch = setup.arch,
+                                    .block_index = setup.block_index,
+                                    .block_count = setup.block_count,
+                                    .control = setup.control,
+                                    .inexact_seed = setup.inexact_seed};
+  OpenRecords(0);
+  std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
+  side_words_.clear();
+  tensor_state_ = std::make_unique<TensorState>();
+}
+
+void Core::EndBlock() {
+  tensor_state_->CheckAtBlockEnd();
+  Emit(BlockEnd{});
+}
+
+void Core::Emit(const Command& command) {
+  if (!scalar_runs.empty()) scalar_runs.EmitTo(host());
+  if (next != first && function_depth == 0) EmitFunction();  // Register calls that no scope enclosed.
+  setup_.host->Consume(command);
+}
+
+void Core::EmitFunction() {
+  const std::span<const Instr> instrs(first, next);
+  if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", instrs.front().site);
+  const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
+  const Records::Digest digest = records_.Close(instrs.size(), std::exchange(rewritten, false));
+  OpenRecords(0);
+  ++functions_ended_;
+  function_site_ = {};
+  setup_.host->Consume(VectorFunction{site, instrs, side_words_, digest, std::exchange(function_api_, nullptr)});
+  side_words_.clear();
+}
+
+void Core::OpenRecords(size_t used) {
+  if (records_.room().size() > setup_.max_records) records_.Resize(setup_.max_records);
+  const std::span<Instr> room = records_.room();
+  first = room.data();
+  next = first + used;
+  limit = first + room.size();
+}
+
+void Core::DropRecords() {
+  next = first;
+  ++functions_ended_;
+  side_words_.clear();
+  function_api_ = nullptr;
+}
+
+void Core::Fail(Fault fault) {
+  Report(std::move(fault));
+  setup_.host->Stop("");
+  __builtin_unreachable();
+}
+
+std::optional<uint64_t> Core::CheckGm(const void* start, int64_t low, int64_t high, const char* api, Site site) {
+  const auto* lowest = static_cast<const std::byte*>(start) + low;
+  const GlobalMemory::Range* range = memory().Before(lowest);
+  if (range != nullptr && range->Holds(lowest, high - low)) return range->DeviceAddress(start);
+
+  // Only a range that the access touches, or starts at the end of, is named: other neighbours depend on the host.
+  if (range == nullptr || !range->Holds(lowest, 0)) {
+    range = memory().Before(lowest + (high - low) - 1);
+    if (range != nullptr && range->host < lowest) range = nullptr;
+  }
+  Report({FaultKind::kGmOutOfBounds, site,
+          range == nullptr ? fmt::format("{} accesses {} bytes that are in no GM allocation", api, high - low)
+                           : fmt::format("{} accesses bytes {}..{} of {}, which has {}", api, lowest - range->host,
+                                         lowest - range->host + (high - low) - 1, range->name, range->bytes),
+          "check the offset and the length; a last tile is often shorter than the others"});
+  return std::nullopt;
+}
+
+std::optional<uint32_t> Core::CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site) {
+  const auto address = reinterpret_cast<intptr_t>(start);
+  const auto reach = static_cast<int64_t>(kUbAlignment);
+  const int64_t offset = address >= 0 && address < reach ? address : address - reinterpret_cast<intptr_t>(ub);
+  if (offset + low >= 0 && offset + high <= ub_bytes) return offset;
+  Report({FaultKind::kUbOutOfBounds, site,
+          std::abs(offset) > 64 * reach ? fmt::format("{} is given an address that is not in UB", api)
+                                        : fmt::format("{} accesses UB bytes {}..{}, but UB has {}", api, offset + low,
+                                                      offset + high - 1, ub_bytes),
+          "check the operand's offset and the length"});
+  return std::nullopt;
+}
+
+void Core::GrowRecords(Site site) {
+  const size_t used = next - first;
+  if (used >= setup_.max_records) {
+    Fail({FaultKind::kRunaway, site, fmt::format("a vector function is still running after {} calls", used),
+          "check the loop's bound; if the function is really this long, raise --max-function-calls"});
+  }
+  records_.Resize(std::min<uint64_t>(std::max<size_t>(2 * used, 256), setup_.max_records));
+  OpenRecords(used);
+}
+
+void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask) {
+  static_assert(std::endian::native == std::endian::little);
+  Core& core = static_cast<Core&>(*running);
+  if (core.next == core.limit) core.GrowRecords(std::bit_cast<Site>(site));
+  *core.next = std::bit_cast<Instr>(std::array{site, call, data, old_and_mask});
+  core.rewritten = true;
+}
+
+uint32_t RecordSideWords(const void* words, uint32_t count) {
+  std::vector<uint32_t>& side = Core::Running().side_words_;
+  const auto* source = static_cast<const uint32_t*>(words);
+  side.insert(side.end(), source, source + count);
+  return side.size() - count;
+}
+
+VectorScope::VectorScope(Site site, const char* api) {
+  Core& core = Core::Running(site);
+  if (core.function_depth++ != 0) return;
+  if (!core.scalar_runs.empty()) core.scalar_runs.EmitTo(core.host());
+  core.function_site_ = site;
+  core.function_api_ = api;
+}
+
+VectorScope::~VectorScope() {
+  Core& core = Core::Running();
+  if (--core.function_depth == 0 && core.next != core.first) core.EmitFunction();
+}
+
+void NotModelled(const char* api, Site site) {
+  const std::string message = fmt::format("{}{} is not modelled by aicsim", Where(site), api);
+  if (running == nullptr) throw InputError(message);
+  Core::Running().host().Stop(message);
+  __builtin_unreachable();
+}
+
+void NotOnThisChip(const char* api, Site site) {
+  Core& core = Core::Running(site);
+  core.host().Stop(
+      fmt::format("{}{} does not exist on the Ascend {}", Where(site), api, core.arch == Arch::k950 ? "950" : "910B"));
+  __builtin_unreachable();
+}
+
+}  // namespace aicsim::isa

@@ -1,0 +1,109 @@
+// One core's architectural state, and the way out to whatever runs it. Users' files do not include this.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/core/core_state.h"
+#include "isa/core/global_memory.h"
+#include "isa/core/records.h"
+#include "isa/record/command.h"
+#include "isa/record/fault.h"
+
+namespace aicsim::isa {
+
+struct TensorState;
+
+// What a core needs from the launch that it is part of. Consume also carries out Sync::kSignal and Sync::kAwait.
+class Host : public Sink {
+ public:
+  virtual void Report(Fault fault) = 0;
+  // Abandons this core's kernel without unwinding it. A non-empty `input_error` fails the whole launch with it.
+  [[noreturn]] virtual void Stop(std::string input_error) = 0;
+  // Returns once this core runs alone, at a point that does not depend on the host's threads. Call it before touching
+  // anything that other cores may touch at the same time: atomics, scalar stores to GM, polled memory.
+  virtual void TakeTurn() = 0;
+  // Lets every other core run. Call it where a kernel may be polling.
+  virtual void Yield() = 0;
+  // The system counter, once timing has caught up with this core.
+  virtual uint64_t ReadClock(Site site) = 0;
+  virtual void Print(std::string_view text) = 0;
+};
+
+class Core : public CoreState {
+ public:
+  // UB's bytes before a kernel writes them: a NaN in every float format of 16 bits or more, and never zero.
+  static constexpr std::byte kJunk{0xFF};
+  static constexpr uint32_t kMaxUbBytes = ReadAhead::kPages * ReadAhead::kPageBytes;
+  static constexpr uint64_t kDefaultMaxRecords = uint64_t{1} << 22;
+
+  struct Setup {
+    Arch arch = Arch::k950;
+    uint32_t ub_bytes = 0;
+    uint32_t reserved_ub_bytes = 0;  // At the top. Allocators leave them alone, but an address reaches them.
+    int64_t block_index = 0;
+    int64_t block_count = 1;
+    uint64_t control = kDefaultControl;
+    uint64_t inexact_seed = 0;
+    uint64_t max_records = kDefaultMaxRecords;  // Of one vector function.
+    const GlobalMemory* memory = nullptr;
+    Host* host = nullptr;
+  };
+
+  Core();
+  ~Core();
+
+  // Fails with a message naming `site` if this thread is running host code.
+  static Core& Running(Site site = {}) {
+    if (running == nullptr) OutsideKernel(site);
+    return static_cast<Core&>(*running);
+  }
+
+  void BeginBlock(const Setup& setup);
+  void EndBlock();
+
+  // Outside a vector function this may let other cores run.
+  void Emit(const Command& command);
+  // Forgets what the open vector function has done so far.
+  void DropRecords();
+  void Report(Fault fault) { setup_.host->Report(std::move(fault)); }
+  // Reports a fault after which the kernel cannot go on.
+  [[noreturn]] void Fail(Fault fault);
+
+  // The device address of `start`, if one GM range holds the bytes from start + low up to start + high. Otherwise it
+  // reports gm-out-of-bounds, and the caller must skip the access.
+  std::optional<uint64_t> CheckGm(const void* start, int64_t low, int64_t high, const char* api, Site site);
+  // Likewise the UB offset, or ub-out-of-bounds. `start` is a host address in UB or a bare offset cast to a pointer.
+  std::optional<uint32_t> CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site);
+
+  uint32_t allocatable_bytes() const { return ub_bytes - setup_.reserved_ub_bytes; }
+  uint64_t functions_ended() const { return functions_ended_; }
+  Host& host() { return *setup_.host; }
+  const GlobalMemory& memory() const { return *setup_.memory; }
+  TensorState& tensor_state() { return *tensor_state_; }
+
+ private:
+  friend class VectorScope;
+  friend void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask);
+  friend uint32_t RecordSideWords(const void* words, uint32_t count);
+
+  [[noreturn]] static void OutsideKernel(Site site);
+  void EmitFunction();
+  void OpenRecords(size_t used);
+  void GrowRecords(Site site);
+
+  Setup setup_;
+  std::unique_ptr<std::byte[]> ub_storage_;
+  Records records_;
+  std::vector<uint32_t> side_words_;
+  uint64_t functions_ended_ = 0;
+  Site function_site_;
+  const char* function_api_ = nullptr;
+  std::unique_ptr<TensorState> tensor_state_;
+};
+
+}  // namespace aicsim::isa

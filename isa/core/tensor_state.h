@@ -1,0 +1,153 @@
+// What the memory-based API remembers between calls. Each block starts with a fresh one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "isa/api/memory/buffers.h"
+#include "isa/api/raw/state.h"
+#include "isa/record/command.h"
+
+namespace aicsim::isa {
+
+// A flag that a queue has set for one of its buffers, and has not yet waited for.
+struct QueueFlag {
+  Pipe source;
+  Pipe target;
+  uint8_t id;
+};
+
+struct UbBuffer {
+  enum class State : uint8_t { kPlain, kFree, kHeld, kQueued };  // kPlain: not a queue's.
+
+  Site site;
+  const char* what = "";
+  uint32_t address = 0;
+  uint32_t bytes = 0;
+  bool covered = false;  // A newer buffer has taken some of its bytes.
+  State state = State::kPlain;
+  Site last_step;  // Of its queue: where it came into its state.
+  UbQueue* waits_in = nullptr;
+  std::optional<QueueFlag> flag;
+  int32_t user_tag = 0;
+
+  uint32_t end() const { return address + bytes; }
+};
+
+struct UbQueue {
+  const QueueBase* owner = nullptr;
+  std::vector<UbBuffer*> buffers;  // Those past `count` are left from an earlier InitBuffer.
+  uint32_t count = 0;
+  uint32_t cursor = 0;
+  std::vector<UbBuffer*> waiting;  // Oldest first.
+};
+
+// The carving of UB. Records are reused and never removed, so a stale tensor or queue points at nothing freed.
+struct UbLayout {
+  struct Array {
+    const void* key;
+    UbBuffer* buffer;
+  };
+
+  std::deque<UbBuffer> buffers;
+  std::deque<UbQueue> queues;
+  std::vector<Array> arrays;
+  UbBuffer free_space;
+  // Arrays grow from the bottom until a pool has begun above them, and then from the top.
+  uint32_t low_array_bytes = 0;
+  uint32_t high_array_bytes = 0;
+  uint32_t pools_end = 0;
+
+  AscendC::TPipe* pipe = nullptr;
+  uint32_t pipe_buffer_count = 0;
+  std::array<std::array<uint64_t, kPipeCount>, kPipeCount> taken_flags{};  // By source and target.
+  uint32_t taken_mutexes = 0;
+};
+
+struct DmaModes {
+  struct Loop {
+    uint32_t count;
+    int64_t source_stride_bytes;
+    int64_t destination_stride_bytes;
+  };
+  struct Loops {
+    Site site;
+    std::array<Loop, 2> levels;  // Innermost first.
+  };
+
+  std::optional<Loops> loops_in;
+  std::optional<Loops> loops_out;
+  std::optional<uint64_t> pad_bits;
+  Site atomic_site;
+};
+
+// What copies to GM do with the bytes already there. It lives in bits 6 to 10 of the control register.
+struct AtomicMode {
+  static constexpr std::array kDTypes = {DType::kF32, DType::kF16, DType::kS16, DType::kS32, DType::kS8, DType::kBF16};
+  static constexpr std::array kOps = {Op::kAdd, Op::kMax, Op::kMin};
+
+  static AtomicMode Of(uint64_t control) { return {control >> 6 & 7, control >> 9 & 3}; }
+  void StoreIn(uint64_t& control) const { control = (control & ~(uint64_t{31} << 6)) | type << 6 | operation << 9; }
+  bool IsOn() const { return type - 1 < kDTypes.size() && operation < kOps.size(); }
+
+  uint64_t type = 0;  // 0 for none, else one more than an index of kDTypes.
+  uint64_t operation = 0;
+};
+
+struct VectorModes {
+  // One bit per element of a repeat; in counter mode, the first word is the number of elements of the whole call.
+  std::array<uint64_t, 2> mask = {~uint64_t{0}, ~uint64_t{0}};
+  std::optional<Site> counter_mode;
+  std::array<uint64_t, 2> compare_register{};
+
+  // What SetDeqScale has set.
+  float half_scale = 1;
+  uint64_t byte_scale = 0;
+  UbRef scale_table;
+
+  // What the last reductions and merge left for the scalar unit.
+  uint64_t sum_bits = 0;
+  uint64_t extreme_bits = 0;
+  uint64_t extreme_index = 0;
+  std::array<uint16_t, 4> merged_counts{};
+
+  void ResetMask() { mask.fill(~uint64_t{0}); }
+};
+
+// A stretch of lanes in each of some repeats.
+struct Patch {
+  int64_t first_repeat;
+  int64_t repeats;
+  int64_t first_lane;
+  int64_t lanes;
+};
+
+// Room for the call in progress, kept so that calls need not allocate.
+struct VectorWork {
+  std::vector<Patch> patches;
+  std::vector<Region> reads;
+  std::vector<Region> writes;
+  std::array<std::vector<std::byte>, 3> scratch;
+};
+
+struct TensorState {
+  // Reports what a kernel must not leave behind.
+  void CheckAtBlockEnd() const;
+
+  UbLayout layout;
+  DmaModes dma;
+  VectorModes vector;
+  VectorWork work;
+  RawState raw;
+  std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
+  std::map<uint32_t, uint32_t> signals_awaited;
+  std::vector<AscendC::ShapeInfo> shapes;
+  uint8_t* system_workspace = nullptr;
+  std::vector<std::byte> stray_scalar;  // Takes the scalar accesses that are out of bounds.
+};
+
+}  // namespace aicsim::isa

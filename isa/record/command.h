@@ -1,0 +1,160 @@
+// What a core did, in program order, at the level of its pipes. Timing and the sanitizer observe this stream and
+// never alter the run. A command and all that it points to live only for the call that delivers it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <variant>
+
+#include "isa/record/instr.h"
+
+namespace aicsim::isa {
+
+enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };
+inline constexpr int kPipeCount = 4;
+constexpr const char* Name(Pipe pipe) { return std::array{"S", "V", "MTE2", "MTE3", "ALL"}[static_cast<int>(pipe)]; }
+
+enum class Space : uint8_t { kUb, kGm };
+
+// Exactly the bytes of one operand: a run, repeated along up to five axes, innermost first.
+struct Region {
+  struct Axis {
+    uint32_t count = 1;
+    int64_t stride_bytes = 0;
+    bool operator==(const Axis&) const = default;
+  };
+
+  Space space = Space::kUb;
+  uint64_t address = 0;  // A UB offset or a device address; never a host address.
+  uint64_t run_bytes = 0;
+  int rank = 0;
+  std::array<Axis, 5> axes{};
+};
+
+// A DMA: GM to UB on MTE2, UB to GM on MTE3, UB to UB on V. Bytes map in order from `source` to `destination`,
+// except that the destination of an NDDMA includes its padding.
+struct Copy {
+  Site site;
+  const char* api = "";
+  Pipe pipe = Pipe::kMte2;
+  Region source;
+  Region destination;
+  uint32_t element_bytes = 1;
+  // Written before and after each run of the destination, besides its data.
+  uint32_t left_pad_bytes = 0;
+  uint32_t right_pad_bytes = 0;
+  bool pad_is_junk = false;
+  bool nddma = false;
+  bool atomic = false;
+  bool bypass_l2 = false;
+};
+
+// One vector function of the register API.
+struct VectorFunction {
+  Site site;
+  std::span<const Instr> instrs;
+  std::span<const uint32_t> side_words;
+  // Of `instrs`, within one process. Of scalar operands it holds only which are equal, so observers may use no more.
+  std::array<uint64_t, 2> digest{};
+  const char* api = nullptr;  // Of the library call that it is, if it is one.
+};
+
+// One call of the memory-based vector API. A repeat covers 256 bytes of the widest operand.
+struct TensorOp {
+  struct Operand {
+    DType dtype = DType::kU8;
+    uint32_t address = 0;
+    uint32_t block_stride = 1;   // Between the 32-byte blocks of a repeat, in blocks.
+    uint32_t repeat_stride = 8;  // Between repeats, in blocks.
+    bool operator==(const Operand&) const = default;
+  };
+
+  Site site;
+  const char* api = "";
+  Op op{};
+  bool scalar_source = false;  // It has a scalar operand besides `sources`.
+  bool counted = false;        // An element count, not a mask and repeats, gave its extent.
+  uint32_t repeats = 0;
+  Operand destination;
+  std::span<const Operand> sources;
+  // Exactly the bytes touched, except that a gather or scatter gives the span of its indexed side.
+  std::span<const Region> reads;
+  std::span<const Region> writes;
+  // Read i maps onto write i % writes.size() in order and in proportion to their sizes. A mask in UB has a bit for
+  // each element, and is described as kBool.
+  bool lanewise = false;
+};
+
+struct Sync {
+  enum class Kind : uint8_t {
+    kSet,      // Flag `id` from `pipe` to `other`.
+    kWait,     // On `pipe`, for flag `id` from `other`.
+    kBarrier,  // On `pipe`, which may be kAll.
+    kLock,     // Mutex `id` on `pipe`.
+    kUnlock,
+    kSignal,  // Between cores: adds one to counter `id` once `pipe` has finished its earlier work.
+    kAwait,   // Holds `pipe` until counter `id` has reached `count`.
+  };
+  enum class Origin : uint8_t { kKernel, kLibrary, kCompiler };  // kLibrary: TQue, TPipe, SyncAll and the like.
+
+  Site site;
+  Kind kind = Kind::kBarrier;
+  Pipe pipe = Pipe::kAll;
+  Pipe other = Pipe::kAll;
+  Origin origin = Origin::kKernel;
+  uint32_t id = 0;  // Below 64 for a flag, since the 950's queues have ids of their own; any value for a counter.
+  uint32_t count = 0;
+
+  bool operator==(const Sync&) const = default;
+};
+
+// Work of the scalar unit itself.
+struct ScalarOp {
+  enum class Kind : uint8_t { kRead, kWrite, kAtomic, kFlushLine, kFlushCache, kReadClock };
+
+  Site site;
+  const char* api = "";
+  Kind kind = Kind::kRead;
+  Space space = Space::kUb;
+  uint64_t address = 0;
+  uint32_t bytes = 0;
+  bool bypass_cache = false;
+  bool may_write = false;  // A read that hands out a reference, through which the kernel may write instead.
+  uint32_t count = 1;      // Of the accesses to adjacent elements of UB that `bytes` spans.
+
+  bool operator==(const ScalarOp&) const = default;
+};
+
+// The life of a UB buffer, which names it in reports and bounds the accesses to it.
+struct BufferEvent {
+  enum class Kind : uint8_t {
+    kCreate,   // Replaces any buffer that it overlaps.
+    kAcquire,  // A queue hands it out.
+    kRelease,  // It goes back to its queue.
+  };
+
+  Site site;
+  Kind kind = Kind::kCreate;
+  const char* what = "";  // "queue buffer", "TBuf", "array"...
+  uint32_t address = 0;
+  uint32_t bytes = 0;
+
+  bool operator==(const BufferEvent&) const = default;
+};
+
+// The kernel function has returned. The core's next command, if any, belongs to its next block.
+struct BlockEnd {
+  bool operator==(const BlockEnd&) const = default;
+};
+
+using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, BufferEvent, BlockEnd>;
+
+// Observes one core's commands.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual void Consume(const Command& command) = 0;
+};
+
+}  // namespace aicsim::isa

@@ -1,0 +1,27 @@
+// How a run is simulated.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "isa/core/core.h"
+
+namespace aicsim::sim {
+
+struct Options {
+  std::string chip = "ascend950";  // A built-in chip or a TOML file.
+  int cores = 0;                   // How many of the chip's cores to use; 0 for all.
+  int threads = 0;                 // Host threads; 0 for one per host core.
+  bool check = true;
+  bool timing = true;
+  bool explain = false;        // Also find the critical path and advice, by timing the launch again with changes.
+  bool auto_sync = true;       // The vendor compiler's --cce-auto-sync.
+  bool memoise = true;         // Of vector functions and loops. Off only to measure what that saves.
+  bool saturate_half = false;  // Kernels start with bit 48 of the control register clear.
+  uint64_t inexact_seed = 0;
+  uint64_t max_commands = 100'000'000;  // Of one block.
+  uint64_t max_function_calls = isa::Core::kDefaultMaxRecords;
+  int max_silent_seconds = 10;  // Of kernel code between two API calls.
+};
+
+}  // namespace aicsim::sim

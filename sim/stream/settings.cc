@@ -1,0 +1,107 @@
+#include "sim/stream/settings.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <cstdlib>
+#include <type_traits>
+
+#include "isa/record/error.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::sim {
+namespace {
+
+template <class T>
+bool ParseInto(T& field, std::string_view text) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    field = text;
+    return !text.empty();
+  } else if constexpr (std::is_same_v<T, bool>) {
+    const std::string word = Lowercase(text);
+    field = word == "on" || word == "true" || word == "1";
+    return field || word == "off" || word == "false" || word == "0";
+  } else {
+    const std::optional<T> number = ParseNumber<T>(text);
+    field = number.value_or(0);
+    return number && !text.starts_with('-');
+  }
+}
+
+#define AICSIM_FIELD(field)                                     \
+  [](const Settings& s) { return fmt::format("{}", s.field); }, \
+      [](Settings& s, std::string_view text) { return ParseInto(s.field, text); }
+
+constexpr Setting kSettings[] = {
+    {"chip", "NAME|FILE", "ascend950 (default), ascend910b or a TOML description", false, AICSIM_FIELD(options.chip)},
+    {"cores", "N", "How many of the chip's cores to use (default: all)", false, AICSIM_FIELD(options.cores)},
+    {"threads", "N", "Host threads (default: all); results do not depend on it", false, AICSIM_FIELD(options.threads)},
+    {"check", nullptr, "Run the sanitizer (default: on)", false, AICSIM_FIELD(options.check)},
+    {"timing", nullptr, "Run the timing model (default: on)", false, AICSIM_FIELD(options.timing)},
+    {"memo", nullptr, "Time a repeated vector function once (default: on)", false, AICSIM_FIELD(options.memoise)},
+    {"cce-auto-sync", "on|off", "Insert the synchronisation that the vendor's compiler does (default: on)", false,
+     AICSIM_FIELD(options.auto_sync)},
+    {"inexact", "SEED", "Move the results that the vendor only bounds, within those bounds", false,
+     // Stored plus one, so that 0 is a seed like any other.
+     [](const Settings& s) { return std::to_string(s.options.inexact_seed - 1); },
+     [](Settings& s, std::string_view text) {
+       return ParseInto(s.options.inexact_seed, text) && ++s.options.inexact_seed != 0;
+     }},
+    {"saturate-half", nullptr, "Start kernels with float16 overflow saturating, not infinite (default: off)", false,
+     AICSIM_FIELD(options.saturate_half)},
+    {"max-commands", "N", "Stop a block after this many pipe commands (default: 100000000)", false,
+     AICSIM_FIELD(options.max_commands)},
+    {"max-function-calls", "N", "Stop a vector function after this many calls (default: 4194304)", false,
+     AICSIM_FIELD(options.max_function_calls)},
+    {"max-silent-seconds", "N", "Stop a kernel that makes no API call for this long (default: 10)", false,
+     AICSIM_FIELD(options.max_silent_seconds)},
+    {"explain", nullptr, "Show the plan, the critical path, and advice with its re-timed gain", true,
+     AICSIM_FIELD(options.explain)},
+    {"report", nullptr, "Print the profile (default: on); findings are always printed", true, AICSIM_FIELD(report)},
+    {"json", "FILE", "Write the profile and findings as JSON", true, AICSIM_FIELD(json)},
+    {"timeline", nullptr, nullptr, true, AICSIM_FIELD(timeline)},
+    {"trace", "FILE", "Write a timeline for Perfetto, as Chrome trace JSON", true, AICSIM_FIELD(trace)},
+    {"trace-cores", "LIST", "Cores in the timeline: all, or as in 0,4-7 (default: 0-3)", true,
+     AICSIM_FIELD(trace_cores)},
+    {"trace-window", "FROM:TO", "Part of the run in the timeline, in microseconds", true, AICSIM_FIELD(trace_window)},
+    {"trace-instructions", nullptr, "Also trace each instruction of the 950's vector functions", true,
+     AICSIM_FIELD(trace_instructions)},
+    {"trace-events", "N", "End the trace after this many events (default: 200000)", true, AICSIM_FIELD(trace_events)},
+};
+
+#undef AICSIM_FIELD
+
+std::string VariableName(const Setting& setting) {
+  std::string name = std::string("AICSIM_") + setting.name;
+  for (char& c : name) c = c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return name;
+}
+
+}  // namespace
+
+std::span<const Setting> AllSettings() { return kSettings; }
+
+void Setting::Set(Settings& settings, std::string_view text) const {
+  if (parse(settings, text)) return;
+  const std::string_view kind = value_name == nullptr ? "on|off" : value_name;
+  throw InputError(fmt::format("--{} ({}) cannot be '{}': it takes {}", name, VariableName(*this), text,
+                               kind == "N" || kind == "SEED" ? "a whole number from 0 up" : kind));
+}
+
+std::vector<std::string> Settings::ToEnvironment() const {
+  std::vector<std::string> entries;
+  for (const Setting& setting : kSettings) {
+    if (setting.get(*this) != setting.get({})) entries.push_back(VariableName(setting) + "=" + setting.get(*this));
+  }
+  return entries;
+}
+
+Settings Settings::FromEnvironment(Settings base) {
+  for (const Setting& setting : kSettings) {
+    const char* text = std::getenv(VariableName(setting).c_str());
+    if (text != nullptr && *text != '\0') setting.Set(base, text);
+  }
+  return base;
+}
+
+}  // namespace aicsim::sim

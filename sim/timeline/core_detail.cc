@@ -1,0 +1,61 @@
+#include "sim/timeline/core_detail.h"
+
+#include <algorithm>
+
+namespace aicsim::sim {
+namespace {
+
+constexpr size_t kMaxBuffers = 256;
+constexpr size_t kMaxPipelines = 8;
+constexpr int64_t kPipelineRows = 64;
+
+}  // namespace
+
+CoreDetail::CoreDetail(const Chip& chip, Detail* detail, bool queue_functions)
+    : detail_(detail), queue_functions_(queue_functions) {
+  if (chip.arch() == isa::Arch::k950) timer_.emplace(chip, true);
+  if (detail != nullptr) detail->ub_bytes = chip.ub_bytes();
+}
+
+void CoreDetail::BeginLaunch(const std::string& kernel) {
+  kernel_ = kernel;
+  functions_.clear();
+}
+
+void CoreDetail::Consume(const isa::Command& command) {
+  if (const auto* event = std::get_if<isa::BufferEvent>(&command)) AddBuffer(*event);
+  if (const auto* function = std::get_if<isa::VectorFunction>(&command)) AddFunction(*function);
+  if (const auto* op = std::get_if<isa::TensorOp>(&command)) AddFunction(*op);
+}
+
+void CoreDetail::AddBuffer(const isa::BufferEvent& event) {
+  if (detail_ == nullptr || event.kind != isa::BufferEvent::Kind::kCreate || detail_->buffers.size() == kMaxBuffers)
+    return;
+  const BufferSpan buffer{kernel_, event.what, event.site.file(), event.site.line(), event.address, event.bytes};
+  if (std::ranges::count(detail_->buffers, buffer) == 0) detail_->buffers.push_back(buffer);
+}
+
+template <class Function>
+void CoreDetail::AddFunction(const Function& function) {
+  const bool draw =
+      detail_ != nullptr && drawn_.size() < kMaxPipelines && std::ranges::count(drawn_, function.site) == 0;
+  if (!timer_ || !(draw || queue_functions_)) return;
+  const VectorCost& cost = timer_->Time(function);
+  if (queue_functions_) functions_.emplace_back(function.site, cost);
+  if (!draw || cost.function == nullptr) return;
+  drawn_.push_back(function.site);
+  Pipeline& pipeline = detail_->pipelines.emplace_back(
+      Pipeline{kernel_, function.site.file(), function.site.line(), cost.cycles, cost.instructions, Name(cost.limit)});
+  for (const VectorEvent& event : cost.Events(kPipelineRows)) {
+    pipeline.rows.push_back({event.text, event.unit, event.site.line(), event.dispatch, event.start, event.done});
+  }
+}
+
+std::optional<VectorCost> CoreDetail::TakeFunction(isa::Site site) {
+  if (functions_.empty() || functions_.front().first != site) return std::nullopt;
+  VectorCost cost = std::move(functions_.front().second);
+  functions_.pop_front();
+  return cost;
+}
+
+}  // namespace aicsim::sim

@@ -1,0 +1,40 @@
+// Watches one core's commands for what the page and a detailed trace show: its buffers and its vector instructions.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/profile/detail.h"
+#include "sim/stream/observer.h"
+#include "sim/vector/vector_timer.h"
+
+namespace aicsim::sim {
+
+class CoreDetail final : public Observer {
+ public:
+  // `detail`, if not null, gets the buffers and pipelines. With `queue_functions`, TakeFunction gives each one.
+  CoreDetail(const Chip& chip, Detail* detail, bool queue_functions);
+
+  void BeginLaunch(const std::string& kernel);
+  void Consume(const isa::Command& command) override;
+
+  // The oldest function not yet taken, if it was called at `site`.
+  std::optional<VectorCost> TakeFunction(isa::Site site);
+
+ private:
+  void AddBuffer(const isa::BufferEvent& event);
+  template <class Function>
+  void AddFunction(const Function& function);
+
+  std::optional<VectorTimer> timer_;  // The 910B has no vector functions.
+  Detail* const detail_;
+  const bool queue_functions_;
+  std::string kernel_;
+  std::vector<isa::Site> drawn_;
+  std::deque<std::pair<isa::Site, VectorCost>> functions_;
+};
+
+}  // namespace aicsim::sim

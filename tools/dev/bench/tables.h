@@ -1,0 +1,15 @@
+// The benchmark's tables, after that of the main path.
+#pragma once
+
+#include "tools/dev/bench/table.h"
+
+namespace aicsim::bench {
+
+// Each op family and dtype in each API, against its own SIMD loop; then many launches and barriers.
+void TimeFamilies(const Request& request);
+// The program's commands and reports, each against the plainest command that does the same simulation.
+void TimeCommands(const Request& request);
+// Ten times the work in one run, against ten runs.
+void TimeScaling(const Request& request);
+
+}  // namespace aicsim::bench
