@@ -41,7 +41,9 @@ void Core::BeginBlock(const Setup& setup) {
                                     .block_index = setup.block_index,
                                     .block_count = setup.block_count,
                                     .control = setup.control,
-                                    .inexact_seed = setup.inexact_seed};
+                                    .inexact_seed = setup.inexact_seed,
+                                    .stack_low = reinterpret_cast<uintptr_t>(setup.stack.data()),
+                                    .stack_bytes = setup.stack.size()};
   OpenRecords(0);
   std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
   side_words_.clear();
@@ -54,9 +56,21 @@ void Core::EndBlock() {
 }
 
 void Core::Emit(const Command& command) {
-  if (!scalar_runs.empty()) scalar_runs.EmitTo(host());
+  EmitScalarWork();
   if (next != first && function_depth == 0) EmitFunction();  // Register calls that no scope enclosed.
   setup_.host->Consume(command);
+}
+
+void Core::EmitScalarWork() {
+  if (scalar_work.any()) setup_.host->Consume(std::exchange(scalar_work, {}));
+  if (!scalar_runs.empty()) scalar_runs.EmitTo(host());
+}
+
+void Core::Spoil(uint32_t address, uint32_t bytes, const char* api, Site site) {
+  if (address >= ub_bytes || bytes == 0) return;
+  bytes = std::min(bytes, ub_bytes - address);
+  std::fill_n(ub + address, bytes, kJunk);
+  Emit(BufferEvent{site, BufferEvent::Kind::kSpoil, api, address, bytes});
 }
 
 void Core::EmitFunction() {
@@ -89,6 +103,11 @@ void Core::DropRecords() {
 void Core::Fail(Fault fault) {
   Report(std::move(fault));
   setup_.host->Stop("");
+  __builtin_unreachable();
+}
+
+void Core::Refuse(Site site, std::string_view message) {
+  setup_.host->Stop(Where(site).append(message));
   __builtin_unreachable();
 }
 
@@ -151,7 +170,7 @@ uint32_t RecordSideWords(const void* words, uint32_t count) {
 VectorScope::VectorScope(Site site, const char* api) {
   Core& core = Core::Running(site);
   if (core.function_depth++ != 0) return;
-  if (!core.scalar_runs.empty()) core.scalar_runs.EmitTo(core.host());
+  core.EmitScalarWork();
   core.function_site_ = site;
   core.function_api_ = api;
 }
@@ -162,17 +181,14 @@ VectorScope::~VectorScope() {
 }
 
 void NotModelled(const char* api, Site site) {
-  const std::string message = fmt::format("{}{} is not modelled by aicsim", Where(site), api);
-  if (running == nullptr) throw InputError(message);
-  Core::Running().host().Stop(message);
-  __builtin_unreachable();
+  const std::string message = fmt::format("{} is not modelled by aicsim", api);
+  if (running == nullptr) throw InputError(Where(site) + message);
+  Core::Running().Refuse(site, message);
 }
 
 void NotOnThisChip(const char* api, Site site) {
   Core& core = Core::Running(site);
-  core.host().Stop(
-      fmt::format("{}{} does not exist on the Ascend {}", Where(site), api, core.arch == Arch::k950 ? "950" : "910B"));
-  __builtin_unreachable();
+  core.Refuse(site, fmt::format("{} does not exist on the {}", api, Name(core.arch)));
 }
 
 }  // namespace aicsim::isa

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,7 @@ class Core : public CoreState {
     uint64_t max_records = kDefaultMaxRecords;  // Of one vector function.
     const GlobalMemory* memory = nullptr;
     Host* host = nullptr;
+    std::span<std::byte> stack;
   };
 
   Core();
@@ -68,11 +70,17 @@ class Core : public CoreState {
 
   // Outside a vector function this may let other cores run.
   void Emit(const Command& command);
+  // The vector call `api`, which has just been emitted, leaves junk in these bytes of UB: its scratch, or a source that
+  // it was free to reuse. That is a write of the vector pipe, and takes no time of its own.
+  void Spoil(uint32_t address, uint32_t bytes, const char* api, Site site);
   // Forgets what the open vector function has done so far.
   void DropRecords();
   void Report(Fault fault) { setup_.host->Report(std::move(fault)); }
   // Reports a fault after which the kernel cannot go on.
   [[noreturn]] void Fail(Fault fault);
+
+  // Ends the launch, with status 2, for what the vendor's compiler would not build or aicsim cannot simulate.
+  [[noreturn]] void Refuse(Site site, std::string_view message);
 
   // The device address of `start`, if one GM range holds the bytes from start + low up to start + high. Otherwise it
   // reports gm-out-of-bounds, and the caller must skip the access.
@@ -93,6 +101,7 @@ class Core : public CoreState {
 
   [[noreturn]] static void OutsideKernel(Site site);
   void EmitFunction();
+  void EmitScalarWork();
   void OpenRecords(size_t used);
   void GrowRecords(Site site);
 

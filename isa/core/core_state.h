@@ -7,6 +7,7 @@
 #include "isa/core/read_ahead.h"
 #include "isa/core/scalar_runs.h"
 #include "isa/record/instr.h"
+#include "isa/record/scalar_work.h"
 
 namespace aicsim::isa {
 
@@ -14,6 +15,7 @@ inline constexpr uint32_t kVectorBytes = 256;
 inline constexpr uint32_t kBlockBytes = 32;
 
 enum class Arch : uint16_t { k910B = 2201, k950 = 3510 };
+constexpr const char* Name(Arch arch) { return arch == Arch::k950 ? "Ascend 950" : "Ascend 910B"; }
 
 struct CoreState {
   // Bit 60 lets the register decide on saturation. The vendor's pages disagree on whether bit 48, which keeps float16
@@ -40,6 +42,11 @@ struct CoreState {
   uint32_t last_squeeze_bytes = 0;     // What the next store through AR takes.
   uint64_t scalar = 0;                 // The scalar operand of the call in progress.
 
+  // The stack on which the kernel runs. Accesses to it are the scalar unit's private affair.
+  uintptr_t stack_low = 0;
+  uintptr_t stack_bytes = 0;
+
+  ScalarWork scalar_work;  // Compiled device code adds to it.
   ScalarRuns scalar_runs;
   ReadAhead read_ahead;
 };

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "isa/record/instr.h"
+#include "isa/record/scalar_work.h"
 
 namespace aicsim::isa {
 
@@ -132,6 +133,7 @@ struct BufferEvent {
     kCreate,   // Replaces any buffer that it overlaps.
     kAcquire,  // A queue hands it out.
     kRelease,  // It goes back to its queue.
+    kSpoil,    // The vector call that `what` names has left junk in these bytes, which may be part of a buffer.
   };
 
   Site site;
@@ -148,7 +150,7 @@ struct BlockEnd {
   bool operator==(const BlockEnd&) const = default;
 };
 
-using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, BufferEvent, BlockEnd>;
+using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarWork, BufferEvent, BlockEnd>;
 
 // Observes one core's commands.
 class Sink {

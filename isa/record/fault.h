@@ -33,6 +33,11 @@ enum class Severity : uint8_t { kError, kWarning, kAdvice };
   KIND(kOperandOverlap, "operand-overlap", kError)     \
   KIND(kStateLeak, "state-leak", kWarning)             \
   KIND(kZeroDivisor, "zero-divisor", kWarning)         \
+  KIND(kConstraint, "constraint", kError)              \
+  KIND(kScratchMisuse, "scratch-misuse", kError)       \
+  KIND(kAtomicOrder, "atomic-order", kWarning)         \
+  KIND(kHostRace, "host-race", kError)                 \
+  KIND(kHostAccess, "host-access", kError)             \
   KIND(kAssertion, "assertion", kError)                \
   KIND(kRunaway, "runaway", kError)                    \
   KIND(kCrash, "crash", kError)                        \

@@ -12,6 +12,7 @@ enum class Mode : uint8_t {
   kRead,
   kWrite,
   kAtomic,
+  kSpoil,  // A write of junk, which is part of the vector call that came before it.
   // What the scalar unit's cache does to GM, apart from the scalar accesses themselves.
   kCachedRead,     // The bytes of a read, at the time when their line was filled.
   kWriteBack,      // The bytes of a write, at the time when their line is flushed.
@@ -36,6 +37,10 @@ struct Access {
 
   bool Absorb(const Access& other) { return site == other.site && mode == other.mode && bytes.Absorb(other.bytes); }
 };
+
+inline bool AreOneCall(const Access& earlier, const Access& later) {
+  return later.mode == Mode::kSpoil && earlier.site == later.site;
+}
 
 // The destination of a copy, with the padding on both sides of each run.
 inline isa::Region PaddedDestination(const isa::Copy& copy) {
@@ -67,6 +72,12 @@ inline Access AccessOf(const isa::ScalarOp& op) {
   using enum isa::ScalarOp::Kind;
   const Mode mode = op.kind == kRead ? Mode::kRead : op.kind == kWrite ? Mode::kWrite : Mode::kAtomic;
   return {op.site, op.api, op.space, mode, false, Shape(Span{0, op.bytes}.Shifted(static_cast<int64_t>(op.address)))};
+}
+
+// Of a kSpoil event.
+inline Access AccessOf(const isa::BufferEvent& event) {
+  return {event.site,   event.what, isa::Space::kUb,
+          Mode::kSpoil, false,      Shape(Span{0, event.bytes}.Shifted(event.address))};
 }
 
 // Merges the last item into one of the few before it, from `first` on, and that one in turn into another. Fed the

@@ -333,6 +333,12 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
   if (runs_ == before) changes_ = changes_before;
 }
 
+void Junk::Spoil(const Access& access) {
+  const Origin origin = Intern(
+      access.site, [&] { return fmt::format("they come from {}, which uses them as scratch here", access.api); });
+  Write(access.bytes, {{access.bytes.hull(), origin}});
+}
+
 void Junk::Follow(const isa::ScalarOp& op) {
   const Access access = AccessOf(op);
   if (!Touches({&access, 1})) return;

@@ -23,6 +23,7 @@ class Junk {
   void Follow(const isa::TensorOp& op, std::span<const Access> accesses);
   void Follow(const isa::VectorFunction& function, const Footprint& footprint);
   void Follow(const isa::ScalarOp& op);
+  void Spoil(const Access& access);
   // Looks for what the scalar unit has stored through raw pointers.
   void ScalarHandsOver();
 

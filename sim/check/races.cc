@@ -88,7 +88,7 @@ void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
   history_.ForEachConflict(access, Settled(pipe, access.space), [&](Pipe earlier, const PastAccess& past, Span bytes) {
     if (past.epoch <= earlier_blocks_[earlier]) {
       report_(RaceBetween(access, past, "another block", report_.Describe(access.space, bytes)));
-    } else if (IsCacheTraffic(past.mode) || (earlier == pipe && IsInOrder(pipe))) {
+    } else if (IsCacheTraffic(past.mode) || (earlier == pipe && (IsInOrder(pipe) || AreOneCall(past, access)))) {
       return;
     } else if (past.epoch <= finished[earlier]) {
       needless_.Rely(pipe, earlier, past.epoch);

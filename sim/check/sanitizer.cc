@@ -92,7 +92,14 @@ class CoreChecker final : public Observer {
     queues_.Issue(sync);
   }
 
-  void Check(const isa::BufferEvent& event) { buffers_.Apply(event); }
+  void Check(const isa::ScalarWork& /*work*/) {}
+
+  void Check(const isa::BufferEvent& event) {
+    if (event.kind != isa::BufferEvent::Kind::kSpoil) return buffers_.Apply(event);
+    const Access access = AccessOf(event);
+    Issue(Pipe::kVector, {&access, 1});
+    junk_.Spoil(access);
+  }
 
   void Check(isa::BlockEnd) {
     queues_.EndBlock();

@@ -104,6 +104,7 @@ void CoreRunner::RunBlocks() {
   try {
     isa::Core::Setup setup = launch_.setup;
     setup.host = this;
+    setup.stack = seat_->fiber.stack();
     for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
       block_commands_ = block_findings_ = 0;
       seat_->core.BeginBlock(setup);
@@ -138,7 +139,7 @@ void CoreRunner::Consume(const isa::Command& command) {
     return observed && seat_->loops.Continues(any);
   };
   if (!std::visit(continues_loop, command)) Pass(command, observed);
-  Spend(1);
+  if (!std::holds_alternative<isa::ScalarWork>(command)) Spend(1);
 }
 
 void CoreRunner::Pass(const isa::Command& command, bool observed) {

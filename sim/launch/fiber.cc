@@ -63,6 +63,8 @@ void Fiber::Enter(unsigned high, unsigned low) {
   fiber.Suspend();
 }
 
+std::span<std::byte> Fiber::stack() const { return {static_cast<std::byte*>(stack_), kStackBytes}; }
+
 void Fiber::Resume() {
   AICSIM_UNDER_TSAN(caller_tsan_ = __tsan_get_current_fiber(); __tsan_switch_to_fiber(own_tsan_, 0));
   AICSIM_UNDER_ASAN(const __lsan::ScopedDisabler leaks_allowed);  // A body that is forgotten frees nothing.

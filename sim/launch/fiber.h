@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 
 namespace aicsim::sim {
 
@@ -23,6 +24,8 @@ class Fiber {
   void Resume();
   // From inside the body.
   void Suspend();
+
+  std::span<std::byte> stack() const;
 
  private:
   static void Enter(unsigned high, unsigned low);

@@ -93,6 +93,7 @@ void Recorder::Record(const isa::Copy& copy) {
 }
 
 void Recorder::Record(const isa::BufferEvent& event) {
+  if (event.kind == isa::BufferEvent::Kind::kSpoil) return;
   used_ub_bytes_ = std::max(used_ub_bytes_, event.address + event.bytes);
 }
 

@@ -54,6 +54,7 @@ class alignas(64) Recorder : public Observer {
   void Record(const isa::TensorOp& op);
   void Record(const isa::Sync& sync);
   void Record(const isa::ScalarOp& op);
+  void Record(const isa::ScalarWork& /*work*/) {}
   void Record(const isa::BufferEvent& event);
   void Record(const isa::BlockEnd& /*end*/);
 

@@ -61,6 +61,16 @@ bool Checks::InUbSlowly(const char* operand, UbRef start, Extent extent, uint32_
   return in_ub;
 }
 
+void Checks::RefuseDType(DType dtype, DTypeSet taken) const {
+  std::string names;
+  for (int i = 0; i < kDTypeCount; ++i) {
+    if (taken.Has(static_cast<DType>(i))) names += (names.empty() ? "" : ", ") + std::string(kDTypes[i].name);
+  }
+  if (names.empty()) NotOnThisChip(call.api, call.site);
+  core.Refuse(call.site, fmt::format("{} does not take {} on the {}, where it takes {}", call.api, Name(dtype),
+                                     Name(core.arch), names));
+}
+
 void Checks::ReportRange(const char* parameter, int64_t value, int64_t lowest, int64_t highest) const {
   Report(FaultKind::kParamRange,
          fmt::format("{}'s {} is {}, outside {}..{}", call.api, parameter, value, lowest, highest),

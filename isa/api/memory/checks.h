@@ -53,8 +53,17 @@ class Checks {
   void Require(Arch arch, const char* feature = nullptr) const {
     if (core.arch != arch) NotOnThisChip(feature != nullptr ? feature : call.api, call.site);
   }
+  // Ends the launch unless the running chip's call takes this dtype. An empty set means that the chip lacks the call.
+  void RequireDType(DType dtype, DTypeSet on_950, DTypeSet on_910b) const {
+    const DTypeSet taken = core.arch == Arch::k950 ? on_950 : on_910b;
+    if (!taken.Has(dtype)) RefuseDType(dtype, taken);
+  }
   void Report(FaultKind kind, std::string message, std::string fix) const {
     core.Report({kind, call.site, std::move(message), std::move(fix)});
+  }
+  // For what a page forbids, though its harm is unknown.
+  void Warn(FaultKind kind, std::string message, std::string fix) const {
+    core.Report({kind, call.site, std::move(message), std::move(fix), {}, Severity::kWarning});
   }
 
   const Call call;
@@ -63,6 +72,7 @@ class Checks {
 
  private:
   bool InUbSlowly(const char* operand, UbRef start, Extent extent, uint32_t alignment) const;
+  [[noreturn]] void RefuseDType(DType dtype, DTypeSet taken) const;
   void ReportRange(const char* parameter, int64_t value, int64_t lowest, int64_t highest) const;
 };
 
