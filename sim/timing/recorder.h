@@ -12,7 +12,7 @@
 #include "sim/timing/function_table.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
-#include "sim/timing/tensor_unit.h"
+#include "sim/vector/tensor_unit.h"
 #include "sim/vector/vector_timer.h"
 
 namespace aicsim::sim::timing {

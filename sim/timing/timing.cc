@@ -94,7 +94,7 @@ struct Timing::Parts {
     if (chip.arch() == isa::Arch::k950) {
       vector_units.emplace_back(std::in_place_type<VectorTimer>, chip, options.memoise);
     } else {
-      vector_units.emplace_back(std::in_place_type<timing::TensorUnit>, chip);
+      vector_units.emplace_back(std::in_place_type<TensorUnit>, chip);
     }
   }
 

@@ -10,7 +10,7 @@
 
 #include "sim/io/file.h"
 #include "sim/launch/device.h"
-#include "sim/timing/tensor_unit.h"
+#include "sim/vector/tensor_unit.h"
 #include "tools/dev/calibrate/kernels/job.h"
 #include "tools/vf/score.h"
 
@@ -168,9 +168,9 @@ isa::DType WidthOf(const std::string& name) {
 }
 
 // `addresses` are of the destination and then the sources.
-sim::timing::TensorUnit::Cost TimeInstruction(const Instruction& instruction, isa::DType dtype, uint32_t repeats,
-                                              const std::array<uint32_t, 4>& addresses) {
-  static sim::timing::TensorUnit unit(sim::Chip::Load("ascend910b"));
+sim::TensorUnit::Cost TimeInstruction(const Instruction& instruction, isa::DType dtype, uint32_t repeats,
+                                      const std::array<uint32_t, 4>& addresses) {
+  static sim::TensorUnit unit(sim::Chip::Load("ascend910b"));
   std::vector<isa::TensorOp::Operand> sources;
   for (size_t i = 0; i < instruction.sources; ++i) sources.push_back({dtype, addresses[i + 1]});
   return unit.Time(

@@ -1,4 +1,4 @@
-#include "sim/timing/tensor_unit.h"
+#include "sim/vector/tensor_unit.h"
 
 #include <xxhash.h>
 
@@ -8,7 +8,7 @@
 #include <sstream>
 #include <string>
 
-namespace aicsim::sim::timing {
+namespace aicsim::sim {
 namespace {
 
 constexpr uint32_t kRepeatBlocks = isa::kVectorBytes / isa::kBlockBytes;
@@ -170,4 +170,4 @@ double TensorUnit::LostCycles(const Layout& layout) const {
   return repeats == 0 ? 0 : lost / repeats;
 }
 
-}  // namespace aicsim::sim::timing
+}  // namespace aicsim::sim

@@ -10,7 +10,7 @@
 #include "sim/chip/chip.h"
 #include "sim/vector/cost.h"
 
-namespace aicsim::sim::timing {
+namespace aicsim::sim {
 
 // Not thread-safe: each worker thread has its own.
 class TensorUnit {
@@ -63,4 +63,4 @@ class TensorUnit {
   std::unordered_map<Layout, double, Hash> lost_cycles_;
 };
 
-}  // namespace aicsim::sim::timing
+}  // namespace aicsim::sim
