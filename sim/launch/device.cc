@@ -102,7 +102,8 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
   LaunchProfile result{.kernel = kernel.name,
                        .description = kernel.description,
                        .blocks = static_cast<int>(kernel.blocks),
-                       .cores = cores};
+                       .cores = cores,
+                       .vf_fusion = kernel.vf_fusion.value_or(options().vf_fusion)};
   LaunchContext launch{
       .kernel = kernel,
       .options = options(),
@@ -127,7 +128,7 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
                             .memory = &parts.memory,
                             .report = [&](int core, isa::Fault fault) { faults[core].Add(std::move(fault)); }});
   }
-  if (parts.timing) parts.timing->Begin(cores, threads);
+  if (parts.timing) parts.timing->Begin(cores, threads, result.vf_fusion);
   SliceSink* slices = parts.observer != nullptr ? parts.observer->Begin(result) : nullptr;
   Rounds::Cores runners;
   for (int core = 0; core < cores; ++core) {

@@ -24,6 +24,7 @@ struct Kernel {
   std::function<void()> body;  // Called once for each block, on several threads at once.
   std::string description;
   std::optional<bool> auto_sync;  // As the kernel was compiled, where that is known.
+  std::optional<bool> vf_fusion;  // Likewise.
   // Sees each command of each core first, and may withhold it from timing and the sanitizer by returning false.
   std::function<bool(int core, const isa::Command&)> filter;
 };

@@ -136,8 +136,9 @@ struct LaunchProfile {
   std::string description;  // Of its arguments, where they are known.
   int blocks = 0;
   int cores = 0;
-  bool timed = false;  // False without timing, and when the launch could not finish.
-  Cycles cycles = 0;   // On the slowest core.
+  bool vf_fusion = true;  // Whether it was compiled with --cce-simd-vf-fusion.
+  bool timed = false;     // False without timing, and when the launch could not finish.
+  Cycles cycles = 0;      // On the slowest core.
   double task_us = 0;
   double bound_us = 0;
   Bound bound;

@@ -16,6 +16,7 @@ struct Options {
   bool timing = true;
   bool explain = false;        // Also find the critical path and advice, by timing the launch again with changes.
   bool auto_sync = true;       // The vendor compiler's --cce-auto-sync.
+  bool vf_fusion = true;       // And its --cce-simd-vf-fusion.
   bool memoise = true;         // Of vector functions and loops. Off only to measure what that saves.
   bool saturate_half = false;  // Kernels start with bit 48 of the control register clear.
   uint64_t inexact_seed = 0;

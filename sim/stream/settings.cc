@@ -41,6 +41,8 @@ constexpr Setting kSettings[] = {
     {"memo", nullptr, "Time a repeated vector function once (default: on)", false, AICSIM_FIELD(options.memoise)},
     {"cce-auto-sync", "on|off", "Insert the synchronisation that the vendor's compiler does (default: on)", false,
      AICSIM_FIELD(options.auto_sync)},
+    {"cce-simd-vf-fusion", "true|false", "Fuse adjacent vector functions as the vendor's compiler does (default: true)",
+     false, AICSIM_FIELD(options.vf_fusion)},
     {"inexact", "SEED", "Move the results that the vendor only bounds, within those bounds", false,
      // Stored plus one, so that 0 is a seed like any other.
      [](const Settings& s) { return std::to_string(s.options.inexact_seed - 1); },

@@ -17,15 +17,18 @@ CoreDetail::CoreDetail(const Chip& chip, Detail* detail, bool queue_functions)
   if (detail != nullptr) detail->ub_bytes = chip.ub_bytes();
 }
 
-void CoreDetail::BeginLaunch(const std::string& kernel) {
+void CoreDetail::BeginLaunch(const std::string& kernel, bool vf_fusion) {
+  if (timer_) fuser_.emplace(&*timer_, vf_fusion, static_cast<Fuser::Sink&>(*this));
   kernel_ = kernel;
   functions_.clear();
 }
 
 void CoreDetail::Consume(const isa::Command& command) {
   if (const auto* event = std::get_if<isa::BufferEvent>(&command)) AddBuffer(*event);
-  if (const auto* function = std::get_if<isa::VectorFunction>(&command)) AddFunction(*function);
-  if (const auto* op = std::get_if<isa::TensorOp>(&command)) AddFunction(*op);
+  const bool wanted = queue_functions_ || (detail_ != nullptr && drawn_.size() < kMaxPipelines);
+  if (!fuser_ || !wanted || fuser_->Defers(command)) return;
+  if (const auto* function = std::get_if<isa::VectorFunction>(&command)) fuser_->Add(*function);
+  if (const auto* op = std::get_if<isa::TensorOp>(&command)) fuser_->Add(*op);
 }
 
 void CoreDetail::AddBuffer(const isa::BufferEvent& event) {
@@ -35,17 +38,13 @@ void CoreDetail::AddBuffer(const isa::BufferEvent& event) {
   if (std::ranges::count(detail_->buffers, buffer) == 0) detail_->buffers.push_back(buffer);
 }
 
-template <class Function>
-void CoreDetail::AddFunction(const Function& function) {
-  const bool draw =
-      detail_ != nullptr && drawn_.size() < kMaxPipelines && std::ranges::count(drawn_, function.site) == 0;
-  if (!timer_ || !(draw || queue_functions_)) return;
-  const VectorCost& cost = timer_->Time(function);
-  if (queue_functions_) functions_.emplace_back(function.site, cost);
+void CoreDetail::AddFunction(isa::Site site, const char* /*name*/, const VectorCost& cost) {
+  const bool draw = detail_ != nullptr && drawn_.size() < kMaxPipelines && std::ranges::count(drawn_, site) == 0;
+  if (queue_functions_) functions_.emplace_back(site, cost);
   if (!draw || cost.function == nullptr) return;
-  drawn_.push_back(function.site);
+  drawn_.push_back(site);
   Pipeline& pipeline = detail_->pipelines.emplace_back(
-      Pipeline{kernel_, function.site.file(), function.site.line(), cost.cycles, cost.instructions, Name(cost.limit)});
+      Pipeline{kernel_, site.file(), site.line(), cost.cycles, cost.instructions, Name(cost.limit)});
   for (const VectorEvent& event : cost.Events(kPipelineRows)) {
     pipeline.rows.push_back({event.text, event.unit, event.site.line(), event.dispatch, event.start, event.done});
   }

@@ -9,16 +9,16 @@
 
 #include "sim/profile/detail.h"
 #include "sim/stream/observer.h"
-#include "sim/vector/vector_timer.h"
+#include "sim/vector/fuser.h"
 
 namespace aicsim::sim {
 
-class CoreDetail final : public Observer {
+class CoreDetail final : public Observer, private Fuser::Sink {
  public:
   // `detail`, if not null, gets the buffers and pipelines. With `queue_functions`, TakeFunction gives each one.
   CoreDetail(const Chip& chip, Detail* detail, bool queue_functions);
 
-  void BeginLaunch(const std::string& kernel);
+  void BeginLaunch(const std::string& kernel, bool vf_fusion);
   void Consume(const isa::Command& command) override;
 
   // The oldest function not yet taken, if it was called at `site`.
@@ -26,10 +26,11 @@ class CoreDetail final : public Observer {
 
  private:
   void AddBuffer(const isa::BufferEvent& event);
-  template <class Function>
-  void AddFunction(const Function& function);
+  void AddFunction(isa::Site site, const char* name, const VectorCost& cost) override;
+  void Resume(const isa::Command& /*command*/) override {}
 
   std::optional<VectorTimer> timer_;  // The 910B has no vector functions.
+  std::optional<Fuser> fuser_;
   Detail* const detail_;
   const bool queue_functions_;
   std::string kernel_;

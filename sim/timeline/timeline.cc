@@ -75,7 +75,7 @@ bool TimelineRecorder::InWindow(Cycles start, Cycles end) const {
 
 void TimelineRecorder::BeginLaunch(const LaunchProfile& launch) {
   for (const auto& watcher : watchers_) {
-    if (watcher) watcher->BeginLaunch(launch.kernel);
+    if (watcher) watcher->BeginLaunch(launch.kernel, launch.vf_fusion);
   }
 }
 

@@ -41,7 +41,6 @@ class FunctionTable {
   }
 
   void AddCalls(uint32_t function, int64_t calls) { functions_[function - 1].calls += calls; }
-  void AddCaveat(uint32_t function, VectorCaveat caveat) { functions_[function - 1].cost.caveats |= Bit(caveat); }
   const std::vector<Function>& functions() const { return functions_; }
 
  private:

@@ -16,10 +16,21 @@ void Recorder::Consume(const isa::Command& command) {
   if (std::exchange(between_blocks_, false)) {
     Add(last_site_, "next block", Kind::kWork, Pipe::kScalar).cycles = parameters_.launch.block_cycles;
   }
+  if (!fuser_.Defers(command)) Resume(command);
+}
+
+void Recorder::Resume(const isa::Command& command) {
   std::visit([this](const auto& any) { Record(any); }, command);
 }
 
-void Recorder::Repeat(const Trips& trips) {
+void Recorder::Repeat(const Trips& all_trips) {
+  // Trips give the same steps only once each leaves the fuser as it found it.
+  Trips trips = all_trips;
+  for (bool steady = !fuser_.holding(); !steady && trips.count() > 1; ++trips.begin) {
+    const Fuser::State before = fuser_.state();
+    Observer::Repeat(trips.Part(trips.begin, trips.begin + 1));
+    steady = fuser_.state() == before;
+  }
   if (closed_ || trips.count() == 1) return Observer::Repeat(trips);
   if (!steps_.empty()) EndBatch();
   const int64_t instructions = instructions_;
@@ -29,10 +40,11 @@ void Recorder::Repeat(const Trips& trips) {
   for (size_t index = 0; index < trips.commands.size(); ++index) {
     size_t step = steps_.size();
     trips.VisitCommand(index, trips.begin, [this](const isa::Command& command) {
-      std::visit([this](const auto& any) { Record(any); }, command);
+      if (!fuser_.Defers(command)) Resume(command);
     });
     for (; step < steps_.size(); ++step) {
-      if (trips.gm_strides[index] != 0) gm_strides.emplace_back(step, trips.gm_strides[index]);
+      const bool copies = steps_[step].kind == Kind::kCopy || steps_[step].kind == Kind::kCopyRest;
+      if (copies && trips.gm_strides[index] != 0) gm_strides.emplace_back(step, trips.gm_strides[index]);
       const uint32_t function = steps_[step].kind == Kind::kWork ? steps_[step].work.function : 0;
       if (function != 0) functions_.AddCalls(function, further);
     }
@@ -85,7 +97,6 @@ uint32_t Recorder::FlagId(Pipe from, Pipe to, uint32_t event) {
 
 void Recorder::Record(const isa::Copy& copy) {
   ++instructions_;
-  follows_function_ = false;
   AppendCopy(copy, parameters_, steps_);
   // A kernel that works on bare addresses makes no buffers.
   const isa::Region& ub = copy.source.space == isa::Space::kUb ? copy.source : copy.destination;
@@ -97,13 +108,10 @@ void Recorder::Record(const isa::BufferEvent& event) {
   used_ub_bytes_ = std::max(used_ub_bytes_, event.address + event.bytes);
 }
 
-void Recorder::Record(const isa::VectorFunction& function) {
-  AddFunction(function.site, function.api != nullptr ? function.api : "vector function",
-              std::get<VectorTimer>(vector_unit_).Time(function));
-}
+void Recorder::Record(const isa::VectorFunction& function) { fuser_.Add(function); }
 
 void Recorder::Record(const isa::TensorOp& op) {
-  if (auto* timer = std::get_if<VectorTimer>(&vector_unit_)) return AddFunction(op.site, op.api, timer->Time(op));
+  if (std::holds_alternative<VectorTimer>(vector_unit_)) return fuser_.Add(op);
   TensorUnit& unit = std::get<TensorUnit>(vector_unit_);
   const TensorUnit::Cost cost = unit.Time(op);
   ++instructions_;
@@ -131,9 +139,6 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
   step.work.conflict_cycles = std::min<int64_t>(cost.conflict_cycles, step.cycles);
   step.work.function =
       functions_.Count(site, cost.cycles, [&] { return Function{site, cost, [cost] { return cost.Advise(); }}; });
-  if (std::exchange(follows_function_, true) && step.work.function != 0) {
-    functions_.AddCaveat(step.work.function, VectorCaveat::kFusion);
-  }
 }
 
 [[gnu::flatten]] void Recorder::Record(const isa::Sync& sync) {
@@ -147,7 +152,6 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
                                                                           {Kind::kAwait, "wait for cores"}}};
   ++instructions_;
   const auto [kind, name] = kKinds[static_cast<int>(sync.kind)];
-  follows_function_ &= kind == Kind::kBarrier && sync.pipe == Pipe::kVector;
   // On all pipes, anything else is a barrier and then the scalar unit's.
   const bool after_barrier = sync.pipe == Pipe::kAll && kind != Kind::kBarrier;
   if (after_barrier) Add(sync.site, name, Kind::kBarrier, Pipe::kAll);

@@ -12,18 +12,21 @@
 #include "sim/timing/function_table.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
+#include "sim/vector/fuser.h"
 #include "sim/vector/tensor_unit.h"
-#include "sim/vector/vector_timer.h"
 
 namespace aicsim::sim::timing {
 
 // The chip's vector unit. Each worker thread has its own.
 using VectorUnit = std::variant<VectorTimer, TensorUnit>;
 
-class alignas(64) Recorder : public Observer {
+class alignas(64) Recorder : public Observer, private Fuser::Sink {
  public:
-  Recorder(const Parameters& parameters, VectorUnit& vector_unit, FunctionTable& functions)
-      : parameters_(parameters), vector_unit_(vector_unit), functions_(functions) {}
+  Recorder(const Parameters& parameters, VectorUnit& vector_unit, FunctionTable& functions, bool vf_fusion)
+      : parameters_(parameters),
+        vector_unit_(vector_unit),
+        functions_(functions),
+        fuser_(std::get_if<VectorTimer>(&vector_unit), vf_fusion, *this) {}
 
   void Consume(const isa::Command& command) override;
   void Repeat(const Trips& trips) override;
@@ -49,6 +52,7 @@ class alignas(64) Recorder : public Observer {
     int64_t further_trips = 0;
   };
 
+  void Resume(const isa::Command& command) final;
   void Record(const isa::Copy& copy);
   void Record(const isa::VectorFunction& function);
   void Record(const isa::TensorOp& op);
@@ -61,12 +65,13 @@ class alignas(64) Recorder : public Observer {
   void EndBatch();
   Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe);
   uint32_t FlagId(Pipe from, Pipe to, uint32_t event);
-  void AddFunction(isa::Site site, const char* name, const VectorCost& cost);
+  void AddFunction(isa::Site site, const char* name, const VectorCost& cost) final;
   uint32_t ScalarCycles(const isa::ScalarOp& op);
 
   const Parameters& parameters_;
   VectorUnit& vector_unit_;
   FunctionTable& functions_;
+  Fuser fuser_;
   std::vector<Step> steps_;  // The batch that is being filled.
   std::deque<Batch> full_;
   Batch taken_;
@@ -76,7 +81,6 @@ class alignas(64) Recorder : public Observer {
   uint16_t flags_ = 0;
   isa::Site last_site_;
   bool between_blocks_ = false;
-  bool follows_function_ = false;  // With nothing between them but barriers on V.
   bool closed_ = false;
   int64_t instructions_ = 0;
   int64_t issue_cycles_ = 0;

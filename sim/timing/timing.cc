@@ -111,12 +111,13 @@ struct Timing::Parts {
 Timing::Timing(const Chip& chip, const Options& options) : parts_(std::make_unique<Parts>(chip, options)) {}
 Timing::~Timing() = default;
 
-void Timing::Begin(int cores, int threads) {
+void Timing::Begin(int cores, int threads, bool vf_fusion) {
   while (std::ssize(parts_->vector_units) < threads) parts_->AddVectorUnit();
   parts_->recorders.clear();
   parts_->functions.assign(cores, {});
   for (int core = 0; core < cores; ++core) {
-    parts_->recorders.emplace_back(parts_->parameters, parts_->vector_units[core % threads], parts_->functions[core]);
+    parts_->recorders.emplace_back(parts_->parameters, parts_->vector_units[core % threads], parts_->functions[core],
+                                   vf_fusion);
   }
 }
 

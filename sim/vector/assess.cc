@@ -220,7 +220,8 @@ const char* Describe(VectorCaveat caveat) {
       "it uses an operation that compiles to an unpublished instruction sequence, whose length is assumed",
       "a loop is not a hardware loop (a uint16_t counter from 0 in steps of 1, a fixed bound, no branch), and the cost "
       "of its trips is assumed",
-      "the compiler may fuse adjacent vector functions and cancel their stores and reloads, which is not imitated",
+      "adjacent vector functions are timed as one, as the vendor's compiler fuses them by rules that it publishes only "
+      "in outline; --cce-simd-vf-fusion=false times them apart",
   }[static_cast<int>(caveat)];
 }
 

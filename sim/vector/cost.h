@@ -30,7 +30,7 @@ const char* Name(VectorLimit limit);
 enum class VectorCaveat : uint8_t {
   kAssumedSequence,
   kSoftwareLoop,
-  kFusion,  // Only the caller can tell: it applies to functions that follow one another with no flag between them.
+  kFusion,  // It is several of the source's functions.
 };
 inline constexpr int kVectorCaveatCount = 3;
 constexpr uint32_t Bit(VectorCaveat caveat) { return 1U << static_cast<int>(caveat); }

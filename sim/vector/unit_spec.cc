@@ -69,6 +69,7 @@ UnitSpec::UnitSpec(const Chip& chip) {
   load_to_store_cycles = figure("forwarding.load_to_store_cycles");
   least_cycles = figure("forwarding.least_cycles", 1);
   write_delay_cycles = figure("banks.write_delay_cycles");
+  most_fused = figure("compiler.most_fused_functions", 1, 256);
 
   const auto barrier = [&](const std::string& table) {
     return Barrier{figure(table + "release_cycles"), figure(table + "held_cycles"), figure(table + "access_cycles")};

@@ -70,6 +70,7 @@ struct UnitSpec {
   int shared_queue, load_queue, port_queue, store_buffer, in_flight;
   int early_cycles, late_cycles, to_store_cycles, load_to_compute_cycles, load_to_store_cycles, least_cycles;
   int write_delay_cycles;
+  int most_fused;
   std::array<Barrier, 2> barriers;  // By the Role that it waits for.
   int barrier_retire_cycles;
   int transpose_bytes_per_cycle, sort_elements_per_cycle;

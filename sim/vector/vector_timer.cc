@@ -5,12 +5,11 @@
 #include <unordered_map>
 
 #include "sim/vector/assess.h"
+#include "sim/vector/fusion.h"
 #include "sim/vector/lowering.h"
 
 namespace aicsim::sim {
 namespace vector {
-
-using Digest = std::array<uint64_t, 2>;
 
 template <class T>
 Digest DigestOf(std::span<const T> items, const Digest& seed = {}) {
@@ -18,10 +17,10 @@ Digest DigestOf(std::span<const T> items, const Digest& seed = {}) {
   return {hash.low64 ^ seed[0], hash.high64 ^ seed[1]};
 }
 
-// Costs by digest. It forgets everything when it is full, which changes no result.
+// Pieces by digest. It forgets everything when it is full, which changes no result.
 class Memo {
  public:
-  using Entry = std::shared_ptr<const VectorCost>;
+  using Entry = VectorTimer::Handle;
 
   explicit Memo(bool on) : on_(on) {}
 
@@ -38,6 +37,8 @@ class Memo {
     bytes_ += bytes + kEntryBytes;
     entries_[digest] = std::move(entry);
   }
+  // An entry has grown.
+  void Charge(size_t bytes) { bytes_ += bytes; }
 
  private:
   struct FirstWord {
@@ -48,6 +49,12 @@ class Memo {
   size_t bytes_ = 0;
   std::unordered_map<Digest, Entry, FirstWord> entries_;
 };
+
+size_t BytesOf(const std::vector<Call>& calls) {
+  size_t bytes = calls.size() * sizeof(Call);
+  for (const Call& call : calls) bytes += call.operands.capacity() * sizeof(uint32_t) + BytesOf(call.body);
+  return bytes;
+}
 
 size_t BytesOf(const VectorCost& cost) {
   size_t bytes = sizeof(cost) + cost.lines.size() * sizeof(VectorCost::Line);
@@ -69,24 +76,26 @@ std::optional<int64_t> EngineCycles(const vector::UnitSpec& spec, const isa::Ten
 }  // namespace vector
 
 struct VectorTimer::Parts {
-  // Sets `last` from the memo, or else by lowering and running what `recover` gives.
+  // Sets `last` from the memo, or else from what `recover` gives.
   template <class Recover>
-  void Time(const vector::Digest& key, const Recover& recover) {
-    if (const vector::Memo::Entry* known = memo.Find(key)) {
-      last = *known;
-      return;
-    }
-    vector::Lowered lowered = vector::Lower(*spec, recover());
-    VectorCost cost = vector::Assess({spec, std::move(lowered.program)}, lowered.spills);
-    if (lowered.assumed) cost.caveats |= Bit(VectorCaveat::kAssumedSequence);
-    last = std::make_shared<const VectorCost>(std::move(cost));
-    memo.Add(key, last, vector::BytesOf(*last));
+  void Find(const vector::Digest& key, bool may_fuse, const Recover& recover) {
+    const vector::Memo::Entry* known = memo.Find(key);
+    last = known != nullptr ? *known : Keep(key, recover(), may_fuse);
+  }
+
+  Handle Keep(const vector::Digest& key, vector::Source source, bool may_fuse) {
+    may_fuse = may_fuse && vector::MayFuse(source);
+    const size_t bytes = may_fuse ? vector::BytesOf(source.calls) : 0;
+    Handle piece = std::make_shared<vector::Piece>(
+        vector::Piece{key, may_fuse, 1, std::make_shared<const vector::Source>(std::move(source))});
+    memo.Add(key, piece, bytes);
+    return piece;
   }
 
   std::shared_ptr<const vector::UnitSpec> spec;
   vector::Memo memo;
-  vector::Memo::Entry last;
-  VectorCost engine;
+  Handle last;
+  Handle engine = std::make_shared<vector::Piece>();
   std::vector<isa::Instr> canonical;
   std::vector<uint64_t> descriptor;
 };
@@ -96,32 +105,60 @@ VectorTimer::VectorTimer(const Chip& chip, bool memoise)
 
 VectorTimer::~VectorTimer() = default;
 
-// A function that gathers has an empty entry under its digest, and its costs under that and its side words together.
-const VectorCost& VectorTimer::Time(const isa::VectorFunction& function) {
+const VectorCost& VectorTimer::Assess(vector::Piece& piece) {
+  vector::Lowered lowered = vector::Lower(*parts_->spec, *piece.source);
+  VectorCost& cost = piece.cost.emplace(vector::Assess({parts_->spec, std::move(lowered.program)}, lowered.spills));
+  if (lowered.assumed) cost.caveats |= Bit(VectorCaveat::kAssumedSequence);
+  if (piece.parts > 1) cost.caveats |= Bit(VectorCaveat::kFusion);
+  if (!piece.may_fuse) piece.source = nullptr;
+  parts_->memo.Charge(vector::BytesOf(cost));
+  return cost;
+}
+
+// The compiler backs off before the function grows too long or its registers spill.
+VectorTimer::Handle VectorTimer::Join(const vector::Piece& first, const vector::Piece& second) {
+  const std::array keys = {first.digest, second.digest};
+  const vector::Digest key = vector::DigestOf<vector::Digest>(keys, {2, 2});
+  if (const vector::Memo::Entry* known = parts_->memo.Find(key)) return *known;
+  const int parts = first.parts + second.parts;
+  std::optional<vector::Source> fused;
+  if (parts <= parts_->spec->most_fused) fused = vector::Fuse(*first.source, *second.source);
+  if (!fused || vector::Lower(*parts_->spec, *fused).spills > 0) {
+    parts_->memo.Add(key, nullptr);
+    return nullptr;
+  }
+  Handle piece = parts_->Keep(key, std::move(*fused), true);
+  piece->parts = parts;
+  return piece;
+}
+
+// A function that gathers has an empty entry under its digest, and its pieces under that and its side words together.
+const VectorTimer::Handle& VectorTimer::Find(const isa::VectorFunction& function) {
   vector::Memo& memo = parts_->memo;
   const vector::Memo::Entry* known = memo.Find(function.digest);
   if (known != nullptr && *known == nullptr) known = memo.Find(vector::DigestOf(function.side_words, function.digest));
-  if (known != nullptr) return **known;
+  if (known != nullptr) return parts_->last = *known;
 
   const bool gathers = vector::Canonicalize(function, parts_->canonical);
   const std::span<const isa::Instr> canonical = parts_->canonical;
-  parts_->Time(vector::DigestOf(canonical, {1, 1}), [&] { return vector::Recover(canonical); });
+  parts_->Find(vector::DigestOf(canonical, {1, 1}), true, [&] { return vector::Recover(canonical); });
   if (gathers) memo.Add(vector::DigestOf(function.side_words, function.digest), parts_->last);
   memo.Add(function.digest, gathers ? nullptr : parts_->last);
-  return *parts_->last;
+  return parts_->last;
 }
 
-const VectorCost& VectorTimer::Time(const isa::TensorOp& op) {
+const VectorTimer::Handle& VectorTimer::Find(const isa::TensorOp& op) {
   const vector::UnitSpec& spec = *parts_->spec;
   if (const std::optional<int64_t> busy = vector::EngineCycles(spec, op)) {
     const int64_t cycles = spec.start_cycles + *busy + spec.drain_cycles;
-    return parts_->engine = {.cycles = cycles,
-                             .overlap_cycles = spec.overlap_cycles,
-                             .instructions = 1,
-                             .issue_cycles = *busy,
-                             .limit = VectorLimit::kPort,
-                             .busiest_unit = isa::Info(op.op).name,
-                             .lines = {{op.site, cycles, 1}}};
+    parts_->engine->cost = {.cycles = cycles,
+                            .overlap_cycles = spec.overlap_cycles,
+                            .instructions = 1,
+                            .issue_cycles = *busy,
+                            .limit = VectorLimit::kPort,
+                            .busiest_unit = isa::Info(op.op).name,
+                            .lines = {{op.site, cycles, 1}}};
+    return parts_->engine;
   }
   std::vector<uint64_t>& words = parts_->descriptor;
   const auto bit = [](bool set, int place) { return static_cast<uint64_t>(set) << place; };
@@ -133,8 +170,9 @@ const VectorCost& VectorTimer::Time(const isa::TensorOp& op) {
   };
   add(op.destination);
   for (const isa::TensorOp::Operand& source : op.sources) add(source);
-  parts_->Time(vector::DigestOf<uint64_t>(words), [&] { return vector::LibraryFunction(op); });
-  return *parts_->last;
+  // The compiler cannot see through the strides of the repeat form.
+  parts_->Find(vector::DigestOf<uint64_t>(words), op.counted, [&] { return vector::LibraryFunction(op); });
+  return parts_->last;
 }
 
 }  // namespace aicsim::sim
