@@ -77,7 +77,9 @@ namespace aicsim::sim {
 
 // The type that a DT_ code stands for. Kernel tests bring their own, so only `aicsim launch` makes this name global.
 template <int code>
-struct TypeFromId;
+struct TypeFromId {
+  using type = void;
+};
 
 }  // namespace aicsim::sim
 

@@ -64,6 +64,21 @@ struct TensorListWords {
   std::vector<uint64_t> pointers;
 };
 
+// Whether the launch ran to its end with no store to an output, though there is one to fill.
+bool WroteNothing() {
+  const ProgramDevice device;
+  const LaunchProfile& launch = device->profile().launches.back();
+  const auto stores = [](const LineTime& line) { return line.api == "SetValue"; };
+  if (!launch.timed || launch.distinct_written_bytes != 0 || std::ranges::any_of(launch.lines, stores)) return false;
+  bool awaits_data = false;
+  for (const isa::GlobalMemory::Range& range : device->memory().ranges()) {
+    if (!range.is_output || range.bytes == 0) continue;
+    if (std::any_of(range.host, range.host + range.bytes, [](std::byte b) { return b != std::byte{}; })) return false;
+    awaits_data = true;
+  }
+  return awaits_data && !device->profile().HasErrors();
+}
+
 struct OperatorCall {
   OperatorCall(const OperatorKernel& kernel, const std::vector<std::string>& words) {
     size_t next = 0;
@@ -80,6 +95,7 @@ struct OperatorCall {
       const size_t index = std::stoul(take());
       arguments.resize(std::max(arguments.size(), index + 1));
       if (group == "workspace") arguments[index].address = workspace = NewBuffer(group, std::stoull(take()));
+      if (group == "number") arguments[index] = {nullptr, take(), take()};
       if (group == "tiling") tilings[index] = take();
       if (group != "tensor") continue;
       const auto [name, role, file, shape] = std::array{take(), take(), take(), take()};
@@ -122,14 +138,22 @@ void RefuseField(const TilingField& field, const char* why) {
   throw InputError(fmt::format("cannot set the tiling field {} to {}: {}", field.path, field.value, why));
 }
 
+void KernelArgument::Refuse(const char* why) const {
+  if (name.empty()) throw InputError("a tensor is given for a parameter that takes a number");
+  throw InputError(fmt::format("cannot set the parameter {} to {}: {}", name, number.empty() ? "none" : number, why));
+}
+
 int RunOperator(const OperatorKernel& kernel, std::vector<std::string> words) {
   try {
+    if (kernel.key_refusal != nullptr) throw InputError(kernel.key_refusal);
     const OperatorCall call(kernel, words);
+    const std::function<void()> body = kernel.bind(call.arguments.data());
     const auto block = [&] {
       SetSysWorkSpacePtr(static_cast<uint8_t*>(call.workspace));
-      kernel.call(call.arguments.data());
+      body();
     };
     KernelLaunch(kernel.info, block, call.blocks)();
+    if (kernel.idle_refusal != nullptr && WroteNothing()) throw InputError(kernel.idle_refusal);
     if (!tiling_fields.empty() && !fields_were_read) {
       throw InputError("the kernel reached no GET_TILING_DATA: check its key, or give --tiling-struct if it casts");
     }

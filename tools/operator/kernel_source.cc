@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/rewrite/tokens.h"
@@ -40,10 +44,69 @@ Entry EntryAt(const Tokens& t, int at) {
   return entry;
 }
 
+// The value of the tokens from `begin` to `end`, if they are a number or a constant that is defined as one.
+std::optional<uint64_t> ConstantAt(const Tokens& t, int begin, int end) {
+  while (t[begin] == "(" && t[begin].partner == end - 1) ++begin, --end;
+  if (end != begin + 1) return std::nullopt;
+  if (!t[begin].is_word()) {
+    std::string digits(t[begin].text);
+    std::erase(digits, '\'');
+    char* suffix = nullptr;
+    const uint64_t value = std::strtoull(digits.c_str(), &suffix, 0);
+    return std::strspn(suffix, "uUlL") == std::strlen(suffix) ? std::optional(value) : std::nullopt;
+  }
+  for (int at = begin - 1; at >= 0; --at) {
+    if (t[at].text == t[begin].text && t[at + 1] == "=") {
+      return t[at + 2].is_word() || t[at + 2] == "(" ? std::nullopt : ConstantAt(t, at + 2, t.Find(at, {";", ","}));
+    }
+  }
+  return std::nullopt;
+}
+
+// C++ for whether `value` is among those of a line of ASCENDC_TPL_ARGS_DECL or ASCENDC_TPL_ARGS_SEL.
+std::string IsAmong(const std::string& value, const KeyField& field) {
+  const std::vector<std::string>& words = field.arguments;
+  const size_t first = field.macro == "ASCENDC_TPL_UINT_DECL" ? 3 : field.macro == "ASCENDC_TPL_UINT_SEL" ? 2 : 1;
+  if (words.size() <= first) return "true";
+  return fmt::format("::aicsim::sim::IsAmong({}, {}, {{{}}})", value, first == 1 ? "1" : words[first - 1],
+                     Join({words.begin() + static_cast<int64_t>(first), words.end()}));
+}
+
+// C++ for the number that a key gives each declared argument, and then for its bits that are left over.
+std::vector<std::string> Decoded(const std::vector<KeyField>& fields, uint64_t key) {
+  std::vector<std::string> values;
+  std::string shift = "0";
+  for (const auto& [macro, words] : fields) {
+    const bool is_uint = macro == "ASCENDC_TPL_UINT_DECL" && words.size() > 3;
+    const std::string width = is_uint ? words[1] : macro == "ASCENDC_TPL_BOOL_DECL" ? "1" : "8";
+    values.push_back(fmt::format("::aicsim::sim::KeyBits({}U, {}, {})", key, shift, width));
+    if (is_uint) {
+      values.back() = fmt::format("::aicsim::sim::DeclaredValue({}, {}, {{{}}})", values.back(), words[2],
+                                  Join({words.begin() + 3, words.end()}));
+    }
+    shift += " + (" + width + ")";
+  }
+  values.push_back(fmt::format("::aicsim::sim::KeyBits({}U, {}, 64)", key, shift));
+  return values;
+}
+
+std::string IsSelected(const std::vector<KeyField>& selection, const std::vector<KeyField>& fields, uint64_t key) {
+  const std::vector<std::string> values = Decoded(fields, key);
+  std::string test = "(true";
+  for (const KeyField& line : selection) {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (line.arguments[0] == fields[i].arguments[0]) test += " && " + IsAmong(values[i], line);
+    }
+  }
+  return test + ")";
+}
+
 }  // namespace
 
 const char* const KernelSource::kMarkers =
-    "#undef __global__\n#define __global__ __aicsim_entry\n#undef ASCENDC_TPL_ARGS_DECL\n";
+    "#undef __global__\n#define __global__ __aicsim_entry\n#undef ASCENDC_TPL_ARGS_DECL\n"
+    "#undef ASCENDC_TPL_SEL\n#undef ASCENDC_TPL_ARGS_SEL\n"
+    "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key) + __aicsim_key)\n";
 
 KernelSource KernelSource::Read(const std::string& preprocessed) {
   const Tokens t(preprocessed);
@@ -61,8 +124,20 @@ KernelSource KernelSource::Read(const std::string& preprocessed) {
       source.structs.emplace(t[i + 1].text);
     } else if (t[i] == "ASCENDC_TPL_ARGS_DECL") {
       source.key_fields.clear();
-    } else if (t[t[i].enclosing - 1] == "ASCENDC_TPL_ARGS_DECL" && t[i + 1] == "(") {
-      source.key_fields.push_back({std::string(t[i].text), t.Arguments(i + 1)});
+    } else if (t[i] == "ASCENDC_TPL_SEL") {
+      source.selections.clear();
+    } else if (t[i] == "ASCENDC_TPL_ARGS_SEL") {
+      source.selections.emplace_back();
+    } else if (t[i] == "__aicsim_key") {
+      const std::optional<uint64_t> key = t[i - 2] == ")" ? ConstantAt(t, t[i - 2].partner, i - 1) : std::nullopt;
+      if (key) source.tested_keys.insert(*key);
+      source.tests_computed_keys |= !key;
+    } else if (t[i].text.starts_with("ASCENDC_TPL_") && t[i + 1] == "(" && t[i + 2] != ")") {
+      const KeyField field{std::string(t[i].text), t.Arguments(i + 1)};
+      const rewrite::Token& list = t[t[i].enclosing - 1];
+      if (field.arguments.empty()) continue;
+      if (list == "ASCENDC_TPL_ARGS_DECL") source.key_fields.push_back(field);
+      if (list == "ASCENDC_TPL_ARGS_SEL" && !source.selections.empty()) source.selections.back().push_back(field);
     }
   }
   return source;
@@ -80,20 +155,38 @@ const Entry& KernelSource::Choose(const std::string& name, const std::string& op
 }
 
 std::string KernelSource::TemplateArguments(uint64_t key) const {
-  std::vector<std::string> arguments;
-  std::string shift = "0";
-  for (const auto& [macro, words] : key_fields) {
-    const bool is_uint = macro == "ASCENDC_TPL_UINT_DECL" && words.size() > 3;
-    const std::string width = is_uint ? words[1] : macro == "ASCENDC_TPL_BOOL_DECL" ? "1" : "8";
-    std::string value = fmt::format("::aicsim::sim::KeyBits({}U, {}, {})", key, shift, width);
-    if (is_uint) {
-      value = fmt::format("::aicsim::sim::DeclaredValue({}, {}, {{{}}})", value, words[2],
-                          Join({words.begin() + 3, words.end()}));
-    }
-    arguments.push_back(macro == "ASCENDC_TPL_DATATYPE_DECL" ? "TypeFromId<" + value + ">::type" : value);
-    shift += " + (" + width + ")";
+  std::vector<std::string> arguments = Decoded(key_fields, key);
+  arguments.pop_back();
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (key_fields[i].macro == "ASCENDC_TPL_DATATYPE_DECL") arguments[i] = "TypeFromId<" + arguments[i] + ">::type";
   }
   return Join(arguments);
+}
+
+std::string KernelSource::HasInstance(uint64_t key) const {
+  const std::vector<std::string> values = Decoded(key_fields, key);
+  std::string test = values.back() + " == 0";
+  for (size_t i = 0; i < key_fields.size(); ++i) {
+    const std::string& macro = key_fields[i].macro;
+    if (macro == "ASCENDC_TPL_UINT_DECL") test += " && " + IsAmong(values[i], key_fields[i]);
+    if (macro == "ASCENDC_TPL_DATATYPE_DECL") test += " && !std::is_void_v<TypeFromId<" + values[i] + ">::type>";
+  }
+  std::vector<std::string> choices;
+  for (const std::vector<KeyField>& selection : selections) choices.push_back(IsSelected(selection, key_fields, key));
+  return choices.empty() ? test : test + " && (" + Join(choices, " || ") + ")";
+}
+
+std::string KernelSource::SelectedStruct(uint64_t key) const {
+  std::string type;
+  for (const std::vector<KeyField>& selection : selections) {
+    const auto line = std::ranges::find(selection, "ASCENDC_TPL_TILING_STRUCT_SEL", &KeyField::macro);
+    if (line == selection.end()) continue;
+    const std::string named = Join(line->arguments);
+    type = type.empty()
+               ? named
+               : fmt::format("std::conditional_t<{}, {}, {}>", IsSelected(selection, key_fields, key), named, type);
+  }
+  return type;
 }
 
 }  // namespace aicsim::launch

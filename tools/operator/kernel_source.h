@@ -30,8 +30,17 @@ struct KernelSource {
   // C++ for the template arguments that a tiling key stands for.
   std::string TemplateArguments(uint64_t key) const;
 
+  // C++ for whether ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL give the key an instance.
+  std::string HasInstance(uint64_t key) const;
+  // C++ for the type that ASCENDC_TPL_TILING_STRUCT_SEL gives the key; empty if none is named.
+  std::string SelectedStruct(uint64_t key) const;
+
   std::vector<Entry> entries;
   std::vector<KeyField> key_fields;
+  std::vector<std::vector<KeyField>> selections;  // One for each ASCENDC_TPL_ARGS_SEL.
+  // What TILING_KEY_IS tests. The vendor's build makes a kernel for each of these, and for no other key.
+  std::set<uint64_t> tested_keys;
+  bool tests_computed_keys = false;  // Those are missing from `tested_keys`.
   std::set<std::string> files;
   std::set<std::string, std::less<>> words;
   std::set<std::string, std::less<>> structs;  // Those that it defines.

@@ -1,6 +1,6 @@
 #include "tools/operator/launch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -21,9 +21,18 @@ namespace fs = std::filesystem;
 using driver::operator+;  // NOLINT(misc-unused-using-decls): the check misses uses of an operator.
 using driver::Words;
 
-constexpr const char* kMain = R"(int main(int argc, char** argv) {{
-  const auto call = []([[maybe_unused]] const aicsim::sim::KernelArgument* arguments) {{ {call}; }};
-  return aicsim::sim::RunOperator({{{{"{name}", __NPU_ARCH__, aicsim::sim::AutoSync::kUnset}}, call, {tiling_bytes}}},
+// The instance is named through a dependent expression, so that a key that has none compiles.
+constexpr const char* kMain = R"(template <bool aicsim_has_instance, class Argument>
+std::function<void()> AicsimBind([[maybe_unused]] const Argument* aicsim_arguments) {{
+  if constexpr (aicsim_has_instance) {{
+    return {bound};
+  }}
+  return nullptr;
+}}
+int main(int argc, char** argv) {{
+  constexpr bool aicsim_has_instance = {has_instance};
+  return aicsim::sim::RunOperator({{{{"{name}", __NPU_ARCH__, aicsim::sim::AutoSync::kUnset}}, AicsimBind<aicsim_has_instance>,
+                                   aicsim_has_instance ? nullptr : "{key_refusal}", {idle_refusal}, {tiling_bytes}}},
                                   {{argv + 1, argv + argc}});
 }}
 )";
@@ -117,17 +126,28 @@ class Launcher {
     if (!request_.tiling_key && source.words.contains("TILING_KEY_VAR") && !request_.build_only) {
       throw InputError("the kernel tests its tiling key: give --tiling-key");
     }
-    const Operands::Binding binding = operands_.Bind(entry.parameters, tiling_file_, scratch_);
+    CheckKey(source);
+    const Words binding = operands_.Bind(entry.parameters, tiling_file_, scratch_);
 
+    const uint64_t key = request_.tiling_key.value_or(0);
+    const bool decodes =
+        request_.tiling_key && request_.template_arguments.empty() && !entry.template_parameters.empty();
     const bool fills_bytes = values_ && !request_.tiling_struct.empty();
     const std::string main = fmt::format(
-        kMain, fmt::arg("call", fmt::format("{}({})", Instance(source, entry), Join(binding.expressions))),
+        kMain, fmt::arg("bound", Bound(Instance(source, entry), entry)),
+        fmt::arg("has_instance", decodes ? source.HasInstance(key) : "true"),
+        fmt::arg("key_refusal",
+                 fmt::format("tiling key {} is no instance that ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL list", key)),
+        fmt::arg("idle_refusal",
+                 request_.tiling_key && !decodes && !source.tested_keys.contains(key)
+                     ? fmt::format("\"the kernel wrote nothing: tiling key {} matches none of its branches\"", key)
+                     : "nullptr"),
         fmt::arg("name", entry.name),
         fmt::arg("tiling_bytes",
                  fills_bytes ? "aicsim::sim::TilingBytes<AicsimMembers, " + request_.tiling_struct + ">" : "nullptr"));
     driver::Program program = Around(
         "#include <sim/host/operator_main.h>\nusing aicsim::sim::TypeFromId;\n" + TilingSource(source) + macros, main);
-    program.arguments = Words{std::to_string(request_.blocks)} + binding.words + (values_ ? values_->words : Words{});
+    program.arguments = Words{std::to_string(request_.blocks)} + binding + (values_ ? values_->words : Words{});
     if (request_.build_only) {
       driver::Build(program);
       return 0;
@@ -144,6 +164,21 @@ class Launcher {
     program.words = Words{cache_.Keep("launch.asc", after), "-include", cache_.Keep("launch.h", before)} +
                     program.words + Words{"-include", request_.file};
     return program;
+  }
+
+  void CheckKey(const KernelSource& source) const {
+    if (!request_.tiling_key || source.tests_computed_keys || source.tested_keys.empty()) return;
+    if (source.tested_keys.contains(*request_.tiling_key)) return;
+    throw InputError(fmt::format("tiling key {} matches no branch of the kernel, which tests {}", *request_.tiling_key,
+                                 fmt::join(source.tested_keys, ", ")));
+  }
+
+  // A plain call also finds a kernel that shares its name with library functions, as floor does.
+  std::string Bound(const std::string& instance, const Entry& entry) const {
+    if (operands_.HasNumbers()) return fmt::format("aicsim::sim::Bound({}, aicsim_arguments)", instance);
+    Words arguments;
+    for (size_t i = 0; i < entry.parameters.size(); ++i) arguments.push_back(fmt::format("aicsim_arguments[{}]", i));
+    return fmt::format("[=] {{ {}({}); }}", instance, Join(arguments));
   }
 
   std::string Instance(const KernelSource& source, const Entry& entry) const {

@@ -70,7 +70,7 @@ Operands::Operands(const Request& request) : request_(request) {
     const std::string value = Add(input);
     Operand& operand = operands_.back();
     if (value == "none" || ParseNumber<double>(value)) {
-      operand.literal = value == "none" ? "nullptr" : value;
+      operand.literal = value;
     } else {
       operand.tensor = operand.source.emplace(value, std::nullopt, operands_.size()).tensor();
     }
@@ -115,23 +115,24 @@ std::string Operands::Macros() const {
   return macros;
 }
 
-Operands::Binding Operands::Bind(const Words& parameters, const std::string& tiling_file,
-                                 const driver::ScratchFolder& folder) {
-  Binding binding;
-  for (size_t i = 0; i < parameters.size(); ++i) binding.expressions.push_back(fmt::format("arguments[{}]", i));
+Words Operands::Bind(const Words& parameters, const std::string& tiling_file, const driver::ScratchFolder& folder) {
+  Words binding;
   for (Operand& operand : operands_) {
     const size_t index = std::ranges::find(parameters, operand.name) - parameters.begin();
     if (index == parameters.size()) {
       throw InputError(fmt::format("the kernel has no parameter {}: it has {}", operand.name, Join(parameters)));
     }
-    if (!operand.literal.empty()) binding.expressions[index] = operand.literal;
+    if (!operand.literal.empty()) {
+      binding = binding +
+                Words{"number", std::to_string(index), operand.name, operand.literal == "none" ? "" : operand.literal};
+    }
     if (!operand.literal.empty() || request_.build_only) continue;
     if (operand.source) operand.tensor = operand.source->Load();
-    operand.file = folder / std::to_string(binding.words.size());
+    operand.file = folder / std::to_string(binding.size());
     WriteFile(operand.file, {reinterpret_cast<const char*>(operand.tensor.data()), operand.tensor.bytes()});
     const std::string role = std::string(operand.source ? "in" : "out") + (operand.in_list ? "[]" : "");
-    binding.words = binding.words + Words{"tensor", std::to_string(index), operand.name,
-                                          role,     operand.file,          tools::ShapeText(operand.tensor.shape())};
+    binding = binding + Words{"tensor", std::to_string(index), operand.name,
+                              role,     operand.file,          tools::ShapeText(operand.tensor.shape())};
   }
 
   for (size_t i = 0; i < parameters.size() && !request_.build_only; ++i) {
@@ -139,16 +140,20 @@ Operands::Binding Operands::Bind(const Words& parameters, const std::string& til
     if (std::ranges::find(operands_, parameters[i], &Operand::name) != operands_.end()) continue;
     if (name.find("workspace") != std::string::npos) {
       const uint64_t bytes = kReservedWorkspaceBytes + request_.workspace_bytes;
-      binding.words = binding.words + Words{"workspace", std::to_string(i), std::to_string(bytes)};
+      binding = binding + Words{"workspace", std::to_string(i), std::to_string(bytes)};
     } else if (name.find("tiling") != std::string::npos) {
       if (request_.tiling.empty()) throw InputError(fmt::format("give --tiling, or {}=none", parameters[i]));
-      binding.words = binding.words + Words{"tiling", std::to_string(i), tiling_file};
+      binding = binding + Words{"tiling", std::to_string(i), tiling_file};
     } else {
       throw InputError(fmt::format("parameter {0} has no value: give {0}=TENSOR, -o {0}=FILE:DTYPE:SHAPE or {0}=none",
                                    parameters[i]));
     }
   }
   return binding;
+}
+
+bool Operands::HasNumbers() const {
+  return std::ranges::any_of(operands_, [](const Operand& o) { return !o.literal.empty() && o.literal != "none"; });
 }
 
 void Operands::WriteOutputs() {

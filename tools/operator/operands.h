@@ -20,13 +20,11 @@ class Operands {
   // The definitions of DTYPE_NAME and ORIG_DTYPE_NAME.
   std::string Macros() const;
 
-  struct Binding {
-    std::vector<std::string> expressions;  // C++ for each argument.
-    std::vector<std::string> words;        // For sim::RunOperator.
-  };
   // Writes the tensors into `folder`. A parameter with no value is the tiling or the workspace, if it is so named.
-  Binding Bind(const std::vector<std::string>& parameters, const std::string& tiling_file,
-               const driver::ScratchFolder& folder);
+  // Gives the words for sim::RunOperator.
+  std::vector<std::string> Bind(const std::vector<std::string>& parameters, const std::string& tiling_file,
+                                const driver::ScratchFolder& folder);
+  bool HasNumbers() const;
   void WriteOutputs();
 
  private:

@@ -38,6 +38,11 @@ TEST_F(Operators, TheExampleRunsFromFieldsOrBytes) {
   EXPECT_THAT(Shell(launch + "--tiling-key 2 --tiling tiling"), Ends(0, "scale"));
   EXPECT_EQ(ReadNumbers<float>("y"), std::vector<float>(16, 5));
 
+  for (const std::string factor : {"1e40", "-1e40", "1e-60"}) {
+    EXPECT_THAT(Shell(launch + R"(--tiling-key 1 --tiling '{"count": 8, "factor": )" + factor + "}'"),
+                Ends(2, "its type cannot hold that"));
+  }
+  EXPECT_THAT(Shell(launch + "--tiling-key 3 --tiling tiling"), Ends(2, "no branch of the kernel, which tests 1, 2"));
   EXPECT_THAT(Shell(launch + "--tiling tiling"), Ends(2, "give --tiling-key"));
   Write("empty.h", "");
   EXPECT_THAT(Shell(launch + "--tiling-key 2 --tiling tiling --tiling-header empty.h"), Ends(2, "list in empty.h"));
@@ -53,6 +58,7 @@ TEST_F(Operators, AKeyChoosesTheInstanceOfATemplate) {
     #include "ascendc/host_api/tiling/template_argument.h"
     ASCENDC_TPL_ARGS_DECL(Op, ASCENDC_TPL_UINT_DECL(mode, ASCENDC_TPL_4_BW, ASCENDC_TPL_UI_MIX, 1, 3, 5, 20, 30),
                           ASCENDC_TPL_BOOL_DECL(flag, 0, 1), ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_FLOAT16));
+    ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(mode, ASCENDC_TPL_UI_RANGE, 1, 4, 30)));
     template <uint64_t mode, bool flag, class T>
     __global__ __aicore__ void op(GM_ADDR list, __gm__ int64_t* y, GM_ADDR workspace, GM_ADDR tiling) {
       GET_TILING_DATA(data, tiling);
@@ -67,6 +73,27 @@ TEST_F(Operators, AKeyChoosesTheInstanceOfATemplate) {
   EXPECT_THAT(Shell(launch + "--tiling-key " + std::to_string(4 | 1 << 4 | 1 << 5)), Ends(0, "op"));
   EXPECT_THAT(ReadNumbers<int64_t>("y"), ElementsAre(30, 1, 2, 9007199254740993, 2));
   EXPECT_THAT(Shell(launch), Ends(2, "give --template-args or --tiling-key"));
+  // Not selected, not declared, no dtype, and bits to spare.
+  for (const int key : {0, 5, 1 | 99 << 5, 1 | 1 << 13}) {
+    EXPECT_THAT(Shell(launch + "--tiling-key " + std::to_string(key)), Ends(2, "is no instance")) << key;
+  }
+}
+
+TEST_F(Operators, NumbersMustFitTheirParametersAndComputedKeysTheirBranches) {
+  Write("k.cpp", R"(constexpr int kFirst = 10;
+    __global__ __aicore__ void k(GM_ADDR y, int8_t count, half scale) {
+      AscendC::GlobalTensor<float> out;
+      out.SetGlobalBuffer((__gm__ float*)y);
+      if (TILING_KEY_IS(kFirst + 1)) out.SetValue(0, count * float(scale));
+    })");
+  const std::string launch = "aicsim launch k.cpp -o y=y:float32:1 --no-check ";
+  EXPECT_THAT(Shell(launch + "--tiling-key 11 count=-128 scale=0.5"), Ends(0, "k"));
+  EXPECT_THAT(ReadNumbers<float>("y"), ElementsAre(-64));
+  for (const std::string numbers : {"count=128 scale=1", "count=1.5 scale=1", "count=1 scale=70000"}) {
+    EXPECT_THAT(Shell(launch + "--tiling-key 11 " + numbers), Ends(2, "its type cannot hold that"));
+  }
+  EXPECT_THAT(Shell(launch + "--tiling-key 11 count=none scale=1"), Ends(2, "it takes a number"));
+  EXPECT_THAT(Shell(launch + "--tiling-key 12 count=1 scale=1"), Ends(2, "matches none of its branches"));
 }
 
 TEST_F(Operators, ATestForTheCpuModeRuns) {
