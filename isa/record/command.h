@@ -9,14 +9,9 @@
 
 #include "isa/record/instr.h"
 #include "isa/record/scalar_work.h"
+#include "isa/record/units.h"
 
 namespace aicsim::isa {
-
-enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };
-inline constexpr int kPipeCount = 4;
-constexpr const char* Name(Pipe pipe) { return std::array{"S", "V", "MTE2", "MTE3", "ALL"}[static_cast<int>(pipe)]; }
-
-enum class Space : uint8_t { kUb, kGm };
 
 // Exactly the bytes of one operand: a run, repeated along up to five axes, innermost first.
 struct Region {
@@ -26,15 +21,34 @@ struct Region {
     bool operator==(const Axis&) const = default;
   };
 
+  std::span<const Axis> used_axes() const { return {axes.data(), static_cast<size_t>(rank)}; }
+  uint64_t runs() const {
+    uint64_t count = 1;
+    for (const Axis& axis : used_axes()) count *= axis.count;
+    return count;
+  }
+  // The same bytes in the same order, with runs that follow one another joined, and no axis of one.
+  Region Joined() const {
+    Region joined{space, address, run_bytes};
+    for (const Axis& axis : used_axes()) {
+      if (joined.rank == 0 && axis.stride_bytes == static_cast<int64_t>(joined.run_bytes)) {
+        joined.run_bytes *= axis.count;
+      } else if (axis.count != 1) {
+        joined.axes[joined.rank++] = axis;
+      }
+    }
+    return joined;
+  }
+
   Space space = Space::kUb;
-  uint64_t address = 0;  // A UB offset or a device address; never a host address.
+  uint64_t address = 0;  // An offset in a core's own memory, or a device address; never a host address.
   uint64_t run_bytes = 0;
   int rank = 0;
   std::array<Axis, 5> axes{};
 };
 
-// A DMA: GM to UB on MTE2, UB to GM on MTE3, UB to UB on V. Bytes map in order from `source` to `destination`,
-// except that the destination of an NDDMA includes its padding.
+// A DMA along one of kCopyRoutes. Bytes map in order from `source` to `destination`, except that the destination of an
+// NDDMA includes its padding.
 struct Copy {
   Site site;
   const char* api = "";
@@ -49,6 +63,7 @@ struct Copy {
   bool nddma = false;
   bool atomic = false;
   bool bypass_l2 = false;
+  DType summed = DType::kBool;  // The dtype in which an atomic copy adds; kBool for any other copy.
 };
 
 // One vector function of the register API.
@@ -85,6 +100,10 @@ struct TensorOp {
   // Read i maps onto write i % writes.size() in order and in proportion to their sizes. A mask in UB has a bit for
   // each element, and is described as kBool.
   bool lanewise = false;
+  bool sets_mask = false;  // The scalar unit wrote the mask register for it.
+  bool expanded = false;   // It is a step of aicsim's own expansion of a library call.
+  // What routes its elements, where UB does not hold that: the compare register, a fixed mask, or rows and columns.
+  std::array<uint64_t, 2> pattern{};
 };
 
 struct Sync {
@@ -112,7 +131,15 @@ struct Sync {
 
 // Work of the scalar unit itself.
 struct ScalarOp {
-  enum class Kind : uint8_t { kRead, kWrite, kAtomic, kFlushLine, kFlushCache, kReadClock };
+  enum class Kind : uint8_t {
+    kRead,
+    kWrite,
+    kAtomic,
+    kFlushLine,
+    kFlushCache,
+    kReadClock,
+    kPresume,  // A call relies on these bytes of GM having been written. It is no access, and takes no time.
+  };
 
   Site site;
   const char* api = "";
@@ -122,12 +149,13 @@ struct ScalarOp {
   uint32_t bytes = 0;
   bool bypass_cache = false;
   bool may_write = false;  // A read that hands out a reference, through which the kernel may write instead.
-  uint32_t count = 1;      // Of the accesses to adjacent elements of UB that `bytes` spans.
+  uint32_t count = 1;      // Of the accesses to adjacent elements that `bytes` spans.
+  float addend = 0;        // Of an atomic sum of floats.
 
   bool operator==(const ScalarOp&) const = default;
 };
 
-// The life of a UB buffer, which names it in reports and bounds the accesses to it.
+// The life of a buffer in a core's own memory, which names it in reports and bounds the accesses to it.
 struct BufferEvent {
   enum class Kind : uint8_t {
     kCreate,   // Replaces any buffer that it overlaps.
@@ -141,6 +169,7 @@ struct BufferEvent {
   const char* what = "";  // "queue buffer", "TBuf", "array"...
   uint32_t address = 0;
   uint32_t bytes = 0;
+  Space space = Space::kUb;
 
   bool operator==(const BufferEvent&) const = default;
 };

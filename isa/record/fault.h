@@ -9,7 +9,7 @@
 
 namespace aicsim::isa {
 
-enum class Severity : uint8_t { kError, kWarning, kAdvice };
+enum class Severity : uint8_t { kError, kWarning, kAdvice, kAllowed };
 
 #define AICSIM_FAULT_KINDS(KIND)                       \
   KIND(kPipeRace, "pipe-race", kError)                 \

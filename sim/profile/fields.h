@@ -8,7 +8,7 @@
 
 namespace aicsim::sim {
 
-constexpr auto Spellings(isa::Severity) { return std::array{"error", "warning", "advice"}; }
+constexpr auto Spellings(isa::Severity) { return std::array{"error", "warning", "advice", "allowed"}; }
 constexpr auto Spellings(isa::Pipe) { return std::array{"S", "V", "MTE2", "MTE3", "ALL"}; }
 constexpr auto Spellings(Stall) {
   return std::array{"scalar", "vector", "mte2", "mte3", "buffer", "barrier", "queue", "cores", "fetch"};

@@ -38,8 +38,10 @@ double Percent(const LaunchProfile& launch, Pipe pipe, Cycles PipeTime::* part) 
 
 std::string Tally(const std::vector<Finding>& findings) {
   std::vector<std::string> parts;
-  for (const auto& [severity, noun] :
-       {std::pair(Severity::kError, "error"), {Severity::kWarning, "warning"}, {Severity::kAdvice, "hint"}}) {
+  for (const auto& [severity, noun] : {std::pair(Severity::kError, "error"),
+                                       {Severity::kWarning, "warning"},
+                                       {Severity::kAdvice, "hint"},
+                                       {Severity::kAllowed, "allowed finding"}}) {
     if (const int64_t count = std::ranges::count(findings, severity, &Finding::severity))
       parts.push_back(Counted(count, noun));
   }

@@ -165,6 +165,7 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
 }
 
 void Recorder::Record(const isa::ScalarOp& op) {
+  if (op.kind == isa::ScalarOp::Kind::kPresume) return;
   instructions_ += op.count;
   const Kind kind = op.kind == isa::ScalarOp::Kind::kReadClock ? Kind::kReadClock : Kind::kWork;
   Add(op.site, op.api, kind, Pipe::kScalar).cycles = ScalarCycles(op);
