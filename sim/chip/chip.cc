@@ -21,7 +21,8 @@ constexpr uint64_t kMaxChipBytes = 1 << 20;
 constexpr size_t kMaxKeyBytes = 200;
 // toml++ recurses once for each part of a dotted key, and sets no limit on them.
 constexpr int64_t kMaxDots = 8192;
-constexpr std::array kBasisNames = {"documented", "fitted", "assumed"};
+constexpr std::string_view kArchitectureKey = "core.architecture";
+constexpr std::array kBasisNames = {"documented", "reported", "fitted", "assumed"};
 
 struct BuiltIn {
   std::string_view name;
@@ -73,7 +74,7 @@ Figure ReadFigure(const toml::node& node, const std::string& key, const std::str
       }
     }
     const auto* basis = std::ranges::find(kBasisNames, Lowercase((*table)["basis"].value_or("assumed")));
-    if (basis == kBasisNames.end()) throw refuse("needs a basis of documented, fitted or assumed");
+    if (basis == kBasisNames.end()) throw refuse("needs a basis of reported, documented, fitted or assumed");
     figure.basis = static_cast<Basis>(basis - kBasisNames.begin());
     figure.source = (*table)["source"].value_or("");
     value = table->get("value");
@@ -150,6 +151,11 @@ Chip Chip::Parse(std::string_view toml, const std::string& file) {
       for (const auto& entry : chip.figures_) keys.push_back(entry.first);
       throw InputError(fmt::format("{}: unknown key {}; the nearest is {}", figure.location, key, Nearest(key, keys)));
     }
+    // The other figures that a chip has depend on it.
+    if (key == kArchitectureKey && figure.number != known->second.number) {
+      throw InputError(fmt::format("{}: {} is {} for {}; extend a chip that has the architecture you want",
+                                   figure.location, key, known->second.number, base));
+    }
     const bool is_text = known->second.is_text;
     known->second = std::move(figure);
     if (known->second.is_text != is_text) chip.Refuse(key, is_text ? "a string" : "a number");
@@ -201,7 +207,7 @@ Chip Chip::With(std::string_view key, double value) const {
   return changed;
 }
 
-isa::Arch Chip::arch() const { return base_ == "ascend950" ? isa::Arch::k950 : isa::Arch::k910B; }
+isa::Arch Chip::arch() const { return static_cast<isa::Arch>(Integer(kArchitectureKey, 0, UINT16_MAX)); }
 
 uint32_t Chip::ub_bytes() const {
   const int64_t size = Integer("unified_buffer.size_kib", 16, isa::Core::kMaxUbBytes >> 10) << 10;

@@ -14,7 +14,13 @@
 
 namespace aicsim::sim {
 
-enum class Basis : uint8_t { kDocumented, kFitted, kAssumed };
+enum class Basis : uint8_t {
+  kDocumented,  // By the vendor.
+  kReported,    // By a third party, who measured it on the vendor's own model of the chip.
+  kFitted,      // To published timings.
+  kAssumed,
+};
+inline constexpr int kBasisCount = static_cast<int>(Basis::kAssumed) + 1;
 const char* Name(Basis basis);
 
 // In TOML: key = { value = 8, basis = "fitted", source = "..." }. A value is a number, a boolean or a string.

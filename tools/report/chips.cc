@@ -29,15 +29,16 @@ std::string TomlKey(const std::string& dotted) {
 }  // namespace
 
 std::string ChipsTable(const std::vector<sim::Chip>& chips) {
-  constexpr const char* kRow = "{:<12}{:>6}{:>7}{:>11}{:>12}{:>8}{:>9}\n";
-  std::string text = fmt::format(kRow, "chip", "cores", "MHz", "UB bytes", "documented", "fitted", "assumed");
+  constexpr const char* kRow = "{:<12}{:>6}{:>7}{:>11}{:>12}{:>10}{:>8}{:>9}\n";
+  std::string text =
+      fmt::format(kRow, "chip", "cores", "MHz", "UB bytes", "documented", "reported", "fitted", "assumed");
   for (const sim::Chip& chip : chips) {
-    std::array<int, 3> bases{};
+    std::array<int, sim::kBasisCount> bases{};
     for (const auto& [key, figure] : chip.figures()) ++bases[static_cast<int>(figure.basis)];
     text += fmt::format(kRow, chip.name(), chip.cores(), chip.clock_mhz(), Grouped(chip.ub_bytes()), bases[0], bases[1],
-                        bases[2]);
+                        bases[2], bases[3]);
   }
-  return text + "The last three columns count each chip's figures by their basis. `aicsim chips NAME` prints them.\n";
+  return text + "The last four columns count each chip's figures by their basis. `aicsim chips NAME` prints them.\n";
 }
 
 std::string ChipsJson(const std::vector<sim::Chip>& chips) {
