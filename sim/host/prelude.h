@@ -68,6 +68,12 @@ static const bool kEnrolled = Enrol(__NPU_ARCH__);
 #define __VEC_SCOPE__ __VEC_SCOPE__
 #undef __cube__
 #define __cube__ __cube__
+#undef __mix__
+#define __mix__ __mix__
+#undef KERNEL_TASK_TYPE_DEFAULT
+#define KERNEL_TASK_TYPE_DEFAULT KERNEL_TASK_TYPE_DEFAULT
+#undef KERNEL_TASK_TYPE
+#define KERNEL_TASK_TYPE(key, type) __aicsim_task_type(TILING_KEY_VAR == (key), type)
 #undef __simt_vf__
 #define __simt_vf__ __simt_vf__
 #undef __simt_callee__

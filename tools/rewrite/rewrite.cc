@@ -29,6 +29,7 @@ class Rewriter {
       if (token.In({"for", "while"})) Loop(i);
       if (token == "extern" && t_[i + 1] == "\"C\"") CLinkage(i);
       if (token == "static") StaticConfiguration(i);
+      if (token == "KERNEL_TASK_TYPE_DEFAULT" || token == "__aicsim_task_type") TaskType(i);
       if (token.text.starts_with("__")) i = Keyword(i);
     }
     if (!tiling_struct_.empty()) {
@@ -54,6 +55,8 @@ class Rewriter {
       }
     } else if (keyword.In({"__simt_vf__", "__simt_callee__", "__cube__"})) {
       last = RefuseBody(at);
+    } else if (keyword == "__mix__" && t_[at + 1] == "(" && t_[at + 1].partner >= 0) {
+      last = Mix(at);
     } else if (keyword == "__aicsim_register_tiling") {
       last = t_.After(at + 1) - 1;
       tiling_struct_ = t_.Spell(at + 2, last);
@@ -157,6 +160,39 @@ class Rewriter {
     t_.InsertAfter(
         body, "::aicsim::isa::NotModelled(\"" + what + std::string(t_[at].text) + ")\", ::aicsim::isa::Site::Here());");
     return t_[body].partner;
+  }
+
+  // Run on vector cores alone, a kernel with cube cores would lose its cube branch, and perhaps half its blocks.
+  static std::string RefusalOfCubeCores(const std::string& condition, const std::string& type) {
+    return "((" + condition + ") ? ::aicsim::isa::NotModelled(\"a kernel that has cube cores (" + type +
+           ")\", ::aicsim::isa::Site::Here()) : void())";
+  }
+
+  int Mix(int at) {
+    const int close = t_[at + 1].partner;
+    if (const int body = Body(close + 1); body >= 0) {
+      t_.InsertAfter(body, RefusalOfCubeCores(t_.Spell(at + 2, t_.Find(at + 2, {","})), t_.Spell(at, close + 1)) + ";");
+    }
+    t_.Blank(at + 1, close + 1);
+    return close;
+  }
+
+  // A tiling key's own type beats the default.
+  void TaskType(int at) {
+    const int close = t_[at + 1].partner;
+    if (t_[at + 1] != "(" || close < 0) return;
+    int body = at;
+    for (int open = t_[at].enclosing; open >= 0; open = t_[open].enclosing) {
+      if (t_[open - 1] == ")") body = open;
+    }
+    const bool is_default = t_[at] != "__aicsim_task_type";
+    std::string condition = is_default ? "true" : t_.Spell(at + 2, close - 2);
+    for (int i = body; is_default && i < t_[body].partner; ++i) {
+      if (t_[i] == "__aicsim_task_type") condition += " && !(" + t_.Spell(i + 2, t_[i + 1].partner - 2) + ")";
+    }
+    const std::string type(t_[close - 1].text);
+    if (body != at && type.find("_AIC_") != std::string::npos) t_.InsertBefore(at, RefusalOfCubeCores(condition, type));
+    t_.Blank(at, close + 1);
   }
 
   // The other end of the template argument list that begins or ends at `at`; -1 if there is none.

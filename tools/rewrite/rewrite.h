@@ -5,7 +5,7 @@
 //   __simd_vf__ bodies      open an isa::VectorScope, as __VEC_SCOPE__ does
 //   loops in vector code    pass their condition through isa::LoopTest, with their form and `#pragma unroll`
 //   GET_TILING_DATA         gets the struct that REGISTER_TILING_DEFAULT names, anywhere in the file
-//   SIMT and cube bodies    are replaced by a call of isa::NotModelled
+//   SIMT and cube bodies    are replaced by a call of isa::NotModelled, with which kernels that have cube cores begin
 //
 // Preprocessor lines are left alone, so code that a macro spells is rewritten only in preprocessed text.
 #pragma once
