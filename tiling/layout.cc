@@ -208,7 +208,9 @@ class PlanBuilder {
       operand.table = {gather.period, gather.step};
       scratch_bytes = gather.table_bytes;
       fits_ = fits_ && gather.indices_fit;
-      slot_elements = gather.source_elements + RowPitch() - tile_[last()];
+      // A row's padding is gathered too, from further along its last axis.
+      slot_elements = gather.source_elements +
+                      (RowPitch() - tile_[last()]) * std::max<int64_t>(plan_.copied.last().stride[tensor], 1);
       expanded_elements = std::max(expanded_elements, gather.target_elements);
     }
 

@@ -43,24 +43,26 @@ __aicore__ void SpreadRows(const tiling::Space& space, const Bytes& expanded, co
 struct IndexTerms {
   uint16_t count = 0;
   float inverse_pitch[tiling::kMaxAxes];
-  float weight[tiling::kMaxAxes];
+  int32_t weight[tiling::kMaxAxes];
 };
 
-// In float32, which holds every index exactly. The half added to p keeps each quotient clear of an integer.
+// The quotients are exact in float32: p is under 2^20, and the half added to it keeps each clear of an integer. The
+// terms are not, since those of a transposed source are huge and cancel. So they are summed as integers, which may
+// wrap.
 template <class Index>
 __simd_vf__ void BuildTable(__ubuf__ Index* table, uint16_t vectors, const IndexTerms& terms) {
   MaskReg all = Reg::CreateMask<float>();
-  RegTensor<float> lane, quotient, sum;
-  RegTensor<int32_t> index;
+  RegTensor<float> lane, quotient;
+  RegTensor<int32_t> term, index;
   Reg::Arange(lane, 0.5f);
   for (uint16_t v = 0; v < vectors; ++v) {
-    Reg::Duplicate(sum, 0.0f);
+    Reg::Duplicate(index, 0);
     for (uint16_t i = 0; i < terms.count; ++i) {
       Reg::Muls(quotient, lane, terms.inverse_pitch[i], all);
-      Reg::Truncate<float, RoundMode::CAST_FLOOR>(quotient, quotient, all);
-      Reg::Axpy(sum, quotient, terms.weight[i], all);
+      Convert<RoundMode::CAST_FLOOR>(term, quotient, all);
+      Reg::Muls(term, term, terms.weight[i], all);
+      Reg::Add(index, index, term, all);
     }
-    Convert(index, sum, all);
     StoreLanes<64>(table + v * 64, As<Index>(index), all);
     Reg::Adds(lane, lane, 64.0f, all);
   }
@@ -99,7 +101,7 @@ __aicore__ void PrepareSpread(const tiling::Plan& plan, int tensor, const Bytes&
     const int64_t weight = stride[kSource] - stride[kTarget] / inner[kTarget] * inner[kSource];
     if (weight == 0) continue;
     terms.inverse_pitch[terms.count] = 1.0f / static_cast<float>(stride[kTarget]);
-    terms.weight[terms.count++] = static_cast<float>(weight);
+    terms.weight[terms.count++] = static_cast<int32_t>(weight);
   }
   const Bytes table = expanded[operand.scratch_offset];
   const uint16_t vectors = tiling::CeilDiv(operand.table.period, 64);

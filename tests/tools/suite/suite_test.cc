@@ -3,8 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <numeric>
 
 #include "isa/record/error.h"
 #include "tiling/planner.h"
@@ -219,6 +221,63 @@ TEST_P(RandomCase, WritesEachElementOnceAndRightly) {
   }
 }
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCase, ::testing::Range(0, 30));
+
+// A dense tensor whose axes lie in memory in the given order, the innermost first.
+Tensor Transposed(DType dtype, const Shape& shape, const std::vector<int>& order, uint64_t seed) {
+  Shape strides(shape.size());
+  for (int64_t pitch = 1; const int a : order) strides[a] = std::exchange(pitch, pitch * shape[a]);
+  const Tensor tensor(dtype, shape, strides);
+  FillRandom(tensor, seed);
+  return tensor;
+}
+
+// The largest tile that fits, cut from the outermost axes: indices within a tile are then at their largest.
+std::optional<tiling::Choice> FullTile(const tiling::Problem& problem, tiling::Schedule schedule) {
+  const tiling::Space space = RowSpace(problem, true);
+  tiling::Choice choice{.schedule = schedule, .cores = 2, .depth = 1};
+  for (int a = 0; a < space.rank; ++a) choice.tile[a] = space.axes[a].extent;
+  for (int a = 0; a < space.rank; ++a) {
+    for (; choice.tile[a] > 1; choice.tile[a] = choice.tile[a] * 7 / 8) {
+      if (LayOut(problem, space, choice)) return choice;
+    }
+  }
+  return {};
+}
+
+class EveryAxisOrder : public ::testing::TestWithParam<std::tuple<const char*, int>> {};
+
+// Each order of three axes meets each dtype, and each order of four meets one.
+TEST_P(EveryAxisOrder, IsRightUnderEveryScheduleInFullTiles) {
+  const auto [chip, rank] = GetParam();
+  sim::Device device({.chip = chip, .cores = 2, .threads = 1, .timing = false});
+  std::vector<DType> dtypes = {kF32, kF16, kBF16, kS8, kU8, kS32};
+  if (chip == kChips[0]) dtypes.insert(dtypes.end(), {kC32, kC64, kS64});
+  Dice dice(rank);
+  std::vector<int> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  do {
+    const std::vector<DType> one = {dtypes[dice.Roll(0, std::ssize(dtypes) - 1)]};
+    for (const DType dtype : rank == 3 ? dtypes : one) {
+      Shape shape = rank == 3 ? Shape{dice.Roll(100, 200), dice.Roll(2, 7)}
+                              : Shape{dice.Roll(9, 15), dice.Roll(9, 15), dice.Roll(2, 7)};
+      const int64_t elements = (chip == kChips[0] ? 60000 : 10000) / Bytes(dtype);
+      shape.insert(shape.begin(), elements / std::accumulate(shape.begin(), shape.end(), 1, std::multiplies()) + 2);
+      const std::string name = dtype == kS64 ? "floor_div" : "div";
+      const Tensor x = Transposed(dtype, shape, order, dice.Word());
+      const Tensor y = Transposed(dtype, {dice.Pick({int64_t{1}, shape.back()})}, {0}, dice.Word());
+      const tiling::Problem problem = Operation(device, name, x, y).problem();
+      int schedules = 0;
+      for (size_t schedule = 0; schedule < tiling::kScheduleNames.size(); ++schedule) {
+        const std::optional<tiling::Choice> choice = FullTile(problem, static_cast<tiling::Schedule>(schedule));
+        if (choice) ExpectRight(device, name, x, y, {.choice = choice});
+        schedules += choice ? 1 : 0;
+      }
+      EXPECT_GE(schedules, chip == kChips[0] ? 5 : 1);
+    }
+  } while (std::ranges::next_permutation(order).found);
+}
+INSTANTIATE_TEST_SUITE_P(Chips, EveryAxisOrder,
+                         ::testing::Combine(::testing::ValuesIn(kChips), ::testing::Values(3, 4)));
 
 TEST(Operation, NamesWhatItRefuses) {
   const sim::Device on_950, on_910b({.chip = kChips[1]});
