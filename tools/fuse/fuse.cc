@@ -16,14 +16,14 @@ namespace {
 
 constexpr const char* kSourceName = "fused.asc";
 
-sim::Cycles CyclesOf(const std::string& source, sim::Options options) {
+double TaskUs(const std::string& source, sim::Options options) {
   driver::Cache cache;
   options.check = false;
   options.timing = true;
   const std::optional<sim::Profile> profile =
       tools::RunForProfile({{cache.Keep(kSourceName, source)}, {}, {options}, "/dev/null"}).profile;
-  return profile && !profile->launches.empty() ? profile->launches.front().cycles
-                                               : std::numeric_limits<sim::Cycles>::max();
+  return profile && !profile->launches.empty() ? profile->launches.front().task_us
+                                               : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ std::string Generate(const Graph& graph, const Tensors& tensors, tools::Variant 
   const std::optional<Kernel> split = SplitByRegisters(graph);
   if (!split) return whole;
   std::string parts = WriteProgram(*split, tensors, machine, false);
-  return CyclesOf(parts, options) < CyclesOf(whole, options) ? parts : whole;
+  return TaskUs(parts, options) < TaskUs(whole, options) ? parts : whole;
 }
 
 Outcome Run(const std::string& source, const std::string& saved_as, const sim::Settings& settings, const Graph& graph,

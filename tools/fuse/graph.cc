@@ -142,6 +142,9 @@ NodeId Graph::Apply(const Operator& op, std::vector<NodeId> operands) {
   if (std::ssize(operands) != op.arity) {
     throw InputError(fmt::format("{} takes {}, not {}", op.name(), Counted(op.arity, "operand"), operands.size()));
   }
+  if (op.Is(Operator::kLogical)) {
+    for (NodeId& operand : operands) operand = Cast(DType::kBool, operand);
+  }
   const size_t first = op.Is(Operator::kChooses) ? 1 : 0;
   DType dtype = CommonDType(op, std::span(operands).subspan(first));
   if (const std::optional<NodeId> folded = Fold(op, operands, dtype)) return *folded;
@@ -170,7 +173,7 @@ NodeId Graph::Cast(DType dtype, NodeId operand) {
   CheckDType(dtype);
   const Node node = nodes_[operand];
   if (node.weak && dtype != DType::kBool) return Settle(operand, dtype);
-  if (node.weak) return Cast(dtype, Settle(operand, DType::kF32));
+  if (node.weak) return Cast(dtype, Constant(DType::kS32, *CastValue(dtype, node.dtype, *node.constant)));
   if (node.dtype == dtype) return operand;
   if (dtype == DType::kBool) return Apply("not_equal", {operand, Constant(node.dtype, {})});
   if (node.dtype == DType::kBool) return Apply("where", {operand, Constant(dtype, {1, 0, 1}), Constant(dtype, {})});

@@ -83,7 +83,8 @@ class Scope {
 
   NodeId Find(const std::string& name);
   void Define(const std::string& name, NodeId id);
-  // Applies an operator for the user, within the limit on their number.
+  // Counts one operation towards the limit, as the next two do.
+  void Count();
   NodeId Apply(std::string_view op, std::vector<NodeId> operands);
   NodeId Cast(std::string_view dtype, NodeId operand);
   // The definitions that nothing has used, in order.
@@ -92,8 +93,6 @@ class Scope {
   void CheckTensorsAreUsed() const;
 
  private:
-  void Count();
-
   Graph& graph_;
   const Tensors& tensors_;
   std::map<std::string, NodeId> defined_;

@@ -51,6 +51,11 @@ std::string EmitSelect(const Call& call) {
                      call.Register(0));
 }
 
+std::string EmitMultiplyAdd(const Call& call) {
+  return fmt::format("Reg::Move({0}, {3}, all);\n    Reg::MulAddDst({0}, {1}, {2}, all);", call.Result(),
+                     call.Register(0), call.Register(1), call.Register(2));
+}
+
 std::string EmitFloor(const Call& call) {
   return Statement(fmt::format("Reg::Truncate<{}, RoundMode::CAST_FLOOR>", TypeName(call.dtype)), call);
 }
@@ -173,11 +178,17 @@ const std::vector<Operator>& Registry() {
       Compare({"less_equal", "le"}, "LE", Holds(std::less_equal())),
       Compare({"greater", "gt"}, "GT", Holds(std::greater())),
       Compare({"greater_equal", "ge"}, "GE", Holds(std::greater_equal())),
-      {{"bitwise_and", "logicaland"}, 2, kBits, kBits, Bitwise(std::bit_and()), Generic("Reg::And"), kCommutes},
-      {{"bitwise_or", "logicalor"}, 2, kBits, kBits, Bitwise(std::bit_or()), Generic("Reg::Or"), kCommutes},
+      {{"bitwise_and"}, 2, kBits, kBits, Bitwise(std::bit_and()), Generic("Reg::And"), kCommutes},
+      {{"bitwise_or"}, 2, kBits, kBits, Bitwise(std::bit_or()), Generic("Reg::Or"), kCommutes},
       {{"bitwise_xor"}, 2, kBits, kBits, Bitwise(std::bit_xor()), Generic("Reg::Xor"), kCommutes},
-      {{"invert", "bitwisenot", "logicalnot"}, 1, kBits, kBits, Bitwise([](int64_t a, int64_t) { return ~a; }),
+      {{"invert", "bitwisenot"}, 1, kBits, kBits, Bitwise([](int64_t a, int64_t) { return ~a; }),
        Generic("Reg::Not")},
+      {{"logical_and", "logicaland"}, 2, kBits, kBits, Bitwise(std::bit_and()), Generic("Reg::And"), kLogical},
+      {{"logical_or", "logicalor"}, 2, kBits, kBits, Bitwise(std::bit_or()), Generic("Reg::Or"), kLogical},
+      {{"logical_not", "logicalnot"}, 1, kBits, kBits, Bitwise([](int64_t a, int64_t) { return ~a; }),
+       Generic("Reg::Not"), kLogical},
+      {{"multiply_add"}, 3, DType::kF32, DType::kF32,
+       [](DType, Operands x) { return Element{std::fmaf(x[0].re, x[1].re, x[2].re)}; }, EmitMultiplyAdd, 0, 1},
       {{"where", "select"}, 3, kAllDTypes, kAllDTypes, [](DType, Operands x) { return x[x[0].integer != 0 ? 1 : 2]; },
        EmitSelect, kChooses},
       {{"copy", "broadcast"}, 1, kAllDTypes, kAllDTypes, [](DType, Operands x) { return x[0]; }, Generic("Reg::Move")},

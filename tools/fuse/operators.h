@@ -49,6 +49,7 @@ struct Operator {
     kInexact = 8,      // The chip only bounds its result.
     kWorksWider = 16,  // Its code needs lanes twice as wide as a narrow dtype.
     kLibrary = 32,     // The vendor's generator calls a library for it, and so fuses it with nothing.
+    kLogical = 64,     // Its operands count as true where they are not zero.
   };
 
   std::vector<std::string> names;  // numpy's, then any others.

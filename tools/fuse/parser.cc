@@ -7,6 +7,7 @@
 
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
+#include "tools/fuse/numpy_rules.h"
 
 namespace aicsim::fuse {
 namespace {
@@ -17,6 +18,7 @@ struct Token {
   Kind kind = Kind::kEnd;
   std::string text;
   size_t at = 0;
+  bool is_numpys = false;  // It came after "np.".
 };
 
 struct Infix {
@@ -91,10 +93,12 @@ class Parser {
       while (IsWordPart(CharAt(end_)) || CharAt(end_) == '.' || is_sign()) ++end_;
     } else if (rest.starts_with("np.") || rest.starts_with("numpy.")) {
       end_ += rest.find('.') + 1;
-      if (!IsWordPart(CharAt(end_)) || rest.substr(end_ - at).starts_with("np") ||
+      if (!IsWordPart(CharAt(end_)) || IsDigit(CharAt(end_)) || rest.substr(end_ - at).starts_with("np") ||
           rest.substr(end_ - at).starts_with("numpy"))
         Fail(end_, "expected a name");
-      return Advance();
+      Advance();
+      next_.is_numpys = true;
+      return;
     } else if (IsWordPart(CharAt(at))) {
       kind = Token::Kind::kName;
       while (IsWordPart(CharAt(end_))) ++end_;
@@ -148,11 +152,19 @@ class Parser {
     }
   }
 
+  NodeId Apply(size_t at, const Operator& op, const std::vector<NodeId>& operands) {
+    return At(at, [&] {
+      scope_.Count();
+      return ApplyAsNumpy(graph_, op, operands);
+    });
+  }
+
   // Grammar.
 
   bool Assignment() {
     const size_t after = text_.find_first_not_of(" \t", end_);
-    if (next_.kind != Token::Kind::kName || CharAt(after) != '=' || CharAt(after + 1) == '=') return false;
+    if (next_.kind != Token::Kind::kName || next_.is_numpys || CharAt(after) != '=' || CharAt(after + 1) == '=')
+      return false;
     const Token name = Take();
     Expect("=");
     const NodeId value = Expression();
@@ -166,8 +178,8 @@ class Parser {
       const Token first = next_;
       const NodeId value = Expression();
       const std::string_view spelling = text_.substr(first.at, next_.at - first.at);
-      const bool is_name =
-          defined_at_.contains(first.text) && spelling.find_last_not_of(" \t\r") + 1 == first.text.size();
+      const bool is_name = !first.is_numpys && defined_at_.contains(first.text) &&
+                           spelling.find_last_not_of(" \t\r") + 1 == first.text.size();
       const size_t count = graph_.outputs().size();
       std::string name = is_name ? first.text : count == 0 ? "out" : fmt::format("out{}", count + 1);
       At(first.at, [&] { graph_.AddOutput(name, value); });
@@ -184,7 +196,7 @@ class Parser {
         Fail(at, "comparisons do not chain, and & binds tighter than they do: write (a < b) & (b < c)");
       }
       const NodeId right = Expression(infix->precedence + 1);
-      left = At(at, [&] { return scope_.Apply(infix->op, {left, right}); });
+      left = Apply(at, OperatorNamed(infix->op), {left, right});
     }
   }
 
@@ -193,7 +205,7 @@ class Parser {
     const size_t at = next_.at;
     const char* op = Accept("-") ? "negative" : Accept("~") ? "invert" : nullptr;
     NodeId value = op != nullptr || Accept("+") ? Prefixed() : Primary();
-    if (op != nullptr) value = At(at, [&] { return scope_.Apply(op, {value}); });
+    if (op != nullptr) value = Apply(at, OperatorNamed(op), {value});
     while (Accept(".")) {
       Expect("astype");
       Expect("(");
@@ -222,16 +234,21 @@ class Parser {
     if (next_.kind == Token::Kind::kNumber) return Number(Take());
     if (next_.kind != Token::Kind::kName) Unexpected("a name, a number or '('");
     const Token name = Take();
-    if (!Accept("(")) return At(name.at, [&] { return scope_.Find(name.text); });
+    if (!Accept("(")) {
+      return At(name.at, [&] { return name.is_numpys ? NumpyConstant(graph_, name.text) : scope_.Find(name.text); });
+    }
+    if (IsDTypeName(name.text)) {
+      const NodeId value = Expression();
+      Expect(")");
+      return At(name.at, [&] { return scope_.Cast(name.text, value); });
+    }
 
+    const Operator& op = *At(name.at, [&] { return &NumpyFunction(name.text); });
     std::vector<NodeId> operands = {Expression()};
     if (name.text == "cast" && Accept(",")) return CastTo(operands[0]);
     while (Accept(",")) operands.push_back(Expression());
     Expect(")");
-    return At(name.at, [&] {
-      return IsDTypeName(name.text) && operands.size() == 1 ? scope_.Cast(name.text, operands[0])
-                                                            : scope_.Apply(name.text, operands);
-    });
+    return Apply(name.at, op, operands);
   }
 
   NodeId Number(const Token& token) {

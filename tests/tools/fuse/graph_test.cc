@@ -67,6 +67,34 @@ TEST(Expression, AnErrorPointsAtItsColumn) {
   ExpectRefused("", "", "column 1");
 }
 
+TEST(Expression, WhatNumpyMeansOtherwiseIsRefused) {
+  for (const char* text : {"exp(x - np.max(x, -1))", "max(x, 0)", "x - x * numpy.MIN(x, 1)", "np.max(x, axis=-1)",
+                           "x / np.sum(x)", "np.amax(x, 0)"}) {
+    ExpectRefused(text, "x", "reduces along an axis");
+  }
+  ExpectRefused("np.select(x > 0, x, 0)", "x", "write where");
+  ExpectRefused("np.broadcast(x)", "x", "leave broadcast out");
+  for (const char* text : {"i / i", "i / 2", "2 / i", "np.divide(i, 2.0)", "int32(7) / 2 + int32(i)"}) {
+    ExpectRefused(text, "i", "/ on integers gives floats");
+  }
+  for (const char* text : {"i * 2.0", "i // 2.0", "i + 4 / 2", "where(i, i, 0.0)", "maximum(i, 1e1)"}) {
+    ExpectRefused(text, "i", "int8 with a float gives floats");
+  }
+  ExpectRefused("x * (10000000000 * 10000000000)", "x", "does not fit int64");
+  ExpectRefused("x * (9223372036854775807 + 1)", "x", "does not fit int64");
+  ExpectRefused("where(0.1 + 0.2 == 0.3, x, 0)", "x", "compares two constants");
+  ExpectRefused("np.x + x", "x", "np.x is neither");
+  ExpectRefused("np.exp(x, x)", "x", "exp takes 1 operand");
+  ExpectRefused("x.astype(float)", "x", "unknown dtype 'float'");
+}
+
+TEST(Expression, ConstantsAreNumpys) {
+  EXPECT_THAT(Emit("e = x + 1; e * np.e", "x"), HasSubstr("2.7182817f"));
+  EXPECT_THAT(Emit("x * (1 // 0.1) + -7.5 // 2", "x"), AllOf(HasSubstr(", 9.0f"), HasSubstr(", -4.0f")));
+  EXPECT_THAT(Emit("where(x > 0, 1, 0)", "x"), HasSubstr("out: int64"));
+  EXPECT_THAT(Emit("logical_and(i, 2)", "i"), HasSubstr("out: bool"));
+}
+
 TEST(Expression, SizeAndDepthHaveLimits) {
   ExpectRefused(std::string(5000, '(') + "x", "x", "nests at most 64 deep");
   ExpectRefused(std::string(5000, '-') + "x", "x", "nests at most 64 deep");

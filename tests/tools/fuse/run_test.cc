@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <random>
 
@@ -111,7 +112,7 @@ class RandomGraph {
              first + ", " + second + ")";
     return "(" + first +
            (IsInteger(dtype) && choice == 6 ? OneOf({" & ", " | ", " ^ "})
-                                            : OneOf({" + ", " - ", " * ", " / ", " // "})) +
+                                            : OneOf({" + ", " - ", " * ", IsFloat(dtype) ? " / " : " // ", " // "})) +
            second + ")";
   }
 
@@ -143,6 +144,37 @@ TEST(Generated, ASplitHandsValuesAndMasksOn) {
   const Graph graph = ParseExpression(first + " + " + second, tensors);
   RunChecked(WriteProgram(SplitByRegisters(graph).value(), tensors, {.cores = 2}, false), graph, tensors,
              {.threads = 1});
+}
+
+TEST(Generated, ATransposedViewIsRight) {
+  const tools::Tensor x(DType::kF16, {100, 197, 6}, {1, 100, 19700});
+  FillRandom(x, 1);
+  RunChecked("x / y", {{"x", x}, {"y", Random(DType::kF16, {}, 2)}}, Variant::kBest, {.threads = 1, .timing = false});
+}
+
+// As Python defines it, through the remainder.
+float PythonsFloorDivide(float x, float y) {
+  if (y == 0) return x / y;
+  const float remainder = std::fmod(x, y);
+  return std::round((x - remainder) / y) - (remainder != 0 && (remainder < 0) != (y < 0) ? 1.0F : 0.0F);
+}
+
+TEST(Generated, FloorDivisionOfFloatsIsNumpys) {
+  const std::vector<float> values = {0, 1, -1, 0.1F, -0.1F, 0.3F, 6, -7.5F, 0.01F, 700, INFINITY, -INFINITY, NAN};
+  const int64_t count = std::ssize(values);
+  const Tensors tensors = {{"x", {DType::kF32, {count, 1}}}, {"y", {DType::kF32, {count}}}};
+  for (const auto& [name, tensor] : tensors) std::ranges::copy(values, reinterpret_cast<float*>(tensor.data()));
+  const sim::Options options{.threads = 1, .timing = false};
+  const Graph graph = ParseExpression("x // y", tensors);
+  const Outcome outcome =
+      fuse::Run(Generate(graph, tensors, Variant::kBest, options), "", {options, false}, graph, tensors);
+  ASSERT_EQ(outcome.status, 0);
+  const auto* got = reinterpret_cast<const float*>(outcome.outputs[0].data());
+  for (const float x : values) {
+    for (const float y : values) {
+      EXPECT_THAT(*got++, ::testing::NanSensitiveFloatEq(PythonsFloorDivide(x, y))) << x << " // " << y;
+    }
+  }
 }
 
 class FuseCommand : public testing::ShellTest {};
