@@ -22,6 +22,12 @@ namespace {
 
 using Json = nlohmann::json;
 
+// Of an entry that release 0.1 recorded, which holds only cycles.
+constexpr double kNoTaskTime = -1;
+
+// To a tenth of a nanosecond, which is less than a cycle, so that a baseline is the same from every host.
+double AsRecorded(double task_us) { return std::round(task_us * 1e4) / 1e4; }
+
 std::string Dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 // A case a line, so that a change to it reads well in a diff.
@@ -55,7 +61,8 @@ Baseline::Baseline(const std::string& path) {
   for (const JsonField& entry : file["cases"].Items()) {
     CaseResult recorded{.id = entry["id"].Text(),
                         .setting = entry["setting"].Text(),
-                        .cycles = entry.Integer("cycles", -1, int64_t{1} << 53, -1)};
+                        .cycles = entry.Integer("cycles", -1, int64_t{1} << 53, -1),
+                        .task_us = entry.Find("task_us") ? entry["task_us"].Number() : kNoTaskTime};
     for (const JsonField& kind : entry.Items("findings")) recorded.findings.push_back(kind.Text());
     entries_[{recorded.setting, recorded.id}] = recorded;
   }
@@ -70,11 +77,19 @@ std::string Baseline::Compare(const CaseResult& result, double tolerance_percent
     return fmt::format("its findings are [{}], and the baseline's are [{}]", Join(result.findings),
                        Join(recorded.findings));
   }
-  const double percent =
-      100 * static_cast<double>(result.cycles - recorded.cycles) / static_cast<double>(std::abs(recorded.cycles));
-  if (result.cycles == recorded.cycles || std::abs(percent) <= tolerance_percent) return "";
-  return fmt::format("it takes {} cycles, {:+.1f}% on the baseline's {}; --update accepts that", Grouped(result.cycles),
-                     percent, Grouped(recorded.cycles));
+  const bool has_time = recorded.task_us != kNoTaskTime;
+  const double now = has_time ? AsRecorded(result.task_us) : static_cast<double>(result.cycles);
+  const double then = has_time ? recorded.task_us : static_cast<double>(recorded.cycles);
+  const double percent = 100 * (now - then) / std::abs(then);
+  if (now == then || std::abs(percent) <= tolerance_percent) return "";
+  if (!has_time) {
+    return fmt::format(
+        "it takes {} cycles, {:+.1f}% on the baseline's {}. Cycles leave out the launch, so it may be slower or "
+        "faster; --update records its task time",
+        Grouped(result.cycles), percent, Grouped(recorded.cycles));
+  }
+  return fmt::format("it is {}: it takes {:.3f} us, {:+.1f}% on the baseline's {:.3f} us; --update accepts that",
+                     now > then ? "slower" : "faster", now, percent, then);
 }
 
 void Baseline::Update(const std::string& path, const std::vector<CaseResult>& results) {
@@ -88,8 +103,9 @@ void Baseline::Update(const std::string& path, const std::vector<CaseResult>& re
   }
   std::vector<std::string> lines;
   for (const auto& [key, entry] : baseline.entries_) {
-    lines.push_back(
-        Dumped({{"id", entry.id}, {"setting", entry.setting}, {"cycles", entry.cycles}, {"findings", entry.findings}}));
+    Json line = {{"id", entry.id}, {"setting", entry.setting}, {"cycles", entry.cycles}, {"findings", entry.findings}};
+    if (entry.task_us != kNoTaskTime) line["task_us"] = AsRecorded(entry.task_us);
+    lines.push_back(Dumped(line));
   }
   WriteFile(path, CasesDocument(lines));
 }

@@ -11,7 +11,7 @@ namespace aicsim::tools {
 struct CaseResult {
   std::string id;
   std::string table;
-  std::string setting;  // The chip, variant and whatever else changes cycles. A baseline keeps each setting apart.
+  std::string setting;  // The chip, variant and whatever else changes times. A baseline keeps each setting apart.
   std::string failure;  // Empty if it passed.
   bool skipped = false;
   double seconds = 0;
@@ -30,7 +30,7 @@ class Baseline {
   // Throws InputError for a file that is not a baseline.
   explicit Baseline(const std::string& path);
 
-  // Empty if the result is as recorded, its cycles to within `tolerance_percent` either way.
+  // Empty if the result is as recorded, its task time to within `tolerance_percent` either way.
   std::string Compare(const CaseResult& result, double tolerance_percent) const;
 
   // Records the cases that passed and keeps every other entry, also those that another shard writes meanwhile.

@@ -34,6 +34,7 @@ class BlockedRequests {
     sigset_t requests;
     sigemptyset(&requests);
     for (const int signal : kStopSignals) sigaddset(&requests, signal);
+    sigaddset(&requests, SIGALRM);
     pthread_sigmask(SIG_BLOCK, &requests, &previous_);
   }
   ~BlockedRequests() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
@@ -59,6 +60,7 @@ void OnStopRequest(int signal, siginfo_t* info, void*) {
   stop.request = signal;
   if (stop.holds == 0) EndAsRequested();
   for (const pid_t child : stop.children) {
+    if (signal == SIGALRM) kill(child, SIGKILL);
     if (child < 0 || info->si_code != SI_KERNEL) kill(child, signal);  // A terminal signals all of our group itself.
   }
   errno = error;
@@ -83,19 +85,28 @@ pid_t Fork(bool detached) {
   return child;
 }
 
-}  // namespace
-
-void HandleStopRequests() {
-  std::signal(SIGCHLD, SIG_DFL);  // If our parent ignores it, our children would have no status.
+void Handle(int signal) {
   struct sigaction handler{};
   handler.sa_sigaction = OnStopRequest;
   handler.sa_flags = SA_SIGINFO;
   sigfillset(&handler.sa_mask);
+  sigaction(signal, &handler, nullptr);
+}
+
+}  // namespace
+
+void HandleStopRequests() {
+  std::signal(SIGCHLD, SIG_DFL);  // If our parent ignores it, our children would have no status.
   for (const int signal : kStopSignals) {
     struct sigaction inherited{};
     sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &handler, nullptr);
+    if (inherited.sa_handler != SIG_IGN) Handle(signal);
   }
+}
+
+void StopAfter(unsigned seconds) {
+  Handle(SIGALRM);
+  alarm(seconds);
 }
 
 StopHold::StopHold() { stop.holds = stop.holds + 1; }

@@ -13,6 +13,9 @@ namespace aicsim::tools {
 // Call it first in main. The process then says that it was interrupted, and dies of the signal so that a shell knows.
 void HandleStopRequests();
 
+// After so many seconds, this process ends of SIGALRM as it would at a request, except that its children are killed.
+void StopAfter(unsigned seconds);
+
 // Puts off the end for as long as it lives. Meanwhile a request makes system calls that block fail.
 class StopHold {
  public:

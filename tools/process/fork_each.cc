@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstring>
 #include <map>
 
 #include "sim/io/file.h"
+#include "sim/io/outputs.h"
 #include "sim/launch/workers.h"
 #include "tools/process/children.h"
 #include "tools/process/memory_file.h"
@@ -13,21 +15,25 @@
 namespace aicsim::tools {
 namespace {
 
-int AnswerJob(const std::function<std::string(size_t)>& job, size_t index, const MemoryFile& answer) {
-  JobResult result;
+enum JobStatus { kJobDone, kJobFailed, kJobClashed };
+
+int AnswerJob(const std::function<std::string(size_t)>& job, size_t index, const MemoryFile& answer, int seconds) {
+  if (seconds > 0) StopAfter(seconds);
+  std::string text;
+  JobStatus status = kJobDone;
   try {
-    result = {true, job(index)};
+    text = job(index);
   } catch (const std::exception& error) {
-    result.text = error.what();
+    text = error.what();
+    status = dynamic_cast<const OutputClash*>(&error) != nullptr ? kJobClashed : kJobFailed;
   }
-  const bool written = write(answer.descriptor(), result.text.data(), result.text.size()) == std::ssize(result.text);
-  return result.ok && written ? 0 : 1;
+  return write(answer.descriptor(), text.data(), text.size()) == std::ssize(text) ? status : kJobFailed;
 }
 
 }  // namespace
 
 void ForkEach(size_t count, int parallel, const std::function<std::string(size_t)>& job,
-              const std::function<void(size_t, const JobResult&)>& done) {
+              const std::function<void(size_t, const JobResult&)>& done, int limit_seconds) {
   if (parallel <= 0) parallel = sim::Workers::HostThreads();
   Children children;
   std::map<pid_t, size_t> indices;
@@ -35,14 +41,16 @@ void ForkEach(size_t count, int parallel, const std::function<std::string(size_t
   for (size_t next = 0; next < count || !answers.empty();) {
     if (next < count && std::ssize(answers) < parallel) {
       const MemoryFile& answer = answers[next];
-      indices[children.Start([&] { return AnswerJob(job, next, answer); })] = next;
+      indices[children.Start([&] { return AnswerJob(job, next, answer, limit_seconds); })] = next;
       ++next;
       continue;
     }
     const Children::Ending ending = children.Wait();
     const size_t index = indices.extract(ending.child).mapped();
-    JobResult result{ending.status == 0, ReadFile(answers.extract(index).mapped().path())};
+    JobResult result{ending.status == kJobDone, ReadFile(answers.extract(index).mapped().path())};
     if (ending.signal != 0) result.text = fmt::format("its process ended: {}", strsignal(ending.signal));
+    if (ending.signal == SIGALRM) result.text = fmt::format("it was stopped at the time limit of {} s", limit_seconds);
+    if (ending.status == kJobClashed) throw OutputClash(result.text);
     done(index, result);
   }
 }

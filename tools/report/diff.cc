@@ -75,6 +75,7 @@ std::vector<std::string> Reasons(const LaunchProfile& before, const LaunchProfil
   };
   compare("arguments", before.description, after.description);
   compare("cores", Grouped(before.cores), Grouped(after.cores));
+  compare("launch", fmt::format("{:.2f} us", before.bound.launch_us), fmt::format("{:.2f} us", after.bound.launch_us));
   compare("bound set by", before.bound_by, after.bound_by);
   compare("instructions", Grouped(before.instructions), Grouped(after.instructions));
   compare("copies", sum(before, &sim::Traffic::copies), sum(after, &sim::Traffic::copies));
@@ -107,6 +108,15 @@ std::string Times(const LaunchProfile* launch) {
   if (launch == nullptr) return "null";
   return fmt::format(R"({{"kernel": {}, "cycles": {}, "task_us": {}}})", JsonString(launch->kernel), launch->cycles,
                      launch->task_us);
+}
+
+double TotalUs(const sim::Profile& profile) {
+  double total = 0;
+  for (const LaunchProfile& launch : profile.launches) {
+    if (launch.task_us == 0) return 0;
+    total += launch.task_us;
+  }
+  return total;
 }
 
 // Without their line numbers, which an edit moves.
@@ -142,8 +152,10 @@ ProfileDiff Diff(const sim::Profile& before, const sim::Profile& after) {
   const std::vector<std::string> removed = FindingsOnlyIn(before, after);
   for (const std::string& finding : added) text += "new finding: " + finding + "\n";
   for (const std::string& finding : removed) text += "finding gone: " + finding + "\n";
-  return {text, fmt::format("{{\"format\": 1, \"launches\": [\n{}],\n\"new_findings\": {}, \"gone_findings\": {}}}\n",
-                            Join(launches, ",\n"), JsonList(added), JsonList(removed))};
+  return {text,
+          fmt::format("{{\"format\": 1, \"launches\": [\n{}],\n\"new_findings\": {}, \"gone_findings\": {}}}\n",
+                      Join(launches, ",\n"), JsonList(added), JsonList(removed)),
+          TotalUs(before), TotalUs(after)};
 }
 
 }  // namespace aicsim::tools

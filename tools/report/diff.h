@@ -14,6 +14,8 @@ namespace aicsim::tools {
 struct ProfileDiff {
   std::string text;
   std::string json;
+  double old_us = 0;  // The task times of all launches together; 0 if any was not timed.
+  double new_us = 0;
 };
 
 // Launches are paired by kernel name and order; those left over are paired by order alone.
