@@ -14,10 +14,12 @@
 #include <utility>
 
 #include "isa/record/error.h"
+#include "sim/io/outputs.h"
 
 namespace aicsim {
 
 std::string ReadFile(const std::string& path, uint64_t max_bytes) {
+  NoteInput(path);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   std::string text;
   char chunk[1 << 16];
@@ -79,6 +81,7 @@ void OutputFile::Commit(std::string_view last_bytes) {
   if (unnamed_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) Fail();
   if (std::fclose(std::exchange(file_, nullptr)) != 0) Fail();
   if (!target_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) Fail();
+  NoteWritten(path_);
 }
 
 void WriteFile(const std::string& path, std::string_view bytes) { OutputFile(path).Commit(bytes); }

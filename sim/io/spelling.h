@@ -26,6 +26,7 @@ std::optional<T> ParseNumber(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+// An edit adds, drops or changes a letter, or swaps two neighbours.
 size_t EditDistance(std::string_view a, std::string_view b);
 // The candidate that takes the fewest edits to reach.
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);

@@ -11,8 +11,10 @@
 #include "isa/record/error.h"
 #include "isa/record/fault.h"
 #include "sim/io/csv.h"
+#include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 #include "tools/calls/operator_call.h"
+#include "tools/calls/response_files.h"
 
 namespace aicsim::tools {
 namespace {
@@ -113,7 +115,7 @@ void ReadOperatorCase(RowReader& row, Case& test) {
 }
 
 void ReadProgramCase(RowReader& row, Case& test) {
-  test.flags = Words(row.Cell("flags"));
+  test.flags = WithResponseFiles(Words(row.Cell("flags")));
   test.args = Words(row.Cell("args"));
   const std::string expect = row.Cell("expect");
   const size_t colon = std::min(expect.find(':'), expect.size());
@@ -134,9 +136,10 @@ Case ReadCase(RowReader& row, const std::filesystem::path& folder) {
   Case test{.id = row.Cell("id")};
   if (test.id.empty()) throw InputError("it is empty");
   test.chip = row.Cell("chip");
-  if (test.chip.ends_with(".toml")) test.chip = folder / test.chip;
+  if (test.chip.ends_with(".toml")) NoteInput(test.chip = folder / test.chip);
   if (const std::string op = row.Cell("op"); op.find('.') != std::string::npos) {
     test.program = folder / op;
+    NoteInput(test.program);  // Even if the case is not run.
     ReadProgramCase(row, test);
   } else {
     test.op = OperatorName(op);

@@ -8,8 +8,10 @@
 #include "isa/record/error.h"
 #include "sim/chip/chip.h"
 #include "sim/io/file.h"
+#include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
+#include "tools/calls/response_files.h"
 #include "tools/cli/command.h"
 #include "tools/driver/driver.h"
 
@@ -32,7 +34,7 @@ Usage: aicsim cc [OPTIONS] FILE...
   --json FILE             List the files that were made, as JSON
   -v                      Print each command, and all of the compiler's errors
 
-Other options, such as -D, -I, -L, -l, -g and -O2, mean what they do to g++.
+Other options, such as -D, -I, -L, -l, -g, -O2 and @FILE, mean what they do to g++.
 AICSIM_CXX names the compiler, and AICSIM_CACHE the folder of the build cache.
 )";
 
@@ -41,6 +43,7 @@ class CcCommand : public Command {
   std::vector<Argument> Arguments() override { return {}; }
 
   int Run() override {
+    rest = tools::WithResponseFiles(rest);
     for (const std::string& word : rest) {
       const bool help = word == "--help" || word == "-help" || word == "-h";
       if (!help && word != "--version") continue;
@@ -51,7 +54,10 @@ class CcCommand : public Command {
       rest.push_back(fmt::format("--npu-arch=dav-{}", static_cast<int>(sim::Chip::Load(*chip).arch())));
     }
     std::optional<OutputFile> json;
-    if (const std::optional<std::string> path = Take("--json")) json.emplace(*path);
+    if (const std::optional<std::string> path = Take("--json")) {
+      ReserveOutput(*path);
+      json.emplace(*path);
+    }
     const std::vector<std::string> outputs = driver::Compile(rest);
     if (json) json->Commit(fmt::format("{{\"format\": 1, \"outputs\": {}}}\n", sim::JsonList(outputs)));
     return kSuccess;

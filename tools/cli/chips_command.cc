@@ -14,7 +14,7 @@ class ChipsCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
     return {{"chip,--chip NAME|FILE", &chip_, "Print every figure of this chip or TOML file, as a description to edit"},
-            {"--json FILE", &json_, "Write every figure as JSON"}};
+            {"--json", Output(json_), "Write every figure as JSON"}};
   }
 
   int Run() override {

@@ -18,6 +18,9 @@ struct Setter {
   const char* value_name = nullptr;
 };
 
+// The option of a file that the command writes. It may name neither an input nor another output.
+Setter Output(std::string& path, const char* value_name = "FILE");
+
 struct Argument {
   // In CLI11's spelling, then what help calls the value: "-o,--output FILE", "--check,!--no-check", or a bare name for
   // a positional.
@@ -27,6 +30,8 @@ struct Argument {
   bool required = false;
   std::vector<std::string> choices;
 };
+
+class CompilerFlags;
 
 class Command {
  public:
@@ -39,6 +44,8 @@ class Command {
   std::vector<std::string> rest;
   // If a command sets this, options that it does not declare go here and are no error.
   std::vector<std::string>* unknown = nullptr;
+  // Set by CompilerFlags::AddTo.
+  CompilerFlags* compiler_flags = nullptr;
 };
 
 struct Registration {

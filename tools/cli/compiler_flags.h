@@ -1,34 +1,36 @@
-// The compiler's flags among the options of a subcommand that builds a user's source.
+// The compiler's flags among the arguments of a subcommand that builds a user's source. Their order matters, so they
+// are taken out as they stand before the rest is parsed.
 #pragma once
 
+#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "tools/cli/command.h"
 
 namespace aicsim::cli {
 
+// Each spelling of a subcommand's options, and whether it takes a value.
+using OwnOptions = std::map<std::string, bool>;
+
+// Throws InputError, naming the nearest of `own`.
+[[noreturn]] void RefuseOption(const std::string& word, const OwnOptions& own);
+
 class CompilerFlags {
  public:
-  void AddTo(std::vector<Argument>& arguments, Command& command) {
-    for (auto& [flag, values] : spaced_) arguments.push_back({flag + " VALUE", &values, "As for aicsim cc"});
-    command.unknown = &others_;
-  }
+  void AddTo(std::vector<Argument>&, Command& command) { command.compiler_flags = this; }
 
-  std::vector<std::string> Words() const {
-    std::vector<std::string> words = others_;
-    for (const auto& [flag, values] : spaced_) {
-      for (const std::string& value : values) words.push_back(flag + (flag.starts_with("--") ? "=" : "") + value);
-    }
-    return words;
-  }
+  // Gives the arguments that are left.
+  std::vector<std::string> Take(const std::vector<std::string>& arguments, const OwnOptions& own);
+
+  const std::vector<std::string>& Words() const { return flags_; }
+  // A compiler's command line: the flags with the positional arguments in their places, and libraries last.
+  std::vector<std::string> WithFiles() const;
 
  private:
-  // Those whose value may be the next word. Any other is passed on as it stands.
-  std::vector<std::pair<std::string, std::vector<std::string>>> spaced_ = {{"-D", {}}, {"-U", {}}, {"-I", {}},
-                                                                           {"-L", {}}, {"-l", {}}, {"--npu-arch", {}}};
-  std::vector<std::string> others_;
+  std::vector<std::string> flags_;
+  std::vector<std::string> line_;
+  std::vector<std::string> libraries_;
 };
 
 }  // namespace aicsim::cli

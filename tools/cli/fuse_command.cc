@@ -24,7 +24,7 @@ class FuseCommand : public Command {
          "and a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE"},
         {"-o,--output FILE", &output_words_,
          "[NAME=]FILE: write the next output, or the one named; .npy by its suffix, else raw"},
-        {"--emit FILE.asc", &emit_, "Write the generated program"},
+        {"--emit", Output(emit_, "FILE.asc"), "Write the generated program"},
         {"--verify", &verify_, "Compare the results with an evaluation of the graph on the host"}};
     AddVariantOption(arguments, variant_);
     tensor_options_.AddTo(arguments);

@@ -13,7 +13,7 @@ class IsaCommand : public Command {
   std::vector<Argument> Arguments() override {
     return {{"word", &word_, "List only the ops whose name or instruction contains this"},
             {"--markdown", &markdown_, "Print the whole table as the page docs/ops.md"},
-            {"--json FILE", &json_, "Write the ops as JSON"}};
+            {"--json", Output(json_), "Write the ops as JSON"}};
   }
 
   int Run() override {

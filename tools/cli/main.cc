@@ -6,8 +6,10 @@
 #include <new>
 #include <type_traits>
 
+#include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 #include "tools/cli/command.h"
+#include "tools/cli/compiler_flags.h"
 #include "tools/process/children.h"
 
 namespace aicsim::cli {
@@ -42,6 +44,42 @@ CLI::Option* AddTo(CLI::App& app, const Argument& argument, const Setter& setter
   return app.add_option_function<std::string>(argument.names, setter.set, argument.help)->type_name(setter.value_name);
 }
 
+OwnOptions OptionsOf(const CLI::App& app) {
+  OwnOptions own;
+  for (const CLI::Option* option : app.get_options()) {
+    const bool has_value = option->get_items_expected_max() > 0;
+    for (const std::string& name : option->get_snames()) own["-" + name] = has_value;
+    for (const std::string& name : option->get_lnames()) own["--" + name] = has_value;
+  }
+  return own;
+}
+
+// Leaves `arguments` with what CLI11 is to parse.
+void Declare(Command& command, CLI::App& app, std::vector<std::string>& arguments) {
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
+    command.rest.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  for (const Argument& argument : command.Arguments()) {
+    CLI::Option* option = std::visit([&](const auto& value) { return AddTo(app, argument, value); }, argument.value);
+    option->required(argument.required);
+    if (!argument.choices.empty()) option->transform(CLI::IsMember(argument.choices, CLI::ignore_case));
+  }
+  app.allow_extras(command.unknown != nullptr);
+
+  const OwnOptions own = OptionsOf(app);
+  if (command.compiler_flags != nullptr) {
+    const std::vector<std::string> left = command.compiler_flags->Take({arguments.begin() + 1, arguments.end()}, own);
+    arguments.resize(1);
+    arguments.insert(arguments.end(), left.begin(), left.end());
+    return;
+  }
+  for (auto word = arguments.begin() + 1; word < arguments.end(); ++word) {
+    if (word->starts_with("--") && !own.contains(Split(*word, '=')[0])) RefuseOption(*word, own);
+    if (own.contains(*word) && own.at(*word) && word + 1 < arguments.end()) ++word;
+  }
+}
+
 int Main(std::vector<std::string> arguments) {
   std::ranges::sort(Registry(), {}, &Registration::name);
   const bool is_bare = arguments.size() <= 1;
@@ -63,21 +101,15 @@ int Main(std::vector<std::string> arguments) {
       command->rest.assign(arguments.begin() + 1, arguments.end());
       return command->Run();
     }
-    if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
-      command->rest.assign(dashes + 1, arguments.end());
-      arguments.erase(dashes, arguments.end());
-    }
-    for (const Argument& argument : command->Arguments()) {
-      CLI::Option* option = std::visit([&](const auto& value) { return AddTo(sub, argument, value); }, argument.value);
-      option->required(argument.required);
-      if (!argument.choices.empty()) option->transform(CLI::IsMember(argument.choices, CLI::ignore_case));
-    }
-    sub.allow_extras(command->unknown != nullptr);
+    Declare(*command, sub, arguments);
   }
 
   try {
     if (command == nullptr && !arguments.empty() && !arguments.front().starts_with('-')) {
-      throw CLI::ValidationError("unknown subcommand '" + arguments.front() + "'");
+      std::vector<std::string> names;
+      for (const Registration& entry : Registry()) names.push_back(entry.name);
+      throw CLI::ValidationError("unknown subcommand '" + arguments.front() + "', whose nearest is " +
+                                 Nearest(arguments.front(), names));
     }
     std::ranges::reverse(arguments);
     app.parse(arguments);
@@ -90,6 +122,10 @@ int Main(std::vector<std::string> arguments) {
 }
 
 }  // namespace
+
+Setter Output(std::string& path, const char* value_name) {
+  return {[&path](const std::string& text) { ReserveOutput(path = text); }, value_name};
+}
 
 std::vector<Registration>& Registry() {
   static std::vector<Registration> registry;

@@ -43,9 +43,7 @@ class RunCommand : public Command {
   int RunProgram() {
     if (!output_.empty() || verify_)
       throw InputError("-o and --verify are for suite operators; `aicsim cc` builds a program");
-    driver::Program program{words_, rest, settings_};
-    for (const std::string& flag : flags_.Words()) program.words.push_back(flag);
-    return tools::RunWithPages(program, pages_);
+    return tools::RunWithPages({flags_.WithFiles(), rest, settings_}, pages_);
   }
 
   int RunOperator(const std::string& name) {

@@ -2,16 +2,24 @@
 
 #include <fmt/core.h>
 
+#include "sim/io/outputs.h"
+
 namespace aicsim::cli {
 namespace {
 
 void AddSettings(std::vector<Argument>& arguments, sim::Settings& settings, bool outputs) {
   for (const sim::Setting& setting : sim::AllSettings()) {
     if (setting.is_output != outputs || setting.help == nullptr) continue;
-    arguments.push_back({setting.value_name == nullptr ? fmt::format("--{0},!--no-{0}", setting.name)
-                                                       : fmt::format("--{}", setting.name),
-                         Setter{[&](const std::string& text) { setting.Set(settings, text); }, setting.value_name},
-                         setting.help});
+    const auto set = [&](const std::string& text) {
+      setting.Set(settings, text);
+      if (setting.is_output && setting.value_name == std::string_view("FILE")) ReserveOutput(text);
+    };
+    const auto set_switch = [&](const std::string& text) { setting.Set(settings, text); };
+    if (setting.value_name == nullptr) {
+      arguments.push_back({fmt::format("--{0},!--no-{0}", setting.name), Setter{set_switch}, setting.help});
+    } else {
+      arguments.push_back({fmt::format("--{}", setting.name), Setter{set, setting.value_name}, setting.help});
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "isa/record/error.h"
+#include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 #include "tools/cases/case_runner.h"
 #include "tools/cases/results.h"
@@ -26,15 +27,17 @@ class TestCommand : public Command {
   std::vector<Argument> Arguments() override {
     std::vector<Argument> arguments = {
         {"tables", &tables_, "CSV files of cases", true},
-        {"--baseline FILE", &baseline_, "Compare cycles and findings with this file"},
+        {"--baseline FILE", &baseline_, "Compare task times and findings with this file"},
         {"--update", &update_, "Record the cases that pass in the baseline instead"},
         {"--tolerance PERCENT", &tolerance_percent_,
-         "How far cycles may move from the baseline, in percent (default: 1)"},
+         "How far a task time may move from the baseline, in percent (default: 1)"},
+        {"--timeout SECONDS", &timeout_seconds_,
+         "Fail a case that takes longer, its build included (default: 300; 0: none)"},
         {"--shard K/N", &shard_, "K/N: run every Nth case, starting with the Kth; K counts from 1"},
         {"--filter TEXT", &filter_, "Run only the cases whose id, operator or dtype holds this text"},
         {"--max-elements N", &max_elements_, "Skip the cases with a larger output"},
-        {"--junit FILE", &junit_, "Write the results as JUnit XML"},
-        {"--json FILE", &json_, "Write the results as JSON"}};
+        {"--junit", Output(junit_), "Write the results as JUnit XML"},
+        {"--json", Output(json_), "Write the results as JSON"}};
     AddVariantOption(arguments, variant_);
     AddSimulationOptions(arguments, settings_);
     return arguments;
@@ -44,9 +47,10 @@ class TestCommand : public Command {
     const std::vector<Case> cases = SelectCases();
     if (update_ && baseline_.empty()) throw InputError("--update needs --baseline FILE");
     if (!baseline_.empty() && !(settings_.options.timing && settings_.options.check)) {
-      throw InputError("a baseline holds cycles and findings: leave out --no-timing and --no-check");
+      throw InputError("a baseline holds times and findings: leave out --no-timing and --no-check");
     }
     std::optional<tools::Baseline> baseline;
+    NoteInput(baseline_);  // Even if --update is to make it.
     if (!baseline_.empty() && (!update_ || std::filesystem::exists(baseline_))) baseline.emplace(baseline_);
     for (const std::string& path : {junit_, json_, update_ ? baseline_ : ""}) {
       if (!path.empty()) const OutputFile trial(path);
@@ -61,7 +65,8 @@ class TestCommand : public Command {
           if (!job.ok) result.failure = job.text;
           if (baseline && !update_ && result.failure.empty() && !result.skipped)
             result.failure = baseline->Compare(result, tolerance_percent_);
-        });
+        },
+        timeout_seconds_);
 
     if (update_) tools::Baseline::Update(baseline_, results);
     if (!junit_.empty()) WriteFile(junit_, tools::ResultsJUnit(results));
@@ -146,6 +151,7 @@ class TestCommand : public Command {
   std::string baseline_;
   bool update_ = false;
   double tolerance_percent_ = 1;
+  int timeout_seconds_ = 300;
   std::string shard_ = "1/1";
   std::string filter_;
   uint64_t max_elements_ = UINT64_MAX;

@@ -22,10 +22,10 @@ class TuneCommand : public Command {
         {"operator", &tuning_.name, "div, floor_div or expand_exp_dif", true},
         {"x", &x_, "FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE", true},
         {"y", &y_, "Likewise", true},
-        {"-o,--output,--plan FILE", &plan_path_, "Save the fastest plan, for aicsim run --plan"},
+        {"-o,--output,--plan", Output(plan_path_), "Save the fastest plan, for aicsim run --plan"},
         {"--budget N", &tuning_.budget, fmt::format("How many plans to simulate (default: {})", tuning_.budget)},
         {"--keep-subnormals", &tuning_.keep_subnormals, "Tune the divide that keeps subnormals"},
-        {"--json FILE", &json_path_, "Write the winner's profile and the ranking"},
+        {"--json", Output(json_path_), "Write the winner's profile and the ranking"},
     };
     tensors_.AddTo(arguments);
     AddSimulationOptions(arguments, settings_);

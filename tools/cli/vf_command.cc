@@ -18,7 +18,7 @@ class VfCommand : public Command {
   std::vector<Argument> Arguments() override {
     return {{"files", &files_, "Listings in JSON, as docs/vector-unit.md describes", true},
             {"--chip NAME|FILE", &chip_, "ascend950, or a chip description that extends it"},
-            {"--json FILE", &json_, "Write the cycles as JSON"},
+            {"--json", Output(json_), "Write the cycles as JSON"},
             {"--case NAME", &only_, "Time only the case of this name; may be repeated"},
             {"--pipeline N", &pipeline_, "Show each case's first N instructions cycle by cycle"},
             {"--explain", &explain_, "Time again without bank conflicts, and with each buffer moved"},

@@ -13,6 +13,7 @@
 
 #include "isa/record/error.h"
 #include "sim/io/file.h"
+#include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::driver {
@@ -66,6 +67,7 @@ Input::Input(Kind kind, std::string path) : kind(kind), path(std::move(path)) {
   } else if (kind == Kind::kUser) {
     state = Digest({ReadFile(this->path)});
   } else if (kind == Kind::kSystem) {
+    NoteInput(this->path);
     state = fmt::format("{} {} {}.{}", file.st_size, file.st_mtime, file.st_ctime, file.st_ctim.tv_nsec);
   }
 }

@@ -10,7 +10,9 @@
 #include "isa/record/error.h"
 #include "sim/chip/chip.h"
 #include "sim/io/file.h"
+#include "sim/io/outputs.h"
 #include "tools/driver/builder.h"
+#include "tools/driver/inputs.h"
 
 namespace aicsim::driver {
 namespace {
@@ -44,20 +46,25 @@ std::string Dependencies(const std::string& target, const Product& object) {
 // Gives the file that it made, or nothing.
 std::string CompileOne(const Invocation& invocation, const Invocation::Item& source, Builder& builder) {
   if (invocation.goal == Goal::kText) {
-    WriteFile(invocation.output.empty() ? "/dev/stdout" : invocation.output, builder.Text(source));
+    const std::string text = builder.Text(source);
+    for (const Input& input : InputsOf(text, {})) NoteInput(input.path);
+    WriteFile(invocation.output.empty() ? "/dev/stdout" : invocation.output, text);
     return invocation.output;
   }
   const Product object = builder.Compile(source);
   if (invocation.goal == Goal::kCheck) return "";
   fs::path output = invocation.output;
-  if (output.empty()) output = fs::path(source.word).stem() += invocation.goal == Goal::kObject ? ".o" : ".s";
+  if (output.empty()) {
+    ReserveOutput(output = fs::path(source.word).stem() += invocation.goal == Goal::kObject ? ".o" : ".s");
+  }
+  if (invocation.write_dependencies) {
+    const std::string rule_file = invocation.dependency_file.empty() ? fs::path(output).replace_extension(".d").string()
+                                                                     : invocation.dependency_file;
+    ReserveOutput(rule_file);
+    const std::string& target = invocation.dependency_target;
+    WriteFile(rule_file, Dependencies(target.empty() ? ForMake(output.string()) : target, object));
+  }
   Deliver(object.path, output);
-  if (!invocation.write_dependencies) return output;
-  const std::string target =
-      invocation.dependency_target.empty() ? ForMake(output.string()) : invocation.dependency_target;
-  WriteFile(invocation.dependency_file.empty() ? fs::path(output).replace_extension(".d").string()
-                                               : invocation.dependency_file,
-            Dependencies(target, object));
   return output;
 }
 
@@ -68,10 +75,7 @@ bool IsNoCode(const Invocation::Item& item) {
 void CheckFiles(const Invocation& invocation) {
   bool any = false;
   for (const Invocation::Item& item : invocation.items) {
-    std::error_code absent;
-    if (item.language != Language::kNone && fs::equivalent(item.word, invocation.output, absent)) {
-      throw InputError(fmt::format("the output {} is also a source file", invocation.output));
-    }
+    NoteInput(item.word);
     any = any || !item.word.starts_with('-');
   }
   if (!any) throw InputError("no input files");
@@ -98,10 +102,11 @@ Invocation InvocationOf(const Program& program) {
 Words Compile(const Words& words) {
   const Invocation invocation = Invocation::Parse(words);
   CheckFiles(invocation);
+  const std::string output = invocation.output.empty() && invocation.goal < Goal::kObject ? "a.out" : invocation.output;
+  ReserveOutput(output);
   Cache cache;
   Builder builder(invocation, cache);
   if (invocation.goal < Goal::kObject) {
-    const std::string output = invocation.output.empty() ? "a.out" : invocation.output;
     Deliver(builder.Link(), output);
     return {output};
   }
@@ -132,7 +137,9 @@ void Build(const Program& program) {
 int BuildAndRun(const Program& program) {
   const Invocation invocation = InvocationOf(program);
   CheckFiles(invocation);
-  const fs::path first = invocation.items.front().word;
+  for (const std::string& argument : program.arguments) NoteInput(argument);  // It may name a file.
+  const fs::path first =
+      std::ranges::find_if(invocation.items, [](const auto& item) { return !item.word.starts_with('-'); })->word;
   if (std::ranges::all_of(invocation.items, IsNoCode)) {
     throw InputError(
         fmt::format("{} is neither an operator nor a source file (.asc, .cpp, .cc or .c)", first.string()));

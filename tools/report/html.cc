@@ -43,6 +43,9 @@ std::string HtmlPage(const sim::Profile& profile) {
   for (const sim::LaunchProfile& launch : profile.launches) {
     launches.push_back(LaunchTexts(profile, launch));
     for (const sim::LineTime& line : launch.lines) files.insert(line.where.file);
+    for (const sim::FunctionTime& function : launch.functions) {
+      for (const sim::FunctionTime::Line& line : function.lines) files.insert(line.where.file);
+    }
   }
   std::vector<std::string> texts;
   for (sim::Sources sources; const std::string& file : files)

@@ -198,6 +198,12 @@ std::string FolderName(std::string kernel) {
 
 }  // namespace
 
+std::vector<std::string> MsprofNames() {
+  std::vector<std::string> names = {"OpBasicInfo.csv", "code_exe.csv", "instr_exe.csv"};
+  for (const auto& [file, fill] : kTables) names.emplace_back(file);
+  return names;
+}
+
 std::map<std::string, std::string> MsprofFiles(const sim::Profile& profile) {
   std::map<std::string, std::string> files;
   std::map<std::string, int> seen;

@@ -6,6 +6,7 @@
 
 #include "isa/record/error.h"
 #include "sim/io/file.h"
+#include "sim/io/outputs.h"
 #include "tools/report/html.h"
 #include "tools/report/msprof.h"
 
@@ -21,8 +22,10 @@ void MakeFolder(const std::filesystem::path& folder) {
 }  // namespace
 
 void Pages::Try() const {
+  ReserveOutput(html);
   if (!html.empty()) const OutputFile trial(html);
   if (msprof.empty()) return;
+  for (const std::string& name : MsprofNames()) ReserveOutput(std::filesystem::path(msprof) / name);
   MakeFolder(msprof);
   const OutputFile trial(msprof + "/OpBasicInfo.csv");
 }
@@ -32,6 +35,7 @@ void Pages::Write(const sim::Profile& profile) const {
   if (msprof.empty()) return;
   for (const auto& [name, text] : MsprofFiles(profile)) {
     const std::filesystem::path path = std::filesystem::path(msprof) / name;
+    if (name.find('/') != std::string::npos) ReserveOutput(path);  // Only the run tells its folder.
     MakeFolder(path.parent_path());
     WriteFile(path, text);
   }

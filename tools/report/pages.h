@@ -13,7 +13,7 @@ struct Pages {
   std::string msprof;
 
   bool any() const { return !html.empty() || !msprof.empty(); }
-  // Throws InputError for a path that could not be written, so that a run can be refused before it starts.
+  // Call it once, before the run. Throws InputError for a path that could not be written, or that names an input.
   void Try() const;
   void Write(const sim::Profile& profile) const;
 };

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "isa/record/error.h"
+#include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 #include "tools/tensor/odometer.h"
 #include "tools/tensor/random.h"
@@ -59,6 +60,7 @@ TensorSource::TensorSource(const std::string& spelling, std::optional<isa::DType
 }
 
 void TensorSource::OpenFile() {
+  NoteInput(path_);
   std::FILE* file = std::fopen(path_.c_str(), "rbe");
   if (file == nullptr) throw InputError(fmt::format("cannot read {}: {}", path_, strerror(errno)));
   file_.reset(file, std::fclose);
@@ -131,7 +133,7 @@ void ReadRaw(const std::string& path, const Tensor& tensor) {
         fmt::format("cannot read {} from {}", Counted(static_cast<int64_t>(tensor.bytes()), "byte"), path));
 }
 
-TensorOutput::TensorOutput(const std::string& path) : npy_(HasNpySuffix(path)), file_(path) {}
+TensorOutput::TensorOutput(const std::string& path) : npy_(HasNpySuffix(path)), file_(path) { ReserveOutput(path); }
 
 void TensorOutput::Write(const Tensor& dense) {
   if (npy_) file_.Write(NpyHeaderBytes(dense.dtype(), dense.shape()));

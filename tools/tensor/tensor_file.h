@@ -39,7 +39,7 @@ class TensorSource {
 // Fills the tensor from a file of just its bytes.
 void ReadRaw(const std::string& path, const Tensor& tensor);
 
-// .npy by its suffix, else raw. The path is tried at once, and the file appears whole or not at all.
+// .npy by its suffix, else raw. The path is tried and reserved at once, and the file appears whole or not at all.
 class TensorOutput {
  public:
   explicit TensorOutput(const std::string& path);

@@ -17,7 +17,7 @@ constexpr const char* kTable =
     "b,floor_div,int8,2,2,[-7 7],[2 -2],[-4 -4]\n"
     "c,div,float32,2,3,,,error:shape\n";
 
-TEST_F(Cases, TheSuiteIsRightCleanAndHoldsItsCycles) {
+TEST_F(Cases, TheSuiteIsRightCleanAndHoldsItsTimes) {
   // The baseline has no int64, and keeps the vendor's faults in the range of complex numbers.
   for (const char* choice : {"", "--variant baseline --filter float", "--variant baseline --filter int8",
                              "--variant baseline --filter int32", "--chip ascend910b --filter float"}) {
@@ -77,6 +77,35 @@ TEST_F(Cases, ShardsFillOneBaselineWhichThenCatchesASlowdown) {
   const Outcome run = Shell("aicsim test t.csv --baseline b.json --chip ascend950.toml");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("% on the baseline's"));
+}
+
+TEST_F(Cases, TheGateIsOnTaskTimeWhichIncludesTheLaunch) {
+  Write("t.csv", kTable);
+  Write("ascend950.toml", "extends = 'ascend950'\nlaunch.one_core_us = 9\n");
+  ASSERT_EQ(Shell("aicsim test t.csv --baseline b.json --update").status, 0);
+  const Outcome run = Shell("aicsim test t.csv --baseline b.json --chip ascend950.toml");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("a failed: it is slower"));
+}
+
+TEST_F(Cases, ABaselineOfCyclesAloneStillGatesAndIsUpgraded) {
+  Write("t.csv", kTable);
+  ASSERT_EQ(Shell(R"(aicsim test t.csv --baseline b.json --update && sed -i 's/,"task_us":[^}]*//' b.json)").status, 0);
+  EXPECT_EQ(Shell("aicsim test t.csv --baseline b.json --tolerance 0").status, 0);
+  EXPECT_THAT(Shell(R"(sed -i 's/"cycles":\([0-9]\)/"cycles":9\1/' b.json; aicsim test t.csv --baseline b.json)").out,
+              HasSubstr("Cycles leave out the launch"));
+  EXPECT_EQ(Shell("aicsim test t.csv --baseline b.json --update --filter int8 && grep -c task_us b.json").out,
+            "1 passed, 0 failed\n1\n");
+}
+
+TEST_F(Cases, OneThatNeverEndsFailsAtTheTimeLimit) {
+  Write("hang.c", R"(#include <signal.h>
+#include <unistd.h>
+int main(void) { signal(SIGTERM, SIG_IGN); signal(SIGALRM, SIG_IGN); for (;;) pause(); }
+)");
+  Write("t.csv", "id,op\nhangs,hang.c\n");
+  const Outcome run = Shell("mkdir tmp; TMPDIR=tmp aicsim test t.csv --timeout 2; ls tmp");
+  EXPECT_EQ(run.out, "t.csv:2: hangs failed: it was stopped at the time limit of 2 s\n0 passed, 1 failed\n");
 }
 
 TEST_F(Cases, RunUsersPrograms) {

@@ -129,6 +129,10 @@ TEST_F(Cli, DiffSaysWhatChangedAndReadsEveryStoredProfile) {
   EXPECT_THAT(Shell("aicsim diff a.json b.json").out,
               AllOf(HasSubstr("us (-"), HasSubstr("cores: 2 -> 8"), HasSubstr("fewer a core")));
   EXPECT_THAT(Shell("aicsim diff a.json a.json").out, HasSubstr("unchanged"));
+  EXPECT_EQ(Shell("aicsim diff a.json b.json --tolerance 0").status, 0);
+  const Outcome slower = Shell("aicsim diff b.json a.json --tolerance 5");
+  EXPECT_EQ(slower.status, 1);
+  EXPECT_THAT(slower.out, AllOf(HasSubstr("  launch: "), HasSubstr("past the tolerance of 5%")));
   Write("least.json", R"({"format": 1, "chip": "ascend950", "launches": [{"kernel": "div", "cycles": 9, "task_us": 2}],
     "findings": [{"kind": "pipe-race", "severity": "error", "file": "add.asc", "line": 48, "message": "m"}]})");
   EXPECT_THAT(Shell("aicsim diff least.json a.json").out, HasSubstr("finding gone: add.asc:48: m [pipe-race]"));

@@ -92,7 +92,7 @@ TEST_F(Programs, FailuresNameTheirCause) {
   EXPECT_THAT(Shell("aicsim run x.npy y.npy"), Ends(2, "x.npy is neither an operator nor a source"));
   EXPECT_THAT(Shell("AICSIM_CXX=no-such-g++ aicsim run bad.asc"), Ends(2, "cannot find the compiler"));
   EXPECT_THAT(Shell("aicsim cc bad.asc --npu-arch=dav-2002"), Ends(2, "'dav-2002' is not modelled"));
-  EXPECT_THAT(Shell("aicsim cc bad.asc -o ./bad.asc"), Ends(2, "is also a source"));
+  EXPECT_THAT(Shell("aicsim cc bad.asc -o ./bad.asc"), Ends(2, "is also the input bad.asc"));
   Write("wide.asc", std::string("\xFF\xFEi\0n\0t\0", 8));
   EXPECT_THAT(Shell("aicsim cc wide.asc"), Ends(2, "save it as UTF-8"));
 }
