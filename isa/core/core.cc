@@ -44,6 +44,8 @@ void Core::BeginBlock(const Setup& setup) {
                                     .inexact_seed = setup.inexact_seed,
                                     .stack_low = reinterpret_cast<uintptr_t>(setup.stack.data()),
                                     .stack_bytes = setup.stack.size()};
+  held_pipes = 0;
+  rehearsing = in_held_work_ = false;
   OpenRecords(0);
   std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
   side_words_.clear();
@@ -66,8 +68,21 @@ void Core::EmitScalarWork() {
   if (!scalar_runs.empty()) scalar_runs.EmitTo(host());
 }
 
+bool Core::BeginHeldWork(Pipe pipe) {
+  if (in_held_work_) return false;
+  EmitScalarWork();
+  setup_.host->BeginHeldWork(pipe);
+  return in_held_work_ = true;
+}
+
+void Core::EndHeldWork() {
+  in_held_work_ = false;
+  setup_.host->EndHeldWork();
+}
+
 void Core::Spoil(uint32_t address, uint32_t bytes, const char* api, Site site) {
   if (address >= ub_bytes || bytes == 0) return;
+  const PipeWork work(*this, Pipe::kVector);
   bytes = std::min(bytes, ub_bytes - address);
   std::fill_n(ub + address, bytes, kJunk);
   Emit(BufferEvent{site, BufferEvent::Kind::kSpoil, api, address, bytes});
@@ -169,15 +184,22 @@ uint32_t RecordSideWords(const void* words, uint32_t count) {
 
 VectorScope::VectorScope(Site site, const char* api) {
   Core& core = Core::Running(site);
-  if (core.function_depth++ != 0) return;
+  if (core.function_depth != 0) {
+    ++core.function_depth;
+    return;
+  }
   core.EmitScalarWork();
+  core.function_is_held_ = core.BeginWork(Pipe::kVector);
+  core.function_depth = 1;
   core.function_site_ = site;
   core.function_api_ = api;
 }
 
 VectorScope::~VectorScope() {
   Core& core = Core::Running();
-  if (--core.function_depth == 0 && core.next != core.first) core.EmitFunction();
+  if (--core.function_depth != 0) return;
+  if (core.next != core.first) core.EmitFunction();
+  if (core.function_is_held_) core.EndHeldWork();
 }
 
 void NotModelled(const char* api, Site site) {

@@ -33,6 +33,9 @@ class Host : public Sink {
   // The system counter, once timing has caught up with this core.
   virtual uint64_t ReadClock(Site site) = 0;
   virtual void Print(std::string_view text) = 0;
+  // Around a call whose pipe is held by a wait. The host may run what lies between the two again, at a later time.
+  virtual void BeginHeldWork(Pipe /*pipe*/) {}
+  virtual void EndHeldWork() {}
 };
 
 class Core : public CoreState {
@@ -54,6 +57,7 @@ class Core : public CoreState {
     const GlobalMemory* memory = nullptr;
     Host* host = nullptr;
     std::span<std::byte> stack;
+    bool in_kernel_test = false;  // It is launched as in the vendor's CPU mode.
   };
 
   Core();
@@ -93,13 +97,22 @@ class Core : public CoreState {
   Host& host() { return *setup_.host; }
   const GlobalMemory& memory() const { return *setup_.memory; }
   TensorState& tensor_state() { return *tensor_state_; }
+  bool in_kernel_test() const { return setup_.in_kernel_test; }
+
+  // The host sets these. A pipe is held while it waits for a flag that the kernel has yet to set.
+  uint32_t held_pipes = 0;  // A bit for each.
+  bool rehearsing = false;  // The call in progress will run again, so it must leave GM alone.
 
  private:
   friend class VectorScope;
+  friend class PipeWork;
   friend void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask);
   friend uint32_t RecordSideWords(const void* words, uint32_t count);
 
   [[noreturn]] static void OutsideKernel(Site site);
+  bool BeginWork(Pipe pipe) { return (held_pipes >> static_cast<int>(pipe) & 1) != 0 && BeginHeldWork(pipe); }
+  bool BeginHeldWork(Pipe pipe);
+  void EndHeldWork();
   void EmitFunction();
   void EmitScalarWork();
   void OpenRecords(size_t used);
@@ -112,7 +125,23 @@ class Core : public CoreState {
   uint64_t functions_ended_ = 0;
   Site function_site_;
   const char* function_api_ = nullptr;
+  bool in_held_work_ = false;
+  bool function_is_held_ = false;
   std::unique_ptr<TensorState> tensor_state_;
+};
+
+// Lives for as long as a call reads and writes memory on behalf of a pipe. Nested ones belong to the outermost.
+class PipeWork {
+ public:
+  PipeWork(Core& core, Pipe pipe) : held_on_(core.BeginWork(pipe) ? &core : nullptr) {}
+  ~PipeWork() {
+    if (held_on_ != nullptr) held_on_->EndHeldWork();
+  }
+  PipeWork(const PipeWork&) = delete;
+  PipeWork& operator=(const PipeWork&) = delete;
+
+ private:
+  Core* held_on_;
 };
 
 }  // namespace aicsim::isa

@@ -17,6 +17,7 @@ namespace aicsim::isa {
 // earlier record of the same function is a register that the function never wrote.
 using ValueId = uint32_t;
 inline constexpr ValueId kNoValue = 0;
+inline constexpr ValueId kUnwritten = 1;  // A register that nothing at all has written.
 constexpr ValueId ResultOf(uint32_t index, uint32_t which = 0) { return 2 * (index + 1) + which; }
 constexpr uint32_t ProducerOf(ValueId id) { return id / 2 - 1; }
 

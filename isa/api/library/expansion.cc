@@ -430,7 +430,7 @@ void Expansion::ChargeRecords() {
       if (instr.op == Op::kLoopTrip) open.emplace_back(instr.operand, 0);
       continue;
     }
-    const bool copies = form == Form::kStore && instr.sources[0] != kNoValue &&
+    const bool copies = form == Form::kStore && instr.sources[0] >= ResultOf(0) &&
                         Info(core.first[ProducerOf(instr.sources[0])].op).form == Form::kLoad;
     const bool is_constant = instr.op == Op::kDuplicate && open.size() > 1;
     if (!copies && (form > Form::kPermute || is_constant)) continue;

@@ -166,6 +166,7 @@ class Expansion : public Checks {
   void ChargeRecords();
   void IssuePasses();
 
+  PipeWork work_{core, Pipe::kVector};
   const DType lane_;
   std::optional<VectorScope> scope_;
   Mask all_;

@@ -68,15 +68,17 @@ class Dma : public Checks {
   }
 
   Copy Describe(const Transfer& transfer) const {
-    constexpr Pipe kPipes[] = {Pipe::kMte2, Pipe::kMte3, Pipe::kVector};
+    const AtomicMode mode = ends_.way == Way::kOut ? AtomicMode::Of(core.control) : AtomicMode();
+    const bool sums = mode.IsOn() && AtomicMode::kOps[mode.operation] == Op::kAdd;
     return {.site = call.site,
             .api = call.api,
-            .pipe = kPipes[static_cast<int>(ends_.way)],
+            .pipe = pipe(),
             .source = Side(transfer, &Transfer::Axis::from_stride_bytes),
             .destination = Side(transfer, &Transfer::Axis::to_stride_bytes),
             .element_bytes = ends_.element_bytes,
-            .atomic = ends_.way == Way::kOut && AtomicMode::Of(core.control).IsOn(),
-            .bypass_l2 = ends_.gm.bypass_l2};
+            .atomic = mode.IsOn(),
+            .bypass_l2 = ends_.gm.bypass_l2,
+            .summed = sums ? AtomicMode::kDTypes[mode.type - 1] : DType::kBool};
   }
 
   // Checks both ends, fills in their addresses and emits the command.
@@ -89,7 +91,7 @@ class Dma : public Checks {
     copy.destination.address += copy.left_pad_bytes;
     to += copy.left_pad_bytes;
     core.Emit(copy);
-    return true;
+    return !core.rehearsing;
   }
 
   void MoveBytes(const Transfer& transfer) const {
@@ -115,6 +117,10 @@ class Dma : public Checks {
   const std::byte* from = nullptr;
 
  private:
+  Pipe pipe() const {
+    return ends_.way == Way::kIn ? Pipe::kMte2 : ends_.way == Way::kOut ? Pipe::kMte3 : Pipe::kVector;
+  }
+
   std::byte* Locate(const char* operand, Region& region, Extent extent, bool in_gm, UbRef ub,
                     uint32_t alignment) const {
     if (!in_gm) {
@@ -143,6 +149,7 @@ class Dma : public Checks {
 
   const CopyEnds& ends_;
   const GlobalMemory::Range* allocation_;
+  PipeWork work_{core, pipe()};
 };
 
 // Fills the blocks that hold the padding of a copy into UB, before the data overwrites its part of them. The filler is

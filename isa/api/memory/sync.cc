@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "isa/api/memory/checks.h"
 #include "isa/api/memory/pipes.h"
 
@@ -77,15 +79,45 @@ Channel FlagChannel(int mode, uint32_t id, Site site) {
   return {Channel::Family::kFlag, id % 16, site};
 }
 
+// The part of a workspace in GM in which a call counts. It must start as zeros.
+class Counters : Checks {
+ public:
+  Counters(Call call, const void* workspace, Extent extent)
+      : Checks(call),
+        bytes_(static_cast<const std::byte*>(workspace) + extent.low, extent.high - extent.low),
+        address_(InGm(bytes_.data(), {0, std::ssize(bytes_)})) {
+    if (!address_) return;
+    core.Emit(ScalarOp{call.site, call.api, ScalarOp::Kind::kPresume, Space::kGm, *address_,
+                       static_cast<uint32_t>(bytes_.size())});
+  }
+
+  // Only after a wait: until then another core may still be clearing them.
+  void RequireZeros() const {
+    if (!address_ || std::ranges::count(bytes_, std::byte{0}) == std::ssize(bytes_)) return;
+    Report(FaultKind::kConstraint,
+           fmt::format("{}'s workspace in GM does not start as zeros, so cores can pass early or hang", call.api),
+           "clear it with aclrtMemset before the launch, or let every core clear all of it first");
+  }
+  uint64_t address() const { return address_.value_or(0); }
+
+ private:
+  std::span<const std::byte> bytes_;
+  std::optional<uint64_t> address_;
+};
+
 Channel BlockChannel(Call call, int32_t block, int32_t event) {
   const Checks checks(call);
   checks.InRange("blockIdx", block, 0, checks.core.block_count - 1);
   return {Channel::Family::kBlockEvent, checks.Narrow("eventID", event, 12) << 12 | (block & 0xFFF), call.site};
 }
 
-Channel GroupChannel(Call call, const void* workspace) {
-  const uint64_t address = Checks(call).InGm(workspace, {0, kBlockBytes}).value_or(0);
-  return {Channel::Family::kGroup, static_cast<uint32_t>(address >> 9), call.site};
+Counters BlockCounter(Call call, GmRef workspace, int32_t block, int32_t event) {
+  const int64_t offset = (Core::Running(call.site).block_count * event + block) * kBlockBytes;
+  return {call, workspace.pointer, {offset, offset + kBlockBytes}};
+}
+
+Channel GroupChannel(const Counters& counters, Site site) {
+  return {Channel::Family::kGroup, static_cast<uint32_t>(counters.address() >> 9), site};
 }
 
 Channel OrderChannel(int64_t block, Site site) {
@@ -139,6 +171,19 @@ void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site) {
   channel.Await(Waiter(waiter, site), cores);
 }
 
+void SyncCoresInGm(GmRef workspace, UbRef copy, int64_t cores, Site site) {
+  const Checks checks({"SyncAll", site});
+  const Extent extent{0,
+                      kBlockBytes * (cores > 0 ? std::min(cores, checks.core.block_count) : checks.core.block_count)};
+  const Counters counters(checks.call, workspace.pointer, extent);
+  if (checks.InUb("ubWorkspace", copy, extent)) {
+    Drain(site);
+    checks.core.Spoil(copy.address, extent.high, checks.call.api, site);
+  }
+  SyncCores(cores, PIPE_ALL, PIPE_ALL, site);
+  counters.RequireZeros();
+}
+
 void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
   FlagChannel(mode, id, site).Signal(PipeOf(pipe, site));
 }
@@ -149,21 +194,26 @@ void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
   FlagChannel(mode, id, site).Await(core.arch == Arch::k950 ? Waiter(pipe, site) : Pipe::kScalar, core.block_count);
 }
 
-void SignalBlock(int32_t block, int32_t event, Site site) {
+void SignalBlock(GmRef workspace, int32_t block, int32_t event, Site site) {
+  BlockCounter({"IBSet", site}, workspace, block, event);
   SignalDrained(BlockChannel({"IBSet", site}, block, event), site);
 }
 
-void AwaitBlock(int32_t block, int32_t event, Site site) {
+void AwaitBlock(GmRef workspace, int32_t block, int32_t event, Site site) {
+  const Counters counter = BlockCounter({"IBWait", site}, workspace, block, event);
   Drain(site);
   BlockChannel({"IBWait", site}, block, event).Await(Pipe::kScalar, 1);
+  counter.RequireZeros();
 }
 
 void ArriveAtGroup(const void* workspace, Site site) {
-  GroupChannel({"GroupBarrier::Arrive", site}, workspace).Signal(Pipe::kMte3);
+  GroupChannel({{"GroupBarrier::Arrive", site}, workspace, {0, kBlockBytes}}, site).Signal(Pipe::kMte3);
 }
 
 void AwaitGroup(const void* workspace, uint32_t arrivals, Site site) {
-  GroupChannel({"GroupBarrier::Wait", site}, workspace).Await(Pipe::kScalar, arrivals);
+  const Counters counter({"GroupBarrier::Wait", site}, workspace, {0, kBlockBytes});
+  GroupChannel(counter, site).Await(Pipe::kScalar, arrivals);
+  counter.RequireZeros();
 }
 
 }  // namespace aicsim::isa
@@ -172,7 +222,12 @@ namespace AscendC {
 
 using namespace aicsim::isa;
 
-void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, Site site) {
+void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& copy,
+                                   Site site) {
+  const Checks checks({"InitDetermineComputeWorkspace", site});
+  const int64_t bytes = checks.core.block_count * kBlockBytes;
+  checks.InGm(workspace.GetPhyAddr(), {0, bytes});
+  checks.InUb("ubWorkspace", copy, {0, bytes + kBlockBytes});
   Drain(site);
 }
 

@@ -17,8 +17,10 @@ void UnlockMutex(pipe_t pipe, int64_t id, Site site);
 void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site);
 void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site);
 void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site);
-void SignalBlock(int32_t block, int32_t event, Site site);
-void AwaitBlock(int32_t block, int32_t event, Site site);
+// These count in a workspace in GM.
+void SyncCoresInGm(GmRef workspace, UbRef copy, int64_t cores, Site site);
+void SignalBlock(GmRef workspace, int32_t block, int32_t event, Site site);
+void AwaitBlock(GmRef workspace, int32_t block, int32_t event, Site site);
 void ArriveAtGroup(const void* workspace, Site site);
 void AwaitGroup(const void* workspace, uint32_t arrivals, Site site);
 
@@ -72,7 +74,7 @@ void SetNextTaskStart() {}
 template <bool = false>
 void WaitPreTaskEnd() {}
 
-// Between cores. The calls that take workspaces use counters of the model instead, and leave those bytes alone.
+// Between cores. The calls that take workspaces check them, and then use counters of the model instead.
 
 struct SyncAllConfig {
   pipe_t triggerPipe = PIPE_ALL;
@@ -86,8 +88,8 @@ void SyncAll(AICSIM_SITE) {
   SyncCores(0, config.triggerPipe, config.waitPipe, site);
 }
 template <bool = true>
-void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t cores = 0, AICSIM_SITE) {
-  SyncCores(cores, PIPE_ALL, PIPE_ALL, site);
+void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& copy, int32_t cores = 0, AICSIM_SITE) {
+  SyncCoresInGm(workspace, copy, cores, site);
 }
 
 template <uint8_t mode, pipe_t pipe>
@@ -100,12 +102,14 @@ void CrossCoreWaitFlag(uint16_t id, AICSIM_SITE) {
 }
 
 template <bool = true>
-void IBSet(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t event, AICSIM_SITE) {
-  SignalBlock(block, event, site);
+void IBSet(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>&, int32_t block, int32_t event,
+           AICSIM_SITE) {
+  SignalBlock(workspace, block, event, site);
 }
 template <bool = true>
-void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t event, AICSIM_SITE) {
-  AwaitBlock(block, event, site);
+void IBWait(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>&, int32_t block, int32_t event,
+            AICSIM_SITE) {
+  AwaitBlock(workspace, block, event, site);
 }
 
 void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, AICSIM_SITE);

@@ -29,7 +29,14 @@ uint64_t ScalarAtomic(Call call, Op op, DType dtype, void* address, uint64_t bit
   const uint32_t bytes = Bytes(dtype);
   const std::optional<uint64_t> device_address = checks.InGm(address, {0, bytes});
   if (!device_address) return 0;
-  checks.core.Emit(ScalarOp{call.site, call.api, ScalarOp::Kind::kAtomic, Space::kGm, *device_address, bytes, true});
+  checks.core.Emit(ScalarOp{.site = call.site,
+                            .api = call.api,
+                            .kind = ScalarOp::Kind::kAtomic,
+                            .space = Space::kGm,
+                            .address = *device_address,
+                            .bytes = bytes,
+                            .bypass_cache = true,
+                            .addend = op == Op::kAdd && dtype == DType::kF32 ? ScalarOfBits<float>(bits) : 0});
   if (op == Op::kMove) checks.core.host().Yield();  // Exchanges are what spin locks are made of.
   checks.core.host().TakeTurn();
   uint64_t before = 0;
@@ -91,6 +98,7 @@ void InitSocState(Site site) {
 }
 
 uint8_t* GetUserWorkspace(uint8_t* workspace, Site site) {
+  if (Core::Running(site).in_kernel_test()) return workspace;  // The CPU mode reserves nothing.
   uint8_t* system = GetSysWorkSpacePtr(site);
   return reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(system != nullptr ? system : workspace) +
                                     RESERVED_WORKSPACE);

@@ -52,7 +52,7 @@ inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64
   CoreState& core = *running;
   const ValueId second = kSecond ? b->id : kNoValue;
   const ValueId old = kOld ? dst->id : kNoValue;
-  const bool written = a->id != kNoValue && (!kSecond || second != kNoValue) && (!kOld || old != kNoValue);
+  const bool written = a->id != kUnwritten && second != kUnwritten && old != kUnwritten;
   const InstrWords record({site, op, dtype, dtype, mode, kScalar ? Folded(scalar) : 0, {a->id, second, old, mask.id}});
   if (__builtin_expect(!kOneLoop || !written || !mask.IsFull(kPitch) || !record.AreAt(core.next) ||
                            !lanes::IsPlain(op, dtype, RunningMode()),

@@ -16,17 +16,18 @@ struct alignas(64) Register {
   // Leaves the bytes alone: kernels declare registers inside their loops.
   Register() {}  // NOLINT(modernize-use-equals-default)
 
-  const std::byte* data() const { return id == kNoValue ? kJunkVectors : bytes; }
+  const std::byte* data() const { return id == kUnwritten ? kJunkVectors : bytes; }
 
   std::byte bytes[kVectorBytes];
-  ValueId id = kNoValue;
+  ValueId id = kUnwritten;
 };
 
 class Mask {
  public:
   constexpr Mask() = default;
   __attribute__((always_inline)) explicit constexpr Mask(const MaskBits& bits)
-      : full_pitches_(bits.AllLanes(1) | bits.AllLanes(2) << 1 | bits.AllLanes(4) << 2 | bits.AllLanes(8) << 3),
+      : id(kNoValue),
+        full_pitches_(bits.AllLanes(1) | bits.AllLanes(2) << 1 | bits.AllLanes(4) << 2 | bits.AllLanes(8) << 3),
         bits_(bits) {}
 
   constexpr const MaskBits& bits() const { return bits_; }
@@ -36,7 +37,7 @@ class Mask {
   // In place, since a copy of words that were only just stored would stall the host.
   void KeepFirstLanes(uint32_t count, uint32_t pitch);
 
-  ValueId id = kNoValue;
+  ValueId id = kUnwritten;
 
  private:
   uint32_t full_pitches_ = 0;

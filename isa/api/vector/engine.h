@@ -62,6 +62,7 @@ class VectorCall : public Checks {
   void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes, uint32_t alignment);
 
  private:
+  PipeWork work_{core, Pipe::kVector};
   std::array<TensorOp::Operand, 4> sources_;
   bool in_bounds_ = true;
 };

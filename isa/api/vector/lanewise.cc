@@ -372,7 +372,10 @@ void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const 
                       swept.StreamOf("src1", sources.b, 2), swept.BitStream("selMask", mask.at)};
   if (mode == AscendC::SELMODE::VSEL_CMPMASK_SPR) {
     streams[3].repeat_stride_bytes = 0;
-    if (mask.kind == Kind::kNone) streams[3].outside = &compare_register;
+    if (mask.kind == Kind::kNone) {
+      streams[3].outside = &compare_register;
+      swept.command.pattern = compare_register;
+    }
   } else if (mask.kind == Kind::kNone) {
     streams[3].at.address = compare_register[0] % Core::kMaxUbBytes;
   }

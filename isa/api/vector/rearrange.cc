@@ -252,6 +252,7 @@ uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperan
 
   if (total > 0) gather.Write("dst", dst.at, Run(total * element_bytes));
   gather.command.destination = {dst.dtype, dst.at.address};
+  gather.command.pattern = {fixed ? kFixed[pattern.bits] : uint64_t{0}, static_cast<uint64_t>(lanes)};
   if (!gather.Issue()) return 0;
   if (total > 0) std::memcpy(gather.At(dst.at), kept, total * element_bytes);
   return gather.state.raw.kept_elements = total;
@@ -302,14 +303,15 @@ void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const Ascen
   Describe(transpose, dst, src, CeilDiv(matrices * matrix_bytes, kRows * kBlockBytes));
   transpose.Read("src", src, Run(matrices * matrix_bytes));
   transpose.Write("dst", dst.at, Run(matrices * matrix_bytes));
+  const int64_t rows = from_planes ? channels : plane;
+  const int64_t columns = from_planes ? plane : channels;
+  transpose.command.pattern = {static_cast<uint64_t>(rows), static_cast<uint64_t>(columns)};
   if (!transpose.Issue()) return;
   if (square)
     return Transpose16(element_bytes, kRows,
                        static_cast<std::byte*>(std::memmove(transpose.At(dst.at), transpose.At(src), matrix_bytes)));
 
   transpose.RequireDisjoint();
-  const int64_t rows = from_planes ? channels : plane;
-  const int64_t columns = from_planes ? plane : channels;
   Transfer transfer{element_bytes};
   transfer.AddAxis(rows, element_bytes, columns * element_bytes);
   transfer.AddAxis(columns, rows * element_bytes, element_bytes);
