@@ -89,15 +89,20 @@ void Core::Spoil(uint32_t address, uint32_t bytes, const char* api, Site site) {
 }
 
 void Core::EmitFunction() {
+  if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", first->site);
+  setup_.host->Consume(TakeRecords());
+}
+
+VectorFunction Core::TakeRecords() {
   const std::span<const Instr> instrs(first, next);
-  if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", instrs.front().site);
   const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
   const Records::Digest digest = records_.Close(instrs.size(), std::exchange(rewritten, false));
   OpenRecords(0);
   ++functions_ended_;
   function_site_ = {};
-  setup_.host->Consume(VectorFunction{site, instrs, side_words_, digest, std::exchange(function_api_, nullptr)});
+  taken_side_words_.swap(side_words_);
   side_words_.clear();
+  return {site, instrs, taken_side_words_, digest, std::exchange(function_api_, nullptr)};
 }
 
 void Core::OpenRecords(size_t used) {

@@ -77,6 +77,8 @@ class Core : public CoreState {
   // The vector call `api`, which has just been emitted, leaves junk in these bytes of UB: its scratch, or a source that
   // it was free to reuse. That is a write of the vector pipe, and takes no time of its own.
   void Spoil(uint32_t address, uint32_t bytes, const char* api, Site site);
+  // Ends the open vector function's records without emitting them. They stay valid until the next function ends.
+  VectorFunction TakeRecords();
   // Forgets what the open vector function has done so far.
   void DropRecords();
   void Report(Fault fault) { setup_.host->Report(std::move(fault)); }
@@ -122,6 +124,7 @@ class Core : public CoreState {
   std::unique_ptr<std::byte[]> ub_storage_;
   Records records_;
   std::vector<uint32_t> side_words_;
+  std::vector<uint32_t> taken_side_words_;
   uint64_t functions_ended_ = 0;
   Site function_site_;
   const char* function_api_ = nullptr;

@@ -104,6 +104,8 @@ struct TensorOp {
   bool expanded = false;   // It is a step of aicsim's own expansion of a library call.
   // What routes its elements, where UB does not hold that: the compare register, a fixed mask, or rows and columns.
   std::array<uint64_t, 2> pattern{};
+  // Of a library call's last pass: records that say how lanes reach its results. They take no time.
+  const VectorFunction* flow = nullptr;
 };
 
 struct Sync {

@@ -53,9 +53,11 @@ bool LoopFinder::Matches(const isa::VectorFunction& function, const isa::VectorF
 
 bool LoopFinder::Matches(const isa::TensorOp& op, const isa::TensorOp& kept) {
   const auto rest = [](const isa::TensorOp& o) {
-    return std::tie(o.site, o.api, o.op, o.scalar_source, o.counted, o.repeats, o.destination, o.lanewise);
+    return std::tie(o.site, o.api, o.op, o.scalar_source, o.counted, o.repeats, o.destination, o.lanewise, o.pattern);
   };
-  return rest(op) == rest(kept) && std::ranges::equal(op.sources, kept.sources) &&
+  const bool flows_alike =
+      op.flow == nullptr || kept.flow == nullptr ? op.flow == kept.flow : Matches(*op.flow, *kept.flow);
+  return rest(op) == rest(kept) && flows_alike && std::ranges::equal(op.sources, kept.sources) &&
          std::ranges::equal(op.reads, kept.reads, SameBytes) && std::ranges::equal(op.writes, kept.writes, SameBytes);
 }
 
@@ -88,6 +90,7 @@ bool LoopFinder::Own(std::span<const T>& items) {
 }
 
 bool LoopFinder::OwnRecords(isa::VectorFunction& function) {
+  if (!Own(function.side_words)) return false;
   if (!functions_.contains(function.digest) && (records_ += function.instrs.size()) > kMaxRecords) return false;
   function.instrs =
       functions_.try_emplace(function.digest, function.instrs.begin(), function.instrs.end()).first->second;
@@ -98,10 +101,14 @@ bool LoopFinder::Keep(const isa::Command& command) {
   isa::Command& kept = commands_.emplace_back(command);
   gm_strides_.push_back(0);
   expected_ = commands_.data();
-  if (auto* function = std::get_if<isa::VectorFunction>(&kept)) {
-    return OwnRecords(*function) && Own(function->side_words);
-  }
+  if (auto* function = std::get_if<isa::VectorFunction>(&kept)) return OwnRecords(*function);
   auto* op = std::get_if<isa::TensorOp>(&kept);
+  if (op != nullptr && op->flow != nullptr) {
+    isa::VectorFunction flow = *op->flow;
+    std::span<const isa::VectorFunction> owned(&flow, 1);
+    if (!OwnRecords(flow) || !Own(owned)) return false;
+    op->flow = owned.data();
+  }
   return op == nullptr || (Own(op->sources) && Own(op->reads) && Own(op->writes));
 }
 

@@ -379,6 +379,8 @@ void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const 
   } else if (mask.kind == Kind::kNone) {
     streams[3].at.address = compare_register[0] % Core::kMaxUbBytes;
   }
+  if (streams[3].InUb())
+    swept.command.pattern = {streams[1].InUb() ? 0U : 1U};  // Whether src0 is missing from its reads.
   if (!swept.IssueLanewise(streams)) return;
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
     lanes::Select(Bytes(dst.dtype), out, in[2], in[0], in[1], count, ScalarsAmong(sources));
