@@ -203,6 +203,7 @@ VectorScope::VectorScope(Site site, const char* api) {
 VectorScope::~VectorScope() {
   Core& core = Core::Running();
   if (--core.function_depth != 0) return;
+  core.scalar_work = {};  // What vector code calls is not the scalar unit's work.
   if (core.next != core.first) core.EmitFunction();
   if (core.function_is_held_) core.EndHeldWork();
 }

@@ -186,7 +186,7 @@ TEST_F(Arithmetic, ARegisterThatWasNeverWrittenReadsAsJunk) {
   std::memset(x.reg[0].bytes, 0x5A, 256);
   Adds(x, x, 3, CreateMask<int32_t>());
   EXPECT_LANES(Lanes(x), 2);
-  EXPECT_EQ(Last().sources[0], isa::kNoValue);
+  EXPECT_EQ(Last().sources[0], isa::kUnwritten);
 }
 
 TEST_F(Arithmetic, CompareAndSelect) {
