@@ -1,6 +1,7 @@
 // The vector unit from dispatch on: renaming, queues, ports, loads, stores and barriers. Only pipeline.cc includes it.
 #pragma once
 
+#include <bit>
 #include <cstdlib>
 #include <vector>
 
@@ -12,7 +13,7 @@ struct Port {
   Queue queue;
   std::array<Cycle, UnitSpec::kMaxClasses> class_free{};
   std::array<uint64_t, 2> write_backs{};  // By File: bit n is set if a result completes n cycles from now.
-  uint64_t completions = 0;               // Likewise for instructions.
+  uint64_t completions = 0;               // Likewise if an instruction stops counting as in flight.
   int in_flight = 0;
   const TimingClass* last = nullptr;  // Of the instructions that it started last, `streak` in a row.
   int streak = 0;
@@ -22,6 +23,7 @@ struct Port {
 struct Epoch {
   std::array<int, 2> unstarted{};  // By Role.
   int unwritten = 0;
+  bool has_store = false;
   const Node* barrier = nullptr;
   Cycle dispatch = 0;
   int64_t age = 0;
@@ -108,6 +110,9 @@ class BackEnd {
       flight.epoch = barriers_;
       flight.holder = holder_[Index(code.role)];
       ++epochs_.back().unstarted[Index(code.role)];
+      epochs_.back().has_store |= code.role == Role::kStore;
+    } else if (code.timing->alternates) {
+      flight.turn = std::exchange(dealt_turn_, 1 - dealt_turn_);
     }
     Rename(code, flight);
     if (flight.unscheduled == 0) Schedule(flight);
@@ -162,10 +167,10 @@ class BackEnd {
     for (int i = 0; i < code.result_count; ++i) {
       Value& value = *flight.results[i];
       const Cycle from = value.resource == Resource::kNone ? now_ : now_ + delay;
-      const std::array<int, 3>& usable = code.results[i].usable;
+      const std::array<int, kTakerCount>& usable = code.results[i].usable;
       value.scheduled = true;
       value.port = code.role == Role::kCompute ? port : kNoPort;
-      value.usable = {from + usable[0], from + usable[1], from + usable[2]};
+      value.usable = {from + usable[0], from + usable[1], from + usable[2], from + usable[3]};
       for (const Read* read = value.waiting; read != nullptr; read = read->next) {
         Flight& reader = *read->reader;
         Raise(reader.ready, value.usable[Index(reader.code->taker)]);
@@ -223,9 +228,9 @@ class BackEnd {
         continue;
       }
       const TimingClass& timing = *flight.code->timing;
-      const int port = ChoosePort(timing, flight.producer_port);
+      const int port = ChoosePort(timing, flight);
       if (port == taken || ports_[port].queue.size >= spec_.port_queue) return;
-      if (timing.ports > 1) turns_[timing.alternates] = 1 - port;
+      if (timing.ports > 1 && !timing.alternates) turn_ = 1 - port;
       waiting.Remove(place);
       ports_[port].queue.Append(flight);
       Free(Resource::kSharedEntry, now_ + 1);
@@ -233,12 +238,12 @@ class BackEnd {
     }
   }
 
-  int ChoosePort(const TimingClass& timing, int producer_port) const {
+  int ChoosePort(const TimingClass& timing, const Flight& flight) const {
     if (timing.ports == 1) return 0;
-    if (timing.alternates) return turns_[1];
+    if (timing.alternates) return flight.turn;
     const int imbalance = ports_[0].queue.size - ports_[1].queue.size;
     if (std::abs(imbalance) > spec_.port_imbalance) return imbalance > 0 ? 1 : 0;
-    return producer_port == kNoPort ? turns_[0] : producer_port;
+    return flight.producer_port == kNoPort ? turn_ : flight.producer_port;
   }
 
   // Starts the first instruction that can. Each unit takes its instructions in order. A port keeps only so many in
@@ -262,8 +267,11 @@ class BackEnd {
 
       port.queue.Remove(place);
       port.write_backs = {port.write_backs[0] | code.write_backs[0], port.write_backs[1] | code.write_backs[1]};
-      port.in_flight += static_cast<int>(~port.completions >> timing.latency_cycles & 1);
-      port.completions |= uint64_t{1} << timing.latency_cycles;
+      const int counted_cycles =
+          timing.alternates ? spec_.in_flight_cycles + std::countr_one(port.completions >> spec_.in_flight_cycles)
+                            : timing.latency_cycles;
+      port.in_flight += static_cast<int>(~port.completions >> counted_cycles & 1);
+      port.completions |= uint64_t{1} << counted_cycles;
       port.streak = std::exchange(port.last, &timing) == &timing ? port.streak + 1 : 1;
       unit_free_[timing.unit][index] = now_ + timing.interval_cycles;
       for (const auto [later, cycles] : timing.delays) Raise(port.class_free[later], now_ + cycles);
@@ -350,14 +358,16 @@ class BackEnd {
     Retire(flight, -spec_.write_delay_cycles);
   }
 
-  // Barriers execute one at a time, each once all earlier accesses have started.
+  // Barriers execute one at a time, each once all earlier accesses have started. Waiting for loads is slow, unless the
+  // barrier also has a store to wait for.
   void ExecuteBarrier() {
     Epoch& epoch = epochs_.front();
     const Node& node = *epoch.barrier;
     if (epoch.unstarted[0] + epoch.unstarted[1] > 0) return;
     const bool after_loads = (node.awaited & Only(Role::kLoad)) != 0;
     const bool after_stores = (node.awaited & Only(Role::kStore)) != 0;
-    const UnitSpec::Barrier& timing = spec_.barriers[Index(after_loads ? Role::kLoad : Role::kStore)];
+    const bool slow = after_loads && !(after_stores && epoch.has_store);
+    const UnitSpec::Barrier& timing = spec_.barriers[Index(slow ? Role::kLoad : Role::kStore)];
     if (barrier_release_ == 0) {
       if (now_ < std::max(barrier_issue_, epoch.dispatch + spec_.memory_delay_cycles)) return;
       barrier_release_ = now_ + timing.release_cycles;
@@ -404,7 +414,8 @@ class BackEnd {
   std::array<Queue, 3> scheduled_;  // By Role.
   std::array<std::array<Cycle, kPorts>, UnitSpec::kMaxUnits> unit_free_{};
   std::array<Port, kPorts> ports_;
-  std::array<int, 2> turns_{};  // The next port for ordinary instructions, and for those that alternate.
+  int turn_ = 0;        // The next port for an ordinary instruction with no producer to follow.
+  int dealt_turn_ = 0;  // And for one of a unit that takes them in turn, in program order.
 
   Banks banks_;
   Queue store_buffer_;

@@ -243,6 +243,9 @@ class Recovery {
     for (uint32_t call = 1; call < found_.size(); ++call) {
       for (const Read& read : found_[call].reads) {
         if (read.later == 0) needed_until[read.first] = call;
+        for (const Result result : {2 * call, 2 * call + 1}) {  // Unaligned state is updated in place.
+          if (IsState(result) && IsState(read.first)) Join(result, read.first);
+        }
       }
     }
     for (auto call = static_cast<uint32_t>(found_.size()) - 1; call > 0; --call) {
@@ -252,7 +255,7 @@ class Recovery {
         for (int level = 0; level < read.fresh_loops; ++level) loop = found_[loop].parent;
         const bool shares = needed_until[read.first] < loop && Encloses(found_[loop].parent, read.first / 2);
         const std::pair copy(read.later, read.first);
-        if (shares || loop == call || FileOf(read.first) == isa::RegisterFile::kUnaligned) {
+        if (shares || loop == call || IsState(read.first)) {
           Join(read.first, read.later);
           needed_until[read.first] = UINT32_MAX;
         } else if (std::ranges::count(found_[loop].copies, copy) == 0) {
@@ -266,6 +269,8 @@ class Recovery {
     if (result < 2) return isa::RegisterFile::kNone;
     return isa::FileOfResult(found_[result / 2].call.instr, static_cast<int>(result % 2));
   }
+
+  bool IsState(Result result) const { return FileOf(result) == isa::RegisterFile::kUnaligned; }
 
   Register RegisterOf(Result result) {
     if (result == 0) return {};

@@ -13,8 +13,9 @@ namespace aicsim::sim::vector {
 enum class Resource : uint8_t { kVectorRegister, kMaskRegister, kSharedEntry, kLoadEntry, kNone };
 inline constexpr int kResourceCount = 4;
 
-// How a consumer takes a result, which decides how soon it can.
-enum class Taker : uint8_t { kEarly, kLate, kMemory };
+// How a consumer takes a result, which decides how soon it can. kAnew starts over with an unaligned state.
+enum class Taker : uint8_t { kEarly, kLate, kMemory, kAnew };
+inline constexpr int kTakerCount = 4;
 
 struct Decoded {
   static constexpr int kNames = 3 * Register::kNames;  // Of all files together.
@@ -22,7 +23,7 @@ struct Decoded {
   struct Result {
     uint16_t name = 0;
     Resource resource = Resource::kNone;
-    std::array<int, 3> usable{};  // By Taker: cycles from the start, if no bank delays it.
+    std::array<int, kTakerCount> usable{};  // By Taker: cycles from the start, if no bank delays it.
   };
 
   Decoded(const UnitSpec& spec, const Node& node);
@@ -42,6 +43,9 @@ struct Decoded {
   std::array<Result, 2> results{};
   std::array<uint64_t, 2> write_backs{};  // For vectors and for masks: bit n is set if one completes n cycles on.
   BankDemand demand;                      // At address 0.
+
+ private:
+  void UseState(const UnitSpec& spec, Register state, bool reads_state);
 };
 
 }  // namespace aicsim::sim::vector

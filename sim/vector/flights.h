@@ -51,7 +51,7 @@ struct Value {
   int port;        // That produces it, or kNoPort for a load.
   int holders;     // Its name, its producer and its readers that have not started.
   Cycle free_at;
-  std::array<Cycle, 3> usable;  // By Taker.
+  std::array<Cycle, kTakerCount> usable;  // By Taker.
   Read* waiting;
   Value* next_free;
 };
@@ -63,6 +63,7 @@ struct Flight {
   const Decoded* code;
   RunResult::PerNode* record;
   int producer_port;  // Of the source that it waits for last.
+  int turn;           // The port that it was dealt, if its unit takes the ports in turn.
   int unscheduled;    // Sources whose producers have not started.
   std::array<Read, 4> reads;
   std::array<Value*, 2> results;

@@ -119,7 +119,9 @@ class LibraryLoop {
     if (op_.op == Op::kGatherMask) op = Op::kStoreSqueezed;
     if (op_.op == Op::kScatterElements) op = Op::kStoreScattered;
     for (const Register value : results) {
-      if (value) Access(value.file == File::kMask ? Op::kStoreMask : op, op_.destination, {value});
+      if (!value) continue;
+      const Register state = Access(value.file == File::kMask ? Op::kStoreMask : op, op_.destination, {value});
+      calls_.back().sources[1] = {state};  // Unaligned stores go on from one repeat to the next.
     }
   }
 

@@ -21,6 +21,19 @@ std::array<int, 2> PhysicalRegisters(const UnitSpec& spec, const Program& progra
           spec.mask_registers + std::max(names[1] - spec.mask_names, 0)};
 }
 
+// The least between the starts of two trips. A trip that unpacks its own tail mask holds the next until that is done.
+int TripCycles(const UnitSpec& spec, const Program& body) {
+  for (const Node& unpack : body) {
+    const auto makes_it = [&](const Node& tail) {
+      return tail.opcode.mnemonic == "PLT" && tail.results[0] == unpack.sources[0];
+    };
+    if (unpack.opcode.mnemonic == "PUNPACK" && std::ranges::any_of(body, makes_it)) {
+      return spec.classes[unpack.opcode.timing_class].latency_cycles;
+    }
+  }
+  return 1;
+}
+
 // Walks the program as the loop unit and the auxiliary scalar unit do, and feeds the back end.
 class FrontEnd {
  public:
@@ -40,6 +53,7 @@ class FrontEnd {
     size_t end = 0;  // The index after it and its body.
     // Of a loop.
     bool resets_count = false;
+    int trip_cycles = 1;
     uint64_t trips = 0;  // So far, over all its runs.
     Cycle last_trip = 0;
   };
@@ -53,6 +67,7 @@ class FrontEnd {
       steps_[index].end = steps_.size();
       steps_[index].resets_count =
           std::ranges::any_of(node.body, [](const Node& inner) { return inner.opcode.mnemonic == "PLT"; });
+      steps_[index].trip_cycles = TripCycles(spec_, node.body);
     }
   }
 
@@ -84,17 +99,20 @@ class FrontEnd {
     const bool software = result_.nodes[index].node->software;
     resume_ = std::max(Cursor(), scalar_) + (entering_ ? 1 : spec_.entry_cycles);
     entering_ = true;
-    if (loop.trips > 0) {
-      const int opens_trip = trip_start_ != nullptr ? 1 : 0;  // As on a first entry, each further level costs a cycle.
-      Raise(resume_,
-            loop.last_trip + spec_.reentry_cycles + opens_trip + (loop.resets_count ? spec_.count_reset_cycles : 0));
-    }
+    // The loop unit sets up one loop at a time, so loops in series do not hide each other's entries.
+    const bool opens_trip = trip_start_ != nullptr;
+    const int reset_cycles = opens_trip && loop.resets_count ? spec_.count_reset_cycles : 0;
+    Raise(resume_, std::max(next_entry_ + reset_cycles, loop_unit_free_));
+    const Cycle entry = resume_;
     for (uint32_t trip = 0; trip < trips; ++trip) {
-      if (trip > 0) Raise(resume_, software ? Cursor() + spec_.software_trip_cycles : loop.last_trip + 1);
+      if (trip > 0)
+        Raise(resume_, software ? Cursor() + spec_.software_trip_cycles : loop.last_trip + loop.trip_cycles);
       trip_start_ = &loop.last_trip;
       RunBody(index + 1, loop.end, loop.trips++);
     }
     Raise(resume_, back_end_.now() + 1);
+    Raise(next_entry_, loop.last_trip + spec_.reentry_cycles);
+    Raise(loop_unit_free_, entry + spec_.least_run_cycles);
   }
 
   Cycle Cursor() const { return std::max(back_end_.now(), resume_); }
@@ -103,9 +121,11 @@ class FrontEnd {
   RunResult& result_;
   BackEnd back_end_;
   std::vector<Step> steps_;
-  Cycle resume_ = 0;        // Nothing is dispatched before this.
-  Cycle scalar_ = 0;        // When the last scalar instruction was dispatched.
-  Cycle scalar_write_ = 0;  // And when its result may be used.
+  Cycle resume_ = 0;          // Nothing is dispatched before this.
+  Cycle next_entry_ = 0;      // Nor the first trip of a loop before this,
+  Cycle loop_unit_free_ = 0;  // or this.
+  Cycle scalar_ = 0;          // When the last scalar instruction was dispatched.
+  Cycle scalar_write_ = 0;    // And when its result may be used.
   Cycle* trip_start_ = nullptr;
   bool entering_ = false;  // Nothing has been dispatched since a loop was entered.
 };

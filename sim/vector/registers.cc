@@ -87,7 +87,8 @@ Allocation Scan(const UnitSpec& spec, const Program& program, uint32_t variables
   std::vector<Lifetime> lives = Lifetimes(program, variables).in_order;
   std::ranges::stable_sort(lives, {}, &Lifetime::begin);
   const std::array<size_t, 3> name_counts = {static_cast<size_t>(spec.vector_names),
-                                             static_cast<size_t>(spec.mask_names), Register::kNames - 1};
+                                             static_cast<size_t>(spec.mask_names),
+                                             static_cast<size_t>(spec.state_names)};
   std::array<std::vector<const Lifetime*>, 3> holders;  // By File, then by name.
   Allocation allocation{std::vector<uint32_t>(variables + 1)};
   const auto worth = [&](const Lifetime* life) {
@@ -97,11 +98,14 @@ Allocation Scan(const UnitSpec& spec, const Program& program, uint32_t variables
     const auto file = static_cast<size_t>(life.variable.file);
     std::vector<const Lifetime*>& held = holders[file];
     auto name = std::ranges::find_if(held, [&](const Lifetime* holder) { return holder->end < life.begin; });
+    if (life.variable.file == File::kState) {  // As it is not renamed, it takes the name that has rested longest.
+      name = held.size() < name_counts[file] ? held.end() : std::ranges::min_element(held, {}, &Lifetime::end);
+    }
     if (name == held.end() && held.size() < name_counts[file]) name = held.insert(name, &life);
     if (name == held.end()) {
       name = std::ranges::min_element(held, {}, worth);
       const Lifetime* loser = worth(&life) < worth(*name) ? &life : *name;
-      if (loser->variable.number <= spillable && loser->variable.file != File::kState) {
+      if (loser->variable.number <= spillable) {
         allocation.spilled.push_back(loser->variable);
         if (loser == &life) continue;
       }

@@ -126,25 +126,25 @@ Register Divide16(Emitter& e, Register x, Register y) {
   return Widened(e, x, y, [&](Register a, Register b) { return e("VDIV", {e("VMULS", {a}), b}); });
 }
 
-// Two steps with the reciprocal (1 - 2^-21) / y, which never overshoot, then one correction.
+// The usual expansion for hardware with no integer divider: a float estimate of 2^32 / y that never overshoots, a
+// Newton step in fixed point, the high half of its product with x, and two corrections.
 Register Divide32(Emitter& e, Register x, Register y) {
   const Register estimate = [&] {
     const On floats(e, kF32);
-    return e("VDIV", {e.Constant("1-"), e.Convert(y, kS32, kF32)});
+    return e("VDIV", {e.Constant("2^32-"), e.Convert(y, kS32, kF32)});
   }();
-  const auto step = [&](Register& rest) {
-    const Register product = [&] {
-      const On floats(e, kF32);
-      return e("VMUL", {e.Convert(rest, kS32, kF32), estimate});
-    }();
-    const Register q = e.Convert(product, kF32, kS32);
-    rest = e("VSUB", {rest, e("VMUL", {q, y})});
-    return q;
-  };
-  const Register first = step(x);
-  const Register q = e("VADD", {first, step(x)});
-  const Register next = e("VADDS", {q});
-  return e.Select(e.Test("VCMP", {x, y}), next, q);
+  const auto high_product = [&](Register a, Register b) { return e.Two("VMULL", {a, b})[1]; };
+  Register inverse = e.Convert(estimate, kF32, kS32);
+  const Register shortfall = e("VMUL", {e("VNEG", {y}), inverse});
+  inverse = e("VADD", {inverse, high_product(inverse, shortfall)});
+  Register q = high_product(x, inverse);
+  Register rest = e("VSUB", {x, e("VMUL", {q, y})});
+  for (int correction = 0; correction < 2; ++correction) {
+    const Register more = e.Test("VCMP", {rest, y});
+    q = e.Select(more, e("VADDS", {q}), q);
+    rest = e.Select(more, e("VSUB", {rest, y}), rest);
+  }
+  return q;
 }
 
 Register IntegerDivide(Emitter& e, Register x, Register y) {

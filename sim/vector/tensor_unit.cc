@@ -56,7 +56,9 @@ uint32_t RepeatsOf(const isa::TensorOp& op) {
 TensorUnit::TensorUnit(const Chip& chip)
     : groups_(chip.Integer("banks.groups", 1, kMaxGroups)),
       blocks_per_bank_set_(groups_ * chip.Integer("banks.rows", 1, 1 << 16)),
-      write_conflict_cycles_(chip.Number("banks.write_conflict_cycles", 0, 100)) {
+      write_conflict_cycles_(chip.Number("banks.write_conflict_cycles", 0, 100)),
+      merge_buffer_elements_(chip.Integer("merge.buffer_elements", 1, 1 << 12)),
+      merge_refill_cycles_(chip.Number("merge.refill_cycles", 0, 100)) {
   const auto read_class = [&](const std::string& name) {
     const auto figure = [&](const std::string& key) { return chip.Number("tensor." + name + "." + key, 0, 1e4); };
     const auto of_width = [&](const std::string& bits) {
@@ -100,7 +102,19 @@ TensorUnit::Cost TensorUnit::Time(const isa::TensorOp& op) {
 
   const TimingClass& timing = ClassOf(op);
   const uint32_t cycles = timing.Cycles(layout.repeats, known->second);
-  return {cycles, timing.latency_cycles, cycles - timing.Cycles(layout.repeats, 0)};
+  const uint32_t refills = op.op == isa::Op::kMergeSort ? RefillCycles(op) : 0;
+  return {cycles + refills, timing.latency_cycles, cycles - timing.Cycles(layout.repeats, 0)};
+}
+
+// The head of each list is fetched ahead and merges at the peak rate. Past it, what to read next depends on the last
+// comparison. A merge that names no lists, as in a library call, is taken to have long ones.
+uint32_t TensorUnit::RefillCycles(const isa::TensorOp& op) const {
+  constexpr int64_t kElementBytes = 8;  // A score and its index, whatever the score's width.
+  int64_t elements = int64_t{RepeatsOf(op)} * isa::kVectorBytes / kElementBytes;
+  for (const isa::Region& list : op.reads) {
+    elements -= std::min<int64_t>(list.run_bytes / kElementBytes, merge_buffer_elements_) * list.axes[0].count;
+  }
+  return static_cast<uint32_t>(static_cast<double>(std::max<int64_t>(elements, 0)) * merge_refill_cycles_);
 }
 
 std::function<VectorAdvice()> TensorUnit::Adviser(const isa::TensorOp& op) const {

@@ -52,6 +52,7 @@ class TensorUnit {
 
   const TimingClass& ClassOf(const isa::TensorOp& op) const;
   static Layout LayoutOf(const isa::TensorOp& op);
+  uint32_t RefillCycles(const isa::TensorOp& op) const;
   // The mean for one repeat.
   double LostCycles(const Layout& layout) const;
 
@@ -60,6 +61,8 @@ class TensorUnit {
   uint32_t groups_;
   uint32_t blocks_per_bank_set_;
   double write_conflict_cycles_;
+  int64_t merge_buffer_elements_;
+  double merge_refill_cycles_;
   std::unordered_map<Layout, double, Hash> lost_cycles_;
 };
 

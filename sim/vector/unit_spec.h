@@ -65,9 +65,9 @@ struct UnitSpec {
 
   int start_cycles, drain_cycles, overlap_cycles, instruction_bytes;
   int dispatch_width, compute_delay_cycles, memory_delay_cycles, split_load_cycles, port_imbalance;
-  int loop_depth, entry_cycles, reentry_cycles, count_reset_cycles, software_trip_cycles;
-  int vector_names, mask_names, vector_registers, mask_registers, release_cycles;
-  int shared_queue, load_queue, port_queue, store_buffer, in_flight;
+  int loop_depth, entry_cycles, reentry_cycles, count_reset_cycles, least_run_cycles, software_trip_cycles;
+  int vector_names, mask_names, vector_registers, mask_registers, release_cycles, state_names, state_reuse_cycles;
+  int shared_queue, load_queue, port_queue, store_buffer, in_flight, in_flight_cycles;
   int early_cycles, late_cycles, to_store_cycles, load_to_compute_cycles, load_to_store_cycles, least_cycles;
   int write_delay_cycles;
   int most_fused;

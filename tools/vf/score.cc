@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "isa/record/error.h"
 #include "sim/io/file.h"
@@ -46,28 +47,36 @@ class Fits {
     return chip;
   }
 
+  // Steps one figure at a time, the one that gains most first. A gain too small to tell from noise moves nothing.
   Setting FitWithout(size_t left_out) {
+    constexpr double kLeastGainPercent = 0.3;  // Summed over the families.
     Setting best;
     for (const auto& [key, figure] : chip_.figures()) {
-      if (key.starts_with("vector.") && figure.basis == sim::Basis::kFitted && !figure.is_text)
+      if (key.starts_with("vector.") && figure.basis == sim::Basis::kFitted && !figure.is_text) {
         best[key] = figure.number;
-    }
-    const Setting start = best;
-    for (const auto& [key, value] : start) {
-      Setting alone = start;  // With this figure at its best.
-      for (const int step : {-1, 1, -2, 2}) {
-        Setting other = start;
-        other[key] += step;
-        if (Error(other, left_out) < Error(alone, left_out)) alone = other;
       }
-      Setting together = best;
-      together[key] = alone[key];
-      if (Error(together, left_out) < Error(best, left_out)) best = together;
+    }
+    for (Setting start; std::exchange(start, best) != best;) {
+      std::multimap<double, Setting::value_type> moves;  // By the error that each gives alone.
+      for (const auto& [key, value] : start) {
+        for (const int step : {-1, 1}) {
+          moves.emplace(Error(With(start, {key, value + step}), left_out), std::pair(key, value + step));
+        }
+      }
+      for (const auto& [error, move] : moves) {
+        if (error > Error(start, left_out) - kLeastGainPercent) break;
+        if (Error(With(best, move), left_out) < Error(best, left_out) - kLeastGainPercent) best = With(best, move);
+      }
     }
     return best;
   }
 
  private:
+  static Setting With(Setting setting, const Setting::value_type& move) {
+    setting[move.first] = move.second;
+    return setting;
+  }
+
   double Error(const Setting& setting, size_t left_out) {
     const auto [entry, is_new] = errors_.try_emplace(setting);
     std::vector<double>& errors = entry->second;
@@ -90,6 +99,11 @@ class Fits {
 };
 
 }  // namespace
+
+sim::Chip Refit(const sim::Chip& chip, std::span<const Listing> families) {
+  Fits fits(chip, families);
+  return fits.ChipWith(fits.FitWithout(families.size()));
+}
 
 std::vector<Listing> LeaveOneOut(const sim::Chip& chip, std::span<const Listing> families) {
   Fits fits(chip, families);

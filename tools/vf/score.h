@@ -21,8 +21,9 @@ Score ScoreOf(const Listing& family);
 // The mean is over families, so that one with many small cases does not outweigh the others.
 Score ScoreOf(std::span<const Listing> families);
 
-// For each family in turn: refits the chip's fitted vector figures to the other families, and times the family with
-// those. The search starts from the chip's own figures and steps each once, by up to 2.
+// The chip with its fitted vector figures refitted. The search starts from the chip's own, and steps them by one.
+sim::Chip Refit(const sim::Chip& chip, std::span<const Listing> families);
+// For each family in turn: refits to the other families, and times the family with those figures.
 std::vector<Listing> LeaveOneOut(const sim::Chip& chip, std::span<const Listing> families);
 
 // Times every .json file of a folder, in name order. The calibration set is tests/data/vf.

@@ -147,15 +147,11 @@ TEST(IntegerDivide, ThirtyTwoBitsAreExactThroughFloat) {
   for (int trial = 0; trial < 100000; ++trial) {
     const uint32_t y = std::max<uint32_t>(random() >> random() % 32, 1);
     const uint32_t x = trial % 3 == 0 ? random() : random() / y * y - trial % 2;
-    const float reciprocal = Quotient(1 - 0x1p-21F, y, static_cast<int>(random() % 3) - 1);
-    uint32_t rest = x;
-    uint32_t quotient = 0;
-    for (int step = 0; step < 2; ++step) {
-      const auto part = static_cast<uint32_t>(static_cast<float>(rest) * reciprocal);
-      rest -= part * y;
-      quotient += part;
-    }
-    ASSERT_EQ(quotient + (rest >= y ? 1 : 0), x / y) << x << " / " << y;
+    auto inverse = static_cast<uint32_t>(Quotient(0x1p32F * (1 - 0x1p-21F), y, static_cast<int>(random() % 3) - 1));
+    inverse += uint64_t{inverse} * (-y * inverse) >> 32;
+    uint32_t quotient = uint64_t{x} * inverse >> 32;
+    for (int correction = 0; correction < 2; ++correction) quotient += x - quotient * y >= y ? 1 : 0;
+    ASSERT_EQ(quotient, x / y) << x << " / " << y;
   }
 }
 
