@@ -9,10 +9,10 @@ aicsim_cold_folders(aicsim_tools -Og vf)
 target_link_libraries(aicsim_tools PUBLIC aicsim_sim aicsim_kernels PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 target_compile_definitions(aicsim_tools PUBLIC AICSIM_VERSION="${PROJECT_VERSION}")
 
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH REQUIRED DOC "Chart.js 3, for --html")
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/report/page)
 aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/head.inc ${page}/head.html)
-aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/scripts.inc ${CHART_JS} ${page}/timeline.js ${page}/sections.js)
+aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/scripts.inc ${page}/elements.js ${page}/timeline.js ${page}/source.js
+             ${page}/charts.js ${page}/sections.js)
 target_include_directories(aicsim_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 foreach(folder IN LISTS own_folders)

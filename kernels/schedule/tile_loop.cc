@@ -14,7 +14,7 @@ using tiling::kUb;
 
 constexpr int64_t kMaxBursts = 4095;
 
-__aicore__ Bytes Place(tiling::Buffer buffer) { return {AscendC::TPosition::VECCALC, buffer.address, buffer.bytes}; }
+constexpr auto kInUb = AscendC::TPosition::VECCALC;
 
 enum class Direction : uint8_t { kIn, kOut };
 
@@ -82,13 +82,26 @@ __aicore__ TileLoop::TileLoop(const tiling::Plan& plan, const Addresses& tensors
   tile_.space = plan.seen;
   for (int t = 0; t < plan.tensors(); ++t) {
     const tiling::Operand& operand = plan.operands[t];
-    for (int i = 0; i < operand.depth; ++i) streams_[t].slots[i] = Place(operand.slots[i]);
-    if (operand.spread != tiling::Spread::kNone) streams_[t].expanded = Place(operand.expanded);
+    for (int i = 0; i < operand.depth; ++i) {
+      const auto [address, bytes] = operand.slots[i];
+      if (t < plan.inputs) {
+        const Bytes input(kInUb, address, bytes);  // Reports name a buffer by its line.
+        streams_[t].slots[i] = input;
+      } else {
+        const Bytes output(kInUb, address, bytes);
+        streams_[t].slots[i] = output;
+      }
+    }
+    if (operand.spread != tiling::Spread::kNone) {
+      streams_[t].expanded = Bytes(kInUb, operand.expanded.address, operand.expanded.bytes);
+    }
 #if __NPU_ARCH__ != 2201
     if (operand.copy == tiling::Copy::kNdDma) AscendC::NdDmaDci();
 #endif
   }
-  for (int i = 0; i < plan.work.temporaries; ++i) tile_.temporaries[i] = Place(plan.temporaries[i]);
+  for (int i = 0; i < plan.work.temporaries; ++i) {
+    tile_.temporaries[i] = Bytes(kInUb, plan.temporaries[i].address, plan.temporaries[i].bytes);
+  }
 }
 
 __aicore__ bool TileLoop::Next() {

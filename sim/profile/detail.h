@@ -43,6 +43,7 @@ struct Pipeline {
   struct Row {
     std::string name;
     std::string unit;
+    std::string file;
     int line = 0;
     int64_t dispatched = 0;
     int64_t started = 0;
@@ -58,9 +59,19 @@ struct Pipeline {
   std::vector<Row> rows;
 };
 
+// The part of the timeline that is one launch's. It stands for every launch of that kernel that took the same cycles.
+struct LaunchSpan {
+  std::string kernel;
+  int64_t cycles = 0;
+  int64_t start_ns = 0;
+  int64_t spans = 0;  // They follow those of the launch before.
+  bool cut = false;   // Even one core's were too many, so they end early.
+};
+
 struct Detail {
   std::vector<Span> timeline;
-  bool timeline_cut = false;
+  std::vector<LaunchSpan> launches;
+  bool timeline_cut = false;  // In any launch.
   uint32_t ub_bytes = 0;
   std::vector<BufferSpan> buffers;
   std::vector<Pipeline> pipelines;

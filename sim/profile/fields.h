@@ -82,8 +82,8 @@ AICSIM_FIELDS(BufferSpan) {
 }
 
 AICSIM_FIELDS(Pipeline::Row) {
-  AICSIM_FIELD(name), AICSIM_FIELD(unit), AICSIM_FIELD(line), AICSIM_FIELD(dispatched), AICSIM_FIELD(started),
-      AICSIM_FIELD(done);
+  AICSIM_FIELD(name), AICSIM_FIELD(unit), AICSIM_FIELD(file), AICSIM_FIELD(line), AICSIM_FIELD(dispatched),
+      AICSIM_FIELD(started), AICSIM_FIELD(done);
 }
 
 AICSIM_FIELDS(Pipeline) {
@@ -91,9 +91,13 @@ AICSIM_FIELDS(Pipeline) {
   AICSIM_FIELD(file), AICSIM_FIELD(line), AICSIM_FIELD(cycles), AICSIM_FIELD(instructions), AICSIM_FIELD(rows);
 }
 
+AICSIM_FIELDS(LaunchSpan) {
+  AICSIM_FIELD(kernel), AICSIM_FIELD(cycles), AICSIM_FIELD(start_ns), AICSIM_FIELD(spans), AICSIM_FIELD(cut);
+}
+
 AICSIM_FIELDS(Detail) {
-  AICSIM_FIELD(timeline), AICSIM_FIELD(timeline_cut), AICSIM_FIELD(ub_bytes), AICSIM_FIELD(buffers),
-      AICSIM_FIELD(pipelines);
+  AICSIM_FIELD(timeline), AICSIM_FIELD(launches), AICSIM_FIELD(timeline_cut), AICSIM_FIELD(ub_bytes),
+      AICSIM_FIELD(buffers), AICSIM_FIELD(pipelines);
 }
 
 AICSIM_FIELDS(Profile) {

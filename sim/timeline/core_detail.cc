@@ -46,7 +46,8 @@ void CoreDetail::AddFunction(isa::Site site, const char* /*name*/, const VectorC
   Pipeline& pipeline = detail_->pipelines.emplace_back(
       Pipeline{kernel_, site.file(), site.line(), cost.cycles, cost.instructions, Name(cost.limit)});
   for (const VectorEvent& event : cost.Events(kPipelineRows)) {
-    pipeline.rows.push_back({event.text, event.unit, event.site.line(), event.dispatch, event.start, event.done});
+    pipeline.rows.push_back(
+        {event.text, event.unit, event.site.file(), event.site.line(), event.dispatch, event.start, event.done});
   }
 }
 

@@ -11,8 +11,6 @@
 namespace aicsim::sim {
 namespace {
 
-constexpr size_t kMaxKeptSpans = 20'000;
-
 std::bitset<Chip::kMaxCores> ParseCores(const std::string& text, int count) {
   std::bitset<Chip::kMaxCores> cores;
   if (text.empty()) return 0b1111;
@@ -114,7 +112,7 @@ void TimelineRecorder::AddSlice(const Slice& slice) {
   const int64_t end_ns = Nanoseconds(slice.end);
   const bool is_signal = slice.kind == Slice::Kind::kSignal;
   const bool traced = trace_ && ++events_ <= max_events_;
-  const bool kept = keep_ && !is_signal && !(kept_.timeline_cut = kept_.timeline.size() == kMaxKeptSpans);
+  const bool kept = keep_ && !is_signal && spans_.Wants(slice.core);
   if (!traced && !kept) return;
 
   Span span{.core = slice.core,
@@ -130,17 +128,18 @@ void TimelineRecorder::AddSlice(const Slice& slice) {
             .from = slice.from,
             .signalled_ns = Nanoseconds(slice.signalled)};
   if (traced) trace_->Add(span);
-  if (kept) kept_.timeline.push_back(std::move(span));
+  if (kept) spans_.Add(std::move(span));
 }
 
 void TimelineRecorder::EndLaunch(const LaunchProfile& launch) {
   const int64_t end_ns = launch_start_ns_ + std::llround(launch.task_us * 1000);
   if (trace_ && events_ <= max_events_) trace_->AddLaunch(launch.kernel, launch_start_ns_, end_ns);
-  launch_start_ns_ = end_ns;
+  spans_.EndLaunch(launch, std::exchange(launch_start_ns_, end_ns));
 }
 
 void TimelineRecorder::Finish(Detail& detail) {
   detail = std::move(kept_);
+  spans_.MoveTo(detail);
   if (write_error_) std::rethrow_exception(write_error_);
   if (!trace_) return;
   trace_->Finish(events_ > max_events_);

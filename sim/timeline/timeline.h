@@ -11,6 +11,7 @@
 
 #include "sim/stream/settings.h"
 #include "sim/timeline/core_detail.h"
+#include "sim/timeline/kept_spans.h"
 #include "sim/timeline/trace.h"
 #include "sim/timing/timing.h"
 
@@ -46,6 +47,7 @@ class TimelineRecorder final : public SliceSink {
   uint64_t events_ = 0;
   std::map<std::pair<int, std::string>, std::vector<int64_t>> lane_ends_;
   Detail kept_;
+  KeptSpans spans_;
   std::array<std::unique_ptr<CoreDetail>, Chip::kMaxCores> watchers_;
 };
 

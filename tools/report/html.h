@@ -7,6 +7,6 @@
 
 namespace aicsim::tools {
 
-std::string HtmlPage(const sim::Profile& profile);
+std::string HtmlPage(sim::Profile profile);
 
 }  // namespace aicsim::tools

@@ -148,6 +148,8 @@ void L2Cache(Cells& row, bool is_950) {
   row.Add("aiv_read_hit_rate(%)", Cells::Share(read.l2_hit_bytes, read.l2_hit_bytes + read.l2_miss_bytes, 100));
   row.Add("aiv_write_hit_rate(%)",
           Cells::Share(written.l2_hit_bytes, written.l2_hit_bytes + written.l2_miss_bytes, 100));
+  const int64_t hits = read.l2_hit_bytes + written.l2_hit_bytes;
+  row.Add("aiv_total_hit_rate(%)", Cells::Share(hits, hits + read.l2_miss_bytes + written.l2_miss_bytes, 100));
 }
 
 constexpr std::pair<const char*, void (*)(Cells&, bool)> kTables[] = {

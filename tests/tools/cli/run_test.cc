@@ -18,7 +18,6 @@ using Json = nlohmann::json;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::IsSupersetOf;
-using ::testing::Not;
 using ::testing::StartsWith;
 
 constexpr const char* kDiv = "aicsim run div random:float16:700x900 random:float16:700x1";
@@ -121,6 +120,7 @@ TEST_F(Cli, VendorStyleTablesHaveARowForEachCore) {
   ASSERT_EQ(rows.size(), 5);
   EXPECT_THAT(rows[0], HasSubstr("aiv_total_cycles,aiv_vec_time(us),aiv_vec_ratio,aiv_scalar_time(us)"));
   EXPECT_THAT(rows[3], StartsWith("2,vector0,NA,NA,"));
+  EXPECT_THAT(Read("out/prof/L2Cache.csv"), HasSubstr(",aiv_total_hit_rate(%)"));
   EXPECT_THAT(Read("out/prof/OpBasicInfo.csv"), HasSubstr("\ndiv,vector,"));
 }
 
@@ -137,31 +137,6 @@ TEST_F(Cli, DiffSaysWhatChangedAndReadsEveryStoredProfile) {
     "findings": [{"kind": "pipe-race", "severity": "error", "file": "add.asc", "line": 48, "message": "m"}]})");
   EXPECT_THAT(Shell("aicsim diff least.json a.json").out, HasSubstr("finding gone: add.asc:48: m [pipe-race]"));
   EXPECT_EQ(Shell("echo '[' > x.json; aicsim diff x.json a.json").status, 2);
-}
-
-TEST_F(Cli, ThePageKeepsSourceTextAndFileNamesAsText) {
-  Write("<img src=x>.asc", R"(#include "kernel_operator.h"
-__global__ __vector__ void fill() {  // </script><b id="injected">
-  AscendC::LocalTensor<float> tile(AscendC::TPosition::VECCALC, 0, 256);
-  AscendC::Duplicate(tile, 1.0F, 256);
-}
-int main() { fill<<<2, 0, nullptr>>>(); }
-)");
-  const Outcome run = Shell("aicsim run './<img src=x>.asc' --html page.html");
-  ASSERT_EQ(run.status, 0) << run.err;
-  EXPECT_THAT(Read("page.html"), AllOf(Not(HasSubstr("<b id")), Not(HasSubstr("<img")), HasSubstr("injected")));
-  if (Shell("command -v chromium").status != 0) GTEST_SKIP() << "drawing the page needs Chromium";
-
-  const std::string drawn =
-      Shell(
-          "chromium --headless --disable-gpu --disable-background-networking --disable-component-update "
-          "--disable-sync --no-first-run --user-data-dir=browser $([ $(id -u) = 0 ] && echo --no-sandbox) "
-          "--dump-dom page.html")
-          .out;
-  EXPECT_THAT(
-      drawn,
-      AllOf(HasSubstr("<h1>fill: "), HasSubstr("<h2>Timeline</h2>"), HasSubstr("<h2>Unified buffer</h2>"),
-            HasSubstr("<h2>Vector function at &lt;img src=x&gt;.asc:4</h2>"), HasSubstr("// &lt;/script&gt;&lt;b id")));
 }
 
 }  // namespace

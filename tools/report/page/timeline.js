@@ -1,105 +1,238 @@
-// The timeline: a row for each lane of each pipe of each core. The wheel zooms, dragging pans, a double click resets.
-const PIPES = ['MTE2', 'V', 'MTE3', 'S'];
-const PIPE_COLOURS = {MTE2: '#2f7fc1', V: '#e08a1e', MTE3: '#2f9e6e', S: '#8467b8'};
-const WAIT_COLOUR = '#c9ced8';
+// The timeline of one launch: a band for each pipe of each core, with a row for each slice that overlaps another.
 
-function drawTimeline(canvas, spans) {
-  const LEFT = 110, TOP = 22, ROW = 15, MOST_LANES = 4, MOST_ARROWS = 400;
-  const rowKey = (core, pipe, lane) => (core * 4 + PIPES.indexOf(pipe)) * MOST_LANES + Math.min(lane, MOST_LANES - 1);
-  const rows = new Map();
-  const keyed = spans.map(span => ({key: rowKey(span.core, span.pipe, span.lane), span})).sort((a, b) => a.key - b.key);
-  for (const {key, span} of keyed) {
-    if (!rows.has(key)) rows.set(key, {index: rows.size, first: span, spans: []});
-    rows.get(key).spans.push(span);
-  }
-  const whole = [spans.reduce((t, s) => Math.min(t, s.start_ns), Infinity), spans.reduce((t, s) => Math.max(t, s.end_ns), 1)];
-  let [from, to] = whole;
-  const height = TOP + rows.size * ROW + 2;
-  canvas.style.height = `${height}px`;
-  const width = () => canvas.clientWidth - LEFT;
-  const xOf = ns => LEFT + (ns - from) / (to - from) * width();
-  const nsOf = x => from + (x - LEFT) / width() * (to - from);
-  const yOf = row => TOP + row.index * ROW;
-  const pen = canvas.getContext('2d');
-
-  function drawAxis() {
-    const rough = (to - from) / 8, power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough);
-    for (let ns = Math.ceil(from / step) * step; ns <= to; ns += step) {
-      pen.fillStyle = '#eceef2';
-      pen.fillRect(xOf(ns), TOP - 6, 1, height);
-      pen.fillStyle = '#5d6675';
-      pen.fillText(`${+(ns / 1000).toPrecision(9)} µs`, xOf(ns) + 3, 9);
+function slicesOf(launch) {
+  let first = 0;
+  for (const part of profile.detail.launches) {
+    if (part.kernel === launch.kernel && part.cycles === launch.cycles) {
+      const slices = report.slices.rows.slice(first, first + part.spans).map(([kind, core, lane, start, end, bytes, signalled]) => (
+        {...report.slices.kinds[kind], core, lane, bytes,
+         start: start - part.start_ns, end: end - part.start_ns, signalled: signalled - part.start_ns}));
+      return {slices, cut: part.cut};
     }
+    first += part.spans;
+  }
+  return {slices: []};
+}
+
+const timeText = ns => ns < 1000 ? `${ns} ns` : `${ns / 1000} µs`;
+
+class Timeline {
+  static LEFT = 84;
+  static TOP = 20;
+  static MOST_ARROWS = 200;
+
+  constructor(box, slices) {
+    this.layOut(slices);
+    this.whole = [slices.reduce((first, slice) => Math.min(first, slice.start), Infinity), largest(slices, slice => slice.end) + 1];
+    [this.from, this.to] = this.whole;
+
+    const toolbar = add(box, 'div', '', 'toolbar');
+    const buttons = [['+', 'Zoom in', () => this.zoom(0.5)], ['−', 'Zoom out', () => this.zoom(2)],
+                     ['←', 'Earlier', () => this.pan(-0.3)], ['→', 'Later', () => this.pan(0.3)],
+                     ['All', 'Show all', () => this.zoom(Infinity)]];
+    for (const [text, title, onclick] of buttons) Object.assign(add(toolbar, 'button', text), {title, ariaLabel: title, onclick});
+    this.caption = Object.assign(add(toolbar, 'p'), {ariaLive: 'polite'});
+    this.canvas = Object.assign(add(box, 'canvas'), {tabIndex: 0, ariaLabel: 'Timeline'});
+    this.canvas.style.height = `${this.height}px`;
+    this.listen();
+    this.describe();
+    this.draw();
+    new ResizeObserver(() => this.draw()).observe(this.canvas);
+    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.draw());
   }
 
-  function drawArrow(span, row) {
-    const source = rows.get(rowKey(span.core, span.from, 0));
-    if (!source) return;
-    const [x0, y0, x1, y1] = [xOf(span.signalled_ns), yOf(source) + ROW / 2, xOf(span.end_ns), yOf(row) + ROW / 2];
-    const angle = Math.atan2(y1 - y0, x1 - x0);
-    pen.moveTo(x0, y0);
-    pen.lineTo(x1, y1);
-    for (const side of [-0.5, 0.5]) {
-      pen.moveTo(x1, y1);
-      pen.lineTo(x1 - 5 * Math.cos(angle + side), y1 - 5 * Math.sin(angle + side));
-    }
-  }
-
-  function draw() {
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = '11px system-ui, sans-serif';
-    pen.textBaseline = 'middle';
-    drawAxis();
-    const arrows = [];
-    for (const row of rows.values()) {
-      for (const span of row.spans.filter(s => s.end_ns >= from && s.start_ns <= to)) {
-        const x = Math.max(xOf(span.start_ns), LEFT), length = xOf(span.end_ns) - x;
-        pen.fillStyle = span.waiting ? WAIT_COLOUR : PIPE_COLOURS[span.pipe];
-        pen.fillRect(x, yOf(row) + 1, Math.max(length - 0.5, 0.5), ROW - 2);
-        pen.fillStyle = span.waiting ? '#444c5a' : '#fff';
-        if (length > 6.5 * span.name.length + 6) pen.fillText(span.name, x + 3, yOf(row) + ROW / 2);
-        if (span.waiting && span.from !== 'ALL') arrows.push([span, row]);
+  layOut(slices) {
+    const order = slice => slice.core * report.pipes.length + report.pipes.indexOf(slice.pipe);
+    slices.sort((a, b) => order(a) - order(b) || a.lane - b.lane || a.start - b.start);
+    this.bands = new Map();
+    this.rows = [];
+    let y = Timeline.TOP;
+    for (const [name, inBand] of groupBy(slices, slice => `core ${slice.core} ${slice.pipe}`)) {
+      const lanes = groupBy(inBand, slice => slice.lane), height = lanes.size > 3 ? 7 : 17, top = y;
+      for (const inLane of lanes.values()) {
+        const row = {y, height, slices: inLane, index: this.rows.length};
+        inLane.forEach((slice, index) => Object.assign(slice, {row, index}));
+        this.rows.push(row);
+        y += height;
       }
+      this.bands.set(name, {top, height: y - top, core: inBand[0].core});
+      y += 3;
+    }
+    this.height = y;
+  }
+
+  get width() { return Math.max(this.canvas.clientWidth - Timeline.LEFT, 1); }
+  timeAt(x) { return this.from + (x - Timeline.LEFT) / this.width * (this.to - this.from); }
+
+  show(start, length) {
+    length = Math.min(Math.max(length, 10), this.whole[1] - this.whole[0]);
+    this.from = Math.min(Math.max(start, this.whole[0]), this.whole[1] - length);
+    this.to = this.from + length;
+    this.draw();
+  }
+
+  zoom(factor, centre) {
+    const middle = this.chosen && (this.chosen.start + this.chosen.end) / 2;
+    centre ??= middle >= this.from && middle <= this.to ? middle : (this.from + this.to) / 2;
+    factor = Math.min(factor, 1e12);
+    this.show(centre - (centre - this.from) * factor, (this.to - this.from) * factor);
+  }
+
+  pan(share) { this.show(this.from + share * (this.to - this.from), this.to - this.from); }
+
+  static nearest(row, time) {
+    const distance = slice => Math.max(slice.start - time, time - slice.end, 0);
+    const slice = row.slices.reduce((best, other) => distance(other) < distance(best) ? other : best);
+    return {slice, distance: distance(slice)};
+  }
+
+  sliceAt({offsetX, offsetY}) {
+    const row = this.rows.find(({y, height}) => offsetY >= y && offsetY < y + height);
+    if (!row || offsetX < Timeline.LEFT) return undefined;
+    const {slice, distance} = Timeline.nearest(row, this.timeAt(offsetX));
+    return distance <= 6 * (this.to - this.from) / this.width ? slice : undefined;
+  }
+
+  choose(slice) {
+    this.chosen = slice;
+    this.describe();
+    const length = this.to - this.from;
+    this.show(slice && (slice.end < this.from || slice.start > this.to) ? slice.start - length / 2 : this.from, length);
+  }
+
+  step(along, down) {
+    const {chosen} = this;
+    if (!chosen) return this.choose(Timeline.nearest(this.rows[0], this.from).slice);
+    const row = this.rows[chosen.row.index + down] ?? chosen.row;
+    this.choose(down ? Timeline.nearest(row, (chosen.start + chosen.end) / 2).slice : row.slices[chosen.index + along] ?? chosen);
+  }
+
+  describe(slice = this.chosen) {
+    this.caption.replaceChildren();
+    if (!slice) return add(this.caption, 'span', 'Choose a slice to see its line.', 'note');
+    const what = slice.waiting ? `waits for ${slice.name}` : slice.name;
+    const size = slice.bytes ? `, ${counted(slice.bytes, 'byte')}` : '';
+    const text = `Core ${slice.core}, ${slice.pipe}: ${what}${size}, ${timeText(slice.end - slice.start)} from ${timeText(slice.start)}  `;
+    addLink(add(this.caption, 'span', text), slice);
+  }
+
+  // The wheel alone and a vertical swipe are the page's.
+  listen() {
+    const {canvas} = this, pointers = new Map();
+    let travel = 0;
+    canvas.addEventListener('wheel', event => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      this.zoom(Math.exp(Math.max(-0.4, Math.min(0.4, event.deltaY / 100))), this.timeAt(event.offsetX));
+    }, {passive: false});
+    canvas.onpointerdown = event => {
+      if (pointers.size === 0) travel = 0;
+      pointers.set(event.pointerId, event.offsetX);
+    };
+    canvas.onpointermove = event => {
+      const last = pointers.get(event.pointerId), x = event.offsetX;
+      if (last === undefined) return this.describe(this.sliceAt(event));
+      pointers.set(event.pointerId, x);
+      travel += Math.abs(x - last);
+      const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
+      if (other === undefined) return this.pan((last - x) / this.width);
+      this.zoom(Math.max(Math.abs(last - other), 10) / Math.max(Math.abs(x - other), 10), this.timeAt(other));
+    };
+    canvas.onpointerup = event => {
+      if (pointers.delete(event.pointerId) && travel < 5) this.choose(this.sliceAt(event));
+    };
+    canvas.onpointercancel = canvas.onpointerleave = event => {
+      pointers.delete(event.pointerId);
+      this.describe();
+    };
+    canvas.ondblclick = () => this.zoom(Infinity);
+    const keys = {
+      '+': () => this.zoom(0.5), '=': () => this.zoom(0.5), 'w': () => this.zoom(0.5),
+      '-': () => this.zoom(2), 's': () => this.zoom(2), 'a': () => this.pan(-0.3), 'd': () => this.pan(0.3),
+      '0': () => this.zoom(Infinity), 'Home': () => this.zoom(Infinity), 'Escape': () => this.choose(undefined),
+      'ArrowLeft': () => this.step(-1, 0), 'ArrowRight': () => this.step(1, 0),
+      'ArrowUp': () => this.step(0, -1), 'ArrowDown': () => this.step(0, 1),
+      'Enter': () => this.caption.querySelector('a')?.click(),
+    };
+    canvas.onkeydown = event => {
+      if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      keys[event.key]();
+    };
+  }
+
+  draw() {
+    const {canvas, from, to, width} = this, {LEFT, TOP} = Timeline;
+    const style = getComputedStyle(canvas), paint = name => style.getPropertyValue(name.replace(/var\(|\)/g, ''));
+    const xOf = ns => LEFT + (ns - from) / (to - from) * width;
+    const scale = Math.min(devicePixelRatio, 16000 / this.height);
+    Object.assign(canvas, {width: canvas.clientWidth * scale, height: this.height * scale});
+    const pen = Object.assign(canvas.getContext('2d'), {font: '11px system-ui, sans-serif', textBaseline: 'middle'});
+    pen.scale(scale, scale);
+
+    for (const [name, band] of this.bands) {
+      pen.fillStyle = paint('--shade');
+      pen.fillRect(band.core % 2 ? 0 : LEFT, band.top, LEFT + width, band.height);
+      pen.fillStyle = paint('--ink');
+      pen.fillText(name, 2, band.top + 9);
     }
     pen.beginPath();
-    if (arrows.length <= MOST_ARROWS) arrows.forEach(([span, row]) => drawArrow(span, row));
-    pen.strokeStyle = '#1c2330';
-    pen.stroke();
-    pen.clearRect(0, 0, LEFT, height);
-    pen.fillStyle = '#1c2330';
-    for (const [key, row] of rows) {
-      if (key % MOST_LANES === 0) pen.fillText(`core ${row.first.core}  ${row.first.pipe}`, 0, yOf(row) + ROW / 2);
+    pen.rect(LEFT, 0, width, this.height);
+    pen.clip();
+    for (const ns of ticks(from, to, Math.max(width / 110, 2))) {
+      pen.fillStyle = paint('--rule');
+      pen.fillRect(xOf(ns), 2, 1, this.height);
+      pen.fillStyle = paint('--faint');
+      pen.fillText(`${+(ns / 1000).toPrecision(9)} µs`, xOf(ns) + 4, TOP / 2);
     }
-  }
 
-  function show(start, length) {
-    length = Math.min(Math.max(length, 10), whole[1] - whole[0]);
-    from = Math.min(Math.max(start, whole[0]), whole[1] - length);
-    to = from + length;
-    draw();
-  }
+    const visible = this.rows.flatMap(row => row.slices.filter(slice => slice.end >= from && slice.start <= to));
+    const boxOf = ({start, end, row}) => {
+      const x = Math.max(xOf(start), LEFT);
+      return [x, row.y + 0.5, Math.max(Math.min(xOf(end), LEFT + width) - x - 0.5, 0.75), row.height - 1];
+    };
+    // Work goes over waits, so that a long wait never covers a short piece of work.
+    const groups = [...groupBy(visible, slice => slice.waiting ? '--wait' : pipeColour(slice.pipe))];
+    for (const [name, slices] of groups.sort(([a], [b]) => (b === '--wait') - (a === '--wait'))) {
+      pen.fillStyle = paint(name);
+      slices.forEach(slice => pen.fillRect(...boxOf(slice)));
+      pen.fillStyle = paint(name === '--wait' ? '--ink' : '--on-colour');
+      for (const slice of slices) {
+        const [x, y, length, height] = boxOf(slice);
+        if (height > 12 && length > 6.5 * slice.name.length + 6) pen.fillText(slice.name, x + 3, y + height / 2);
+      }
+    }
 
-  const tip = document.getElementById('tip');
-  canvas.onwheel = event => {
-    event.preventDefault();
-    const at = nsOf(event.offsetX), factor = event.deltaY > 0 ? 1.3 : 1 / 1.3;
-    show(at - (at - from) * factor, (to - from) * factor);
-  };
-  canvas.onpointermove = event => {
-    if (event.buttons) show(from - event.movementX / width() * (to - from), to - from);
-    const row = [...rows.values()][Math.floor((event.offsetY - TOP) / ROW)];
-    const span = row?.spans.find(s => s.start_ns <= nsOf(event.offsetX + 1) && s.end_ns >= nsOf(event.offsetX - 1));
-    tip.hidden = !span;
-    if (!span) return;
-    tip.textContent = `${span.name}: ${span.end_ns - span.start_ns} ns${span.bytes ? `, ${span.bytes} bytes` : ''}\n${place(span)}`;
-    tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${event.clientY + 14}px`;
-  };
-  canvas.onpointerleave = () => tip.hidden = true;
-  canvas.ondblclick = () => show(whole[0], Infinity);
-  new ResizeObserver(draw).observe(canvas);
-  draw();
+    pen.strokeStyle = paint('--ink');
+    const flags = visible.filter(slice => slice.waiting && this.bands.has(`core ${slice.core} ${slice.from}`));
+    pen.beginPath();
+    for (const slice of flags.length <= Math.min(Timeline.MOST_ARROWS, width / 5) ? flags : []) {
+      const [x0, y0] = [xOf(slice.signalled), this.bands.get(`core ${slice.core} ${slice.from}`).top + 8];
+      const [x1, y1] = [xOf(slice.end), slice.row.y + slice.row.height / 2], angle = Math.atan2(y1 - y0, x1 - x0);
+      for (const [x, y] of [[x0, y0], ...[-0.5, 0.5].map(side => [x1 - 5 * Math.cos(angle + side), y1 - 5 * Math.sin(angle + side)])]) {
+        pen.moveTo(x, y);
+        pen.lineTo(x1, y1);
+      }
+    }
+    pen.lineWidth = 0.75;
+    pen.stroke();
+    pen.lineWidth = 2;
+    if (this.chosen) pen.strokeRect(...boxOf(this.chosen));
+  }
+}
+
+function showTimeline(launch) {
+  const {slices, cut} = slicesOf(launch);
+  const box = addSection(main, 'Timeline');
+  if (!slices.length) {
+    return add(box, 'p', 'This launch has none: it lies outside --trace-window or --trace-cores, or the run was too long to keep every launch.');
+  }
+  const cores = [...new Set(slices.map(slice => slice.core))].sort((a, b) => a - b);
+  const shown = `${cores.length > 1 ? 'Cores' : 'Core'} ${cores.join(', ')} of ${launch.cores}, from the start of this launch; --trace-cores chooses others.`;
+  add(box, 'p', shown + (cut ? ' It ends early, because even one core has too many slices; --trace-window chooses another part.' : ''), 'note');
+  add(box, 'p', 'Drag to pan. Pinch, or scroll with Ctrl held, to zoom. With the keyboard, arrows choose a slice, + and − zoom, ' +
+      'A and D pan, and Enter goes to its line. Zoomed in, arrows lead from each flag to its wait.', 'note');
+  addLegend(box, [...report.pipes.map(pipe => [`${pipe} busy`, pipeColour(pipe)]), ['waiting', 'var(--wait)']]);
+  slices.forEach(cite);
+  new Timeline(box, slices);
 }
