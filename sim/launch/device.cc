@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "isa/record/error.h"
+#include "sim/advice/assess.h"
 #include "sim/check/sanitizer.h"
 #include "sim/io/spelling.h"
 #include "sim/launch/rounds.h"
@@ -146,7 +147,10 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
     for (const auto& runner : runners) blocks_done += runner->blocks_done();
     if (parts.observer != nullptr) parts.observer->Progress(result, blocks_done);
   });
-  if (parts.timing) parts.timing->Run(rounds, result, slices);
+  if (parts.timing) {
+    parts.timing->Run(rounds, result, slices);
+    Assess(*parts.timing, result);
+  }
   rounds.RunToEnd();
 
   const bool stopped = rounds.Any(State::kStopped);

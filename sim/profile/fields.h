@@ -9,11 +9,17 @@
 namespace aicsim::sim {
 
 constexpr auto Spellings(isa::Severity) { return std::array{"error", "warning", "advice", "allowed"}; }
-constexpr auto Spellings(isa::Pipe) { return std::array{"S", "V", "MTE2", "MTE3", "ALL"}; }
-constexpr auto Spellings(Stall) {
-  return std::array{"scalar", "vector", "mte2", "mte3", "buffer", "barrier", "queue", "cores", "fetch"};
+constexpr auto Spellings(isa::Pipe) {
+  std::array<const char*, isa::kPipeCount + 1> names{};
+  for (size_t i = 0; i < names.size(); ++i) names[i] = Name(static_cast<isa::Pipe>(i));
+  return names;
 }
-static_assert(Spellings(Stall()).size() == kStallCount);
+constexpr auto Spellings(isa::PipeRole) { return std::array{"issue", "compute", "copy"}; }
+constexpr auto Spellings(Stall) {
+  std::array<const char*, Stall::kCount> keys{};
+  for (int i = 0; i < Stall::kCount; ++i) keys[i] = NamesOf(Stall(i)).key;
+  return keys;
+}
 
 // Most fields are stored under their own names.
 #define AICSIM_FIELD(name) field(#name, it.name)
@@ -30,6 +36,8 @@ AICSIM_FIELDS(Finding) {
   AICSIM_FIELD(kernel), AICSIM_FIELD(first_core), AICSIM_FIELD(cores), AICSIM_FIELD(count), AICSIM_FIELD(notes);
 }
 
+AICSIM_FIELDS(isa::PipeRow) { field("name", it.id), AICSIM_FIELD(role); }
+
 AICSIM_FIELDS(PipeTime) { AICSIM_FIELD(busy), AICSIM_FIELD(waiting), AICSIM_FIELD(idle); }
 
 AICSIM_FIELDS(Traffic) {
@@ -39,7 +47,7 @@ AICSIM_FIELDS(Traffic) {
 
 AICSIM_FIELDS(CoreTime) {
   AICSIM_FIELD(cycles);
-  for (int pipe = 0; pipe < isa::kPipeCount; ++pipe) field(Spellings(isa::Pipe())[pipe], it.pipes[pipe]);
+  for (const isa::Pipe pipe : isa::kPipes) field(Name(pipe), it.pipes[pipe]);
   AICSIM_FIELD(read), AICSIM_FIELD(written), AICSIM_FIELD(bank_conflict_cycles);
 }
 

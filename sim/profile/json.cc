@@ -31,7 +31,7 @@ class JsonWriter {
 
   template <class T>
   void Write(const T& value) {
-    if constexpr (std::is_enum_v<T>) {
+    if constexpr (requires { Spellings(value); }) {
       text += JsonString(Spellings(value)[static_cast<int>(value)]);
     } else if constexpr (std::is_arithmetic_v<T>) {
       text += fmt::format("{}", value);
@@ -48,14 +48,16 @@ class JsonWriter {
       text += '{';
       if constexpr (std::is_same_v<T, Profile>) {
         (*this)("format", kProfileFormat);
+        std::vector<isa::PipeRow> pipes;
+        for (const isa::Pipe pipe : PipesInFlowOrder()) pipes.push_back(RowOf(pipe));
+        (*this)("pipes", pipes);
         profile_ = &value;
       }
       Fields(*this, const_cast<T&>(value));
       if constexpr (std::is_same_v<T, LaunchProfile>) {
-        (*this)("vec_us", profile_->BusyUs(value, isa::Pipe::kVector));
-        (*this)("scalar_us", profile_->BusyUs(value, isa::Pipe::kScalar));
-        (*this)("mte2_us", profile_->BusyUs(value, isa::Pipe::kMte2));
-        (*this)("mte3_us", profile_->BusyUs(value, isa::Pipe::kMte3));
+        for (const isa::PipeRow& pipe : isa::kPipeTable) {
+          (*this)((pipe.metric + std::string("_us")).c_str(), profile_->BusyUs(value, pipe.id));
+        }
       }
       text += '}';
     }
@@ -67,9 +69,9 @@ class JsonWriter {
 
 template <class T>
 void ReadJson(const JsonField& json, T& value) {
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (requires { Spellings(value); }) {
     const auto names = Spellings(value);
-    value = static_cast<T>(json.Choice({names.begin(), names.end()}));
+    value = static_cast<T>(static_cast<int>(json.Choice({names.begin(), names.end()})));
   } else if constexpr (std::is_same_v<T, bool>) {
     value = json.json() == true;
   } else if constexpr (std::is_arithmetic_v<T>) {

@@ -4,6 +4,12 @@
 
 namespace aicsim::sim {
 
+std::array<isa::Pipe, isa::kPipeCount> PipesInFlowOrder() {
+  std::array pipes = isa::kPipes;
+  std::ranges::sort(pipes, {}, [](isa::Pipe pipe) { return RowOf(pipe).stage; });
+  return pipes;
+}
+
 const LineTime* LaunchProfile::LongestWait(isa::Pipe pipe) const {
   const LineTime* longest = nullptr;
   for (const LineTime& line : lines) {
@@ -16,7 +22,7 @@ bool Profile::HasErrors() const { return std::ranges::count(findings, isa::Sever
 
 double Profile::BusyUs(const LaunchProfile& launch, isa::Pipe pipe) const {
   Cycles busy = 0;
-  for (const CoreTime& core : launch.core_times) busy += core.pipes[static_cast<int>(pipe)].busy;
+  for (const CoreTime& core : launch.core_times) busy += core.pipes[pipe].busy;
   return busy == 0 ? 0 : static_cast<double>(busy) / static_cast<double>(launch.core_times.size()) / clock_mhz;
 }
 

@@ -42,24 +42,48 @@ struct Finding {
 };
 
 // Why a pipe that has work queued cannot start it.
-enum class Stall : uint8_t {
-  kScalar,  // For a flag or a mutex from the pipe of the same index...
-  kVector,
-  kMte2,
-  kMte3,
-  kBuffer,  // ...unless that pipe is further down the flow of data, and so hands back a buffer.
-  kBarrier,
-  kQueue,
-  kCores,
-  kFetch,
+struct Stall {
+  enum class Reason : uint8_t {
+    kBuffer,  // A pipe further down the flow of data has yet to hand a buffer back.
+    kBarrier,
+    kQueue,
+    kCores,
+    kFetch,
+    kPipe,  // For any other flag or mutex from `pipe`. It stays last.
+  };
+  static constexpr int kCount = isa::kPipeCount + static_cast<int>(Reason::kPipe);
+
+  constexpr Stall(Reason reason = Reason::kPipe, isa::Pipe pipe = isa::Pipe::kScalar) : reason(reason), pipe(pipe) {}
+  // Each has a number below kCount: first the waits for each pipe, and then the other reasons.
+  constexpr explicit Stall(int number)
+      : Stall(number < isa::kPipeCount ? Stall(Reason::kPipe, static_cast<isa::Pipe>(number))
+                                       : Stall(static_cast<Reason>(number - isa::kPipeCount))) {}
+  constexpr explicit operator int() const {
+    return reason == Reason::kPipe ? static_cast<int>(pipe) : isa::kPipeCount + static_cast<int>(reason);
+  }
+  bool operator==(const Stall&) const = default;
+
+  Reason reason;
+  isa::Pipe pipe;
 };
-inline constexpr int kStallCount = static_cast<int>(Stall::kFetch) + 1;
-// Completes "waits for".
-constexpr const char* Name(Stall stall) {
-  return std::array{
-      "the scalar unit",     "results from V",  "data from MTE2", "stores on MTE3",  "a free buffer",
-      "all pipes to finish", "room in a queue", "other cores",    "its code to load"}[static_cast<int>(stall)];
+
+struct StallNames {
+  const char* key;      // In stored profiles.
+  const char* awaited;  // Completes "waits for".
+};
+constexpr StallNames NamesOf(Stall stall) {
+  if (stall.reason == Stall::Reason::kPipe) return {RowOf(stall.pipe).key, RowOf(stall.pipe).awaited};
+  constexpr StallNames kByReason[] = {{"buffer", "a free buffer"},
+                                      {"barrier", "all pipes to finish"},
+                                      {"queue", "room in a queue"},
+                                      {"cores", "other cores"},
+                                      {"fetch", "its code to load"}};
+  return kByReason[static_cast<int>(stall.reason)];
 }
+constexpr const char* Name(Stall stall) { return NamesOf(stall).awaited; }
+
+// As reports list them.
+std::array<isa::Pipe, isa::kPipeCount> PipesInFlowOrder();
 
 // The three sum to the core's cycles.
 struct PipeTime {
@@ -79,7 +103,7 @@ struct Traffic {
 
 struct CoreTime {
   Cycles cycles = 0;
-  std::array<PipeTime, isa::kPipeCount> pipes{};
+  isa::ByPipe<PipeTime> pipes{};
   Traffic read;
   Traffic written;
   Cycles bank_conflict_cycles = 0;  // Part of V's busy time.
@@ -93,8 +117,8 @@ struct LineTime {
   int64_t calls = 0;
   Cycles busy = 0;
   Cycles waiting = 0;
-  Stall stall = Stall::kScalar;  // The main cause of `waiting`.
-  Cycles critical = 0;           // Its part of the critical path; known where advice is.
+  Stall stall;          // The main cause of `waiting`.
+  Cycles critical = 0;  // Its part of the critical path; known where advice is.
 };
 
 // The vector functions that one line calls, summed over cores. A call's cycles are those on an idle unit.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "sim/io/spelling.h"
@@ -16,7 +15,6 @@ namespace {
 using isa::Pipe;
 using isa::Severity;
 
-constexpr std::array kPipesInFlowOrder = {Pipe::kMte2, Pipe::kVector, Pipe::kMte3, Pipe::kScalar};
 constexpr size_t kKernelsInFull = 2;
 constexpr size_t kPathLinesShown = 4;
 constexpr size_t kFindingsInFull = 20;
@@ -30,7 +28,7 @@ double Percent(const LaunchProfile& launch, Pipe pipe, Cycles PipeTime::* part) 
   double sum = 0;
   double total = 0;
   for (const CoreTime& core : launch.core_times) {
-    sum += static_cast<double>(core.pipes[static_cast<int>(pipe)].*part);
+    sum += static_cast<double>(core.pipes[pipe].*part);
     total += static_cast<double>(core.cycles);
   }
   return total == 0 ? 0 : 100 * sum / total;
@@ -50,7 +48,7 @@ std::string Tally(const std::vector<Finding>& findings) {
 
 std::string PipeTable(const LaunchProfile& launch) {
   std::string text = "\npipe   busy  waiting  idle   longest wait\n";
-  for (const Pipe pipe : kPipesInFlowOrder) {
+  for (const Pipe pipe : PipesInFlowOrder()) {
     text += fmt::format("{:<5}{:>5.0f}%{:>8.0f}%{:>5.0f}%", Name(pipe), Percent(launch, pipe, &PipeTime::busy),
                         Percent(launch, pipe, &PipeTime::waiting), Percent(launch, pipe, &PipeTime::idle));
     if (const std::string wait = LongestWaitText(launch, pipe); !wait.empty()) text += "   " + wait;
@@ -102,7 +100,7 @@ std::string Diagnostic(const SourceLine& where, std::string_view label, const st
 std::string Verdict(const LaunchProfile& launch) {
   if (!launch.timed) return launch.kernel + ": not timed.";
   const auto busy = [&](Pipe pipe) { return Percent(launch, pipe, &PipeTime::busy); };
-  const Pipe busiest = std::ranges::max(kPipesInFlowOrder, {}, busy);
+  const Pipe busiest = std::ranges::max(PipesInFlowOrder(), {}, busy);
   return fmt::format("{}: {:.2f} us, {:.2f} times the {:.2f} us bound set by {}. Busiest pipe: {} ({:.0f}%).",
                      launch.kernel, launch.task_us, launch.task_us / launch.bound_us, launch.bound_us, launch.bound_by,
                      Name(busiest), busy(busiest));

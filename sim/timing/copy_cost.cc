@@ -12,56 +12,36 @@ namespace {
 
 using isa::Region;
 
-std::span<const Region::Axis> AxesOf(const Region& region) { return std::span(region.axes).first(region.rank); }
-
-// A region in the order of its bytes, with runs that follow one another joined.
-struct Bursts {
-  explicit Bursts(const Region& region) : run_bytes(region.run_bytes) {
-    for (const Region::Axis& axis : AxesOf(region)) {
-      if (count == 1 && axis.stride_bytes == static_cast<int64_t>(run_bytes)) {
-        run_bytes *= axis.count;
-      } else if (axis.count != 1) {
-        if (count == 1) first_axis = axis;
-        count *= axis.count;
-      }
-    }
-  }
-
-  uint64_t run_bytes;
-  uint64_t count = 1;
-  Region::Axis first_axis;  // Along which the runs repeat.
-};
-
-double PortCycles(const Bursts& source, const Bursts& destination, const Parameters::Port& port) {
-  const Bursts& finer = source.count > destination.count ? source : destination;
+// Here both sides of a copy are Joined, so that a run is a burst.
+double PortCycles(const Region& source, const Region& destination, const Parameters::Port& port) {
+  const Region& finer = source.runs() > destination.runs() ? source : destination;
   const uint64_t blocks = (finer.run_bytes + isa::kBlockBytes - 1) / isa::kBlockBytes;
   double cycles = std::max(port.burst_cycles, static_cast<double>(blocks * isa::kBlockBytes) / port.bytes_per_cycle);
   if (finer.run_bytes % isa::kBlockBytes != 0) {
     cycles += std::min(port.ragged_limit_cycles, static_cast<double>(finer.run_bytes) * port.ragged_cycles_per_byte);
   }
-  return std::max(port.issue_cycles, static_cast<double>(finer.count) * cycles);
+  return static_cast<double>(finer.runs()) * cycles;
 }
 
 // NDDMA walks element by element, more slowly the further apart they lie in GM, or if they are apart in UB.
-double NddmaCycles(const Bursts& source, const Bursts& destination, uint32_t element_bytes, const Parameters& chip) {
+double NddmaCycles(const Region& source, const Region& destination, uint32_t element_bytes, const Parameters& chip) {
   const Parameters::Nddma& costs = chip.nddma[std::min<size_t>(std::bit_width(element_bytes / 2), 3)];
   const bool gathered = source.run_bytes == element_bytes;
   const bool scattered = destination.run_bytes == element_bytes;
-  const int64_t stride = gathered ? std::abs(source.first_axis.stride_bytes) / element_bytes : 1;
+  const int64_t stride = gathered ? std::abs(source.axes[0].stride_bytes) / element_bytes : 1;
   const double each = std::max(
       costs.element_cycles + costs.stride_cycles * static_cast<double>(std::min(stride, chip.nddma_stride_limit)),
       scattered ? costs.scattered_cycles : 0);
-  const uint64_t elements = source.count * source.run_bytes / element_bytes;
-  const uint64_t rows = std::max(source.count / (gathered ? source.first_axis.count : 1),
-                                 destination.count / (scattered ? destination.first_axis.count : 1));
-  return std::max({chip.read_port.issue_cycles, static_cast<double>(elements) * each,
-                   static_cast<double>(rows) * chip.nddma_row_cycles});
+  const uint64_t elements = source.runs() * source.run_bytes / element_bytes;
+  const uint64_t rows = std::max(source.runs() / (gathered ? source.axes[0].count : 1),
+                                 destination.runs() / (scattered ? destination.axes[0].count : 1));
+  return std::max(static_cast<double>(elements) * each, static_cast<double>(rows) * chip.nddma_row_cycles);
 }
 
 // The same sectors of GM in as few axes as may be, the longest first.
 Region Sectors(const Region& region) {
   Region sorted{.address = region.address, .run_bytes = region.run_bytes};
-  for (const Region::Axis& axis : AxesOf(region)) {
+  for (const Region::Axis& axis : region.used_axes()) {
     if (axis.count == 1 || axis.stride_bytes == 0) continue;
     if (axis.stride_bytes < 0) sorted.address += (axis.count - 1) * axis.stride_bytes;
     int place = sorted.rank++;
@@ -71,7 +51,7 @@ Region Sectors(const Region& region) {
     sorted.axes[place] = {axis.count, std::abs(axis.stride_bytes)};
   }
   Region joined{.address = sorted.address, .run_bytes = sorted.run_bytes};
-  for (const Region::Axis& axis : AxesOf(sorted)) {
+  for (const Region::Axis& axis : sorted.used_axes()) {
     Region::Axis& inner = joined.axes[std::max(joined.rank - 1, 0)];
     if (joined.rank == 0 && static_cast<uint64_t>(axis.stride_bytes) < joined.run_bytes + L2Cache::kSectorBytes) {
       joined.run_bytes += (axis.count - 1) * axis.stride_bytes;
@@ -88,20 +68,22 @@ Region Sectors(const Region& region) {
 }  // namespace
 
 void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector<Step>& steps) {
-  const Bursts source(copy.source);
-  const Bursts destination(copy.destination);
-  if (copy.source.space == copy.destination.space) {
+  const Region source = copy.source.Joined();
+  const Region destination = copy.destination.Joined();
+  const int route = RouteIndex(source.space, destination.space);
+  const Parameters::Port& port = parameters.ports[route];
+  const double cycles =
+      std::max(port.issue_cycles, copy.nddma ? NddmaCycles(source, destination, copy.element_bytes, parameters)
+                                             : PortCycles(source, destination, port)) *
+      (copy.atomic ? port.atomic_factor : 1);
+  if (!IsShared(source.space) && !IsShared(destination.space)) {
     Step& step = steps.emplace_back(copy.site, copy.api, Step::Kind::kWork, copy.pipe);
-    step.cycles = static_cast<uint32_t>(PortCycles(source, destination, parameters.ub_port));
-    step.work.latency_cycles = parameters.ub_copy_latency_cycles;
+    step.cycles = static_cast<uint32_t>(cycles);
+    step.work.latency_cycles = port.latency_cycles;
     return;
   }
 
-  const bool write = copy.destination.space == isa::Space::kGm;
-  const Parameters::Port& port = write ? parameters.write_port : parameters.read_port;
-  const double cycles = copy.nddma ? NddmaCycles(source, destination, copy.element_bytes, parameters)
-                                   : PortCycles(source, destination, port) * (copy.atomic ? port.atomic_factor : 1);
-  const uint64_t bytes = source.count * source.run_bytes;
+  const uint64_t bytes = source.runs() * source.run_bytes;
   const auto append = [&](Step::Kind kind, uint64_t address, uint64_t run_bytes, Region::Axis axis) -> Step& {
     Step& step = steps.emplace_back(copy.site, copy.api, kind, copy.pipe);
     step.cycles = static_cast<uint32_t>(cycles);
@@ -109,13 +91,14 @@ void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector
                    .run_bytes = static_cast<uint32_t>(run_bytes),
                    .bursts = axis.count,
                    .payload_bytes = static_cast<uint32_t>(bytes),
+                   .route = static_cast<uint8_t>(route),
                    .bypass_l2 = copy.bypass_l2};
     MoveTo(step.access, address);
     return step;
   };
-  const Region& region = write ? copy.destination : copy.source;
-  if ((write ? destination : source).count == 1 || bytes == 0) {
-    append(Step::Kind::kCopy, region.address, bytes == 0 ? 0 : (write ? destination : source).run_bytes, {});
+  const Region& region = IsShared(destination.space) ? destination : source;
+  if (region.rank == 0 || bytes == 0) {
+    append(Step::Kind::kCopy, region.address, bytes == 0 ? 0 : region.run_bytes, {});
     return;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace aicsim::sim::timing {
 namespace {
@@ -20,7 +21,51 @@ int64_t BytesIn(uint64_t mask) { return SectorsIn(mask) * L2Cache::kSectorBytes;
 
 void L2Cache::BeginLaunch() {
   ++launch_;
-  footprint_ = {};
+  state_.footprint = {};
+}
+
+void L2Cache::Mark() {
+  Unmark();
+  DropEvictedFills();
+  mark_ = Save(std::max<size_t>(fills_.size(), 1) - 1);  // The last fill may still grow.
+}
+
+void L2Cache::Unmark() {
+  mark_.reset();
+  marked_pages_.clear();
+}
+
+void L2Cache::FromMark(const std::function<void()>& launch) {
+  const Snapshot now = Save(mark_->first_fill);
+  std::vector<SavedPage> pages = marked_pages_;
+  for (SavedPage& saved : pages) saved.page = PageAt(saved.index);
+  BackToMark();
+  launch();
+  BackToMark();
+  Restore(now);
+  for (SavedPage& saved : pages) std::swap(saved.page, PageAt(saved.index));
+  marked_pages_ = std::move(pages);
+}
+
+L2Cache::Snapshot L2Cache::Save(size_t first_fill) const {
+  return {state_, first_fill, {fills_.begin() + static_cast<ptrdiff_t>(first_fill), fills_.end()}};
+}
+
+void L2Cache::Restore(const Snapshot& snapshot) {
+  state_ = snapshot.state;
+  fills_.resize(snapshot.first_fill);
+  fills_.insert(fills_.end(), snapshot.fills.begin(), snapshot.fills.end());
+}
+
+void L2Cache::BackToMark() {
+  Restore(*mark_);
+  for (const SavedPage& saved : marked_pages_) PageAt(saved.index) = saved.page;
+  marked_pages_.clear();
+}
+
+void L2Cache::DropEvictedFills() {
+  if (mark_ || 2 * state_.oldest_fill <= fills_.size()) return;
+  fills_.erase(fills_.begin(), fills_.begin() + static_cast<ptrdiff_t>(std::exchange(state_.oldest_fill, 0)));
 }
 
 [[gnu::flatten]] void L2Cache::Touch(const Access& access, bool write, Outcome& outcome) {
@@ -36,7 +81,7 @@ void L2Cache::BeginLaunch() {
       sector += count;
     }
   }
-  while (used_bytes_ > capacity_bytes_) EvictOldest(outcome);
+  while (state_.used_bytes > capacity_bytes_) EvictOldest(outcome);
 }
 
 inline L2Cache::Page& L2Cache::PageAt(uint64_t index) {
@@ -46,9 +91,15 @@ inline L2Cache::Page& L2Cache::PageAt(uint64_t index) {
   return table[index % kTablePages];
 }
 
+inline L2Cache::Page& L2Cache::PageToChange(uint64_t index) {
+  Page& page = PageAt(index);
+  if (page.launch == launch_) return page;
+  if (mark_) marked_pages_.push_back({index, page});
+  return page = {.present = page.present, .dirty = page.dirty, .launch = launch_};
+}
+
 inline void L2Cache::TouchPage(Fill part, bool write, bool allocate, Outcome& outcome) {
-  Page& page = PageAt(part.page);
-  if (page.launch != launch_) page = {.present = page.present, .dirty = page.dirty, .launch = launch_};
+  Page& page = PageToChange(part.page);
   const uint64_t missed = part.sectors & ~page.present;
   const int64_t all = BytesIn(part.sectors);
   const auto bytes_in = [&](uint64_t mask) { return mask == part.sectors ? all : BytesIn(mask); };
@@ -56,30 +107,30 @@ inline void L2Cache::TouchPage(Fill part, bool write, bool allocate, Outcome& ou
   outcome.missed_bytes += bytes_in(missed);
   if (allocate && missed != 0) {
     page.present |= missed;
-    used_bytes_ += bytes_in(missed);
-    if (fills_.empty() || fills_.back().page != part.page) fills_.push_back({part.page, 0});
+    state_.used_bytes += bytes_in(missed);
+    if (fills_.size() == state_.oldest_fill || fills_.back().page != part.page) fills_.push_back({part.page, 0});
     fills_.back().sectors |= missed;
   }
   if (write) {
-    footprint_.written_bytes += bytes_in(part.sectors & ~page.written);
+    state_.footprint.written_bytes += bytes_in(part.sectors & ~page.written);
     page.written |= part.sectors;
     page.dirty |= part.sectors & page.present;
   } else {
-    footprint_.read_bytes += bytes_in(part.sectors & ~page.read);
-    footprint_.cold_bytes += bytes_in(missed & ~page.read & ~page.written);
+    state_.footprint.read_bytes += bytes_in(part.sectors & ~page.read);
+    state_.footprint.cold_bytes += bytes_in(missed & ~page.read & ~page.written);
     page.read |= part.sectors;
   }
 }
 
 void L2Cache::EvictOldest(Outcome& outcome) {
-  const Fill oldest = fills_.front();
-  fills_.pop_front();
-  Prefetch(fills_[kLookAhead].page * kPageSectors * kSectorBytes);
-  Page& page = PageAt(oldest.page);
+  const Fill oldest = fills_[state_.oldest_fill++];
+  Prefetch(fills_[std::min(state_.oldest_fill + kLookAhead, fills_.size() - 1)].page * kPageSectors * kSectorBytes);
+  DropEvictedFills();
+  Page& page = PageToChange(oldest.page);
   outcome.written_back_bytes += BytesIn(page.dirty & oldest.sectors);
   page.present &= ~oldest.sectors;
   page.dirty &= ~oldest.sectors;
-  used_bytes_ -= BytesIn(oldest.sectors);
+  state_.used_bytes -= BytesIn(oldest.sectors);
 }
 
 }  // namespace aicsim::sim::timing

@@ -5,9 +5,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include "sim/timing/ring.h"
 #include "sim/timing/step.h"
 
 namespace aicsim::sim::timing {
@@ -39,7 +40,13 @@ class L2Cache {
     __builtin_prefetch(&tables_[page / kTablePages][page % kTablePages].present);
     __builtin_prefetch(&tables_[page / kTablePages][page % kTablePages].launch);
   }
-  const Footprint& footprint() const { return footprint_; }
+  const Footprint& footprint() const { return state_.footprint; }
+
+  // From here on it remembers what one launch changes, at a cost in proportion to that launch and not to the cache.
+  void Mark();
+  void Unmark();
+  // Runs another launch on the cache as it was at the mark, and then puts the cache back as it is now.
+  void FromMark(const std::function<void()>& launch);
 
  private:
   static constexpr uint32_t kPageSectors = 64;
@@ -57,16 +64,38 @@ class L2Cache {
     uint64_t sectors = 0;
   };
 
+  struct State {
+    int64_t used_bytes = 0;
+    size_t oldest_fill = 0;
+    Footprint footprint;
+  };
+  struct SavedPage {
+    uint64_t index;
+    Page page;
+  };
+  // The state at some moment, and the fills from `first_fill` on.
+  struct Snapshot {
+    State state;
+    size_t first_fill;
+    std::vector<Fill> fills;
+  };
+
+  Snapshot Save(size_t first_fill) const;
+  void Restore(const Snapshot& snapshot);
+  void BackToMark();
+  void DropEvictedFills();
   Page& PageAt(uint64_t index);
+  Page& PageToChange(uint64_t index);
   void TouchPage(Fill part, bool write, bool allocate, Outcome& outcome);
   void EvictOldest(Outcome& outcome);
 
   int64_t capacity_bytes_;
-  int64_t used_bytes_ = 0;
+  State state_;
   std::vector<std::vector<Page>> tables_;
-  Ring<Fill> fills_;
+  std::vector<Fill> fills_;  // In order of arrival. Those before the oldest are evicted.
   uint64_t launch_ = 0;
-  Footprint footprint_;
+  std::optional<Snapshot> mark_;
+  std::vector<SavedPage> marked_pages_;  // As they were at the mark.
 };
 
 }  // namespace aicsim::sim::timing

@@ -28,9 +28,9 @@ std::vector<LineTime> Ledger::Close(Moment end) {
   }
 
   // A header's line has a site in each file that includes it.
-  std::map<std::pair<SourceLine, int>, Account> merged;
+  std::map<std::pair<SourceLine, Pipe>, Account> merged;
   for (const auto& [bits, line] : lines_) {
-    for (int pipe = 0; pipe < isa::kPipeCount; ++pipe) {
+    for (const Pipe pipe : isa::kPipes) {
       const Account& part = line.accounts[pipe];
       if (part.calls == 0) continue;
       Account& sum = merged[{SourceLine::Of(line.site), pipe}];
@@ -38,19 +38,19 @@ std::vector<LineTime> Ledger::Close(Moment end) {
       sum.calls += part.calls;
       sum.busy += part.busy;
       sum.critical += part.critical;
-      for (int stall = 0; stall < kStallCount; ++stall) sum.waiting[stall] += part.waiting[stall];
+      for (int stall = 0; stall < Stall::kCount; ++stall) sum.waiting[stall] += part.waiting[stall];
     }
   }
 
   std::vector<LineTime> times;
   for (const auto& [key, sum] : merged) {
     times.push_back({.where = key.first,
-                     .pipe = static_cast<Pipe>(key.second),
+                     .pipe = key.second,
                      .api = sum.api,
                      .calls = sum.calls,
                      .busy = sum.busy,
                      .waiting = std::accumulate(sum.waiting.begin(), sum.waiting.end(), Cycles{0}),
-                     .stall = static_cast<Stall>(std::ranges::max_element(sum.waiting) - sum.waiting.begin()),
+                     .stall = Stall(static_cast<int>(std::ranges::max_element(sum.waiting) - sum.waiting.begin())),
                      .critical = sum.critical});
   }
   return times;

@@ -41,13 +41,13 @@ class Ledger {
     int64_t calls = 0;
     Cycles busy = 0;
     Cycles critical = 0;
-    std::array<Cycles, kStallCount> waiting{};
+    std::array<Cycles, Stall::kCount> waiting{};
   };
   struct Line {
     isa::Site site;
     std::bitset<Chip::kMaxCores> fetched;  // Which cores have its code.
     std::bitset<Chip::kMaxCores> fetched_by_vector;
-    std::array<Account, isa::kPipeCount> accounts;
+    isa::ByPipe<Account> accounts;
   };
 
   // The critical path is given up if it needs more links than a Moment can name.

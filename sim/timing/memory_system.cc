@@ -13,7 +13,8 @@ void MemorySystem::Serve(const Request& request, Cycles now, Cycles delay, Reply
   const Access& access = *request.access;
   const Parameters::Bursts& bursts = parameters_.bursts;
   const Parameters::Hbm& hbm = parameters_.hbm;
-  cache_.Touch(access, request.write, reply.l2);
+  const bool write = access.writes();
+  cache_.Touch(access, write, reply.l2);
   const L2Cache::Outcome& outcome = reply.l2;
 
   const uint64_t span_index = access.address / bursts.span_bytes;
@@ -26,15 +27,14 @@ void MemorySystem::Serve(const Request& request, Cycles now, Cycles delay, Reply
                         (access.misaligned ? bursts.misaligned_factor : 1) * (shared ? bursts.shared_span_factor : 1);
   const double missed = weight * static_cast<double>(outcome.missed_bytes);
   // A write that misses takes a place in L2 without reading HBM.
-  const double fetched = request.write ? 0 : missed;
-  const double stored =
-      static_cast<double>(outcome.written_back_bytes) + (request.write && access.bypass_l2 ? missed : 0);
+  const double fetched = write ? 0 : missed;
+  const double stored = static_cast<double>(outcome.written_back_bytes) + (write && access.bypass_l2 ? missed : 0);
 
   const auto start = static_cast<double>(now);
   const auto port_free = static_cast<double>(now + delay + request.port_cycles);
   const double all = weight * static_cast<double>(outcome.bytes);
   double served = std::max(port_free, Reserve(l2_free_, start, all / parameters_.l2.bytes_per_cycle));
-  if (!request.write) {  // Reads come back in order, so hits wait behind misses.
+  if (!write) {  // Reads come back in order, so hits wait behind misses.
     const double cycles = (all - missed) / parameters_.l2.bytes_per_cycle + missed / hbm.read_bytes_per_cycle;
     served = std::max(served, Reserve(read_path_free_, start, cycles));
   }
@@ -44,7 +44,7 @@ void MemorySystem::Serve(const Request& request, Cycles now, Cycles delay, Reply
     served = std::max(served, Reserve(hbm_free_, start, cycles));
     moved = std::max(served, port_free + QueueingCycles(start, cycles));
   }
-  const Cycles latency = request.write ? parameters_.l2.write_latency_cycles
+  const Cycles latency = write         ? parameters_.l2.write_latency_cycles
                          : fetched > 0 ? hbm.latency_cycles
                                        : parameters_.l2.read_latency_cycles;
   span = {span_index, request.core, static_cast<Cycles>(served)};

@@ -12,7 +12,6 @@ namespace aicsim::sim::timing {
 
 struct Request {
   int core = 0;
-  bool write = false;
   const Access* access = nullptr;
   Cycles port_cycles = 0;  // The core cannot move the bytes faster than this.
 };

@@ -11,12 +11,6 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
   const auto cycles = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 0, 100'000)); };
   const auto count = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 1, 1 << 16)); };
   const auto bytes_per_cycle = [&](const std::string& key) { return chip.Number(key, 1, 1e6) * 1e3 / clock_mhz; };
-  const auto port = [&](const std::string& table) {
-    return Port{.bytes_per_cycle = chip.Number(table + ".bytes_per_cycle", 1, 1e4),
-                .burst_cycles = amount(table + ".burst_cycles"),
-                .issue_cycles = amount(table + ".issue_cycles"),
-                .atomic_factor = 1};
-  };
 
   launch = {amount("launch.one_core_us"), amount("launch.per_doubling_us"), cycles("launch.next_block_cycles")};
   fetch = {amount("fetch.call_cycles"), amount("fetch.vector_cycles"), amount("fetch.vector_cycles_per_byte"),
@@ -27,16 +21,23 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
   sync = {count("sync.queue_depth"), cycles("sync.flag_cycles"), cycles("sync.mutex_cycles"),
           cycles("sync.barrier_cycles"), cycles("sync.cross_core_cycles")};
 
-  read_port = port("dma.read");
-  write_port = port("dma.write");
-  read_port.first_copy_cycles_per_doubling = amount("dma.read.first_copy_cycles_per_doubling");
-  write_port.first_copy_cycles_per_doubling = amount("dma.write.first_copy_cycles_per_doubling");
-  write_port.ragged_cycles_per_byte = amount("dma.write.ragged_cycles_per_byte");
-  write_port.ragged_limit_cycles = amount("dma.write.ragged_limit_cycles");
-  write_port.atomic_factor = factor("dma.write.atomic_factor");
-  ub_port = port("dma.within_ub");
-  ub_copy_latency_cycles = cycles("dma.within_ub.latency_cycles");
-  if (chip.arch() == isa::Arch::k950) {
+  for (int index = 0; index < isa::kRouteCount; ++index) {
+    const isa::CopyRoute& route = isa::kCopyRoutes[index];
+    if (chip.Children(route.port).empty()) continue;
+    const std::string table = std::string(route.port) + ".";
+    Port& port = ports[index] = {chip.Number(table + "bytes_per_cycle", 1, 1e4), amount(table + "burst_cycles"),
+                                 amount(table + "issue_cycles")};
+    if (IsShared(route.from) || IsShared(route.to)) {
+      port.first_copy_cycles_per_doubling = amount(table + "first_copy_cycles_per_doubling");
+    } else {
+      port.latency_cycles = cycles(table + "latency_cycles");
+    }
+    if (!IsShared(route.to)) continue;
+    port.ragged_cycles_per_byte = amount(table + "ragged_cycles_per_byte");
+    port.ragged_limit_cycles = amount(table + "ragged_limit_cycles");
+    port.atomic_factor = factor(table + "atomic_factor");
+  }
+  if (!chip.Children("nddma").empty()) {
     for (size_t i = 0; i < nddma.size(); ++i) {
       const std::string table = "nddma.b" + std::to_string(8 << i);
       nddma[i] = {amount(table + ".element_cycles"), amount(table + ".stride_cycles"),

@@ -33,9 +33,12 @@ struct Parameters {
     size_t queue_depth;
     Cycles flag_cycles, mutex_cycles, barrier_cycles, cross_core_cycles;
   };
+  // Of one of kCopyRoutes.
   struct Port {
-    double bytes_per_cycle, burst_cycles, issue_cycles, ragged_cycles_per_byte, ragged_limit_cycles, atomic_factor;
-    double first_copy_cycles_per_doubling;
+    double bytes_per_cycle = 0, burst_cycles = 0, issue_cycles = 0;
+    uint32_t latency_cycles = 0;                                                    // Within the core.
+    double first_copy_cycles_per_doubling = 0;                                      // To or from GM.
+    double ragged_cycles_per_byte = 0, ragged_limit_cycles = 0, atomic_factor = 1;  // To GM.
 
     Cycles FirstCopyCycles(int cores) const;
   };
@@ -61,8 +64,7 @@ struct Parameters {
   Fetch fetch;
   Scalar scalar;
   Sync sync;
-  Port read_port, write_port, ub_port;
-  uint32_t ub_copy_latency_cycles;
+  std::array<Port, isa::kRouteCount> ports;
   std::array<Nddma, 4> nddma{};  // By the logarithm of the element's bytes.
   double nddma_row_cycles = 0;
   int64_t nddma_stride_limit = 0;

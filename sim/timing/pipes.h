@@ -46,6 +46,16 @@ struct Run : Simulation {
 
   static constexpr uint64_t kPipes = Chip::kMaxCores * isa::kPipeCount;
 
+  // SystemC's time is real time, to the nearest unit of its resolution for a cycle.
+  sc_core::sc_time TimeOf(Cycles cycles) const { return sc_core::sc_time::from_value(cycles * cycle_units); }
+  Cycles CyclesOf(const sc_core::sc_time& time) const {
+    return static_cast<Cycles>(static_cast<double>(static_cast<int64_t>(time.value())) * cycles_per_unit + kRoundUp);
+  }
+
+  static constexpr double kRoundUp = 0.999;
+  const uint64_t cycle_units =
+      std::max<uint64_t>(1, sc_core::sc_time(1 / parameters.clock_mhz, sc_core::SC_US).value());
+  const double cycles_per_unit = 1 / static_cast<double>(cycle_units);
   Cycles kernel_time = 0;  // SystemC's, from the start of the launch.
   Cycles now = 0;          // The agenda's: at most a quantum later.
   std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> agenda;  // Time * kPipes + the pipe's number.
@@ -75,7 +85,7 @@ struct CoreState {
   }
 
   int index = 0;
-  std::array<PipeUnit*, isa::kPipeCount> pipes{};
+  isa::ByPipe<PipeUnit*> pipes{};  // Null for those that its kind lacks.
   // A bit for each pipe that...
   uint32_t stirred = 0;    // may be able to move again;
   uint32_t held = 0;       // has a step that could not go on;
@@ -116,7 +126,10 @@ class PipeUnit : public sc_core::sc_module {
  public:
   PipeUnit(const sc_core::sc_module_name& name, Pipe pipe, CoreState& core)
       : sc_module(name), pipe_(pipe), core_(core) {
-    core.pipes[static_cast<int>(pipe)] = this;
+    core.pipes[pipe] = this;
+    for (const Pipe from : isa::kPipes) {
+      stalls_[from] = HandsBackBuffer(from, pipe) ? Stall::Reason::kBuffer : Stall(Stall::Reason::kPipe, from);
+    }
   }
 
   virtual void Arm(Run& run) {
@@ -161,7 +174,7 @@ class PipeUnit : public sc_core::sc_module {
     } else if (step.kind == Kind::kWork) {
       Work(entry);
     } else {
-      return step.kind == Kind::kCopy || step.kind == Kind::kCopyRest ? Copy(entry) : Synchronise(entry);
+      return IsCopy(step) ? Copy(entry) : Synchronise(entry);
     }
     return true;
   }
@@ -175,8 +188,8 @@ class PipeUnit : public sc_core::sc_module {
     return false;
   }
 
-  Ledger::Account& AccountOf(const Entry& entry) const { return entry.line->accounts[static_cast<int>(pipe_)]; }
-  PipeTime& time() const { return core_.time.pipes[static_cast<int>(pipe_)]; }
+  Ledger::Account& AccountOf(const Entry& entry) const { return entry.line->accounts[pipe_]; }
+  PipeTime& time() const { return core_.time.pipes[pipe_]; }
 
   // Holds the pipe for `cycles`, with work that finishes after `whole_cycles`. Work that overlaps counts once.
   [[gnu::always_inline]] void Occupy(Ledger::Account& account, Cycles cycles, Cycles whole_cycles) {
@@ -227,7 +240,7 @@ class PipeUnit : public sc_core::sc_module {
     if (step.work.code_bytes > 0 && IsFirstRun(entry.line->fetched_by_vector)) {
       const Parameters::Fetch& costs = run_->parameters.fetch;
       const Cycles fetch = FetchCycles(costs.vector_cycles + step.work.code_bytes * costs.vector_cycles_per_byte);
-      WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + fetch, Stall::kFetch);
+      WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + fetch, Stall::Reason::kFetch);
     }
     const Cycles whole = Cycles{step.cycles} + step.work.latency_cycles;
     if (run_->slices != nullptr && free_.at() + whole > drained().at()) {
@@ -245,8 +258,7 @@ class PipeUnit : public sc_core::sc_module {
   }
 
   void Receive(const Entry& entry, Signal signal, Cycles delay) {
-    const Stall stall = HandsBackBuffer(signal.from, pipe_) ? Stall::kBuffer : static_cast<Stall>(signal.from);
-    WaitUntil(entry, signal.sent + delay, stall, signal);
+    WaitUntil(entry, signal.sent + delay, stalls_[signal.from], signal);
   }
 
   bool Synchronise(const Entry& entry) {
@@ -297,15 +309,16 @@ class PipeUnit : public sc_core::sc_module {
     if (count > 0) {
       const size_t age = std::min<size_t>(counter.count - count, counter.reached.size() - 1);
       const Moment reached = counter.reached[counter.reached.size() - 1 - age];
-      WaitUntil(entry, reached + run_->parameters.sync.cross_core_cycles, Stall::kCores);
+      WaitUntil(entry, reached + run_->parameters.sync.cross_core_cycles, Stall::Reason::kCores);
     }
     return true;
   }
 
   Moment drained_;
+  isa::ByPipe<Stall> stalls_;  // What a wait for each pipe is.
 };
 
-// A pipe behind an in-order queue. As it stands, it is V.
+// A pipe behind an in-order queue. As it stands, it is one that needs only its own core.
 class QueuedPipe : public PipeUnit {
  public:
   using PipeUnit::PipeUnit;

@@ -1,12 +1,13 @@
 // The modules that make up the chip. One SC_METHOD works through the pipes' agenda a quantum at a time: a process
-// switch for each copy would cost more than timing the copy. One tick of SystemC's time is one core cycle.
+// switch for each copy would cost more than timing the copy.
 #include "sim/timing/platform.h"
 
 #include <cstdlib>
 #include <memory>
-#include <systemc>
-#include <tlm>
+#include <string>
 
+#include "isa/record/error.h"
+#include "sim/timing/memory_socket.h"
 #include "sim/timing/pipes.h"
 
 // The library refers to it; only its own main(), which nothing here uses, would call it.
@@ -18,19 +19,31 @@ namespace {
 using sc_core::sc_module_name;
 using sc_core::sc_time;
 
-// The generic payload has no place for a strided access, nor for the time at which a target can take the next one.
-struct Transfer : tlm::tlm_extension<Transfer> {
-  tlm::tlm_extension_base* clone() const override { return new Transfer(*this); }
-  void copy_from(const tlm::tlm_extension_base& other) override { *this = static_cast<const Transfer&>(other); }
-
-  Request request;
-  Reply reply;
+// Both ends of a socket that only b_transport crosses.
+class Target : public tlm::tlm_fw_transport_if<> {
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase&, sc_time& delay) override {
+    b_transport(payload, delay);
+    return tlm::TLM_COMPLETED;
+  }
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload&, tlm::tlm_dmi&) override { return false; }
+  unsigned transport_dbg(tlm::tlm_generic_payload&) override { return 0; }
+};
+class Initiator : public tlm::tlm_bw_transport_if<> {
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload&, tlm::tlm_phase&, sc_time&) override {
+    return tlm::TLM_COMPLETED;
+  }
+  void invalidate_direct_mem_ptr(sc_dt::uint64, sc_dt::uint64) override {}
 };
 
-// L2 and HBM, as one loosely timed TLM-2.0 target. Transactions carry no data.
-class Memory : public sc_core::sc_module, tlm::tlm_fw_transport_if<> {
+// What all the engines are bound to: L2 and HBM, or the way to a program's own model of them.
+class Memory : public sc_core::sc_module, Target, Initiator {
  public:
-  explicit Memory(const sc_module_name& name) : sc_module(name) { socket.bind(*this); }
+  Memory(const sc_module_name& name, tlm::tlm_target_socket<>* model) : sc_module(name) {
+    socket.bind(static_cast<Target&>(*this));
+    if (model == nullptr) return;
+    to_model_.emplace("to_model").bind(static_cast<Initiator&>(*this));
+    to_model_->bind(*model);
+  }
 
   void Arm(Run& run) { run_ = &run; }
 
@@ -38,79 +51,94 @@ class Memory : public sc_core::sc_module, tlm::tlm_fw_transport_if<> {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_time& delay) override {
-    Transfer& transfer = *payload.get_extension<Transfer>();
-    const Cycles sent = run_->kernel_time + static_cast<Cycles>(delay.value());
-    run_->memory.Serve(transfer.request, run_->now, sent - run_->now, transfer.reply);
-    delay = sc_time::from_value(transfer.reply.done - run_->kernel_time);
+    CopyExtension& copy = *payload.get_extension<CopyExtension>();
+    if (to_model_) return Forward(payload, copy, delay);
+    const Cycles sent = run_->kernel_time + run_->CyclesOf(delay);
+    Reply reply;
+    run_->memory.Serve({copy.core, copy.access, run_->CyclesOf(copy.port_time)}, run_->now, sent - run_->now, reply);
+    delay = run_->TimeOf(reply.done - run_->kernel_time);
+    copy.accepted = run_->TimeOf(reply.accepted - run_->kernel_time);
+    copy.l2_hit_bytes = reply.l2.bytes - reply.l2.missed_bytes;
+    copy.l2_miss_bytes = reply.l2.missed_bytes;
+    copy.written_back_bytes = reply.l2.written_back_bytes;
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
-  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase&, sc_time& delay) override {
-    b_transport(payload, delay);
-    return tlm::TLM_COMPLETED;
+
+  [[gnu::noinline]] void Forward(tlm::tlm_generic_payload& payload, CopyExtension& copy, sc_time& delay) {
+    const sc_time port_free = delay + copy.port_time;
+    copy.accepted = sc_core::SC_ZERO_TIME;
+    copy.l2_hit_bytes = copy.l2_miss_bytes = copy.written_back_bytes = 0;
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    (*to_model_)->b_transport(payload, delay);
+    if (!payload.is_response_ok())
+      throw InputError("the memory model answered a copy with " + payload.get_response_string());
+    copy.accepted = std::max(copy.accepted, port_free);
+    delay = std::max(delay, copy.accepted);
   }
-  bool get_direct_mem_ptr(tlm::tlm_generic_payload&, tlm::tlm_dmi&) override { return false; }
-  unsigned transport_dbg(tlm::tlm_generic_payload&) override { return 0; }
 
   Run* run_ = nullptr;
+  std::optional<tlm::tlm_initiator_socket<>> to_model_;
 };
 
-// MTE2 or MTE3. It sends a copy as soon as the one before has been accepted, so their latencies overlap.
-class DmaEngine : public QueuedPipe, tlm::tlm_bw_transport_if<> {
+// A pipe that copies to or from GM. It sends a copy as soon as the one before has been accepted, so their latencies
+// overlap.
+class DmaEngine : public QueuedPipe, Initiator {
  public:
-  DmaEngine(const sc_module_name& name, Pipe pipe, CoreState& core) : QueuedPipe(name, pipe, core) {
-    socket.bind(*this);
-    payload_.set_command(pipe == Pipe::kMte3 ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-    payload_.set_extension(transfer_);  // The payload owns it.
+  DmaEngine(const sc_module_name& name, Pipe pipe, CoreState& core, Memory& memory) : QueuedPipe(name, pipe, core) {
+    socket_.bind(*this);
+    socket_.bind(memory.socket);
+    payload_.set_extension(copy_);  // The payload owns it.
+    copy_->core = core.index;
   }
 
   void Arm(Run& run) override {
     QueuedPipe::Arm(run);
-    const Parameters::Port& port = payload_.is_write() ? run.parameters.write_port : run.parameters.read_port;
-    start_up_cycles_ = port.FirstCopyCycles(run.cores);
+    started_ = false;
   }
-
-  tlm::tlm_initiator_socket<> socket{"socket"};
 
  private:
   bool Copy(const Entry& entry) override {
-    const Cycles start = free_.at();
-    run_->cache.Prefetch(entry.step.access.address);
-    if (!Reach(start + start_up_cycles_)) return false;
-    const Cycles sent = start + std::exchange(start_up_cycles_, 0);
     const Step& step = entry.step;
-    transfer_->request = {core_.index, payload_.is_write(), &step.access, step.cycles};
-    payload_.set_address(step.access.address);
-    payload_.set_data_length(step.access.payload_bytes);
-    sc_time delay = sc_time::from_value(std::max(sent, run_->now) - run_->kernel_time);
-    socket->b_transport(payload_, delay);
-    const Reply& reply = transfer_->reply;
-    const Cycles end = run_->kernel_time + static_cast<Cycles>(delay.value());
+    const Access& access = step.access;
+    const Cycles start = free_.at();
+    const Cycles sent = start + (started_ ? 0 : run_->parameters.ports[access.route].FirstCopyCycles(run_->cores));
+    run_->cache.Prefetch(access.address);
+    if (!Reach(sent)) return false;
+    started_ = true;
+    copy_->access = &access;
+    copy_->port_time = run_->TimeOf(step.cycles);
+    payload_.set_command(access.writes() ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+    payload_.set_address(access.address);
+    payload_.set_data_length(access.payload_bytes);
+    sc_time delay = run_->TimeOf(std::max(sent, run_->now) - run_->kernel_time);
+    socket_->b_transport(payload_, delay);
+    const Cycles accepted = run_->kernel_time + run_->CyclesOf(copy_->accepted);
+    const Cycles end = run_->kernel_time + run_->CyclesOf(delay);
 
-    Traffic& traffic = payload_.is_write() ? core_.time.written : core_.time.read;
+    Traffic& traffic = access.writes() ? core_.time.written : core_.time.read;
     traffic.copies += step.kind == Kind::kCopy ? 1 : 0;
-    traffic.bytes += step.access.payload_bytes;
-    traffic.l2_hit_bytes += reply.l2.bytes - reply.l2.missed_bytes;
-    traffic.l2_miss_bytes += reply.l2.missed_bytes;
-    traffic.written_back_bytes += reply.l2.written_back_bytes;
-    if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, step.name, start, end, {}, step.access.payload_bytes);
-    Occupy(AccountOf(entry), reply.accepted - start, end - start);
+    traffic.bytes += access.payload_bytes;
+    traffic.l2_hit_bytes += copy_->l2_hit_bytes;
+    traffic.l2_miss_bytes += copy_->l2_miss_bytes;
+    traffic.written_back_bytes += copy_->written_back_bytes;
+    if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, step.name, start, end, {}, access.payload_bytes);
+    Occupy(AccountOf(entry), accepted - start, end - start);
     return true;
   }
 
-  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload&, tlm::tlm_phase&, sc_time&) override {
-    return tlm::TLM_COMPLETED;
-  }
-  void invalidate_direct_mem_ptr(sc_dt::uint64, sc_dt::uint64) override {}
-
+  tlm::tlm_initiator_socket<> socket_{"socket"};
   tlm::tlm_generic_payload payload_;
-  Transfer* transfer_ = new Transfer;
-  Cycles start_up_cycles_ = 0;  // Before its first copy of the launch goes out.
+  CopyExtension* copy_ = new CopyExtension;
+  bool started_ = false;  // Its first copy of a launch goes out late.
 };
 
 // Runs the program: executes its own steps and queues the others.
 class ScalarUnit : public PipeUnit {
  public:
-  ScalarUnit(const sc_module_name& name, CoreState& core) : PipeUnit(name, Pipe::kScalar, core) {}
+  // The core has its other pipes already.
+  ScalarUnit(const sc_module_name& name, CoreState& core) : PipeUnit(name, Pipe::kScalar, core) {
+    for (const Pipe pipe : isa::kPipes) engines_ |= core.pipes[pipe] != nullptr && IsEngine(pipe) ? BitOf(pipe) : 0;
+  }
 
   void Arm(Run& run) override {
     PipeUnit::Arm(run);
@@ -134,9 +162,8 @@ class ScalarUnit : public PipeUnit {
   void Advance() override {
     if (holding() && !ExecuteOwn(own_.entry())) return;
     core_.held &= ~BitOf(Pipe::kScalar);
-    // Once both engines know when their next copies go out, nothing further on in the program can come sooner.
-    constexpr uint32_t kEngines = BitOf(Pipe::kMte2) | BitOf(Pipe::kMte3);
-    while ((core_.scheduled & kEngines) != kEngines && HasStep() && Issue(steps_.front())) {
+    // Once all engines know when their next copies go out, nothing further on in the program can come sooner.
+    while ((core_.scheduled & engines_) != engines_ && HasStep() && Issue(steps_.front())) {
       if ((core_.stirred & ~core_.asleep) == 0) continue;
       core_.stirred |= BitOf(Pipe::kScalar);
       return;
@@ -160,7 +187,7 @@ class ScalarUnit : public PipeUnit {
 
   [[gnu::always_inline]] bool Issue(const Step& step) {
     const bool is_own = step.pipe == Pipe::kScalar || step.pipe == Pipe::kAll;
-    if (!is_own && Queue(static_cast<int>(step.pipe)).full()) return false;
+    if (!is_own && Queue(step.pipe).full()) return false;
     Entry entry = Decode(step);
     if (is_own) {
       if (ExecuteOwn(entry)) return true;
@@ -168,9 +195,9 @@ class ScalarUnit : public PipeUnit {
       core_.held |= BitOf(Pipe::kScalar);
       return false;
     }
-    QueuedPipe& queue = Queue(static_cast<int>(step.pipe));
-    Tally(step, entry.line->accounts[static_cast<int>(step.pipe)]);
-    if (free_ < queue.vacated()) WaitUntil(entry, queue.vacated(), Stall::kQueue);
+    QueuedPipe& queue = Queue(step.pipe);
+    Tally(step, entry.line->accounts[step.pipe]);
+    if (free_ < queue.vacated()) WaitUntil(entry, queue.vacated(), Stall::Reason::kQueue);
     entry.issued = free_;
     queue.Push(entry);
     return true;
@@ -188,10 +215,10 @@ class ScalarUnit : public PipeUnit {
       if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, "code fetch", free_.at(), free_.at() + fetch);
       cycles += fetch;
     }
-    Ledger::Account& account = entry.line->accounts[0];
+    Ledger::Account& account = entry.line->accounts[Pipe::kScalar];
     Tally(step, account);
     account.busy += cycles;
-    core_.time.pipes[0].busy += cycles;
+    core_.time.pipes[Pipe::kScalar].busy += cycles;
     free_ = run_->ledger.Begin(free_, account) + cycles;
     return entry;
   }
@@ -200,7 +227,7 @@ class ScalarUnit : public PipeUnit {
     const Parameters::Scalar& scalar = run_->parameters.scalar;
     if (step.kind > Kind::kCopyRest) return scalar.sync_cycles;
     if (step.kind == Kind::kCopy) return scalar.copy_cycles;
-    return step.pipe == Pipe::kVector ? scalar.vector_cycles : 0;
+    return step.pipe == Pipe::kScalar ? 0 : scalar.vector_cycles;
   }
 
   static void Tally(const Step& step, Ledger::Account& account) {
@@ -218,7 +245,7 @@ class ScalarUnit : public PipeUnit {
   bool DrainAll(const Entry& entry) {
     const std::optional<Moment> drained = AllDrained();
     if (!drained) return false;
-    WaitUntil(entry, *drained + run_->parameters.sync.barrier_cycles, Stall::kBarrier);
+    WaitUntil(entry, *drained + run_->parameters.sync.barrier_cycles, Stall::Reason::kBarrier);
     if (entry.step.kind == Kind::kBlockEnd) {
       for (Ring<Moment>& flag : core_.flags) flag.clear();
       core_.mutexes.clear();
@@ -226,35 +253,44 @@ class ScalarUnit : public PipeUnit {
     return true;
   }
 
-  QueuedPipe& Queue(int pipe) const { return static_cast<QueuedPipe&>(*core_.pipes[pipe]); }
+  QueuedPipe& Queue(Pipe pipe) const { return static_cast<QueuedPipe&>(*core_.pipes[pipe]); }
 
   std::optional<Moment> AllDrained() const {
     Moment last = drained();
-    for (int pipe = 1; pipe < isa::kPipeCount; ++pipe) {
+    for (const Pipe pipe : isa::kPipes) {
+      if (pipe == Pipe::kScalar || core_.pipes[pipe] == nullptr) continue;
       if (!Queue(pipe).empty()) return std::nullopt;
       last = std::max(last, Queue(pipe).drained());
     }
     return last;
   }
 
+  uint32_t engines_ = 0;  // A bit for each.
   std::span<const Step> steps_;
   HeldEntry own_;
   int lead_ = 0;
 };
 
-class VectorCore : public sc_core::sc_module {
+// A module for each pipe that its kind has.
+class CoreModule : public sc_core::sc_module {
  public:
-  VectorCore(const sc_module_name& name, int index, Memory& memory) : sc_module(name), state_{.index = index} {
-    mte2_.socket.bind(memory.socket);
-    mte3_.socket.bind(memory.socket);
+  CoreModule(const sc_module_name& name, isa::CoreKind kind, int index, Memory& memory)
+      : sc_module(name), state_{.index = index} {
+    for (const Pipe pipe : isa::kPipes) {
+      if (pipe == Pipe::kScalar || !Has(kind, pipe)) continue;
+      queues_.push_back(IsEngine(pipe) ? std::make_unique<DmaEngine>(RowOf(pipe).key, pipe, state_, memory)
+                                       : std::make_unique<QueuedPipe>(RowOf(pipe).key, pipe, state_));
+    }
+    scalar_.emplace(RowOf(Pipe::kScalar).key, state_);
   }
 
   void Arm(Run& run) {
     state_ = {.index = state_.index, .pipes = state_.pipes};
-    for (PipeUnit* pipe : state_.pipes) pipe->Arm(run);
+    for (const auto& queue : queues_) queue->Arm(run);
+    scalar_->Arm(run);
   }
   PipeUnit& pipe(size_t index) const { return *state_.pipes[index]; }
-  std::optional<Moment> End() const { return scalar_.End(); }
+  std::optional<Moment> End() const { return scalar_->End(); }
 
   CoreTime Time(Cycles cycles) const {
     CoreTime time = state_.time;
@@ -265,22 +301,21 @@ class VectorCore : public sc_core::sc_module {
 
  private:
   CoreState state_;
-  ScalarUnit scalar_{"scalar", state_};
-  QueuedPipe vector_{"vector", Pipe::kVector, state_};
-  DmaEngine mte2_{"mte2", Pipe::kMte2, state_};
-  DmaEngine mte3_{"mte3", Pipe::kMte3, state_};
+  std::vector<std::unique_ptr<QueuedPipe>> queues_;
+  std::optional<ScalarUnit> scalar_;
 };
 
 // SystemC cannot add modules once it has run, so this has as many cores as any chip; a launch arms those it needs.
 class Platform : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(Platform);
-  explicit Platform(const sc_module_name& name) : sc_module(name) {
+  Platform(const sc_module_name& name, tlm::tlm_target_socket<>* memory) : sc_module(name), memory_("memory", memory) {
     SC_METHOD(RunQuantum);
     sensitive << quantum_;
     dont_initialize();
     for (int core = 0; core < Chip::kMaxCores; ++core) {
-      cores_.push_back(std::make_unique<VectorCore>(("core" + std::to_string(core)).c_str(), core, memory_));
+      cores_.push_back(
+          std::make_unique<CoreModule>(("core" + std::to_string(core)).c_str(), isa::CoreKind::kVector, core, memory_));
     }
   }
 
@@ -315,27 +350,49 @@ class Platform : public sc_core::sc_module {
       const auto time = static_cast<Cycles>(agenda.top() / Run::kPipes);
       const uint64_t number = agenda.top() % Run::kPipes;
       if (time > run_->kernel_time + kQuantumCycles) {
-        return quantum_.notify(sc_time::from_value(time - std::exchange(run_->kernel_time, time)));
+        return quantum_.notify(run_->TimeOf(time - std::exchange(run_->kernel_time, time)));
       }
       agenda.pop();
       run_->now = time;
       cores_[number / isa::kPipeCount]->pipe(number % isa::kPipeCount).OnWake();
     }
-  } catch (...) {  // SystemC would turn it into a report of its own, and could not run again.
+    sc_core::sc_pause();  // A program's own modules may never run out of events.
+  } catch (...) {         // SystemC would turn it into a report of its own, and could not run again.
     run_->error = std::current_exception();
+    sc_core::sc_pause();
   }
 
   Run* run_ = nullptr;
   sc_core::sc_event quantum_;
-  Memory memory_{"memory"};
-  std::vector<std::unique_ptr<VectorCore>> cores_;
+  Memory memory_;
+  std::vector<std::unique_ptr<CoreModule>> cores_;
 };
+
+// Neither is ever destroyed: SystemC's own state may go first.
+Platform* the_platform = nullptr;
+tlm::tlm_target_socket<>* bound_memory = nullptr;
 
 }  // namespace
 
 std::optional<Times> Simulate(const Simulation& simulation) {
-  static Platform& platform = *new Platform("aicsim");  // Never destroyed: SystemC's own state may go first.
-  return platform.Simulate(simulation);
+  if (the_platform == nullptr) the_platform = new Platform("aicsim", bound_memory);
+  return the_platform->Simulate(simulation);
 }
 
+bool HasBoundMemory() { return bound_memory != nullptr; }
+
 }  // namespace aicsim::sim::timing
+
+namespace aicsim::sim {
+
+isa::Region CopyExtension::region() const { return access->region(); }
+bool CopyExtension::bypasses_l2() const { return access->bypass_l2; }
+
+void BindMemory(tlm::tlm_target_socket<>& socket) {
+  if (timing::the_platform != nullptr || timing::HasBoundMemory()) {
+    throw InputError("BindMemory may be called once, before the first launch");
+  }
+  timing::bound_memory = &socket;
+}
+
+}  // namespace aicsim::sim

@@ -29,4 +29,7 @@ struct Times {
 // Nothing, if the pipes deadlock.
 std::optional<Times> Simulate(const Simulation& simulation);
 
+// Whether the program has put its own model in place of L2 and HBM.
+bool HasBoundMemory();
+
 }  // namespace aicsim::sim::timing

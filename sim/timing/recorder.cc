@@ -43,8 +43,7 @@ void Recorder::Repeat(const Trips& all_trips) {
       if (!fuser_.Defers(command)) Resume(command);
     });
     for (; step < steps_.size(); ++step) {
-      const bool copies = steps_[step].kind == Kind::kCopy || steps_[step].kind == Kind::kCopyRest;
-      if (copies && trips.gm_strides[index] != 0) gm_strides.emplace_back(step, trips.gm_strides[index]);
+      if (IsCopy(steps_[step]) && trips.gm_strides[index] != 0) gm_strides.emplace_back(step, trips.gm_strides[index]);
       const uint32_t function = steps_[step].kind == Kind::kWork ? steps_[step].work.function : 0;
       if (function != 0) functions_.AddCalls(function, further);
     }
@@ -99,13 +98,13 @@ void Recorder::Record(const isa::Copy& copy) {
   ++instructions_;
   AppendCopy(copy, parameters_, steps_);
   // A kernel that works on bare addresses makes no buffers.
-  const isa::Region& ub = copy.source.space == isa::Space::kUb ? copy.source : copy.destination;
-  used_ub_bytes_ = std::max<uint32_t>(used_ub_bytes_, ub.address + ub.run_bytes * ub.axes[0].count);
+  const isa::Region& own = IsShared(copy.source.space) ? copy.destination : copy.source;
+  used_bytes_[own.space] = std::max<uint32_t>(used_bytes_[own.space], own.address + own.run_bytes * own.axes[0].count);
 }
 
 void Recorder::Record(const isa::BufferEvent& event) {
   if (event.kind == isa::BufferEvent::Kind::kSpoil) return;
-  used_ub_bytes_ = std::max(used_ub_bytes_, event.address + event.bytes);
+  used_bytes_[event.space] = std::max(used_bytes_[event.space], event.address + event.bytes);
 }
 
 void Recorder::Record(const isa::VectorFunction& function) { fuser_.Add(function); }
@@ -179,7 +178,7 @@ uint32_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
     cached_lines_.clear();
     return scalar.flush_cycles;
   }
-  if (op.space == isa::Space::kUb) return near * op.count;
+  if (!IsShared(op.space)) return near * op.count;
   if (op.kind == kAtomic || op.bypass_cache) return scalar.gm_cycles;
   cached_lines_.resize(scalar.lines);
   const uint64_t line = op.address / scalar.line_bytes;

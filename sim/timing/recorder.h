@@ -38,7 +38,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
 
   int64_t instructions() const { return instructions_; }
   int64_t issue_cycles() const { return issue_cycles_; }  // Of the vector instructions, at full rate.
-  uint32_t used_ub_bytes() const { return used_ub_bytes_; }
+  uint32_t used_bytes(isa::Space space) const { return used_bytes_[space]; }
 
  private:
   static constexpr uint32_t kEvents = 64;
@@ -84,7 +84,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   bool closed_ = false;
   int64_t instructions_ = 0;
   int64_t issue_cycles_ = 0;
-  uint32_t used_ub_bytes_ = 0;
+  isa::BySpace<uint32_t> used_bytes_{};
 };
 
 }  // namespace aicsim::sim::timing

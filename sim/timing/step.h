@@ -1,8 +1,10 @@
 // A command as the timed model needs it: priced as far as one core alone allows, and free of pointers into the run.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "isa/record/command.h"
 #include "sim/profile/profile.h"
@@ -11,13 +13,19 @@ namespace aicsim::sim::timing {
 
 using isa::Pipe;
 
-// The GM side of a copy: `bursts` runs at a fixed distance.
+// The GM side of a copy: a Region of one axis, packed because steps are many.
 struct Access {
+  isa::Region region() const {
+    return {isa::Space::kGm, address, run_bytes, 1, {{{bursts, static_cast<int64_t>(stride_bytes)}}}};
+  }
+  bool writes() const { return IsShared(isa::kCopyRoutes[route].to); }
+
   uint64_t address;
   uint64_t stride_bytes;
   uint32_t run_bytes;
   uint32_t bursts;
   uint32_t payload_bytes;
+  uint8_t route;  // In kCopyRoutes.
   bool bypass_l2;
   bool misaligned;
 };
@@ -66,9 +74,22 @@ struct Step {
   };
 };
 
-// A signal against the flow of data, from MTE2 through V to MTE3, says that a buffer is free again.
+using Steps = std::vector<Step>;
+using Log = std::vector<Steps>;  // By core.
+
+constexpr bool IsCopy(const Step& step) { return step.kind == Step::Kind::kCopy || step.kind == Step::Kind::kCopyRest; }
+
+// A signal against the flow of data says that a buffer is free again.
 constexpr bool HandsBackBuffer(Pipe from, Pipe to) {
-  return (to == Pipe::kMte2 && from != Pipe::kScalar) || (to == Pipe::kVector && from == Pipe::kMte3);
+  const auto in_flow = [](Pipe pipe) { return pipe != Pipe::kAll && pipe != Pipe::kScalar; };
+  return in_flow(from) && in_flow(to) && RowOf(from).stage > RowOf(to).stage;
+}
+
+// Whether any of the pipe's copies reach the memory that cores share.
+constexpr bool IsEngine(Pipe pipe) {
+  return std::ranges::any_of(isa::kCopyRoutes, [&](const isa::CopyRoute& route) {
+    return route.pipe == pipe && (IsShared(route.from) || IsShared(route.to));
+  });
 }
 
 // Where the model pulls steps from: a running kernel, or a log of one.

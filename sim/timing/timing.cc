@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 #include <vector>
 
-#include "sim/io/spelling.h"
-#include "sim/timing/advice.h"
+#include "sim/timing/evidence.h"
 #include "sim/timing/platform.h"
 #include "sim/timing/recorder.h"
+#include "sim/timing/tape.h"
 
 namespace aicsim::sim {
 namespace {
@@ -19,23 +20,26 @@ using timing::Step;
 
 // Of steps that are kept, to time them again. A run's first few cost so little that they are explained unasked.
 constexpr int64_t kUnaskedSteps = 8192;
-constexpr int64_t kMaxLoggedSteps = 1'000'000;
 
 // Runs the kernel further whenever the model is out of steps for a core, and logs them unless they are too many.
 class LiveSteps : public timing::StepSource {
  public:
-  LiveSteps(Feed& feed, std::deque<Recorder>& recorders, int64_t& log_room)
-      : feed_(feed), recorders_(recorders), log_room_(log_room), log_(recorders.size()) {}
+  LiveSteps(Feed& feed, std::deque<Recorder>& recorders, L2Cache& cache, timing::Log& log, int64_t& log_room)
+      : feed_(feed), recorders_(recorders), cache_(cache), log_(log), log_room_(log_room) {
+    log.assign(recorders.size(), {});
+    cache.Mark();
+  }
 
   std::span<const Step> Next(int core) override {
     std::span<const Step> batch;
     do {
       batch = recorders_[core].Take();
     } while (batch.empty() && !feed_.Finished(core) && feed_.Advance());
-    if ((log_room_ -= std::ssize(batch)) < 0) {
-      log_.clear();
-    } else {
+    if ((log_room_ -= std::ssize(batch)) >= 0) {
       log_[core].insert(log_[core].end(), batch.begin(), batch.end());
+    } else if (!log_.empty()) {
+      log_.clear();
+      cache_.Unmark();
     }
     return batch;
   }
@@ -43,47 +47,52 @@ class LiveSteps : public timing::StepSource {
   void AnswerClock(int core, Cycles now) override { feed_.AnswerClock(core, now); }
   bool Explains() const override { return log_room_ >= 0; }
 
-  const timing::Log& log() const { return log_; }
-
  private:
   Feed& feed_;
   std::deque<Recorder>& recorders_;
+  L2Cache& cache_;
+  timing::Log& log_;
   int64_t& log_room_;
-  timing::Log log_;
 };
 
-void FindBound(const Parameters& chip, const L2Cache::Footprint& footprint, double issue_cycles_per_core,
-               LaunchProfile& launch) {
-  // The footprint is whole sectors, which may be more than was copied.
-  int64_t read = 0;
-  int64_t written = 0;
-  for (const CoreTime& core : launch.core_times) {
-    read += core.read.bytes;
-    written += core.written.bytes;
-  }
-  launch.distinct_read_bytes = read = std::min(read, footprint.read_bytes);
-  launch.distinct_written_bytes = written = std::min(written, footprint.written_bytes);
-  const int64_t cold = std::min(read, footprint.cold_bytes);
-  const int64_t overflow = std::max<int64_t>(0, written - static_cast<int64_t>(chip.l2.bytes));
+class LoggedSteps : public timing::StepSource {
+ public:
+  explicit LoggedSteps(const timing::Log& log) : left_(log.begin(), log.end()) {}
 
-  const double hbm_cycles = static_cast<double>(cold) / chip.hbm.read_bytes_per_cycle +
-                            static_cast<double>(overflow) / chip.hbm.write_bytes_per_cycle;
-  const double l2_cycles = static_cast<double>(read + written) / chip.l2.bytes_per_cycle;
-  const Cycles read_latency = cold > 0 ? chip.hbm.latency_cycles : read > 0 ? chip.l2.read_latency_cycles : 0;
-  const Cycles latency = (read > 0 ? chip.read_port.FirstCopyCycles(launch.cores) : 0) + read_latency +
-                         (written > 0 ? chip.l2.write_latency_cycles : 0);
-  const Bound& bound = launch.bound = {.launch_us = chip.LaunchUs(launch.cores),
-                                       .latency_us = static_cast<double>(latency) / chip.clock_mhz,
-                                       .memory_us = std::max(hbm_cycles, l2_cycles) / chip.clock_mhz,
-                                       .vector_us = issue_cycles_per_core / chip.clock_mhz};
-  const double fixed_us = bound.launch_us + bound.latency_us;
-  const double work_us = std::max(bound.memory_us, bound.vector_us);
-  launch.bound_us = std::min(fixed_us + work_us, launch.task_us);
-  launch.bound_by = fixed_us > work_us                  ? "launch and latency"
-                    : bound.vector_us > bound.memory_us ? "vector issue"
-                    : l2_cycles > hbm_cycles            ? "L2"
-                                                        : "HBM";
-}
+  std::span<const Step> Next(int core) override { return std::exchange(left_[core], {}); }
+  bool Finished(int core) const override { return left_[core].empty(); }
+  void AnswerClock(int /*core*/, Cycles /*now*/) override {}
+
+ private:
+  std::vector<std::span<const Step>> left_;
+};
+
+class TapeFeed : public Feed {
+ public:
+  TapeFeed(std::span<const Tape> tapes, std::deque<Recorder>& recorders)
+      : tapes_(tapes), recorders_(recorders), played_(tapes.size()) {}
+
+  bool Advance() override {
+    constexpr size_t kRoundEntries = 1024;
+    bool moved = false;
+    for (size_t core = 0; core < tapes_.size(); ++core) {
+      const size_t end = std::min(played_[core] + kRoundEntries, tapes_[core].size());
+      for (; played_[core] < end; moved = true) tapes_[core].Play(played_[core]++, recorders_[core]);
+    }
+    return moved;
+  }
+  bool Finished(int core) const override { return played_[core] == tapes_[core].size(); }
+  void AnswerClock(int core, Cycles now) override {
+    if (core == 0) clock_readings.push_back(now);
+  }
+
+  std::vector<Cycles> clock_readings;
+
+ private:
+  std::span<const Tape> tapes_;
+  std::deque<Recorder>& recorders_;
+  std::vector<size_t> played_;
+};
 
 }  // namespace
 
@@ -98,6 +107,15 @@ struct Timing::Parts {
     }
   }
 
+  std::optional<Cycles> Retime(const timing::Log& changed) {
+    std::optional<timing::Times> times;
+    cache.FromMark([&] {
+      LoggedSteps steps(changed);
+      times = timing::Simulate({parameters, static_cast<int>(changed.size()), steps, cache});
+    });
+    return times ? std::optional(times->cycles) : std::nullopt;
+  }
+
   const Chip chip;
   const Options options;
   const Parameters parameters{chip};
@@ -105,6 +123,7 @@ struct Timing::Parts {
   std::deque<timing::VectorUnit> vector_units;  // By worker.
   std::deque<Recorder> recorders;               // By core.
   std::vector<timing::FunctionTable> functions;
+  timing::Log log;
   int64_t log_room = kUnaskedSteps;
 };
 
@@ -127,18 +146,13 @@ void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
   Parts& parts = *parts_;
   const Parameters& parameters = parts.parameters;
   launch.cores = static_cast<int>(parts.recorders.size());
-  if (parts.options.explain) parts.log_room = kMaxLoggedSteps;
-  const L2Cache cache_at_launch = parts.log_room > 0 ? parts.cache : L2Cache(0);
-  LiveSteps steps(feed, parts.recorders, parts.log_room);
+  if (parts.options.explain) parts.log_room = timing::kMaxLoggedSteps;
+  LiveSteps steps(feed, parts.recorders, parts.cache, parts.log, parts.log_room);
   std::optional<timing::Times> times = timing::Simulate({parameters, launch.cores, steps, parts.cache, slices});
 
-  int64_t issue_cycles = 0;
-  uint32_t used_ub_bytes = 0;
   for (Recorder& recorder : parts.recorders) {
     recorder.Close();
     launch.instructions += recorder.instructions();
-    issue_cycles += recorder.issue_cycles();
-    used_ub_bytes = std::max(used_ub_bytes, recorder.used_ub_bytes());
   }
   launch.timed = times.has_value();
   if (!launch.timed) return;
@@ -146,22 +160,31 @@ void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
   launch.task_us = parameters.TaskUs(launch.cores, launch.cycles);
   launch.core_times = std::move(times->cores);
   launch.lines = std::move(times->lines);
-  const int usable_cores = parts.options.cores > 0 ? parts.options.cores : parts.chip.cores();
-  FindBound(parameters, parts.cache.footprint(), static_cast<double>(issue_cycles) / usable_cores, launch);
   DescribeFunctions(parts.functions, launch);
+}
 
-  const auto ran_to_its_end = [](const timing::Steps& log) {
-    return !log.empty() && log.back().kind == Step::Kind::kBlockEnd;
-  };
-  if (!steps.Explains()) {
-    launch.notes.push_back({{},
-                            parts.options.explain
-                                ? "no advice for over " + Grouped(kMaxLoggedSteps) + " commands: try a smaller size"
-                                : "--explain finds the critical path and advice for a run this long"});
-  } else if (std::ranges::all_of(steps.log(), ran_to_its_end)) {
-    launch.advice = timing::Advise({parameters, launch, steps.log(), parts.functions, cache_at_launch, usable_cores,
-                                    parts.chip.ub_bytes(), used_ub_bytes, parts.options.explain});
+std::vector<Cycles> Timing::Replay(std::span<const Tape> tapes, LaunchProfile& launch, SliceSink* slices) {
+  Begin(static_cast<int>(tapes.size()), 1, launch.vf_fusion);
+  TapeFeed feed(tapes, parts_->recorders);
+  Run(feed, launch, slices);
+  return std::move(feed.clock_readings);
+}
+
+timing::Evidence Timing::evidence() {
+  Parts& parts = *parts_;
+  timing::Evidence evidence{.parameters = parts.parameters,
+                            .log = parts.log,
+                            .functions = parts.functions,
+                            .footprint = parts.cache.footprint(),
+                            .usable_cores = parts.options.cores > 0 ? parts.options.cores : parts.chip.cores(),
+                            .ub_bytes = parts.chip.ub_bytes(),
+                            .asked = parts.options.explain};
+  for (const Recorder& recorder : parts.recorders) {
+    evidence.issue_cycles += recorder.issue_cycles();
+    evidence.used_ub_bytes = std::max(evidence.used_ub_bytes, recorder.used_bytes(isa::Space::kUb));
   }
+  if (!timing::HasBoundMemory()) evidence.retime = std::bind_front(&Parts::Retime, &parts);
+  return evidence;
 }
 
 }  // namespace aicsim::sim

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "sim/chip/chip.h"
 #include "sim/profile/profile.h"
@@ -10,6 +12,11 @@
 #include "sim/stream/options.h"
 
 namespace aicsim::sim {
+
+class Tape;
+namespace timing {
+struct Evidence;
+}
 
 // The running kernel, as timing sees it. Timing pulls, so that streams are consumed as they are made.
 class Feed {
@@ -59,6 +66,11 @@ class Timing {
 
   // Fills in the launch's times. If the pipes deadlock it returns early and leaves `launch.timed` false.
   void Run(Feed& feed, LaunchProfile& launch, SliceSink* slices);
+  // Begins and runs a launch from a tape of each core. Returns the cycles at which core 0 read the clock.
+  std::vector<Cycles> Replay(std::span<const Tape> tapes, LaunchProfile& launch, SliceSink* slices = nullptr);
+
+  // Of the last launch, if it was timed.
+  timing::Evidence evidence();
 
  private:
   struct Parts;

@@ -7,6 +7,8 @@
 #include <thread>
 
 #include "isa/record/error.h"
+#include "sim/stream/loop_finder.h"
+#include "sim/timing/tape.h"
 #include "tests/sim/timing/script.h"
 
 namespace aicsim::testing {
@@ -69,7 +71,7 @@ TEST_P(Rules, WorkStartsWhenTheFlagArrives) {
     s.Set(kMte2, kVector);
   });
   EXPECT_EQ(Busy(kVector)[0].start, Busy(kMte2)[0].end + Figure("sync.flag_cycles"));
-  EXPECT_EQ(launch.LongestWait(kVector)->stall, sim::Stall::kMte2);
+  EXPECT_EQ(launch.LongestWait(kVector)->stall, sim::Stall(sim::Stall::Reason::kPipe, kMte2));
   EXPECT_EQ(launch.LongestWait(kVector)->api, "WaitFlag");
 }
 
@@ -97,7 +99,7 @@ TEST_P(Rules, ABarrierOnAllPipesHoldsTheScalarUnitAndItsClock) {
   EXPECT_LT(player.clock_readings[0], 50);
   EXPECT_EQ(player.clock_readings[1],
             Busy(kVector)[0].end + Figure("sync.barrier_cycles") + Figure("scalar.sync_call_cycles"));
-  EXPECT_EQ(launch.LongestWait(kScalar)->stall, sim::Stall::kBarrier);
+  EXPECT_EQ(launch.LongestWait(kScalar)->stall, sim::Stall::Reason::kBarrier);
 }
 
 TEST_P(Rules, AMutexPassesInProgramOrder) {
@@ -120,7 +122,7 @@ TEST_P(Rules, AFullQueueStarvesTheOtherPipes) {
     s.In(0, 512);
   });
   EXPECT_EQ(Busy(kMte2)[0].start, Busy(kVector)[0].start + 2000 + Figure("scalar.copy_call_cycles"));
-  EXPECT_EQ(launch.LongestWait(kScalar)->stall, sim::Stall::kBarrier);  // The end of the kernel outlasts it.
+  EXPECT_EQ(launch.LongestWait(kScalar)->stall, sim::Stall::Reason::kBarrier);  // The end of the kernel outlasts it.
 }
 
 TEST_P(Rules, CoresLeaveABarrierWhenTheLastHasSignalled) {
@@ -146,7 +148,7 @@ TEST_P(Rules, ASecondBufferOverlapsCopyWithCompute) {
   const Cycles load = PortCycles(kTile) + Figure("hbm.latency_cycles");
   const LaunchProfile single = Stream(1, 1, 1000);
   EXPECT_GE(single.cycles, 32 * (load + 1000));
-  EXPECT_EQ(single.LongestWait(kMte2)->stall, sim::Stall::kBuffer);
+  EXPECT_EQ(single.LongestWait(kMte2)->stall, sim::Stall::Reason::kBuffer);
   EXPECT_LE(Stream(1, 2, 1000).cycles, 34 * 1000);
 }
 
@@ -185,6 +187,44 @@ TEST_P(Rules, L2KeepsWhatFitsFromOneLaunchToTheNext) {
   EXPECT_EQ(sweep(0, 2 * kMiB).l2_miss_bytes, 0);
   EXPECT_EQ(sweep(8 * kMiB, 8 * kMiB).written_back_bytes, kMiB);
   EXPECT_EQ(sweep(8 * kMiB, 8 * kMiB).l2_hit_bytes, 0);
+}
+
+TEST_P(Rules, AdviceLeavesL2AsTheLaunchLeftIt) {
+  const auto run = [&](bool advised) {
+    Player own(chip.With("l2.size_mib", 2), {.explain = true});
+    own.assesses = advised;
+    std::vector<Cycles> cycles;
+    for (uint64_t launch = 0; launch < 6; ++launch) {
+      const LaunchProfile profile = own.Play(2, [&](Script& s, uint64_t core) {
+        s.Stream((launch % 3 * 2 + core) * kMiB / 4, (8 + launch + core * 16) * kMiB / 4, 8, kTile, 500, 1);
+      });
+      EXPECT_EQ(profile.advice.empty(), !advised);
+      cycles.push_back(profile.cycles);
+    }
+    return cycles;
+  };
+  EXPECT_EQ(run(true), run(false));
+}
+
+TEST_P(Rules, ATapeGivesTheTimesOfItsLaunchOnAnyChip) {
+  const auto write = [](Script& s, uint64_t core) { s.Stream(core * kMiB, (64 + core) * kMiB, 200, 4096, 20, 2); };
+  std::vector<sim::Tape> tapes(4);
+  for (uint64_t core = 0; core < tapes.size(); ++core) {
+    Script script;
+    write(script, core);
+    script.Add(isa::BlockEnd{});
+    sim::LoopFinder loops;
+    loops.Reset(tapes[core], true);
+    for (const isa::Command& command : script.commands) {
+      if (!std::visit([&](const auto& any) { return loops.Continues(any); }, command)) loops.Pass(command);
+    }
+    EXPECT_LT(tapes[core].size(), script.commands.size() / 4);
+  }
+  const sim::Chip slower = chip.With("hbm.latency_cycles", 2000);
+  LaunchProfile replayed;
+  sim::Timing(slower, {}).Replay(tapes, replayed);
+  EXPECT_EQ(replayed.cycles, Player(slower).Play(4, write).cycles);
+  EXPECT_GT(replayed.cycles, player.Play(4, write).cycles);
 }
 
 TEST_P(Rules, TheBoundCountsEachByteOnce) {

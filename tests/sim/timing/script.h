@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "sim/timing/timing.h"
+#include "sim/advice/assess.h"
 
 namespace aicsim::testing {
 
@@ -99,6 +99,7 @@ class Player : public sim::Feed, public sim::SliceSink {
     sim::LaunchProfile launch;
     timing_.Begin(cores, threads);
     timing_.Run(*this, launch, this);
+    if (assesses) Assess(timing_, launch);
     return launch;
   }
 
@@ -119,6 +120,7 @@ class Player : public sim::Feed, public sim::SliceSink {
 
   size_t batch = 64;
   int threads = 1;
+  bool assesses = true;
   std::vector<sim::Slice> slices;
   std::vector<sim::Cycles> clock_readings;
 

@@ -1,4 +1,4 @@
-#include "sim/timing/advice.h"
+#include "sim/advice/advice.h"
 
 #include <fmt/core.h>
 
@@ -8,11 +8,15 @@
 #include <string>
 #include <utility>
 
+#include "sim/advice/what_if.h"
 #include "sim/io/spelling.h"
-#include "sim/timing/platform.h"
 
-namespace aicsim::sim::timing {
+namespace aicsim::sim::advice {
 namespace {
+
+using timing::Evidence;
+using timing::Function;
+using timing::L2Cache;
 
 // Of the task time. Published timings of one kernel differ by this much from run to run.
 constexpr double kLeastGain = 0.02;
@@ -20,19 +24,6 @@ constexpr double kLeastGain = 0.02;
 constexpr uint32_t kAmpleCopyBytes = 32 << 10;
 constexpr int64_t kQuickInstructions = 1000;
 
-class Replay : public StepSource {
- public:
-  explicit Replay(const Log& log) : left_(log.begin(), log.end()) {}
-
-  std::span<const Step> Next(int core) override { return std::exchange(left_[core], {}); }
-  bool Finished(int core) const override { return left_[core].empty(); }
-  void AnswerClock(int /*core*/, Cycles /*now*/) override {}
-
- private:
-  std::vector<std::span<const Step>> left_;
-};
-
-bool IsCopyStep(const Step& step) { return step.kind == Step::Kind::kCopy || step.kind == Step::Kind::kCopyRest; }
 std::string Size(int64_t bytes) {
   return bytes < 1024 ? Counted(bytes, "byte") : fmt::format("{:.4g} KiB", static_cast<double>(bytes) / 1024);
 }
@@ -40,7 +31,7 @@ std::string Size(int64_t bytes) {
 // Each method first looks for a sign of its fault, since timing a log again is not free.
 class Adviser : Evidence {
  public:
-  explicit Adviser(const Evidence& evidence) : Evidence(evidence) {
+  Adviser(const Evidence& evidence, const LaunchProfile& launch) : Evidence(evidence), launch(launch) {
     for (const CoreTime& core : launch.core_times) {
       for (const auto& [sum, part] : {std::pair(&read_, core.read), std::pair(&written_, core.written)}) {
         sum->copies += part.copies;
@@ -68,7 +59,8 @@ class Adviser : Evidence {
 
  private:
   void Buffers() {
-    const LineTime* line = Heaviest(&LineTime::waiting, [](const LineTime& l) { return l.stall == Stall::kBuffer; });
+    const LineTime* line =
+        Heaviest(&LineTime::waiting, [](const LineTime& l) { return l.stall == Stall::Reason::kBuffer; });
     if (line == nullptr) return;
     Try("second-buffer", line->where, EachCore(WithAnotherBuffer),
         fmt::format("{} waits here for a free buffer. Give each input and output one more, so that copies overlap "
@@ -77,15 +69,16 @@ class Adviser : Evidence {
   }
 
   void Barriers() {
-    const LineTime* all = Heaviest(&LineTime::waiting,
-                                   [&](const LineTime& l) { return l.stall == Stall::kBarrier && IsBarrierInLoop(l); });
+    const LineTime* all = Heaviest(&LineTime::waiting, [&](const LineTime& l) {
+      return l.stall == Stall::Reason::kBarrier && IsBarrierInLoop(l);
+    });
     if (all != nullptr) {
       Try("barrier", all->where, EachCore(WithFlagsForBarriers),
           "Barriers on all pipes keep copies and compute from overlapping. Remove them, and order only the pipes that "
           "share a buffer, with flags or a queue.");
     }
     const auto parts_copies = [](const Step& step) {
-      return step.kind == Step::Kind::kBarrier && (step.pipe == Pipe::kMte2 || step.pipe == Pipe::kMte3);
+      return step.kind == Step::Kind::kBarrier && HasRole(step.pipe, isa::PipeRole::kCopy);
     };
     if (const Step* barrier = First(parts_copies)) {
       Log changed = log;
@@ -132,10 +125,10 @@ class Adviser : Evidence {
   }
 
   void Alignment() {
-    const Step* copy = First([](const Step& step) { return IsCopyStep(step) && step.access.misaligned; });
+    const Step* copy = First([](const Step& step) { return IsCopy(step) && step.access.misaligned; });
     if (copy == nullptr || parameters.bursts.misaligned_factor < 1 + 2 * kLeastGain) return;
     Try("align-copies", SourceLine::Of(copy->site), EachStep([](Step& step, int /*core*/) {
-          if (IsCopyStep(step)) step.access.misaligned = false;
+          if (IsCopy(step)) step.access.misaligned = false;
         }),
         fmt::format("Copies start between {0}-byte sectors of GM. Make tile offsets and row pitches multiples of {0} "
                     "bytes.",
@@ -147,7 +140,7 @@ class Adviser : Evidence {
     const bool evicts = read_.written_back_bytes + written_.written_back_bytes > 0;
     if (load == nullptr || !evicts || read_.l2_miss_bytes < read_.bytes / 2) return;
     Try("bypass-l2", load->where, EachStep([](Step& step, int /*core*/) {
-          if (IsCopyStep(step) && step.pipe == Pipe::kMte2) step.access.bypass_l2 = true;
+          if (IsLoad(step)) step.access.bypass_l2 = true;
         }),
         "Inputs that are read once push the output out of L2. Mark them with "
         "SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE).");
@@ -155,7 +148,8 @@ class Adviser : Evidence {
 
   void VectorWork() {
     Cycles critical = 0;
-    for (const LineTime& line : launch.lines) critical += line.pipe == Pipe::kVector ? line.critical : 0;
+    for (const LineTime& line : launch.lines)
+      critical += HasRole(line.pipe, isa::PipeRole::kCompute) ? line.critical : 0;
     if (20 * critical < launch.cycles) return;
     // The search for a better place runs the function's model dozens of times.
     const Function* conflicted = HeaviestFunction([&](const VectorCost& cost) {
@@ -178,12 +172,11 @@ class Adviser : Evidence {
   }
 
   void Try(const char* kind, const SourceLine& where, const Log& changed, std::string text) {
-    Replay steps(changed);
-    L2Cache own_cache = cache;
-    const int cores = static_cast<int>(changed.size());
-    const std::optional<Times> times = Simulate({parameters, cores, steps, own_cache});
-    if (!times || parameters.TaskUs(cores, times->cycles) > launch.task_us * (1 - kLeastGain)) return;
-    advice_.push_back({kind, where, std::move(text), times->cycles, parameters.TaskUs(cores, times->cycles)});
+    const std::optional<Cycles> cycles = retime(changed);
+    if (!cycles) return;
+    const double task_us = parameters.TaskUs(static_cast<int>(changed.size()), *cycles);
+    if (task_us <= launch.task_us * (1 - kLeastGain))
+      advice_.push_back({kind, where, std::move(text), *cycles, task_us});
   }
 
   Log EachCore(const std::function<Steps(const Steps&)>& change) const {
@@ -231,7 +224,11 @@ class Adviser : Evidence {
     return best;
   }
   const LineTime* HeaviestLoad() const {
-    return Heaviest(&LineTime::busy, [](const LineTime& line) { return line.pipe == Pipe::kMte2; });
+    return Heaviest(&LineTime::busy, [](const LineTime& line) {
+      return std::ranges::any_of(isa::kCopyRoutes, [&](const isa::CopyRoute& route) {
+        return route.pipe == line.pipe && IsShared(route.from);
+      });
+    });
   }
   // On the slowest core, if it takes enough of that core's time to matter.
   const Function* HeaviestFunction(const std::function<bool(const VectorCost&)>& wanted) const {
@@ -246,6 +243,7 @@ class Adviser : Evidence {
     return best;
   }
 
+  const LaunchProfile& launch;
   Traffic read_;  // Of all cores.
   Traffic written_;
   Cycles all_cycles_ = 0;
@@ -254,6 +252,8 @@ class Adviser : Evidence {
 
 }  // namespace
 
-std::vector<Advice> Advise(const Evidence& evidence) { return Adviser(evidence).All(); }
+std::vector<Advice> Advise(const Evidence& evidence, const LaunchProfile& launch) {
+  return Adviser(evidence, launch).All();
+}
 
-}  // namespace aicsim::sim::timing
+}  // namespace aicsim::sim::advice

@@ -1,15 +1,20 @@
 // Changes to a launch's log that imitate a change to its kernel, so that timing it again gives that change's gain.
 #pragma once
 
-#include <vector>
+#include <cstdint>
 
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
 
-namespace aicsim::sim::timing {
+namespace aicsim::sim::advice {
 
-using Steps = std::vector<Step>;
-using Log = std::vector<Steps>;  // By core.
+using isa::Pipe;
+using timing::Log;
+using timing::Parameters;
+using timing::Step;
+using timing::Steps;
+
+inline bool IsLoad(const Step& step) { return IsCopy(step) && !step.access.writes(); }
 
 // Each wait for a free buffer is ended by the release that ended the wait before it at the same line.
 Steps WithAnotherBuffer(const Steps& steps);
@@ -25,4 +30,4 @@ Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& paramete
 // All cores' tiles, dealt out again in equal shares.
 Log Redealt(const Log& log, int cores);
 
-}  // namespace aicsim::sim::timing
+}  // namespace aicsim::sim::advice

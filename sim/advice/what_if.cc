@@ -1,4 +1,4 @@
-#include "sim/timing/what_if.h"
+#include "sim/advice/what_if.h"
 
 #include <algorithm>
 #include <array>
@@ -9,9 +9,12 @@
 
 #include "sim/timing/ring.h"
 
-namespace aicsim::sim::timing {
+namespace aicsim::sim::advice {
 namespace {
 
+using timing::Access;
+using timing::HandsBackBuffer;
+using timing::Ring;
 using Kind = Step::Kind;
 
 constexpr size_t kUnpaired = SIZE_MAX;
@@ -20,6 +23,7 @@ constexpr uint32_t kFunctionFillCycles = 53;
 
 bool IsFlag(const Step& step) { return step.kind == Kind::kSet || step.kind == Kind::kWait; }
 bool IsMutex(const Step& step) { return step.kind == Kind::kLock || step.kind == Kind::kUnlock; }
+bool Computes(Pipe pipe) { return HasRole(pipe, isa::PipeRole::kCompute); }
 bool IsPayload(const Step& step) { return step.kind <= Kind::kCopyRest; }
 
 uint32_t FirstUnusedFlag(const Steps& steps) {
@@ -55,7 +59,7 @@ void AppendPiece(const Steps& steps, const std::vector<size_t>& partners, size_t
 
 // The index of each tile's first step. The first tile takes in whatever comes before it.
 std::vector<size_t> TileStarts(const Steps& steps) {
-  const auto is_load = [](const Step& step) { return step.kind == Kind::kCopy && step.pipe == Pipe::kMte2; };
+  const auto is_load = [](const Step& step) { return step.kind == Kind::kCopy && IsLoad(step); };
   std::map<uint64_t, int64_t> loads;
   for (const Step& step : steps) {
     if (is_load(step)) ++loads[step.site.bits()];
@@ -131,7 +135,7 @@ Steps WithFlagsForBarriers(const Steps& steps) {
   bool locks = false;
   for (const Step& step : steps) {
     if (step.kind == Kind::kSet) ordered[index(step.pipe)][index(step.other)] = true;
-    computes |= step.kind == Kind::kWork && step.pipe == Pipe::kVector;
+    computes |= step.kind == Kind::kWork && Computes(step.pipe);
     locks |= IsMutex(step);
   }
   const auto needs_barrier = [](const Step& step) {
@@ -153,12 +157,12 @@ Steps WithFlagsForBarriers(const Steps& steps) {
       changed.push_back(barrier);
       continue;
     }
-    for (const Pipe from : {Pipe::kVector, Pipe::kMte2, Pipe::kMte3}) {
+    for (const Pipe from : isa::kPipes) {
       if (std::ranges::none_of(before, [&](const Step& step) { return IsPayload(step) && step.pipe == from; }))
         continue;
-      if (from == Pipe::kVector) changed.emplace_back(barrier.site, barrier.name, Kind::kBarrier, from);
-      for (const Pipe to : {Pipe::kVector, Pipe::kMte2, Pipe::kMte3}) {
-        const bool shares_buffers = from != to && computes == (from == Pipe::kVector || to == Pipe::kVector);
+      if (Computes(from)) changed.emplace_back(barrier.site, barrier.name, Kind::kBarrier, from);
+      for (const Pipe to : isa::kPipes) {
+        const bool shares_buffers = from != to && to != Pipe::kScalar && computes == (Computes(from) || Computes(to));
         if (!shares_buffers || locks || ordered[index(from)][index(to)]) continue;
         for (const Kind kind : {Kind::kSet, Kind::kWait}) {
           Step& flag = changed.emplace_back(barrier.site, barrier.name, kind, kind == Kind::kSet ? from : to);
@@ -193,11 +197,12 @@ Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& paramete
       continue;
     }
     Ring<const Step*>& parts = work[{step.site.bits(), step.pipe}];
-    const Parameters::Port& port = step.pipe == Pipe::kMte3 ? parameters.write_port : parameters.read_port;
     for (int i = 0; i < factor && !parts.empty(); ++i, parts.pop_front()) {
       Step part = *parts.front();
-      if (i > 0 && part.kind != Kind::kWork && part.cycles <= port.issue_cycles) {  // A copy is issued once.
-        part.cycles = static_cast<uint32_t>(part.access.payload_bytes / port.bytes_per_cycle);
+      if (i > 0 && IsCopy(part) &&
+          part.cycles <= parameters.ports[part.access.route].issue_cycles) {  // It is issued once.
+        part.cycles =
+            static_cast<uint32_t>(part.access.payload_bytes / parameters.ports[part.access.route].bytes_per_cycle);
       }
       if (i > 0 && Absorb(changed.back(), part)) continue;
       if (i > 0) part.kind = Kind::kCopyRest;
@@ -239,4 +244,4 @@ Log Redealt(const Log& log, int cores) {
   return dealt;
 }
 
-}  // namespace aicsim::sim::timing
+}  // namespace aicsim::sim::advice

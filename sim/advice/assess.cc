@@ -1,0 +1,31 @@
+#include "sim/advice/assess.h"
+
+#include <algorithm>
+
+#include "sim/advice/advice.h"
+#include "sim/advice/bound.h"
+#include "sim/io/spelling.h"
+
+namespace aicsim::sim {
+
+void Assess(Timing& timing, LaunchProfile& launch) {
+  if (!launch.timed) return;
+  const timing::Evidence evidence = timing.evidence();
+  advice::FindBound(evidence, launch);
+  const auto ran_to_its_end = [](const timing::Steps& log) {
+    return !log.empty() && log.back().kind == timing::Step::Kind::kBlockEnd;
+  };
+  if (evidence.retime == nullptr) {
+    launch.notes.push_back(
+        {{}, "the program's own model is the memory, so there is no advice, and the bound leaves memory out"});
+  } else if (evidence.log.empty()) {
+    launch.notes.push_back(
+        {{},
+         evidence.asked ? "no advice for over " + Grouped(timing::kMaxLoggedSteps) + " commands: try a smaller size"
+                        : "--explain finds the critical path and advice for a run this long"});
+  } else if (std::ranges::all_of(evidence.log, ran_to_its_end)) {
+    launch.advice = advice::Advise(evidence, launch);
+  }
+}
+
+}  // namespace aicsim::sim
