@@ -40,6 +40,10 @@ constexpr BuiltIn kBuiltIns[] = {
     },
 };
 
+constexpr std::string_view kParts =
+#include "chips/parts.inc"
+    ;
+
 const BuiltIn* FindBuiltIn(std::string_view name) {
   const auto* found = std::ranges::find(kBuiltIns, Lowercase(name), &BuiltIn::name);
   return found == std::end(kBuiltIns) ? nullptr : found;
@@ -107,6 +111,8 @@ void ReadFigures(const toml::table& table, const std::string& prefix, const std:
   }
 }
 
+std::string AllNames() { return Join(Chip::BuiltInNames()) + ", " + Join(Chip::PartNames()); }
+
 }  // namespace
 
 const char* Name(Basis basis) { return kBasisNames[static_cast<int>(basis)]; }
@@ -117,17 +123,46 @@ std::vector<std::string> Chip::BuiltInNames() {
   return names;
 }
 
-Chip Chip::Load(const std::string& name_or_path) {
-  if (const BuiltIn* built_in = FindBuiltIn(name_or_path)) {
+std::vector<std::string> Chip::PartNames() {
+  std::vector<std::string> names;
+  const toml::table parts = toml::parse(kParts);
+  for (const auto& [name, part] : parts) names.emplace_back(name.str());
+  return names;
+}
+
+std::optional<Chip> Chip::Named(std::string_view name) {
+  if (const BuiltIn* built_in = FindBuiltIn(name)) {
     Chip chip;
     chip.name_ = chip.base_ = built_in->name;
     ReadFigures(ParseToml(built_in->toml, chip.name_), "", chip.name_, chip.figures_);
     return chip;
   }
-  if (!name_or_path.ends_with(".toml") && !std::filesystem::exists(name_or_path)) {
-    throw InputError(fmt::format("unknown chip '{}': give {} or a TOML file", name_or_path, Join(BuiltInNames())));
+  const std::string wanted = Lowercase(name);
+  toml::table parts = toml::parse(kParts);
+  for (auto&& [key, node] : parts) {
+    toml::table& part = *node.as_table();
+    const toml::array* also = part["also"].as_array();
+    const auto is_wanted = [&](const toml::node& other) { return other.value<std::string>() == wanted; };
+    if (key.str() != wanted && (also == nullptr || std::none_of(also->begin(), also->end(), is_wanted))) continue;
+    part.erase("also");
+    std::optional<Chip> chip = Named(part["extends"].value_or(""));
+    chip->name_ = wanted;
+    Figures changes;
+    ReadFigures(part, "", wanted, changes);
+    chip->Change(std::move(changes));
+    return chip;
   }
-  return Parse(ReadFile(name_or_path, kMaxChipBytes), name_or_path);
+  return std::nullopt;
+}
+
+Chip Chip::Load(const std::string& name_or_path, std::string_view settings) {
+  std::optional<Chip> chip = Named(name_or_path);
+  if (!chip && !name_or_path.ends_with(".toml") && !std::filesystem::exists(name_or_path)) {
+    throw InputError(fmt::format("unknown chip '{}': give a TOML file, or one of {}", name_or_path, AllNames()));
+  }
+  if (!chip) chip = Parse(ReadFile(name_or_path, kMaxChipBytes), name_or_path);
+  if (!settings.empty()) chip->Set(settings);
+  return std::move(*chip);
 }
 
 Chip Chip::Parse(std::string_view toml, const std::string& file) {
@@ -135,32 +170,53 @@ Chip Chip::Parse(std::string_view toml, const std::string& file) {
   if (table.contains("format") && table["format"].value_or(0) != kFormat) {
     throw InputError(fmt::format("{}: this release reads chip descriptions with format = {}", file, kFormat));
   }
-  const std::string base = table["extends"].value_or("");
-  if (FindBuiltIn(base) == nullptr) {
+  std::optional<Chip> chip = Named(table["extends"].value_or(""));
+  if (!chip) {
     throw InputError(fmt::format("{}: a chip description starts with extends = \"NAME\", where NAME is one of {}", file,
-                                 Join(BuiltInNames())));
+                                 AllNames()));
   }
-  Chip chip = Load(base);
-  chip.name_ = table["name"].value_or(std::filesystem::path(file).stem().string());
+  chip->name_ = table["name"].value_or(std::filesystem::path(file).stem().string());
   Figures changes;
   ReadFigures(table, "", file, changes);
+  chip->Change(std::move(changes));
+  return std::move(*chip);
+}
+
+void Chip::Set(std::string_view settings) {
+  Figures changes;
+  for (const std::string& setting : Split(settings, ',')) {
+    const std::vector<std::string> sides = Split(setting, '=');
+    if (sides.size() != 2 || sides[0].size() > kMaxKeyBytes) {
+      throw InputError(fmt::format("--set cannot be '{}': write KEY=VALUE, as in hbm.read_gb_per_s=4000", setting));
+    }
+    const std::string text(Trimmed(sides[1]));
+    const std::optional<double> number = text == "true" ? 1 : text == "false" ? 0 : ParseNumber<double>(text);
+    changes[std::string(Trimmed(sides[0]))] = {
+        .is_text = !number, .number = number.value_or(0), .text = text, .location = "--set"};
+  }
+  std::vector<std::string> spelt;
+  for (const auto& [key, figure] : changes) spelt.push_back(key + "=" + figure.text);
+  name_ += " with " + Join(spelt, " ");
+  Change(std::move(changes));
+}
+
+void Chip::Change(Figures changes) {
   for (auto& [key, figure] : changes) {
-    const auto known = chip.figures_.find(key);
-    if (known == chip.figures_.end()) {
+    const auto known = figures_.find(key);
+    if (known == figures_.end()) {
       std::vector<std::string> keys;
-      for (const auto& entry : chip.figures_) keys.push_back(entry.first);
+      for (const auto& entry : figures_) keys.push_back(entry.first);
       throw InputError(fmt::format("{}: unknown key {}; the nearest is {}", figure.location, key, Nearest(key, keys)));
     }
     // The other figures that a chip has depend on it.
     if (key == kArchitectureKey && figure.number != known->second.number) {
-      throw InputError(fmt::format("{}: {} is {} for {}; extend a chip that has the architecture you want",
-                                   figure.location, key, known->second.number, base));
+      throw InputError(fmt::format("{}: {} is {} for {}; start from a chip that has the architecture you want",
+                                   figure.location, key, known->second.number, base_));
     }
     const bool is_text = known->second.is_text;
     known->second = std::move(figure);
-    if (known->second.is_text != is_text) chip.Refuse(key, is_text ? "a string" : "a number");
+    if (known->second.is_text != is_text) Refuse(key, is_text ? "a string" : "a number");
   }
-  return chip;
 }
 
 const Figure& Chip::At(std::string_view key) const {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,8 +39,10 @@ class Chip {
   using Figures = std::map<std::string, Figure, std::less<>>;  // By dotted key.
 
   static std::vector<std::string> BuiltInNames();
-  // A built-in chip's name, or the path of a TOML file.
-  static Chip Load(const std::string& name_or_path);
+  // Of the parts that differ from a built-in chip in a few figures, or only in name.
+  static std::vector<std::string> PartNames();
+  // The name of a built-in chip or a part, or the path of a TOML file. `settings` is a list: KEY=VALUE,KEY=VALUE...
+  static Chip Load(const std::string& name_or_path, std::string_view settings = "");
   static Chip Parse(std::string_view toml, const std::string& file);
 
   const std::string& name() const { return name_; }
@@ -66,6 +69,9 @@ class Chip {
   static constexpr int kMaxCores = 128;
 
  private:
+  static std::optional<Chip> Named(std::string_view name);
+  void Change(Figures changes);
+  void Set(std::string_view settings);
   const Figure& At(std::string_view key) const;
 
   std::string name_;

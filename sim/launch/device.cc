@@ -64,7 +64,7 @@ struct Device::Parts {
   std::vector<Seats> seats{Chip::kMaxCores};  // By worker.
 };
 
-Device::Device(const Options& options) : Device(options, Chip::Load(options.chip)) {}
+Device::Device(const Options& options) : Device(options, Chip::Load(options.chip, options.set)) {}
 Device::Device(const Options& options, Chip chip) : parts_(std::make_unique<Parts>(options, std::move(chip))) {}
 Device::~Device() = default;
 

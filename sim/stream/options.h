@@ -9,7 +9,7 @@
 namespace aicsim::sim {
 
 struct Options {
-  std::string chip = "ascend950";  // A built-in chip or a TOML file.
+  std::string chip = "ascend950";  // A built-in chip, a part or a TOML file.
   int cores = 0;                   // How many of the chip's cores to use; 0 for all.
   int threads = 0;                 // Host threads; 0 for one per host core.
   bool check = true;
@@ -23,6 +23,7 @@ struct Options {
   uint64_t max_commands = 100'000'000;  // Of one block.
   uint64_t max_function_calls = isa::Core::kDefaultMaxRecords;
   int max_silent_seconds = 10;  // Of kernel code between two API calls.
+  std::string set;              // Changes to the chip's figures: KEY=VALUE,KEY=VALUE...
 };
 
 }  // namespace aicsim::sim

@@ -33,7 +33,14 @@ bool ParseInto(T& field, std::string_view text) {
       [](Settings& s, std::string_view text) { return ParseInto(s.field, text); }
 
 constexpr Setting kSettings[] = {
-    {"chip", "NAME|FILE", "ascend950 (default), ascend910b or a TOML description", false, AICSIM_FIELD(options.chip)},
+    {"chip", "NAME|FILE", "ascend950 (default), ascend910b, a part that `aicsim chips` lists, or a TOML description",
+     false, AICSIM_FIELD(options.chip)},
+    {"set", "KEY=VALUE", "Change one of the chip's figures, as in hbm.read_gb_per_s=4000; may be repeated", false,
+     [](const Settings& s) { return s.options.set; },
+     [](Settings& s, std::string_view text) {
+       s.options.set.append(s.options.set.empty() ? "" : ",").append(text);
+       return text.find('=') != std::string_view::npos;
+     }},
     {"cores", "N", "How many of the chip's cores to use (default: all)", false, AICSIM_FIELD(options.cores)},
     {"threads", "N", "Host threads (default: all); results do not depend on it", false, AICSIM_FIELD(options.threads)},
     {"check", nullptr, "Run the sanitizer (default: on)", false, AICSIM_FIELD(options.check)},

@@ -29,7 +29,7 @@ std::string TomlKey(const std::string& dotted) {
 }  // namespace
 
 std::string ChipsTable(const std::vector<sim::Chip>& chips) {
-  constexpr const char* kRow = "{:<12}{:>6}{:>7}{:>11}{:>12}{:>10}{:>8}{:>9}\n";
+  constexpr const char* kRow = "{:<17}{:>6}{:>7}{:>11}{:>12}{:>10}{:>8}{:>9}\n";
   std::string text =
       fmt::format(kRow, "chip", "cores", "MHz", "UB bytes", "documented", "reported", "fitted", "assumed");
   for (const sim::Chip& chip : chips) {

@@ -57,6 +57,30 @@ TEST(Chip, ABadFileIsRefusedWithItsLineAndCause) {
   EXPECT_THAT([] { Chip::Load("ascend310"); }, ThrowsMessage<InputError>(HasSubstr("ascend950, ascend910b")));
 }
 
+TEST(Chip, PartsAnswerToTheVendorsNames) {
+  for (const std::string& name : Chip::PartNames()) EXPECT_EQ(Device({.chip = name}).chip().name(), name);
+  EXPECT_EQ(Chip::Load("Ascend950PR_9579").cores(), 56);
+  EXPECT_EQ(Chip::Load("Ascend910B3").clock_mhz(), 1800);
+  const Chip own = Chip::Parse("extends = 'Ascend910_9391'\ncore.count = 8", "own.toml");
+  EXPECT_EQ(own.arch(), isa::Arch::k910B);
+  EXPECT_EQ(own.base(), "ascend910b");
+}
+
+TEST(Chip, SetChangesFiguresWithoutAFile) {
+  const Chip chip = Device({.set = "core.count=4,hbm.read_gb_per_s = 4e3,core.count=8"}).chip();
+  EXPECT_EQ(chip.cores(), 8);
+  EXPECT_EQ(chip.Number("hbm.read_gb_per_s", 0, 1e9), 4000);
+  EXPECT_EQ(chip.name(), "ascend950 with core.count=8 hbm.read_gb_per_s=4e3");
+  const std::pair<const char*, const char*> refused[] = {{"core.cuont=8", "--set: unknown key core.cuont; the nearest"},
+                                                         {"core.count=many", "--set: core.count must be a number"},
+                                                         {"core.count=0", "whole number from 1"},
+                                                         {"core.architecture=2201", "is 3510 for ascend950"},
+                                                         {"hbm.read_gb_per_s=4,000", "write KEY=VALUE"}};
+  for (const auto& test : refused) {
+    EXPECT_THAT([&] { Device({.set = test.first}); }, ThrowsMessage<InputError>(HasSubstr(test.second)));
+  }
+}
+
 TEST(Settings, TravelThroughTheEnvironment) {
   setenv("AICSIM_INEXACT", "0", 1);
   setenv("AICSIM_CCE_AUTO_SYNC", "OFF", 1);
