@@ -19,7 +19,9 @@ class ChipsCommand : public Command {
 
   int Run() override {
     std::vector<sim::Chip> chips;
-    for (const std::string& name : chip_.empty() ? sim::Chip::BuiltInNames() : std::vector{chip_}) {
+    std::vector<std::string> names = sim::Chip::BuiltInNames();
+    for (std::string& part : sim::Chip::PartNames()) names.push_back(std::move(part));
+    for (const std::string& name : chip_.empty() ? names : std::vector{chip_}) {
       chips.push_back(sim::Device({.chip = name}).chip());  // Building its models checks every figure's range.
     }
     if (!json_.empty()) WriteFile(json_, tools::ChipsJson(chips));

@@ -41,7 +41,10 @@ CLI::Option* AddTo(CLI::App& app, const Argument& argument, const Setter& setter
     return app.add_flag_function(
         argument.names, [setter](int64_t count) { setter.set(count > 0 ? "on" : "off"); }, argument.help);
   }
-  return app.add_option_function<std::string>(argument.names, setter.set, argument.help)->type_name(setter.value_name);
+  const bool repeats = std::string_view(setter.value_name) == "KEY=VALUE";
+  return app.add_option_function<std::string>(argument.names, setter.set, argument.help)
+      ->type_name(setter.value_name)
+      ->trigger_on_parse(repeats);
 }
 
 OwnOptions OptionsOf(const CLI::App& app) {
