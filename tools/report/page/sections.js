@@ -68,8 +68,8 @@ function show(index) {
   if (launch?.timed) {
     const pair = add(main, 'div', '', 'pair'), left = add(pair, 'div');
     showPipes(left, launch, texts);
-    showRoofline(left, launch);
-    showCostliest(pair, launch);
+    showCostliest(left, launch);
+    showRoofline(pair, launch);
     showTimeline(launch);
   }
   const source = addSection(main, 'Source');

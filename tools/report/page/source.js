@@ -16,7 +16,7 @@ function showCostliest(parent, launch) {
   const {costs} = costsOf(launch), hasPath = costs.some(cost => cost.critical > 0);
   const box = addSection(parent, 'Costliest lines');
   const top = part => [...costs].sort((a, b) => b[part] - a[part]).slice(0, 5).filter(cost => cost[part] > 0);
-  const table = addTable(box, ['line', 'call', 'pipe', '#busy', ...hasPath ? ['#critical path'] : []]);
+  const table = addTable(box, ['line', 'call', 'pipe', '#busy', ...hasPath ? ['#critical'] : []]);
   for (const cost of new Set([...top('critical'), ...top('busy')])) {
     const shares = [cost.busy / launch.cores, ...hasPath ? [cost.critical] : []].map(cycles => percent(cycles / launch.cycles));
     addLink(table.addRow(['', cost.api, cost.pipe, ...shares]).cells[0], cost);
@@ -64,7 +64,7 @@ function showFile(box, file, launch, {costs, inner, marks}) {
   const addLine = number => {
     const here = costsAt.get(number) ?? [], functions = here.filter(cost => cost.isFunction);
     for (const f of functions) {
-      addCostRow([f], [], '', `${f.api} that starts here, ${counted(f.calls, 'call')} in all`).className = 'function';
+      addCostRow([f], [], '', `${f.api}, from the next line on: ${counted(f.calls, 'call')} in all`).className = 'function';
     }
     const row = addCostRow(here.filter(cost => !cost.isFunction), innerAt.get(number) ?? [], number, code[number - 1] ?? here[0]?.api ?? '');
     row.id = anchorOf({file, line: number});

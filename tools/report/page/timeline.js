@@ -188,8 +188,9 @@ class Timeline {
 
     const visible = this.rows.flatMap(row => row.slices.filter(slice => slice.end >= from && slice.start <= to));
     const boxOf = ({start, end, row}) => {
+      const least = row.slices.length * (to - from) / (this.whole[1] - this.whole[0]) > width / 4 ? 0.15 : 1;  // Else a crowd looks solid.
       const x = Math.max(xOf(start), LEFT);
-      return [x, row.y + 0.5, Math.max(Math.min(xOf(end), LEFT + width) - x - 0.5, 0.75), row.height - 1];
+      return [x, row.y + 0.5, Math.max(Math.min(xOf(end), LEFT + width) - x - least / 2, least), row.height - 1];
     };
     // Work goes over waits, so that a long wait never covers a short piece of work.
     const groups = [...groupBy(visible, slice => slice.waiting ? '--wait' : pipeColour(slice.pipe))];

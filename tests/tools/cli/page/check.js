@@ -52,7 +52,7 @@ const textOf = (view, selector) => [...view.document.querySelectorAll(selector)]
 const particular = {
   launches(view, expect) {
     expect(textOf(view, 'td').split('\n').includes('incoming'), 'a buffer has its variable\'s name');
-    expect(textOf(view, '.function').includes('vector function that starts here'), 'a function has its own row');
+    expect(textOf(view, '.function').includes('vector function, from the next line on'), 'a function has its own row');
     expect(textOf(view, '.pipeline a').includes('<img src=x>.asc:'), 'an instruction names its file');
     expect(textOf(view, 'p').includes('Cores 0, 1 of 2'), 'the longest launch is shown');
     Object.assign(view.document.querySelector('select'), {selectedIndex: 1}).onchange();
