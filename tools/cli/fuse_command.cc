@@ -7,6 +7,7 @@
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/cli/operands.h"
+#include "tools/cli/result_options.h"
 #include "tools/cli/run_options.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
@@ -26,6 +27,7 @@ class FuseCommand : public Command {
          "[NAME=]FILE: write the next output, or the one named; .npy by its suffix, else raw"},
         {"--emit", Output(emit_, "FILE.asc"), "Write the generated program"},
         {"--verify", &verify_, "Compare the results with an evaluation of the graph on the host"}};
+    results_.AddTo(arguments);
     AddVariantOption(arguments, variant_);
     tensor_options_.AddTo(arguments);
     AddSimulationOptions(arguments, settings_);
@@ -57,6 +59,10 @@ class FuseCommand : public Command {
                  mismatch.value_or(Counted(elements, "element") + " checked against the reference, all right"));
       if (mismatch) return kFailed;
     }
+    std::vector<tools::NamedTensor> outputs;
+    for (const tools::Tensor& tensor : outcome.outputs)
+      outputs.push_back({graph.outputs()[outputs.size()].name, tensor});
+    if (const int status = results_.Handle(outputs)) return status;
     for (auto& [index, file] : files) file.Write(outcome.outputs[index]);
     return kSuccess;
   }
@@ -115,6 +121,7 @@ class FuseCommand : public Command {
   std::string emit_;
   bool verify_ = false;
   tools::Variant variant_ = tools::Variant::kBest;
+  ResultOptions results_;
   TensorOptions tensor_options_;
   sim::Settings settings_;
   tools::Pages pages_;

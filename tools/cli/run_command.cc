@@ -10,6 +10,7 @@
 #include "tools/calls/program_call.h"
 #include "tools/cli/compiler_flags.h"
 #include "tools/cli/operands.h"
+#include "tools/cli/result_options.h"
 #include "tools/cli/run_options.h"
 
 namespace aicsim::cli {
@@ -25,6 +26,7 @@ class RunCommand : public Command {
          true},
         {"-o,--output FILE", &output_, "Write the operator's result: .npy by its suffix, else raw"},
         {"--verify", &verify_, "Compare the result with an independent host reference"}};
+    results_.AddTo(arguments);
     tensors_.AddTo(arguments);
     AddChoiceOptions(arguments, choices_);
     flags_.AddTo(arguments, *this);
@@ -83,6 +85,7 @@ class RunCommand : public Command {
                                    " checked against the reference, all right"));
       if (mismatch) return kFailed;
     }
+    if (const int status = results_.Handle({{"out", call.output()}})) return status;
     if (output) output->Write(call.output());
     return kSuccess;
   }
@@ -90,6 +93,7 @@ class RunCommand : public Command {
   std::vector<std::string> words_;
   std::string output_;
   bool verify_ = false;
+  ResultOptions results_;
   TensorOptions tensors_;
   tools::Choices choices_;
   CompilerFlags flags_;

@@ -223,6 +223,7 @@ class Timeline {
 }
 
 function showTimeline(launch) {
+  if (!profile.detail.ub_bytes) return;  // The run kept no detail.
   const {slices, cut} = slicesOf(launch);
   const box = addSection(main, 'Timeline');
   if (!slices.length) {
