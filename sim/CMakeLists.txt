@@ -1,7 +1,7 @@
-aicsim_layer(aicsim_sim)
+aicsim_layer(aicsim_sim EXCLUDE ^host/exits/)
 aicsim_cold_folders(aicsim_sim -Og host io profile timeline)
 target_link_libraries(aicsim_sim PUBLIC aicsim_isa
-  PRIVATE Threads::Threads PkgConfig::systemc PkgConfig::xxhash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+  PRIVATE Threads::Threads Boost::context PkgConfig::systemc PkgConfig::xxhash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 # Debian builds SystemC as C++17, and the library checks that when linking.
 target_compile_definitions(aicsim_sim PRIVATE SC_CPLUSPLUS=201703L)
 target_include_directories(aicsim_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

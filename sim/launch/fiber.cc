@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include <cstdint>
+#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -49,15 +49,12 @@ void Fiber::Reset(std::function<void()> body) {
   AICSIM_UNDER_TSAN(if (own_tsan_ != nullptr) __tsan_destroy_fiber(own_tsan_); own_tsan_ = __tsan_create_fiber(0));
   AICSIM_UNDER_ASAN(__asan_unpoison_memory_region(stack_, kStackBytes));
   body_ = std::move(body);
-  getcontext(&own_);
-  own_.uc_stack = {.ss_sp = stack_, .ss_size = kStackBytes};
-  const auto self = reinterpret_cast<uintptr_t>(this);  // makecontext passes only ints.
-  makecontext(&own_, reinterpret_cast<void (*)()>(Enter), 2, static_cast<unsigned>(self >> 32),
-              static_cast<unsigned>(self));
+  own_ = boost::context::detail::make_fcontext(std::to_address(stack().end()), kStackBytes, Enter);
 }
 
-void Fiber::Enter(unsigned high, unsigned low) {
-  Fiber& fiber = *reinterpret_cast<Fiber*>(uintptr_t{high} << 32 | low);
+void Fiber::Enter(boost::context::detail::transfer_t from) {
+  Fiber& fiber = *static_cast<Fiber*>(from.data);
+  fiber.caller_ = from.fctx;
   AICSIM_UNDER_ASAN(__sanitizer_finish_switch_fiber(nullptr, &fiber.caller_stack_, &fiber.caller_stack_bytes_));
   fiber.body_();
   fiber.Suspend();
@@ -65,19 +62,36 @@ void Fiber::Enter(unsigned high, unsigned low) {
 
 std::span<std::byte> Fiber::stack() const { return {static_cast<std::byte*>(stack_), kStackBytes}; }
 
-void Fiber::Resume() {
+void Fiber::SwitchIn() {
   AICSIM_UNDER_TSAN(caller_tsan_ = __tsan_get_current_fiber(); __tsan_switch_to_fiber(own_tsan_, 0));
   AICSIM_UNDER_ASAN(const __lsan::ScopedDisabler leaks_allowed);  // A body that is forgotten frees nothing.
   AICSIM_UNDER_ASAN(void* saved = nullptr; __sanitizer_start_switch_fiber(&saved, stack_, kStackBytes));
-  swapcontext(&caller_, &own_);
+  own_ = boost::context::detail::jump_fcontext(own_, this).fctx;
   AICSIM_UNDER_ASAN(__sanitizer_finish_switch_fiber(saved, nullptr, nullptr));
+}
+
+// A stack can be copied only from outside it.
+void Fiber::Resume() {
+  std::byte* const bottom = std::to_address(stack().end());
+  for (SwitchIn(); save_ != nullptr || restore_ != nullptr; SwitchIn()) {
+    AICSIM_UNDER_ASAN(__asan_unpoison_memory_region(stack_, kStackBytes));
+    if (Moment* save = std::exchange(save_, nullptr)) save->assign(static_cast<std::byte*>(own_), bottom);
+    if (const Moment* restore = std::exchange(restore_, nullptr))
+      own_ = std::ranges::copy_backward(*restore, bottom).out;
+  }
 }
 
 void Fiber::Suspend() {
   AICSIM_UNDER_TSAN(__tsan_switch_to_fiber(caller_tsan_, 0));
   AICSIM_UNDER_ASAN(void* saved = nullptr; __sanitizer_start_switch_fiber(&saved, caller_stack_, caller_stack_bytes_));
-  swapcontext(&own_, &caller_);
+  caller_ = boost::context::detail::jump_fcontext(caller_, nullptr).fctx;
   AICSIM_UNDER_ASAN(__sanitizer_finish_switch_fiber(saved, &caller_stack_, &caller_stack_bytes_));
+}
+
+void Fiber::Travel(Moment* save, const Moment* restore) {
+  save_ = save;
+  restore_ = restore;
+  Suspend();
 }
 
 }  // namespace aicsim::sim

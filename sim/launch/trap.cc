@@ -39,7 +39,7 @@ Trap::Trap() : stack_(std::make_unique_for_overwrite<char[]>(kHandlerStackBytes)
   if (const std::lock_guard lock(handlers.mutex); handlers.users++ == 0) {
     struct sigaction action{};
     action.sa_handler = Handle;
-    action.sa_flags = SA_ONSTACK | SA_RESTART;
+    action.sa_flags = SA_ONSTACK | SA_RESTART | SA_NODEFER;  // A handler that abandons the kernel never returns.
     for (const int signal : kSignals) sigaction(signal, &action, &handlers.previous[signal]);
   }
 
