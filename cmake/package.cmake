@@ -6,7 +6,7 @@
 # The layers' objects, not their whole archives: CMake may name an archive twice, which only mold forgives.
 set(layers aicsim_isa aicsim_sim aicsim_tiling aicsim_kernels aicsim_kernels_910b)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
-add_library(aicsim_runtime SHARED ${objects})
+add_library(aicsim_runtime SHARED ${objects} sim/host/exits/exits.cc)
 target_link_libraries(aicsim_runtime PRIVATE aicsim_sim aicsim_kernels)
 # Calls within the library bind directly, and its exit handler outlives a dlclose.
 target_link_options(aicsim_runtime PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)

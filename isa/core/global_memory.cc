@@ -9,6 +9,7 @@ void GlobalMemory::Map(void* host, uint64_t bytes, std::string name, bool is_out
   auto* start = static_cast<std::byte*>(host);
   ranges_.insert(std::ranges::upper_bound(ranges_, start, {}, &Range::host),
                  {start, bytes, std::move(name), is_output, next_device_});
+  hosts_[next_device_] = start;
   next_device_ += (bytes / kPageBytes + 1) * kPageBytes;
 }
 
@@ -20,7 +21,9 @@ void GlobalMemory::MapConstants(void* host, uint64_t bytes) {
 }
 
 void GlobalMemory::Unmap(const void* host) {
-  std::erase_if(ranges_, [host](const Range& range) { return range.host == host; });
+  const auto same = std::ranges::equal_range(ranges_, static_cast<const std::byte*>(host), std::less(), &Range::host);
+  for (const Range& range : same) hosts_.erase(range.device);
+  ranges_.erase(same.begin(), same.end());
 }
 
 const GlobalMemory::Range* GlobalMemory::Before(const void* host) const {
@@ -29,8 +32,12 @@ const GlobalMemory::Range* GlobalMemory::Before(const void* host) const {
 }
 
 const GlobalMemory::Range* GlobalMemory::AtDeviceAddress(uint64_t device) const {
-  const auto found = std::ranges::find_if(ranges_, [device](const Range& r) { return device - r.device < r.bytes; });
-  return found == ranges_.end() ? nullptr : &*found;
+  const auto after = hosts_.upper_bound(device);
+  if (after == hosts_.begin()) return nullptr;
+  for (const Range& range : std::ranges::equal_range(ranges_, std::prev(after)->second, std::less(), &Range::host)) {
+    if (device - range.device < range.bytes) return &range;
+  }
+  return nullptr;
 }
 
 }  // namespace aicsim::isa

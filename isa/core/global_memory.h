@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,8 @@ class GlobalMemory {
  private:
   static constexpr uint64_t kPageBytes = uint64_t{2} << 20;
 
-  std::vector<Range> ranges_;  // By host address.
+  std::vector<Range> ranges_;             // By host address.
+  std::map<uint64_t, std::byte*> hosts_;  // By device address.
   uint64_t next_device_ = uint64_t{1} << 32;
 };
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "isa/core/global_memory.h"
 #include "isa/record/command.h"
 #include "sim/check/shape.h"
 
@@ -38,9 +39,13 @@ struct Access {
   bool Absorb(const Access& other) { return site == other.site && mode == other.mode && bytes.Absorb(other.bytes); }
 };
 
-inline bool AreOneCall(const Access& earlier, const Access& later) {
-  return later.mode == Mode::kSpoil && earlier.site == later.site;
+inline Span AddressesOf(const isa::GlobalMemory::Range& allocation) {
+  return Span{0, static_cast<int64_t>(allocation.bytes)}.Shifted(static_cast<int64_t>(allocation.device));
 }
+
+// Of the scalar unit's cache.
+inline constexpr int64_t kLineBytes = 64;
+inline Span LineAt(int64_t address) { return Span{0, kLineBytes}.Shifted(address / kLineBytes * kLineBytes); }
 
 // The destination of a copy, with the padding on both sides of each run.
 inline isa::Region PaddedDestination(const isa::Copy& copy) {

@@ -92,7 +92,7 @@ class AutoSync final : public Observer {
   }
   void Prepare(const isa::ScalarOp& op) {
     using enum isa::ScalarOp::Kind;
-    if (op.bypass_cache || (op.kind != kRead && (op.kind != kWrite || op.space == isa::Space::kGm))) return;
+    if (op.raw || op.bypass_cache || (op.kind != kRead && (op.kind != kWrite || op.space == isa::Space::kGm))) return;
     Access access = AccessOf(op);
     if (op.may_write && op.space == isa::Space::kUb) access.mode = Mode::kWrite;
     Prepare(Pipe::kScalar, {&access, 1});
@@ -107,7 +107,12 @@ class AutoSync final : public Observer {
     Prepare(Pipe::kVector,
             std::array{AccessOf(function, {.run_bytes = uint64_t{1} << isa::Instr::kAddressBits}, Mode::kWrite)});
   }
-  void Prepare(const isa::BufferEvent&) {}
+  // The call that left the junk has had its syncs.
+  void Prepare(const isa::BufferEvent& event) {
+    if (event.kind == isa::BufferEvent::Kind::kSpoil)
+      history_.Add(Pipe::kVector, AccessOf(event), epochs_.Open(Pipe::kVector));
+  }
+  void Prepare(const isa::ScalarWork&) {}
 
   void Prepare(Pipe pipe, std::span<const Access> accesses) {
     const ByPipe<bool> depends = Dependences(pipe, accesses);

@@ -17,6 +17,10 @@ constexpr int64_t kFewRepeats = 3;
 // The runs of this much of an output are sorted at a time.
 constexpr int64_t kWindowBytes = 1 << 20;
 
+// So many shapes describe what a launch does to an allocation, and so many places are tried for their sums.
+constexpr size_t kMaxSummary = 512;
+constexpr size_t kMaxSumsChecked = 256;
+
 bool StoresData(Mode mode) { return mode == Mode::kWrite || mode == Mode::kAtomic; }
 
 struct Gaps {
@@ -86,7 +90,14 @@ isa::Fault RaceBetween(const Access& access, const Access& other, std::string_vi
                    : "give each block bytes of its own (DataCopyPad stores exact lengths), or use atomics or SyncAll");
 }
 
-void CrossCore::Add(History& history, const Order& order) {
+void NoteEqualBytes(isa::Fault& race) {
+  race.severity = isa::Severity::kWarning;
+  race.notes.push_back({{}, "both store the same values in this run, so their order does not matter here"});
+  race.fix = "let one block store them";
+}
+
+void CrossCore::Add(History& history, const Order& order, const StoredValues& values) {
+  values_.push_back(&values);
   const int64_t blocks = (launch_.blocks - std::ssize(cores_) + launch_.cores - 1) / launch_.cores;
   cores_.push_back({&history, &order, blocks});
 }
@@ -126,9 +137,38 @@ void CrossCore::EndRound() {
   for (int core = 0; core < std::ssize(cores_); ++core) Retire(core);
 }
 
-void CrossCore::Retire(History::Log& log, Epoch last, bool is_output) {
+void CrossCore::Summarise(const Allocation& allocation, const Access& like, const Shape& bytes) {
+  if (IsCacheTraffic(like.mode)) return;
+  std::vector<Access>& accesses = summary_[allocation.device];
+  accesses.emplace_back(like).bytes = bytes;
+  FoldLast(accesses);
+  if (accesses.size() <= kMaxSummary) return;
+  std::vector<Access> spans;
+  for (const Access& access : accesses) {
+    const auto same = std::ranges::find(spans, access.mode, &Access::mode);
+    Access& span = same != spans.end() ? *same : spans.emplace_back(access);
+    span.bytes = Shape(span.bytes.hull().With(access.bytes.hull()));
+  }
+  accesses = std::move(spans);
+}
+
+HostChecks::Accesses CrossCore::Summary() {
+  for (const Core& core : cores_) {
+    for (History::Ledger& ledger : core.history->gm()) {
+      for (const Pipe pipe : kPipes) {
+        Retire(ledger.reads[pipe], kForever, *ledger.allocation);
+        Retire(ledger.writes[pipe], kForever, *ledger.allocation);
+      }
+    }
+  }
+  return std::move(summary_);
+}
+
+void CrossCore::Retire(History::Log& log, Epoch last, const Allocation& allocation) {
   const auto keep = [&](const PastAccess& past, const Shape& bytes) {
-    if (past.epoch > last || !is_output || !StoresData(past.mode)) return;
+    if (past.epoch > last) return;
+    Summarise(allocation, past, bytes);
+    if (!allocation.is_output || !StoresData(past.mode)) return;
     retired_output_.push_back(bytes);
     FoldLast(retired_output_);
   };
@@ -150,8 +190,8 @@ void CrossCore::Retire(int index) {
   }
   for (History::Ledger& ledger : core.history->gm()) {
     for (const Pipe pipe : kPipes) {
-      Retire(ledger.reads[pipe], behind_all[pipe], false);
-      Retire(ledger.writes[pipe], behind_all[pipe], ledger.allocation->is_output);
+      Retire(ledger.reads[pipe], behind_all[pipe], *ledger.allocation);
+      Retire(ledger.writes[pipe], behind_all[pipe], *ledger.allocation);
     }
   }
   std::erase_if(core.signalled, [&](const Clock& clock) {
@@ -194,7 +234,29 @@ bool CrossCore::Precedes(const Piece& a, const Piece& b) const {
   return !view.empty() && a.access->epoch <= view[a.core][a.pipe];
 }
 
+void CrossCore::CheckSums(const Piece& a, const Piece& b, const Allocation& allocation) {
+  if (sums_checked_.size() == kMaxSumsChecked || sums_reported_.contains(a.access->site.bits()) || Precedes(a, b) ||
+      Precedes(b, a))
+    return;
+  const std::optional<Span> bytes = a.bytes().Meet(b.bytes());
+  if (!bytes || !sums_checked_.insert(bytes->begin).second) return;
+  if (!StoredValues::OrderMatters(values_, Shape({bytes->begin, bytes->begin + 1}))) return;
+  sums_reported_.insert(a.access->site.bits());
+  launch_.report(
+      a.core,
+      {FaultKind::kAtomicOrder,
+       a.access->site,
+       fmt::format(
+           "{} adds floats atomically to bytes that other cores add to, and the rounded sum depends on their order",
+           a.access->api),
+       "if the same bits are needed on every run, let the blocks add in turn (WaitPreBlock and NotifyNextBlock), or "
+       "store partial sums and add them after SyncAll",
+       {{{}, DescribeGm(allocation, *bytes)}}});
+}
+
 void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allocation) {
+  if (a.core != b.core && a.access->mode == Mode::kAtomic && b.access->mode == Mode::kAtomic)
+    CheckSums(a, b, allocation);
   if (a.core == b.core || !Conflict(a.access->mode, b.access->mode) || Precedes(a, b) || Precedes(b, a)) return;
   const std::optional<Span> bytes = a.bytes().Meet(b.bytes());
   if (!bytes) return;
@@ -203,13 +265,27 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
   const Piece& own = rank(a) > rank(b) ? a : b;
   const Piece& other = rank(a) > rank(b) ? b : a;
   const bool by_cache = IsCacheTraffic(a.access->mode) || IsCacheTraffic(b.access->mode);
-  if (!reported_.emplace(own.core, own.access->site.bits(), other.access->site.bits(), by_cache).second) return;
+  const std::tuple lines(own.core, own.access->site.bits(), other.access->site.bits(), by_cache);
+  const auto [worst, is_new] = reported_.try_emplace(lines);
+  if (!is_new && worst->second == isa::Severity::kError) return;
+
+  const auto access_of = [](const Piece& piece) {
+    Access access = *piece.access;
+    access.bytes = piece.bytes();
+    return access;
+  };
+  const bool polls = cores_[own.core].polls && cores_[other.core].publishes && (!by_cache || IsRead(own.access->mode));
+  const bool is_equal =
+      !polls && StoredValues::AreEqual(*values_[a.core], access_of(a), *values_[b.core], access_of(b), true);
+  if (!is_new && (polls || is_equal)) return;
   isa::Fault fault =
       RaceBetween(*own.access, *other.access, fmt::format("core {}", other.core), DescribeGm(allocation, *bytes));
-  if (cores_[own.core].polls && cores_[other.core].publishes && (!by_cache || IsRead(own.access->mode))) {
+  if (is_equal) NoteEqualBytes(fault);
+  if (polls) {
     fault.severity = isa::Severity::kWarning;
     fault.notes.push_back({{}, "this core polls GM or uses scalar atomics; if that orders the two, all is well"});
   }
+  worst->second = fault.severity;
   launch_.report(own.core, std::move(fault));
 }
 
@@ -231,7 +307,7 @@ void CrossCore::CheckRaces() {
 }
 
 void CrossCore::CheckOutputs() {
-  for (const Allocation* allocation : Allocations()) {
+  for (const Allocation* allocation : Allocations(true)) {
     if (!allocation->is_output) continue;
     std::vector<Shape> written = retired_output_;
     isa::Site site;
@@ -252,10 +328,17 @@ void CrossCore::CheckOutputs() {
   }
 }
 
-// By device address, which does not depend on the host.
-std::vector<const Allocation*> CrossCore::Allocations() const {
-  std::vector<const Allocation*> allocations;
-  for (const Allocation& allocation : launch_.memory->ranges()) allocations.push_back(&allocation);
+// Those that the launch has touched, by device address, which does not depend on the host.
+std::vector<const Allocation*> CrossCore::Allocations(bool with_outputs) const {
+  std::set<const Allocation*> touched;
+  for (const Core& core : cores_) {
+    for (const History::Ledger& ledger : core.history->gm()) touched.insert(ledger.allocation);
+  }
+  for (const Allocation& allocation :
+       with_outputs ? std::span(launch_.memory->ranges()) : std::span<const Allocation>()) {
+    if (allocation.is_output) touched.insert(&allocation);
+  }
+  std::vector<const Allocation*> allocations(touched.begin(), touched.end());
   std::ranges::sort(allocations, {}, &Allocation::device);
   return allocations;
 }

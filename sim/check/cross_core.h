@@ -1,4 +1,5 @@
-// What only all the cores together show: core-race, scalar-cache-race between cores, and unwritten-output.
+// What only all the cores together show: core-race, scalar-cache-race between cores, atomic-order and
+// unwritten-output.
 //
 // Cores only log their GM accesses while they run. The logs are compared when no core is running, in core order, so no
 // finding depends on the host's threads.
@@ -13,18 +14,21 @@
 
 #include "sim/check/history.h"
 #include "sim/check/sanitizer.h"
+#include "sim/check/stored_values.h"
 
 namespace aicsim::sim::check {
 
 // The core-race or scalar-cache-race between `access` and one that `who` made of the bytes `where`.
 isa::Fault RaceBetween(const Access& access, const Access& other, std::string_view who, std::string where);
+// Makes such a race a warning.
+void NoteEqualBytes(isa::Fault& race);
 
 class CrossCore {
  public:
   explicit CrossCore(const Sanitizer::Launch& launch) : launch_(launch) {}
 
   // Adds the next core.
-  void Add(History& history, const Order& order);
+  void Add(History& history, const Order& order, const StoredValues& values);
   void EndBlock(int core) { --cores_[core].blocks_left; }
 
   // Kernels also synchronise by hand: one core pushes a scalar out to GM, and another reads past its cache until it
@@ -43,6 +47,8 @@ class CrossCore {
   void EndRound();
   void CheckRaces();
   void CheckOutputs();
+  // Once the launch has ended, what it has read and written. Accesses that follow no pattern are given as their span.
+  HostChecks::Accesses Summary();
 
  private:
   // What has finished on each core. It is empty if nothing has.
@@ -76,23 +82,29 @@ class CrossCore {
     Pipe pipe;
   };
 
-  std::vector<const isa::GlobalMemory::Range*> Allocations() const;
+  std::vector<const isa::GlobalMemory::Range*> Allocations(bool with_outputs = false) const;
   void Join(View& view, const View& other) const;
   bool Precedes(const Piece& a, const Piece& b) const;
   void AddPieces(const History::Log& log, int core, Pipe pipe, std::vector<Piece>& pieces);
   // By address, and valid until the next call. Reads are left out if nothing is written.
   std::vector<Piece> PiecesOf(const isa::GlobalMemory::Range& allocation, bool with_reads);
   void CheckPair(const Piece& a, const Piece& b, const isa::GlobalMemory::Range& allocation);
+  void CheckSums(const Piece& a, const Piece& b, const isa::GlobalMemory::Range& allocation);
   void Retire(int core);
-  void Retire(History::Log& log, Epoch last, bool is_output);
+  void Retire(History::Log& log, Epoch last, const isa::GlobalMemory::Range& allocation);
+  void Summarise(const isa::GlobalMemory::Range& allocation, const Access& like, const Shape& bytes);
 
   const Sanitizer::Launch& launch_;
   std::vector<Core> cores_;
+  std::vector<const StoredValues*> values_;  // By core.
   std::map<uint32_t, Counter> counters_;
   int64_t recent_awaits_ = 0;
   std::vector<Shape> retired_output_;
   std::deque<Shape> shapes_of_pieces_;
-  std::set<std::tuple<int, uint64_t, uint64_t, bool>> reported_;
+  HostChecks::Accesses summary_;
+  std::map<std::tuple<int, uint64_t, uint64_t, bool>, isa::Severity> reported_;  // The worst, for each pair of lines.
+  std::set<int64_t> sums_checked_;                                               // By address.
+  std::set<uint64_t> sums_reported_;                                             // By line.
 };
 
 }  // namespace aicsim::sim::check

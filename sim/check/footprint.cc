@@ -269,6 +269,7 @@ Footprint::Footprint(LaneFlow& flow) {
   }
   approximate = flow.approximate();
   masks_stores = flow.masks_stores();
+  uses_unwritten_register = flow.uses_unwritten_register();
 }
 
 const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& function, bool exact) {

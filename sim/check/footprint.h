@@ -55,6 +55,7 @@ struct Footprint {
   std::vector<Indexed> scatters;    // as they do these, and squeezed stores.
   bool approximate;                 // It may hold accesses that a given run does not make.
   bool masks_stores;                // Data decides which of its writes are made.
+  bool uses_unwritten_register;
   // A layout of buffers that holds every stream.
   mutable std::optional<uint64_t> fits_layout;
 };

@@ -28,10 +28,6 @@ struct Heap {
   std::vector<Span> runs;  // By address, and apart.
 };
 
-inline Span AddressesOf(const isa::GlobalMemory::Range& allocation) {
-  return Span{0, static_cast<int64_t>(allocation.bytes)}.Shifted(static_cast<int64_t>(allocation.device));
-}
-
 class History {
  public:
   // The reads, or the writes, that one pipe made of one UB or GM allocation.

@@ -1,24 +1,20 @@
 #include "sim/check/junk.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
-#include <cstring>
 #include <limits>
 #include <utility>
-
-#include "isa/core/core.h"
-#include "sim/check/sanitizer.h"
 
 namespace aicsim::sim::check {
 namespace {
 
 constexpr size_t kMaxIdleSteps = 4096;
-
-int64_t SizeOf(const isa::Region& region) {
-  auto bytes = static_cast<int64_t>(region.run_bytes);
-  for (int i = 0; i < region.rank; ++i) bytes *= region.axes[i].count;
-  return bytes;
-}
+constexpr int64_t kSortedBytes = 32 * 8;  // One group of Sort32's results.
+constexpr char kInitialiseUb[] =
+    "initialise the bytes (Duplicate, or a pad value), or leave them out with a mask or an exact length";
+constexpr char kInitialiseGm[] =
+    "write the bytes first, with aclrtMemset or aclrtMemcpy or in a kernel: fresh GM does not hold zeros";
 
 // The size of one result. A maximum or a minimum may come with its index.
 int64_t ResultBytes(const isa::TensorOp& op, const isa::Region& written) {
@@ -27,87 +23,45 @@ int64_t ResultBytes(const isa::TensorOp& op, const isa::Region& written) {
   return is_extreme && SizeOf(written) != bytes * op.repeats ? std::min(2 * bytes, SizeOf(written)) : bytes;
 }
 
-// Visits each run of a region in order, with the number of bytes before it.
-void ForEachRunInOrder(const isa::Region& region, const std::function<void(Span, int64_t)>& visit) {
-  const auto run_bytes = static_cast<int64_t>(region.run_bytes);
-  for (int64_t position = 0, size = SizeOf(region); position < size; position += run_bytes) {
-    auto address = static_cast<int64_t>(region.address);
-    for (int64_t i = 0, rest = position / run_bytes; i < region.rank; rest /= region.axes[i++].count) {
-      address += rest % region.axes[i].count * region.axes[i].stride_bytes;
+// Where the results, which are counted in elements, lie in `written`.
+JunkRuns Placed(const JunkRuns& results, const isa::Region& written, int64_t element_bytes) {
+  JunkRuns junk;
+  if (results.empty()) return junk;
+  ForEachRunInOrder(written, [&](Span bytes, int64_t position) {
+    const Span elements{position / element_bytes, (position + bytes.size() + element_bytes - 1) / element_bytes};
+    for (const JunkRun& run : RunsWithin(results, elements)) {
+      const Span place{run.bytes.begin * element_bytes, run.bytes.end * element_bytes};
+      junk.push_back({place.Shifted(bytes.begin - position).Within(bytes), run.origin});
     }
-    visit({address, address + run_bytes}, position);
-  }
+  });
+  return junk;
 }
 
-template <class Run>
-std::span<const Run> RunsWithin(const std::vector<Run>& runs, Span bytes) {
-  const auto first = std::ranges::partition_point(runs, [&](const Run& run) { return run.bytes.end <= bytes.begin; });
-  return {first, std::partition_point(first, runs.end(), [&](const Run& run) { return run.bytes.begin < bytes.end; })};
+// Lengthens the last run where it can.
+void Extend(JunkRuns& runs, const JunkRun& run) {
+  if (runs.empty() || runs.back().bytes.end != run.bytes.begin || runs.back().origin != run.origin) {
+    return runs.push_back(run);
+  }
+  runs.back().bytes.end = run.bytes.end;
+}
+
+uint64_t HashOf(std::span<const std::byte> bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
 }  // namespace
 
 void Junk::Reset() {
-  runs_.assign(1, {{0, std::numeric_limits<int32_t>::max()}});
-  hand_overs_ = 0;
+  ub_.Reset({{{0, std::numeric_limits<int32_t>::max()}, kNeverWritten}});
   ++changes_;
-}
-
-// The map of junk.
-
-std::span<const Junk::Run> Junk::Within(Span bytes) const { return RunsWithin(runs_, bytes); }
-
-std::optional<Junk::Run> Junk::FirstIn(const Shape& shape) const {
-  for (const Run& run : Within(shape.hull())) {
-    if (const std::optional<Span> bytes = shape.Meet(Shape(run.bytes))) return Run{*bytes, run.origin};
-  }
-  return std::nullopt;
+  accumulator_.reset();
 }
 
 bool Junk::Touches(std::span<const Access> accesses) const {
   for (const Access& access : accesses) {
-    const Span hull = access.bytes.hull();
-    // Once every buffer has been written, the first junk lies past them all.
-    if (access.space == isa::Space::kUb && hull.end > runs_.front().bytes.begin && !Within(hull).empty()) return true;
+    if (access.space == isa::Space::kUb && ub_.Touches(access.bytes.hull())) return true;
   }
   return false;
-}
-
-void Junk::Write(const Shape& written, Runs junk) {
-  const std::span<const Run> old = Within(written.hull());
-  if (old.empty() && junk.empty()) return;
-  // Strided shapes have thousands of runs, which nearly always come in order.
-  const auto sort = [](auto& items, auto key) {
-    if (!std::ranges::is_sorted(items, {}, key)) std::ranges::sort(items, {}, key);
-  };
-  spans_.clear();
-  if (!old.empty())
-    written.ForEachRun(old.front().bytes.With(old.back().bytes), [this](Span part) { spans_.push_back(part); });
-  sort(spans_, &Span::begin);
-  auto part = spans_.begin();
-  int64_t kept_from = 0;
-  for (const Run& run : old) {
-    kept_from = std::max(kept_from, run.bytes.begin);
-    for (; part != spans_.end() && part->begin < run.bytes.end; ++part) {
-      if (kept_from < part->begin) junk.push_back({{kept_from, part->begin}, run.origin});
-      kept_from = std::max(kept_from, part->end);
-    }
-    if (kept_from < run.bytes.end) junk.push_back({{kept_from, run.bytes.end}, run.origin});
-  }
-  sort(junk, [](const Run& run) { return std::pair(run.bytes.begin, run.origin); });
-  merged_.clear();
-  for (const Run& run : junk) {
-    if (!merged_.empty() &&
-        run.bytes.begin < merged_.back().bytes.end + (run.origin == merged_.back().origin ? 1 : 0)) {
-      merged_.back().bytes = merged_.back().bytes.With(run.bytes);
-    } else {
-      merged_.push_back(run);
-    }
-  }
-  if (std::ranges::equal(old, merged_)) return;
-  const auto first = runs_.begin() + (old.data() - runs_.data());
-  runs_.insert(runs_.erase(first, first + std::ssize(old)), merged_.begin(), merged_.end());
-  ++changes_;
 }
 
 // A kernel with padded rows has junk between them for good. Its steps soon stop changing anything, and are skipped.
@@ -116,83 +70,74 @@ void Junk::UnlessIdle(std::span<const Access> accesses, uint64_t salt, Step step
   for (const Access& access : accesses) {
     if (access.space == isa::Space::kUb) salt = access.bytes.Hash(salt ^ access.site.bits());
   }
-  if (std::exchange(idle_since_, changes_) != changes_ || idle_.size() > kMaxIdleSteps) idle_.clear();
+  const uint64_t version = changes_ - choices_met_;
+  if (std::exchange(idle_since_, version) != version || idle_.size() > kMaxIdleSteps) idle_.clear();
   if (idle_.contains(salt)) return;
   step();
-  if (idle_since_ == changes_) idle_.insert(salt);
+  if (changes_ - choices_met_ == version) idle_.insert(salt);
 }
 
-// Origins.
+// Origins and findings.
 
-Junk::Origin Junk::Intern(isa::Site site, const auto& describe) {
-  const auto known = std::ranges::find(origins_.begin() + 1, origins_.end(), site, &isa::Fault::Note::site);
-  if (known != origins_.end()) return known - origins_.begin();
-  origins_.push_back({site, describe()});
-  return origins_.size() - 1;
+Junk::Origin Junk::Intern(isa::Site site, bool is_gm, const auto& describe) {
+  const auto is_same = [&](const Source& source) { return source.note.site == site && source.is_gm == is_gm; };
+  const size_t index = std::find_if(sources_.begin() + 1, sources_.end(), is_same) - sources_.begin();
+  if (index == sources_.size()) sources_.push_back({{site, describe()}, is_gm});
+  return 2 * index;
 }
 
-Junk::Origin Junk::OriginOf(const Run& run, const Access& reader) {
+Junk::Origin Junk::OriginOf(const JunkRun& run, const Access& reader) {
   if (run.origin != kNeverWritten) return run.origin;
-  return Intern(reader.site, [&] {
-    return fmt::format("they come from {}, which {} reads here and nothing has written",
-                       report_.Describe(isa::Space::kUb, run.bytes), reader.api);
+  return Intern(reader.site, reader.space == isa::Space::kGm, [&] {
+    return fmt::format("they come from {}, which {} reads here and {}", report_.Describe(reader.space, run.bytes),
+                       reader.api,
+                       reader.space == isa::Space::kGm ? "nothing has given values" : "nothing has written");
   });
 }
 
-void Junk::Escape(const Access& read, std::string_view how) {
-  AdoptRawStores(read.bytes.hull());
-  const std::optional<Run> run = FirstIn(read.bytes);
-  if (!run) return;
+isa::Fault Junk::Escape(const JunkRun& run, const Access& read, std::string_view how) {
+  ++changes_;
+  const Source& source = sources_[run.origin / 2];
+  const bool is_untouched = run.origin == kNeverWritten;
   isa::Fault fault{
       FaultKind::kUninitRead, read.site,
       fmt::format("{} {} bytes that {}", read.api, how,
-                  run->origin == kNeverWritten ? "nothing has written" : "hold arbitrary values"),
-      "initialise the bytes (Duplicate, or a pad value), or leave them out with a mask or an exact length"};
-  if (run->origin != kNeverWritten) fault.notes.push_back(origins_[run->origin]);
-  fault.notes.push_back({{}, report_.Describe(isa::Space::kUb, run->bytes)});
-  report_(std::move(fault));
-  ++changes_;
+                  is_untouched && read.space == isa::Space::kUb ? "nothing has written" : "hold arbitrary values"),
+      source.is_gm || read.space == isa::Space::kGm ? kInitialiseGm : kInitialiseUb};
+  if (!is_untouched) fault.notes.push_back(source.note);
+  fault.notes.push_back({{}, report_.Describe(read.space, run.bytes)});
+  return fault;
 }
 
-// Stores through raw pointers are not in the stream, but they show: the block no longer holds what UB began with.
-// Blocks that the accesses `done` have written tell nothing.
-void Junk::AdoptRawStores(Span bytes, std::span<const Access> done) {
-  if (isa::running == nullptr) return;
-  const auto is_stored = [](std::byte byte) { return byte != isa::Core::kJunk; };
-  const std::byte* ub = isa::running->ub;
-  std::vector<Span> adopted;
-  for (const Run& run : Within(bytes)) {
-    if (run.origin != kNeverWritten) continue;
-    const Span part = run.bytes.Within(bytes).Within({0, isa::running->ub_bytes});
-    if (part.empty() ||
-        (!is_stored(ub[part.begin]) && std::memcmp(ub + part.begin + 1, ub + part.begin, part.size() - 1) == 0)) {
-      continue;
-    }
-    for (int64_t at = part.begin / isa::kBlockBytes * isa::kBlockBytes; at < part.end; at += isa::kBlockBytes) {
-      const Span block = run.bytes.Within({at, at + isa::kBlockBytes});
-      const auto wrote = [&](const Access& access) { return !IsRead(access.mode) && access.bytes.Meet(Shape(block)); };
-      if (std::any_of(ub + block.begin, ub + block.end, is_stored) && std::ranges::none_of(done, wrote)) {
-        adopted.push_back(block);
-      }
-    }
-  }
-  for (const Span block : adopted) Write(Shape(block));
+void Junk::RequireWritten(const Access& access, std::string_view how) {
+  const JunkMap* map = access.space == isa::Space::kGm ? gm_.Read(access.bytes) : &ub_;
+  if (map == nullptr || !map->Touches(access.bytes.hull())) return;
+  if (const std::optional<JunkRun> run = map->FirstIn(access.bytes)) report_(Escape(*run, access, how));
 }
 
-void Junk::ScalarHandsOver() {
-  if (hand_overs_ == kHandOversSearched) return;
-  ++hand_overs_;
-  for (const Buffers::Buffer& buffer : buffers_.all()) AdoptRawStores(buffer.bytes);
+// Copies move whole blocks. So junk that is stored as it was found is padding if it fills the rest of a block of
+// results, or if it came from GM with a block that has been partly written since.
+bool Junk::IsPadding(const JunkRun& run, Span stored) const {
+  const auto junk_bytes = [&](Span bytes) {
+    int64_t count = 0;
+    for (const JunkRun& other : ub_.Within(bytes)) count += other.bytes.Within(bytes).size();
+    return count;
+  };
+  const Span block = Span{0, isa::kBlockBytes}.Shifted(run.bytes.begin / isa::kBlockBytes * isa::kBlockBytes);
+  if ((run.origin & kComputed) != 0 || !block.Contains(run.bytes) || junk_bytes(block) == block.size()) return false;
+  const Span rest{run.bytes.begin, block.end};
+  return sources_[run.origin / 2].is_gm || (stored.Contains(rest) && junk_bytes(rest) == rest.size());
 }
 
-// Commands.
+// Copies.
 
-Junk::Runs Junk::JunkResults(const isa::Region& read, const Access& reader, int64_t elements, bool only_whole) {
+JunkRuns Junk::Results(const JunkMap& map, const isa::Region& read, const Access& reader, int64_t elements,
+                       bool only_whole) {
   const int64_t size = SizeOf(read);
-  Runs results;
+  JunkRuns results;
   ForEachRunInOrder(read, [&](Span bytes, int64_t position) {
-    for (const Run& run : Within(bytes)) {
-      const Run part{run.bytes.Within(bytes), run.origin};
+    for (const JunkRun& run : map.Within(bytes)) {
+      const JunkRun part{run.bytes.Within(bytes), run.origin};
       const Span from = part.bytes.Shifted(position - bytes.begin);
       const Span to{(from.begin * elements + (only_whole ? size - 1 : 0)) / size,
                     (from.end * elements + (only_whole ? 0 : size - 1)) / size};
@@ -202,91 +147,163 @@ Junk::Runs Junk::JunkResults(const isa::Region& read, const Access& reader, int6
   return results;
 }
 
-void Junk::Place(const Runs& results, const isa::Region& written, int64_t element_bytes, Runs& junk) {
-  if (results.empty()) return;
-  ForEachRunInOrder(written, [&](Span bytes, int64_t position) {
-    const Span elements{position / element_bytes, (position + bytes.size() + element_bytes - 1) / element_bytes};
-    for (const Run& run : RunsWithin(results, elements)) {
-      const Span place{run.bytes.begin * element_bytes, run.bytes.end * element_bytes};
-      junk.push_back({place.Shifted(bytes.begin - position).Within(bytes), run.origin});
-    }
-  });
-}
-
-// Those of a data source's results that the mask picks. Where the mask is not one run of UB, none are.
-Junk::Runs Junk::Selected(const Runs& results, const isa::TensorOp& select, size_t source) {
-  const isa::Region& mask = select.reads.back();
-  if (isa::running == nullptr || select.sources.back().dtype != isa::DType::kBool || select.writes.size() > 1 ||
-      mask.rank > 0)
-    return {};
-  Runs selected;
-  for (const Run& run : results) {
-    for (int64_t i = run.bytes.begin; i < run.bytes.end; ++i) {
-      const bool picks_first = (std::to_integer<int>(isa::running->ub[mask.address + i / 8]) >> i % 8 & 1) != 0;
-      if (picks_first == (source == 0)) selected.push_back({{i, i + 1}, run.origin});
-    }
-  }
-  return selected;
-}
-
 void Junk::Follow(const isa::Copy& copy, std::span<const Access> accesses) {
+  copy.destination.space == isa::Space::kGm ? Store(copy, accesses) : Load(copy, accesses);
+}
+
+void Junk::Load(const isa::Copy& copy, std::span<const Access> accesses) {
+  const JunkMap* source = copy.source.space == isa::Space::kGm ? gm_.Read(accesses[0].bytes) : &ub_;
   const bool pads_with_junk = copy.pad_is_junk && copy.left_pad_bytes + copy.right_pad_bytes > 0;
-  if (!pads_with_junk && !Touches(accesses)) return;
-  UnlessIdle(accesses, 2 * copy.destination.run_bytes + (pads_with_junk ? 1 : 0), [&] {
-    const Access& read = accesses[0];
-    if (copy.destination.space == isa::Space::kGm) return Escape(read, "stores to GM");
-    Runs junk;
-    if (copy.source.space == isa::Space::kUb) {
-      AdoptRawStores(read.bytes.hull());
-      Place(JunkResults(copy.source, read, SizeOf(copy.destination)), copy.destination, 1, junk);
-    } else if (pads_with_junk) {
-      const Origin origin = Intern(
-          copy.site, [&] { return fmt::format("they come from padding to which {} gives no value here", copy.api); });
+  const auto step = [&] {
+    JunkRuns junk;
+    if (source != nullptr) {
+      junk = Placed(Results(*source, copy.source, accesses[0], SizeOf(copy.destination)), copy.destination, 1);
+    }
+    if (pads_with_junk) {
+      const Origin origin = Intern(copy.site, false, [&] {
+        return fmt::format("they come from padding to which {} gives no value here", copy.api);
+      });
       ForEachRunInOrder(copy.destination, [&](Span data, int64_t) {
         if (copy.left_pad_bytes > 0) junk.push_back({{data.begin - copy.left_pad_bytes, data.begin}, origin});
         if (copy.right_pad_bytes > 0) junk.push_back({{data.end, data.end + copy.right_pad_bytes}, origin});
       });
     }
     Write(accesses[1].bytes, std::move(junk));
+  };
+  if (source != nullptr && source != &ub_) return step();
+  if (pads_with_junk || Touches(accesses))
+    UnlessIdle(accesses, 2 * copy.destination.run_bytes + (pads_with_junk ? 1 : 0), step);
+}
+
+void Junk::Store(const isa::Copy& copy, std::span<const Access> accesses) {
+  const Access& read = accesses[0];
+  if (copy.atomic) RequireWritten(accesses[1], "atomically updates");
+  gm_.Write(accesses[1].bytes, false);
+  if (!Touches(accesses)) return;
+  UnlessIdle(accesses, 0, [&] {
+    std::optional<JunkRun> worst;
+    bool is_padding = true;
+    ForEachRunInOrder(copy.source, [&](Span stored, int64_t) {
+      for (const JunkRun& run : ub_.Within(stored)) {
+        const JunkRun part{run.bytes.Within(stored), run.origin};
+        if (is_padding && (!(is_padding = IsPadding(part, stored)) || !worst)) worst = part;
+      }
+    });
+    if (!worst) return;
+    isa::Fault fault = Escape(*worst, read, is_padding ? "pads a block in GM with" : "stores to GM");
+    if (is_padding) {
+      fault.severity = isa::Severity::kWarning;
+      fault.fix = "if anything reads those bytes of GM, store an exact length with DataCopyPad";
+    }
+    report_(std::move(fault));
+    for (const JunkRun& run : Placed(Results(ub_, copy.source, read, SizeOf(copy.destination)), copy.destination, 1)) {
+      gm_.Write(Shape(run.bytes), true);
+    }
   });
 }
 
-void Junk::Follow(const isa::TensorOp& op, std::span<const Access> accesses) {
+bool Junk::MaySkip(std::span<const Sweep> sweeps, Span trips) {
+  return std::ranges::none_of(sweeps, [&](const Sweep& sweep) {
+    return IsRead(sweep.access.mode) && gm_.Read(sweep.Over(trips.begin, trips.end).bytes) != nullptr;
+  });
+}
+
+void Junk::Skip(std::span<const Sweep> sweeps, Span trips) {
+  for (const Sweep& sweep : sweeps) {
+    if (!IsRead(sweep.access.mode) && !trips.empty()) gm_.Write(sweep.Over(trips.begin, trips.end).bytes, false);
+  }
+}
+
+// Memory-based calls.
+
+JunkRuns Junk::ResultsOf(const isa::TensorOp& op, size_t read, const Access& reader,
+                         std::span<const std::byte> choices) {
+  const isa::Region& written = op.writes[read % op.writes.size()];
+  const bool in_order = op.lanewise || Info(op.op).form == isa::Form::kReduce;
+  // One junk score spoils all that is sorted with it. Indices only ride along, and padding may lack them.
+  const bool sorts = op.op == isa::Op::kSort32 && SizeOf(written) % kSortedBytes == 0;
+  const int64_t element_bytes = in_order ? ResultBytes(op, written) : sorts ? kSortedBytes : SizeOf(written);
+  const bool only_whole = op.destination.dtype == isa::DType::kBool || (sorts && read > 0);
+  JunkRuns junk =
+      Placed(Results(ub_, op.reads[read], reader, SizeOf(written) / element_bytes, only_whole), written, element_bytes);
+  for (JunkRun& run : junk) run.origin |= kComputed;
+  if (op.op != isa::Op::kSelect || !op.lanewise || ChoicesOf(op).Contains(reader.bytes.hull())) return junk;
+
+  JunkRuns selected;
+  for (const JunkRun& run : junk) {
+    for (int64_t at = run.bytes.begin; at < run.bytes.end; at += element_bytes) {
+      if (Selects(op, choices, read, at)) Extend(selected, {{at, at + element_bytes}, run.origin});
+    }
+  }
+  return selected;
+}
+
+void Junk::FollowRoutes(std::span<const Access> accesses) {
+  const Access& reader = accesses.front();
+  Span read = reader.bytes.hull();
+  for (const Access& access : accesses) read = IsRead(access.mode) ? read.With(access.bytes.hull()) : read;
+  std::vector<uint8_t> starts_junk(read.size());  // Of an element that starts at each byte.
+  for (const JunkRun& run : ub_.Within(read)) {
+    const Span starts = Span{run.bytes.begin - routes_.element_bytes + 1, run.bytes.end}.Within(read);
+    std::fill_n(&starts_junk[starts.begin - read.begin], starts.size(), 1);
+  }
+  JunkRuns junk;
+  std::vector<Span> written;
+  for (size_t i = 0; i < routes_.from.size(); ++i) {
+    const Span from = Span{0, routes_.element_bytes}.Shifted(routes_.from[i]);
+    const int64_t shift = int64_t{routes_.to[i]} - from.begin;
+    if (written.empty() || written.back().end != routes_.to[i]) written.push_back({routes_.to[i], routes_.to[i]});
+    written.back().end += routes_.element_bytes;
+    if (starts_junk[from.begin - read.begin] == 0) continue;
+    for (const JunkRun& run : ub_.Within(from)) {
+      const JunkRun part{run.bytes.Within(from), run.origin};
+      Extend(junk, {part.bytes.Shifted(shift), OriginOf(part, reader) | kComputed});
+    }
+  }
+  changes_ += ub_.Write(std::span(written), std::move(junk)) ? 1 : 0;
+}
+
+void Junk::Follow(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices) {
+  const bool accumulates = Info(op.op).form == isa::Form::kReduce;
+  if (accumulates || op.op == isa::Op::kGatherMask || op.op == isa::Op::kMergeSort) accumulator_.reset();
   if (op.writes.empty() || !Touches(accesses)) return;
-  UnlessIdle(accesses, static_cast<uint64_t>(op.op), [&] {
-    const bool in_order = op.lanewise || Info(op.op).form == isa::Form::kReduce;
-    std::vector<Runs> junk(op.writes.size());
-    for (size_t i = 0; i < op.reads.size(); ++i) {
-      AdoptRawStores(accesses[i].bytes.hull());
-      if (!FirstIn(accesses[i].bytes)) continue;
-      const size_t target = i % op.writes.size();
-      const size_t source = i / op.writes.size();
-      const isa::Region& written = op.writes[target];
-      // Where elements go to places that no record gives, only a source that is all junk is known to spoil them.
-      const int64_t element_bytes = in_order ? ResultBytes(op, written) : SizeOf(written);
-      Runs results = JunkResults(op.reads[i], accesses[i], SizeOf(written) / element_bytes,
-                                 !in_order || op.destination.dtype == isa::DType::kBool);
-      if (op.op == isa::Op::kSelect && op.sources[source].dtype != isa::DType::kBool)
-        results = Selected(results, op, source);
-      Place(results, written, element_bytes, junk[target]);
+  std::optional<JunkRun> first;
+  bool chooses_by_junk = false;
+  for (const Access& read : accesses.first(op.reads.size())) {
+    const std::optional<JunkRun> run = ub_.FirstIn(read.bytes);
+    if (run && !first) first = {run->bytes, OriginOf(*run, read) | kComputed};
+    chooses_by_junk |= run && ChoicesOf(op).Contains(read.bytes.hull());
+  }
+  if (accumulates) accumulator_ = first;
+  const bool data_decides = !choices.empty() && (first || op.op == isa::Op::kScatterElements);
+  if (data_decides) ++changes_, ++choices_met_;
+  const uint64_t salt = HashOf(std::as_bytes(std::span(op.pattern)), static_cast<uint64_t>(op.op));
+  UnlessIdle(accesses, data_decides ? HashOf(choices, salt) : salt, [&] {
+    if ((first || data_decides) && !chooses_by_junk && routes_.Find(op, choices)) return FollowRoutes(accesses);
+    std::vector<JunkRuns> junk(op.writes.size());
+    for (size_t i = 0; first && i < op.reads.size(); ++i) {
+      if (!ub_.FirstIn(accesses[i].bytes)) continue;
+      std::ranges::copy(ResultsOf(op, i, accesses[i], choices), std::back_inserter(junk[i % junk.size()]));
     }
     for (size_t i = 0; i < junk.size(); ++i) Write(accesses[op.reads.size() + i].bytes, std::move(junk[i]));
   });
 }
 
+void Junk::ReadAccumulator(isa::Site site) {
+  if (accumulator_) report_(Escape(*accumulator_, {site, "the scalar unit"}, "takes a result made from"));
+}
+
+// Vector functions.
+
 void Junk::Follow(const isa::VectorFunction& function, const Footprint& footprint) {
   const std::span<const Access> accesses = footprint.accesses;
-  if (!Touches(accesses)) return;
-  // Where data decides what is written, no run is like another.
-  if (footprint.masks_stores) ++changes_;
-  UnlessIdle(accesses, function.digest[0], [&] {
-    bool by_lanes = footprint.masks_stores;
-    for (const Access& access : accesses) {
-      if (!IsRead(access.mode)) continue;
-      AdoptRawStores(access.bytes.hull(), accesses);
-      by_lanes |= FirstIn(access.bytes).has_value();
+  if (!footprint.uses_unwritten_register && !Touches(accesses)) return;
+  const auto reads_junk = [&](const Access& access) { return IsRead(access.mode) && ub_.FirstIn(access.bytes); };
+  // The side words hold the masks and indices that come from data.
+  UnlessIdle(accesses, HashOf(std::as_bytes(function.side_words), function.digest[0]), [&] {
+    if (footprint.masks_stores || footprint.uses_unwritten_register || std::ranges::any_of(accesses, reads_junk)) {
+      return FollowLanes(function);
     }
-    if (by_lanes) return FollowLanes(function);
     for (const Access& access : accesses) {
       if (!IsRead(access.mode)) Write(access.bytes);
     }
@@ -299,14 +316,15 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
     Origin origin = kNeverWritten;
 
     void Add(const Lanes& lanes, Origin from) {
-      if (lanes.any() && !junk.any()) origin = from;
+      if (lanes.any() && !junk.any()) origin = from | kComputed;
       junk |= lanes;
     }
   };
   LaneFlow flow(function, true);
-  const Runs before = runs_;
+  const JunkRuns before = ub_.runs();
   const uint64_t changes_before = changes_;
   std::vector<Value> values(isa::ResultOf(function.instrs.size()));
+  values[isa::kUnwritten].junk = Lanes::All();
   for (isa::ValueId id = isa::ResultOf(0); id < values.size(); ++id) {
     const uint32_t index = isa::ProducerOf(id);
     const int which = static_cast<int>(id % 2);
@@ -314,36 +332,48 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
     if (!flow.demanded(index, which).any()) continue;
     Value& value = values[id];
     for (const Link& link : flow.Links(index, which)) {
+      if (link.source == isa::kUnwritten) {
+        values[link.source].origin = Intern(instr.site, false, [] {
+          return "they come from a register that is read here and that nothing has written";
+        });
+      }
       value.Add(link.Forwards(values[link.source].junk), values[link.source].origin);
     }
     if (!IsAccess(instr)) continue;
     for (const Transfer& transfer : flow.Transfers(index, which)) {
       if (IsStore(instr)) {
-        Runs junk;
+        JunkRuns junk;
         transfer.ForEachRunOf(value.junk, [&](Span bytes) { junk.push_back({bytes, value.origin}); });
         Write(Shape(transfer.bytes), std::move(junk));
         continue;
       }
-      for (const Run& run : Within(transfer.bytes)) {
-        const Run part{run.bytes.Within(transfer.bytes), run.origin};
+      for (const JunkRun& run : ub_.Within(transfer.bytes)) {
+        const JunkRun part{run.bytes.Within(transfer.bytes), run.origin};
         value.Add(transfer.LanesOf(part.bytes), OriginOf(part, AccessOf(instr, part.bytes)));
       }
     }
   }
-  if (runs_ == before) changes_ = changes_before;
+  if (ub_.runs() == before) changes_ = changes_before;
 }
 
+// The rest.
+
 void Junk::Spoil(const Access& access) {
-  const Origin origin = Intern(
-      access.site, [&] { return fmt::format("they come from {}, which uses them as scratch here", access.api); });
+  const Origin origin = Intern(access.site, false, [&] {
+    return fmt::format("they come from {}, which uses them as scratch here", access.api);
+  });
   Write(access.bytes, {{access.bytes.hull(), origin}});
 }
 
 void Junk::Follow(const isa::ScalarOp& op) {
+  using enum isa::ScalarOp::Kind;
+  if (op.kind != kRead && op.kind != kWrite && op.kind != kAtomic && op.kind != kPresume) return;
   const Access access = AccessOf(op);
-  if (!Touches({&access, 1})) return;
-  if (IsRead(access.mode) && !op.may_write) return Escape(access, "reads");
-  Write(access.bytes);
+  if (op.kind != kWrite)
+    RequireWritten(access, op.kind == kAtomic ? "atomically updates" : op.kind == kRead ? "reads" : "relies on");
+  if (op.kind != kWrite && op.kind != kAtomic) return;
+  if (op.space == isa::Space::kGm) return gm_.Write(access.bytes, false);
+  if (ub_.Touches(access.bytes.hull())) Write(access.bytes);
 }
 
 }  // namespace aicsim::sim::check

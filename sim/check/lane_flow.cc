@@ -188,7 +188,9 @@ std::span<const Transfer> LaneFlow::Transfers(uint32_t index, int which, const L
 // Links.
 
 void LaneFlow::Add(uint32_t index, int slot, const Lanes& from, const Lanes& to, int pitch) {
-  if (const isa::ValueId id = Source(index, slot); id != isa::kNoValue) links_.push_back({id, from, to, pitch});
+  const bool is_unwritten = isa::SourceOf(instrs_[index], slot) == isa::kUnwritten;
+  const isa::ValueId id = is_unwritten ? isa::kUnwritten : Source(index, slot);
+  if (id != isa::kNoValue) links_.push_back({id, from, to, pitch});
   if (index > 0 && instrs_[index - 1].op == Op::kMoreSources) Add(index - 1, slot, from, to, pitch);
 }
 
@@ -248,7 +250,10 @@ void LaneFlow::LinkLanewise(uint32_t index) {
     Add(index, 1, disabled, disabled, 1);
     return;
   }
-  for (const int slot : {0, 1}) Add(index, slot, from, to, IsBitwise(instr.op) ? 1 : pitch);
+  // A way to make zeros, whatever the register holds.
+  const bool cancels = (instr.op == Op::kXor || (instr.op == Op::kSub && IsInteger(instr.dtype))) &&
+                       instr.sources[0] == instr.sources[1];
+  for (const int slot : {0, 1}) Add(index, slot, cancels ? Lanes() : from, to, IsBitwise(instr.op) ? 1 : pitch);
   if (FormOf(instr) == Form::kTernary || !IsMerging(instr)) Add(index, Instr::kOld, to, to, pitch);
   if (IsMerging(instr)) Add(index, Instr::kOld, Lanes::All(), ~to | disabled, 1);
 }

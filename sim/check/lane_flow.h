@@ -108,6 +108,7 @@ class LaneFlow {
   bool approximate() const { return approximate_; }
   // Whether data decides which lanes a store writes.
   bool masks_stores() const { return masks_stores_; }
+  bool uses_unwritten_register() const { return demanded_[isa::kUnwritten].any(); }
   bool LeavesOut(uint32_t index);
 
   // The bytes of a result on which something stored depends.

@@ -86,8 +86,16 @@ void NeedlessSyncs::Merge(const NeedlessSyncs& other) {
   }
 }
 
+std::vector<isa::Site> NeedlessSyncs::Needed() const {
+  std::vector<isa::Site> sites;
+  for (const Line& line : lines_) {
+    if (line.needed) sites.push_back(line.sync.site);
+  }
+  return sites;
+}
+
 std::vector<isa::Fault> NeedlessSyncs::Advise(const NeedlessSyncs& all) const {
-  constexpr std::string_view kCaveat = "unless it guards a raw pointer, or a shape that this run did not have";
+  constexpr std::string_view kCaveat = "unless it serves a shape that this run did not have";
   std::vector<isa::Fault> advice;
   for (const Line& own : lines_) {
     const Line& line = all.lines_[all.Find(own.sync)];

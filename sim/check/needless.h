@@ -38,6 +38,8 @@ class NeedlessSyncs {
 
   // Adds what another core found.
   void Merge(const NeedlessSyncs& other);
+  // The barriers and waits that have been shown to order something.
+  std::vector<isa::Site> Needed() const;
   // The advice about lines that this core ran, given what `all` found.
   std::vector<isa::Fault> Advise(const NeedlessSyncs& all) const;
 

@@ -74,12 +74,20 @@ class Epochs {
 inline constexpr uint32_t kFlagIds = 64;
 inline constexpr uint32_t kFlags = isa::kPipeCount * isa::kPipeCount * kFlagIds;
 inline constexpr uint32_t kMutexes = 32;
+// Far more than the chip's queues hold: by then a full queue has stopped the scalar unit for good.
+inline constexpr size_t kMaxHeldSteps = 512;
 
 inline Pipe SourceOf(const Sync& flag) { return flag.kind == Sync::Kind::kSet ? flag.pipe : flag.other; }
 inline Pipe TargetOf(const Sync& flag) { return flag.kind == Sync::Kind::kSet ? flag.other : flag.pipe; }
 inline uint32_t FlagOf(const Sync& flag) {
   const uint32_t pair = static_cast<uint32_t>(SourceOf(flag)) * isa::kPipeCount + static_cast<uint32_t>(TargetOf(flag));
   return (pair * kFlagIds + flag.id % kFlagIds) % kFlags;
+}
+
+// No queue signals from V to S, so a library call that does is reading a register of the vector unit.
+inline bool AwaitsVectorResult(const Sync& sync) {
+  return sync.origin == Sync::Origin::kLibrary && sync.kind == Sync::Kind::kSet && sync.pipe == Pipe::kVector &&
+         sync.other == Pipe::kScalar;
 }
 
 // A table with `kKeys` keys, of which a kernel uses few.

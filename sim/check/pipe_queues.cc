@@ -7,8 +7,6 @@
 namespace aicsim::sim::check {
 namespace {
 
-// Far more than the chip's queues hold: by then a full queue has stopped the scalar unit for good.
-constexpr size_t kMaxHeldSteps = 4096;
 constexpr uint32_t kFirstReservedMutex = 28;
 
 std::string NameOfFlag(const Sync& flag) {

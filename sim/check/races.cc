@@ -11,11 +11,8 @@
 namespace aicsim::sim::check {
 namespace {
 
-constexpr int64_t kLineBytes = 64;
 // Assumed: 32 KiB, all flushed when it is full.
 constexpr size_t kCacheLines = 512;
-
-Span LineAt(int64_t address) { return Span{0, kLineBytes}.Shifted(address / kLineBytes * kLineBytes); }
 
 template <class Visit>
 void ForEachDirtyRun(int64_t address, uint64_t dirty, Visit visit) {
@@ -41,11 +38,13 @@ std::string FixFor(Pipe earlier, Pipe later, isa::Space space) {
 
 }  // namespace
 
-Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, const Reporter& report)
+Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core,
+             const StoredValues& values, const Reporter& report)
     : vector_in_order_(arch == isa::Arch::k950),
       auto_sync_(launch.auto_sync),
       core_(core),
       cross_core_(cross_core),
+      values_(values),
       report_(report),
       history_(launch.memory, [this](std::vector<Clock>& clocks) {
         order_.List(clocks);
@@ -56,7 +55,7 @@ Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCor
           if (line.filled != clocks.back()) clocks.push_back(line.filled);
         }
       }) {
-  cross_core.Add(history_, order_);
+  cross_core.Add(history_, order_, values);
 }
 
 void Races::Run(Pipe pipe, std::span<const Access> accesses) {
@@ -87,8 +86,9 @@ void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
 
   history_.ForEachConflict(access, Settled(pipe, access.space), [&](Pipe earlier, const PastAccess& past, Span bytes) {
     if (past.epoch <= earlier_blocks_[earlier]) {
-      report_(RaceBetween(access, past, "another block", report_.Describe(access.space, bytes)));
-    } else if (IsCacheTraffic(past.mode) || (earlier == pipe && (IsInOrder(pipe) || AreOneCall(past, access)))) {
+      ReportRaceWithBlock(access, past, bytes);
+    } else if (IsCacheTraffic(past.mode) ||
+               (earlier == pipe && (IsInOrder(pipe) || past.mode == Mode::kSpoil || access.mode == Mode::kSpoil))) {
       return;
     } else if (past.epoch <= finished[earlier]) {
       needless_.Rely(pipe, earlier, past.epoch);
@@ -98,9 +98,8 @@ void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
   });
 }
 
-int64_t Races::Skip(const Trips& trips) {
+int64_t Races::Skip(const Trips& trips, std::span<const Sweep> sweeps) {
   const int64_t end = trips.end - LagOf(trips);
-  const std::vector<Sweep> sweeps = SweepsOf(trips);
   const auto needs_checks = [&](const Sweep& sweep) {
     const Access swept = sweep.Over(trips.begin, end);
     bool meets = false;
@@ -137,8 +136,16 @@ void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const Past
   report_(std::move(fault));
 }
 
+void Races::ReportRaceWithBlock(const Access& access, const Access& past, Span bytes) const {
+  isa::Fault fault = RaceBetween(access, past, "another block", report_.Describe(access.space, bytes));
+  if (StoredValues::AreEqual(values_, access, values_, past, false)) NoteEqualBytes(fault);
+  report_(std::move(fault));
+}
+
 void Races::Run(const Sync& sync) {
   const Clock& now = epochs_.Seal();
+  // The chip's scalar unit does not wait for a vector result by itself, as the model's does.
+  if (AwaitsVectorResult(sync)) needless_.RelyOnAll(Pipe::kScalar, order_, now);
   if (sync.kind == Sync::Kind::kSignal) {
     needless_.RelyOnAll(sync.pipe, order_, now);
     cross_core_.Signal(core_, sync, order_.After(sync.pipe, now));
@@ -163,6 +170,8 @@ void Races::EndBlock() {
 
 void Races::Run(const isa::ScalarOp& op) {
   using enum isa::ScalarOp::Kind;
+  // Whoever reads the clock means to time the work that has been waited for.
+  if (op.kind == kReadClock) return needless_.RelyOnAll(Pipe::kScalar, order_, epochs_.now());
   const auto address = static_cast<int64_t>(op.address);
   const bool follows_flush = std::exchange(just_flushed_, op.kind == kFlushCache || op.kind == kFlushLine);
   if (just_flushed_) {
@@ -218,9 +227,9 @@ void Races::RunCacheTraffic(const Access& access, const CacheLine& line) {
   const bool has_earlier_blocks = earlier_blocks_ != Clock{};
   history_.ForEachConflict(access, has_earlier_blocks ? Clock{} : line.filled, [&](Pipe pipe, auto& past, Span bytes) {
     const bool by_other_block = past.epoch <= earlier_blocks_[pipe];
-    if (by_other_block || (pipe == Pipe::kMte3 && past.epoch > line.filled[pipe])) {
-      report_(RaceBetween(access, past, by_other_block ? "another block" : "this core",
-                          report_.Describe(access.space, bytes)));
+    if (by_other_block) return ReportRaceWithBlock(access, past, bytes);
+    if (pipe == Pipe::kMte3 && past.epoch > line.filled[pipe]) {
+      report_(RaceBetween(access, past, "this core", report_.Describe(access.space, bytes)));
     }
   });
   history_.Add(Pipe::kScalar, access, epochs_.Open(Pipe::kScalar), line.filled.awaits);

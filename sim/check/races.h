@@ -7,6 +7,8 @@
 #include "sim/check/needless.h"
 #include "sim/check/pipe_queues.h"
 #include "sim/check/sanitizer.h"
+#include "sim/check/stored_values.h"
+#include "sim/check/sweep.h"
 
 namespace aicsim::sim::check {
 
@@ -14,14 +16,15 @@ class CrossCore;
 
 class Races final : public PipeQueues::Runner {
  public:
-  Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, const Reporter& report);
+  Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, const StoredValues& values,
+        const Reporter& report);
 
   void Run(Pipe pipe, std::span<const Access> accesses) override;
   void Run(const Sync& sync) override;
-  // A scalar access to GM, or a flush of the core's cache of it.
+  // A scalar access to GM, a flush of the core's cache of it, or a reading of the clock.
   void Run(const isa::ScalarOp& op);
   // Logs the GM accesses of the first trips without checking each, if none can race. Returns how many it has taken.
-  int64_t Skip(const Trips& trips);
+  int64_t Skip(const Trips& trips, std::span<const Sweep> sweeps);
   void EndBlock();
 
   const NeedlessSyncs& needless() const { return needless_; }
@@ -40,6 +43,7 @@ class Races final : public PipeQueues::Runner {
   Clock Settled(Pipe pipe, isa::Space space) const;
   void Check(Pipe pipe, const Access& access, isa::Site& reported);
   void ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const;
+  void ReportRaceWithBlock(const Access& access, const Access& past, Span bytes) const;
 
   void Publish();
   CacheLine& Fill(int64_t address);
@@ -51,6 +55,7 @@ class Races final : public PipeQueues::Runner {
   const bool auto_sync_;
   const int core_;
   CrossCore& cross_core_;
+  const StoredValues& values_;
   const Reporter& report_;
   Epochs epochs_;
   Order order_;

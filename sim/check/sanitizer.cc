@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
+#include <map>
 
 #include "sim/check/cross_core.h"
 #include "sim/check/junk.h"
@@ -14,19 +14,27 @@ namespace check {
 // Turns one core's commands into accesses, and shows them to each check.
 class CoreChecker final : public Observer {
  public:
-  CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, FootprintMemo& memo)
-      : memory_(*launch.memory),
-        memo_(memo),
+  CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, FootprintMemo& memo,
+              const GmJunk& gm)
+      : memo_(memo),
+        values_(*launch.memory, launch.cores, launch.blocks),
         report_(launch.memory, buffers_,
                 [this, &launch, core](isa::Fault fault) {
                   has_reported_ = true;
                   launch.report(core, std::move(fault));
                 }),
-        races_(launch, arch, core, cross_core, report_) {}
+        races_(launch, arch, core, cross_core, values_, report_),
+        junk_(gm, report_) {}
+
+  bool Preview(const isa::Command& command, const std::byte* ub) override {
+    if (queues_.deadlocked()) return false;
+    if (const auto* copy = std::get_if<isa::Copy>(&command)) values_.Note(*copy, ub);
+    if (const auto* op = std::get_if<isa::TensorOp>(&command)) choices_.Push(ChoicesOf(*op), ub);
+    return choices_.IsFull();
+  }
 
   void Consume(const isa::Command& command) override {
     if (queues_.deadlocked()) return;
-    if (reference_) ResolveReference();
     std::visit([this](const auto& any) { Check(any); }, command);
   }
 
@@ -38,20 +46,24 @@ class CoreChecker final : public Observer {
       Observer::Repeat(trips.Part(next, next + 1));
       settled = before == std::pair(junk_.changes(), queues_.holds());
     }
-    if (!has_reported_ && !queues_.holding() && trips.end - next > 1) next += races_.Skip(trips.Part(next, trips.end));
+    if (!has_reported_ && !queues_.holding() && trips.end - next > 1) next += Skip(trips.Part(next, trips.end));
     Observer::Repeat(trips.Part(next, trips.end));
   }
 
   bool deadlocked() const { return queues_.deadlocked(); }
+  GmView& gm() { return junk_.gm(); }
   const NeedlessSyncs& needless() const { return races_.needless(); }
 
  private:
-  // operator() hands out a reference. Whether the kernel wrote through it shows only at its next command.
-  struct Reference {
-    isa::ScalarOp op;
-    const std::byte* element;
-    std::array<std::byte, 16> old;
-  };
+  int64_t Skip(const Trips& trips) {
+    const std::vector<Sweep> sweeps = SweepsOf(trips);
+    const int64_t count = junk_.MaySkip(sweeps, {trips.begin, trips.end}) ? races_.Skip(trips, sweeps) : 0;
+    junk_.Skip(sweeps, {trips.begin, trips.begin + count});
+    for (const isa::Command& command : trips.commands) {
+      if (const auto* op = std::get_if<isa::TensorOp>(&command)) choices_.Pop(count * ChoicesOf(*op).size());
+    }
+    return count;
+  }
 
   void Check(const isa::Copy& copy) {
     const std::array accesses = AccessesOf(copy);
@@ -62,7 +74,8 @@ class CoreChecker final : public Observer {
   void Check(const isa::TensorOp& op) {
     const std::span<const Access> accesses = AccessesOf(op, accesses_);
     Issue(Pipe::kVector, accesses);
-    junk_.Follow(op, accesses);
+    const std::span<const std::byte> choices = choices_.Pop(NeedsPreview(op) ? ChoicesOf(op).size() : 0);
+    op.flow != nullptr ? junk_.Follow(*op.flow, memo_.Of(*op.flow, false)) : junk_.Follow(op, accesses, choices);
   }
 
   void Check(const isa::VectorFunction& function) {
@@ -76,19 +89,15 @@ class CoreChecker final : public Observer {
   }
 
   void Check(const isa::ScalarOp& op) {
-    if (op.kind == isa::ScalarOp::Kind::kReadClock) return;
-    if (op.space == isa::Space::kUb) junk_.Follow(op);
-    if (!op.may_write || isa::running == nullptr || op.bytes > sizeof(Reference::old)) return Issue(op);
-    reference_ = {op, isa::running->ub + op.address};
-    if (op.space == isa::Space::kGm) {
-      const isa::GlobalMemory::Range& allocation = *memory_.AtDeviceAddress(op.address);
-      reference_->element = allocation.host + (op.address - allocation.device);
-    }
-    std::memcpy(reference_->old.data(), reference_->element, op.bytes);
+    junk_.Follow(op);
+    if (op.kind == isa::ScalarOp::Kind::kPresume) return;
+    if (op.space == isa::Space::kGm) values_.Note(op);
+    if (op.space == isa::Space::kGm || op.kind == isa::ScalarOp::Kind::kReadClock) return races_.Run(op);
+    Issue(Pipe::kScalar, std::array{AccessOf(op)});
   }
 
   void Check(const Sync& sync) {
-    if (HandsOver(sync)) junk_.ScalarHandsOver();
+    if (AwaitsVectorResult(sync)) junk_.ReadAccumulator(sync.site);
     queues_.Issue(sync);
   }
 
@@ -104,38 +113,40 @@ class CoreChecker final : public Observer {
   void Check(isa::BlockEnd) {
     queues_.EndBlock();
     races_.EndBlock();
+    values_.EndBlock();
+    choices_.Clear();
     buffers_.Clear();
     junk_.Reset();
   }
 
-  void ResolveReference() {
-    isa::ScalarOp op = reference_->op;
-    if (std::memcmp(reference_->old.data(), reference_->element, op.bytes) != 0) op.kind = isa::ScalarOp::Kind::kWrite;
-    reference_.reset();
-    Issue(op);
-  }
-
-  void Issue(const isa::ScalarOp& op) {
-    if (op.space == isa::Space::kGm) return races_.Run(op);
-    Issue(Pipe::kScalar, std::array{AccessOf(op)});
-  }
-
+  // A use after FreeTensor is the one cause of the races that it would also make, so it is left out of their search.
   void Issue(Pipe pipe, std::span<const Access> accesses) {
-    if (accesses.empty()) return;
-    for (const Access& access : accesses) {
-      if (access.space == isa::Space::kUb) CheckHeld(access);
+    if (std::ranges::none_of(accesses, [this](const Access& access) { return FreedBuffer(access) != nullptr; })) {
+      if (!accesses.empty()) queues_.Issue(pipe, accesses);
+      return;
     }
-    queues_.Issue(pipe, accesses);
+    std::vector<Access> others;
+    for (const Access& access : accesses) {
+      const Buffers::Buffer* freed = FreedBuffer(access);
+      freed != nullptr ? ReportUseAfterFree(access, freed->released_at) : others.push_back(access);
+    }
+    Issue(pipe, others);
   }
 
-  void CheckHeld(const Access& access) {
+  const Buffers::Buffer* FreedBuffer(const Access& access) const {
+    if (access.space != isa::Space::kUb || access.bytes.empty()) return nullptr;
     const Buffers::Buffer* buffer = buffers_.Holding(access.bytes.hull().begin);
-    if (buffer == nullptr || buffer->released_at == isa::Site() || access.bytes.empty()) return;
+    return buffer != nullptr && buffer->released_at != isa::Site() ? buffer : nullptr;
+  }
+
+  // Later uses count as repeats of the first.
+  void ReportUseAfterFree(const Access& access, isa::Site freed_at) {
+    const Access& first = uses_after_free_.try_emplace(freed_at.bits(), access).first->second;
     report_({FaultKind::kQueueMisuse,
-             access.site,
-             fmt::format("{} {} a tensor that has gone back to its queue", access.api, Verb(access.mode)),
+             first.site,
+             fmt::format("{} {} a tensor that has gone back to its queue", first.api, Verb(first.mode)),
              "call FreeTensor after the tensor's last use",
-             {{buffer->released_at, "it is freed here"}, {{}, report_.Describe(access.space, access.bytes.hull())}}});
+             {{freed_at, "it is freed here"}, {{}, report_.Describe(first.space, first.bytes.hull())}}});
   }
 
   std::vector<isa::Fault> FaultsOf(const Footprint& footprint, const isa::VectorFunction& function) const {
@@ -183,15 +194,16 @@ class CoreChecker final : public Observer {
             race.same_register ? isa::Severity::kWarning : isa::Severity::kError};
   }
 
-  const isa::GlobalMemory& memory_;
   FootprintMemo& memo_;
   bool has_reported_ = false;
   Buffers buffers_;
+  StoredValues values_;
   Reporter report_;
   Races races_;
   PipeQueues queues_{races_, report_};
-  Junk junk_{buffers_, report_};
-  std::optional<Reference> reference_;
+  Junk junk_;
+  Choices choices_;
+  std::map<uint64_t, Access> uses_after_free_;  // By the line that freed the tensor.
   std::vector<Access> accesses_;
 };
 
@@ -199,13 +211,16 @@ class CoreChecker final : public Observer {
 
 struct Sanitizer::Parts {
   isa::Arch arch;
+  check::GmJunk& junk;
+  check::NeedlessSyncs needless;  // Of all launches.
+  std::vector<check::GmView::Store> stores;
   Launch launch;
   std::vector<check::FootprintMemo> memos;  // By thread.
   std::optional<check::CrossCore> cross_core;
   std::deque<check::CoreChecker> cores;
 };
 
-Sanitizer::Sanitizer(const Chip& chip) : parts_(std::make_unique<Parts>(chip.arch())) {}
+Sanitizer::Sanitizer(const Chip& chip, check::GmJunk& junk) : parts_(std::make_unique<Parts>(chip.arch(), junk)) {}
 Sanitizer::~Sanitizer() = default;
 
 void Sanitizer::Begin(const Launch& launch) {
@@ -215,26 +230,46 @@ void Sanitizer::Begin(const Launch& launch) {
   parts.memos.resize(launch.threads);
   parts.cross_core.emplace(parts.launch);
   for (int core = 0; core < launch.cores; ++core) {
-    parts.cores.emplace_back(parts.launch, parts.arch, core, *parts.cross_core, parts.memos[core % launch.threads]);
+    parts.cores.emplace_back(parts.launch, parts.arch, core, *parts.cross_core, parts.memos[core % launch.threads],
+                             parts.junk);
   }
 }
 
 Observer& Sanitizer::sink(int core) { return parts_->cores[core]; }
 
+// The cores' tiles fold into far fewer runs than each core's own.
+void Sanitizer::Publish(int first_core, int end_core) {
+  Parts& parts = *parts_;
+  for (int core = first_core; core < end_core; ++core) parts.cores[core].gm().Publish(parts.stores);
+  for (const auto& store : parts.stores) {
+    store.bytes.ForEachRun(store.bytes.hull(), [&](check::Span run) { parts.junk.Mark(run, store.junk); });
+  }
+  parts.stores.clear();
+}
+
 void Sanitizer::EndRound() { parts_->cross_core->EndRound(); }
 
 void Sanitizer::Finish(bool complete) {
   Parts& parts = *parts_;
+  Publish(0, parts.launch.cores);
   // A core that hangs has dropped its later signals, so what the others did after them would look like a race.
   if (std::ranges::any_of(parts.cores, &check::CoreChecker::deadlocked)) return;
   parts.cross_core->CheckRaces();
-  if (!complete) return;
-  parts.cross_core->CheckOutputs();
-  check::NeedlessSyncs all;
-  for (const check::CoreChecker& core : parts.cores) all.Merge(core.needless());
-  for (int core = 0; core < parts.launch.cores; ++core) {
-    for (isa::Fault& advice : parts.cores[core].needless().Advise(all)) parts.launch.report(core, std::move(advice));
-  }
+  if (complete) parts.cross_core->CheckOutputs();
 }
+
+std::vector<isa::Site> Sanitizer::Advise() {
+  Parts& parts = *parts_;
+  for (const check::CoreChecker& core : parts.cores) parts.needless.Merge(core.needless());
+  for (int core = 0; core < parts.launch.cores; ++core) {
+    for (isa::Fault& advice : parts.cores[core].needless().Advise(parts.needless))
+      parts.launch.report(core, std::move(advice));
+  }
+  return parts.needless.Needed();
+}
+
+void Sanitizer::ForgetNeededLines() { parts_->needless = {}; }
+
+HostChecks::Accesses Sanitizer::Summary() { return parts_->cross_core->Summary(); }
 
 }  // namespace aicsim::sim

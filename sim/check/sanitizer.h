@@ -1,4 +1,4 @@
-// Checks one launch. It orders accesses by flags and barriers, never by cycles.
+// Checks launches. It orders accesses by flags and barriers, never by cycles.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,7 @@
 
 #include "isa/core/global_memory.h"
 #include "isa/record/fault.h"
+#include "sim/check/host_checks.h"
 #include "sim/chip/chip.h"
 #include "sim/stream/observer.h"
 
@@ -23,17 +24,26 @@ class Sanitizer {
     std::function<void(int core, isa::Fault)> report;
   };
 
-  explicit Sanitizer(const Chip& chip);
+  // `junk` outlives it.
+  Sanitizer(const Chip& chip, check::GmJunk& junk);
   ~Sanitizer();
 
   // Core c's sink is called on worker thread c % threads. A core delivers Sync::kSignal, Sync::kAwait (once it is
   // satisfied) and whatever follows Host::TakeTurn while no other core runs, in an order that is the same every time.
   void Begin(const Launch& launch);
   Observer& sink(int core);
+  // No core is running, and only these have run since the last call.
+  void Publish(int first_core, int end_core);
   // No core is running.
   void EndRound();
   // `complete` is false if a core was stopped before its end.
   void Finish(bool complete);
+
+  // These follow Finish. Advice is of use only if the launch ran as the chip would run it, with nothing skipped. It
+  // leaves out the lines that any launch has needed, and returns them, so that earlier advice can be withdrawn.
+  std::vector<isa::Site> Advise();
+  void ForgetNeededLines();
+  HostChecks::Accesses Summary();
 
  private:
   struct Parts;

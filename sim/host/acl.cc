@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <cstring>
+#include <set>
 #include <string>
 
 #include "isa/numbers/number.h"
@@ -14,11 +13,22 @@ namespace aicsim::sim {
 namespace {
 
 thread_local std::string recent_error;
-char stateless_handle;  // Contexts and streams hold nothing, but programs test them against null.
+char stateless_handle;  // A context holds nothing, but programs test it against null.
 
 struct Event {
   double at_us = 0;
+  HostChecks::Clock finished;
 };
+
+// The numbers of streams are used again, so that clocks stay short. ProgramDevice guards them.
+Stream stream_count = StreamOf(nullptr);
+std::set<Stream>& destroyed_streams = *new std::set<Stream>;
+
+aclError Synchronise(aclrtStream stream) {
+  ProgramDevice device;
+  device.Wait(kHost, device.Record(StreamOf(stream)));
+  return ACL_SUCCESS;
+}
 
 aclError Fail(const char* call, const std::string& why, aclError code = ACL_ERROR_INVALID_PARAM) {
   recent_error = fmt::format("{} failed: {}", call, why);
@@ -55,6 +65,31 @@ aclError CheckSpan(const void* start, size_t bytes, size_t stated_bytes, const c
                                 range->bytes));
 }
 
+aclError CopyOn(Stream stream, void* to, size_t to_bytes, const void* from, size_t bytes,
+                const char* call = __builtin_FUNCTION()) {
+  if (const aclError error = CheckSpan(to, bytes, to_bytes, call)) return error;
+  if (const aclError error = CheckSpan(from, bytes, bytes, call)) return error;
+  ProgramDevice().Copy(stream, call, to, from, bytes);
+  return ACL_SUCCESS;
+}
+
+aclError CopyRowsOn(Stream stream, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                    size_t height, const char* call = __builtin_FUNCTION()) {
+  aclError error = ACL_SUCCESS;
+  for (size_t row = 0; row < height && error == ACL_SUCCESS; ++row) {
+    error = CopyOn(stream, static_cast<char*>(to) + row * to_pitch, to_pitch,
+                   static_cast<const char*>(from) + row * from_pitch, width, call);
+  }
+  return error;
+}
+
+aclError FillOn(Stream stream, void* to, size_t to_bytes, int32_t value, size_t bytes,
+                const char* call = __builtin_FUNCTION()) {
+  if (const aclError error = CheckSpan(to, bytes, to_bytes, call)) return error;
+  ProgramDevice().Copy(stream, call, to, nullptr, bytes, value);
+  return ACL_SUCCESS;
+}
+
 }  // namespace
 
 extern "C" {
@@ -72,30 +107,48 @@ const char* aclrtGetSocName() {
 
 aclError aclrtSetDevice(int32_t device) {
   const ProgramDevice opened;  // Bad settings are refused here, before the program does any work.
-  return device >= 0 ? ACL_SUCCESS : Fail("aclrtSetDevice", "the device id is negative");
+  if (device == 0) return ACL_SUCCESS;
+  return Fail("aclrtSetDevice", fmt::format("there is no device {}: aicsim simulates one, whose id is 0", device),
+              ACL_ERROR_RT_INVALID_DEVICEID);
 }
-aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
-aclError aclrtResetDeviceForce(int32_t) { return ACL_SUCCESS; }
+aclError aclrtResetDevice(int32_t) { return aclrtSynchronizeDevice(); }
+aclError aclrtResetDeviceForce(int32_t) { return aclrtSynchronizeDevice(); }
 aclError aclrtGetDevice(int32_t* device) { return Give(device, 0); }
 aclError aclrtGetDeviceCount(uint32_t* count) { return Give(count, 1); }
 aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
   const platform_ascendc::PlatformAscendC platform(nullptr);
   return Give(value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? platform.GetCoreNumAiv() : platform.GetCoreNumAic());
 }
-aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
+aclError aclrtSynchronizeDevice() {
+  ProgramDevice().WaitForAll();
+  return ACL_SUCCESS;
+}
 
 aclError aclrtCreateContext(aclrtContext* context, int32_t) { return Give(context, &stateless_handle); }
 aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
 aclError aclrtGetCurrentContext(aclrtContext* context) { return Give(context, &stateless_handle); }
 
-aclError aclrtCreateStream(aclrtStream* stream) { return Give(stream, &stateless_handle); }
+aclError aclrtCreateStream(aclrtStream* stream) {
+  const ProgramDevice device;
+  const uintptr_t number =
+      destroyed_streams.empty() ? ++stream_count : destroyed_streams.extract(destroyed_streams.begin()).value();
+  return Give(stream, reinterpret_cast<aclrtStream>(number));
+}
 aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) { return aclrtCreateStream(stream); }
-aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
-aclError aclrtDestroyStreamForce(aclrtStream) { return ACL_SUCCESS; }
-aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return ACL_SUCCESS; }
-aclError aclrtStreamWaitEvent(aclrtStream, aclrtEvent) { return ACL_SUCCESS; }
+aclError aclrtDestroyStream(aclrtStream stream) {
+  const ProgramDevice device;
+  if (stream != nullptr) destroyed_streams.insert(StreamOf(stream));
+  return Synchronise(stream);
+}
+aclError aclrtDestroyStreamForce(aclrtStream stream) { return aclrtDestroyStream(stream); }
+aclError aclrtSynchronizeStream(aclrtStream stream) { return Synchronise(stream); }
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) { return Synchronise(stream); }
+aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+  if (event == nullptr) return Fail("aclrtStreamWaitEvent", "the event is null");
+  ProgramDevice().Wait(StreamOf(stream), static_cast<Event*>(event)->finished);
+  return ACL_SUCCESS;
+}
 
 aclError aclrtCreateEvent(aclrtEvent* event) { return Give(event, event != nullptr ? new Event : nullptr); }
 aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
@@ -104,18 +157,23 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
   delete static_cast<Event*>(event);
   return ACL_SUCCESS;
 }
-aclError aclrtRecordEvent(aclrtEvent event, aclrtStream) {
-  return Give(static_cast<Event*>(event), Event{ProgramDevice().ElapsedUs()});
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
+  ProgramDevice device;
+  return Give(static_cast<Event*>(event), Event{device.ElapsedUs(), device.Record(StreamOf(stream))});
 }
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream) { return Give(static_cast<Event*>(event), Event{}); }
-aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
+aclError aclrtSynchronizeEvent(aclrtEvent event) {
+  if (event == nullptr) return Fail("aclrtSynchronizeEvent", "the event is null");
+  ProgramDevice().Wait(kHost, static_cast<Event*>(event)->finished);
+  return ACL_SUCCESS;
+}
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
   if (start == nullptr || end == nullptr) return Fail("aclrtEventElapsedTime", "an event is null");
   return Give(ms, static_cast<float>((static_cast<Event*>(end)->at_us - static_cast<Event*>(start)->at_us) / 1000));
 }
 
 aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
-  return GiveMemory(address, bytes, [&] { return ProgramDevice().Allocate(bytes); });
+  return GiveMemory(address, bytes, [&] { return ProgramDevice().AllocateOnDevice(bytes); });
 }
 aclError aclrtMallocAlign32(void** address, size_t bytes, aclrtMemMallocPolicy policy) {
   return aclrtMalloc(address, (bytes + 31) / 32 * 32, policy);
@@ -125,43 +183,33 @@ aclError aclrtFree(void* address) {
   return Fail("aclrtFree", "the pointer did not come from aclrtMalloc, or is already free");
 }
 aclError aclrtMallocHost(void** address, size_t bytes) {
-  return GiveMemory(address, bytes, [&] { return std::calloc(bytes, 1); });
+  return GiveMemory(address, bytes, [&] { return ProgramDevice().AllocatePinned(bytes); });
 }
 aclError aclrtFreeHost(void* address) {
-  std::free(address);
-  return ACL_SUCCESS;
+  if (address == nullptr || ProgramDevice().Free(address, /*pinned=*/true)) return ACL_SUCCESS;
+  return Fail("aclrtFreeHost", "the pointer did not come from aclrtMallocHost, or is already free");
 }
 
 aclError aclrtMemcpy(void* to, size_t to_bytes, const void* from, size_t bytes, aclrtMemcpyKind) {
-  if (const aclError error = CheckSpan(to, bytes, to_bytes)) return error;
-  if (const aclError error = CheckSpan(from, bytes, bytes)) return error;
-  if (bytes > 0) std::memmove(to, from, bytes);
-  return ACL_SUCCESS;
+  return CopyOn(kHost, to, to_bytes, from, bytes);
 }
-aclError aclrtMemcpyAsync(void* to, size_t to_bytes, const void* from, size_t bytes, aclrtMemcpyKind kind,
-                          aclrtStream) {
-  return aclrtMemcpy(to, to_bytes, from, bytes, kind);
+aclError aclrtMemcpyAsync(void* to, size_t to_bytes, const void* from, size_t bytes, aclrtMemcpyKind,
+                          aclrtStream stream) {
+  return CopyOn(StreamOf(stream), to, to_bytes, from, bytes);
 }
 aclError aclrtMemcpy2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
-                       aclrtMemcpyKind kind) {
-  aclError error = ACL_SUCCESS;
-  for (size_t row = 0; row < height && error == ACL_SUCCESS; ++row) {
-    error = aclrtMemcpy(static_cast<char*>(to) + row * to_pitch, to_pitch,
-                        static_cast<const char*>(from) + row * from_pitch, width, kind);
-  }
-  return error;
+                       aclrtMemcpyKind) {
+  return CopyRowsOn(kHost, to, to_pitch, from, from_pitch, width, height);
 }
 aclError aclrtMemcpy2dAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
-                            aclrtMemcpyKind kind, aclrtStream) {
-  return aclrtMemcpy2d(to, to_pitch, from, from_pitch, width, height, kind);
+                            aclrtMemcpyKind, aclrtStream stream) {
+  return CopyRowsOn(StreamOf(stream), to, to_pitch, from, from_pitch, width, height);
 }
 aclError aclrtMemset(void* to, size_t to_bytes, int32_t value, size_t bytes) {
-  if (const aclError error = CheckSpan(to, bytes, to_bytes)) return error;
-  if (bytes > 0) std::memset(to, value, bytes);
-  return ACL_SUCCESS;
+  return FillOn(kHost, to, to_bytes, value, bytes);
 }
-aclError aclrtMemsetAsync(void* to, size_t to_bytes, int32_t value, size_t bytes, aclrtStream) {
-  return aclrtMemset(to, to_bytes, value, bytes);
+aclError aclrtMemsetAsync(void* to, size_t to_bytes, int32_t value, size_t bytes, aclrtStream stream) {
+  return FillOn(StreamOf(stream), to, to_bytes, value, bytes);
 }
 
 size_t aclDataTypeSize(aclDataType type) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "isa/core/rewritten.h"
@@ -17,14 +18,15 @@ struct KernelInfo {
   int arch;
   AutoSync auto_sync;
   bool is_test = false;  // The program goes on to its other tests if this launch cannot be simulated.
+  std::optional<bool> vf_fusion = std::nullopt;
 };
 
 // Tells the runtime, before main, that a part of the program was compiled for `arch`. Always true.
 bool Enrol(int arch);
 
 // Runs a kernel on the program's device. A launch that cannot be simulated gives the program status 2.
-void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_bytes, void (*run)(const void* closure),
-                  const void* closure);
+void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_bytes, const void* stream,
+                  void (*run)(const void* closure), const void* closure);
 
 // The dynamic UB of the running launch, which every `extern __ubuf__ T name[]` stands for.
 void* DynamicUb(isa::Site site);
@@ -34,13 +36,12 @@ Reference DynamicUbArray(isa::Site site = isa::Site::Here()) {
   return *static_cast<std::remove_reference_t<Reference>*>(DynamicUb(site));
 }
 
-// A launch is over when the call returns, so streams need no ordering.
 template <class Kernel>
 class KernelLaunch {
  public:
   template <class Size = uint64_t>
-  KernelLaunch(KernelInfo info, Kernel kernel, int64_t blocks, Size ub_bytes = 0, const void* /*stream*/ = nullptr)
-      : info_(info), kernel_(kernel), blocks_(blocks) {
+  KernelLaunch(KernelInfo info, Kernel kernel, int64_t blocks, Size ub_bytes = 0, const void* stream = nullptr)
+      : info_(info), kernel_(kernel), blocks_(blocks), stream_(stream) {
     // Older programs pass a null pointer here.
     if constexpr (std::is_integral_v<Size> || std::is_enum_v<Size>) ub_bytes_ = static_cast<uint64_t>(ub_bytes);
   }
@@ -49,13 +50,14 @@ class KernelLaunch {
   void operator()(Args... args) const {
     const auto block = [&] { kernel_(args...); };
     const auto run = [](const void* closure) { (*static_cast<decltype(&block)>(closure))(); };
-    LaunchKernel(info_, blocks_, ub_bytes_, run, &block);
+    LaunchKernel(info_, blocks_, ub_bytes_, stream_, run, &block);
   }
 
  private:
   KernelInfo info_;
   Kernel kernel_;
   int64_t blocks_;
+  const void* stream_;
   uint64_t ub_bytes_ = 0;
 };
 

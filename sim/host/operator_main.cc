@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -37,10 +36,11 @@ void* NewBuffer(const std::string& name, uint64_t bytes, const void* content = n
 void* MapTensor(const std::string& name, const std::string& path, bool is_output) {
   const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
   const off_t bytes = lseek(file, 0, SEEK_END);
-  void* address = mmap(nullptr, std::max<off_t>(bytes, 1), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (address == MAP_FAILED) throw InputError(fmt::format("cannot map {}: {}", name, std::strerror(errno)));
+  ProgramDevice device;
+  void* address = device.Allocate(bytes, name, file, is_output);
+  if (address == nullptr) throw InputError(fmt::format("cannot map {}: {}", name, std::strerror(errno)));
   close(file);
-  ProgramDevice()->memory().Map(address, bytes, name, is_output);
+  if (is_output) device.Spoil(address);
   return address;
 }
 
@@ -94,7 +94,10 @@ struct OperatorCall {
       }
       const size_t index = std::stoul(take());
       arguments.resize(std::max(arguments.size(), index + 1));
-      if (group == "workspace") arguments[index].address = workspace = NewBuffer(group, std::stoull(take()));
+      if (group == "workspace") {
+        arguments[index].address = workspace = NewBuffer(group, std::stoull(take()));
+        ProgramDevice().Spoil(workspace);
+      }
       if (group == "number") arguments[index] = {nullptr, take(), take()};
       if (group == "tiling") tilings[index] = take();
       if (group != "tensor") continue;

@@ -2,94 +2,21 @@
 
 #include <fmt/core.h>
 #include <link.h>
-#include <unistd.h>
 
-#include <csignal>
-#include <cstdlib>
-#include <map>
-#include <optional>
+#include <cstring>
 #include <span>
 #include <utility>
 
 #include "isa/record/error.h"
+#include "sim/check/reporter.h"
 #include "sim/host/launch.h"
-#include "sim/io/spelling.h"
-#include "sim/launch/session.h"
+#include "sim/host/program.h"
+#include "sim/io/outputs.h"
 
 namespace aicsim::sim {
 namespace {
 
-constexpr int kFoundErrors = 1;
-constexpr int kCannotSimulate = 2;
-constexpr uint64_t kAllocationAlignment = 512;
-constexpr unsigned kCrashReportSeconds = 10;
-
-struct Program {
-  std::recursive_mutex mutex;
-  Settings defaults;
-  std::optional<Session> session;
-  pid_t reporter = getpid();  // The process that still owes the report: not a forked child, and 0 once it is made.
-  std::map<void*, void*> allocations;  // From the aligned address to the host's block.
-  int64_t allocation_count = 0;
-  double elapsed_us = 0;
-  uint64_t dynamic_ub_bytes = 0;
-  int64_t refused_tests = 0;
-};
-
-void PrintError(const std::exception& error) { fmt::print(stderr, "aicsim: error: {}\n", error.what()); }
-
-Program& TheProgram();
-
-Session& TheSession() {
-  Program& program = TheProgram();
-  if (!program.session) program.session.emplace(Settings::FromEnvironment(program.defaults));
-  return *program.session;
-}
-
-// Reports, once. Returns the status that must replace the program's own, or 0.
-int Report() {
-  if (std::exchange(TheProgram().reporter, 0) != getpid()) return 0;
-  try {
-    const bool found_errors = TheSession().Finish(stderr).HasErrors();
-    if (const int64_t refused = TheProgram().refused_tests; refused != 0) {
-      throw InputError(Counted(refused, "kernel test") + " could not be simulated, for the reasons above");
-    }
-    return found_errors ? kFoundErrors : 0;
-  } catch (const std::exception& error) {
-    PrintError(error);
-    return kCannotSimulate;
-  }
-}
-
-void ReportAtExit() {
-  // The C library lets a handler call exit: the other handlers still run, and the last status wins.
-  if (const int status = Report()) std::exit(status);
-}
-
-// A failed assertion in host code often follows from a kernel's fault, so the findings are worth the attempt.
-void ReportAtCrash(int signal) {
-  std::signal(signal, SIG_DFL);
-  alarm(kCrashReportSeconds);  // The crash may have left a lock held.
-  if (Report() == kFoundErrors) {
-    fmt::print(stderr, "aicsim: the program then crashed with signal {}\n", signal);
-    _exit(kFoundErrors);
-  }
-  raise(signal);
-}
-
-// It is never destroyed, since the destructors of the user's globals may still free device memory.
-Program& TheProgram() {
-  static Program* const program = [] {
-    std::atexit(ReportAtExit);
-    for (const int signal : {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-      struct sigaction current{};
-      if (sigaction(signal, nullptr, &current) == 0 && current.sa_handler == SIG_DFL)
-        std::signal(signal, ReportAtCrash);
-    }
-    return new Program;
-  }();
-  return *program;
-}
+using MemoryKind = ProgramMemory::Kind;
 
 // The device keeps a kernel's constant tables in GM, and kernels copy from them. Here they lie in one segment of the
 // loaded program, with the string literal that names the kernel.
@@ -121,50 +48,143 @@ class MappedConstants {
 
 }  // namespace
 
-void Refuse(const std::exception& error) {
-  if (!TheProgram().session) TheProgram().reporter = 0;
-  Report();
-  PrintError(error);
-  std::exit(kCannotSimulate);
+Program& Program::Get() {
+  static Program* const program = (WatchEnding(), new Program);
+  return *program;
 }
 
-ProgramDevice::ProgramDevice() : lock_(TheProgram().mutex) {
+Session& Program::OpenSession() {
+  if (session) return *session;
+  const Settings settings = Settings::FromEnvironment(defaults);
+  ReserveOutput(settings.json);
+  ReserveOutput(settings.trace);
+  session.emplace(settings);
+  if (is_forked) session->Disown();
+  return *session;
+}
+
+bool ReportHostAccess(const void* address) {
+  Program& program = Program::Get();
+  const std::lock_guard lock(program.mutex);
+  const auto* const found = program.memory.Find(address);
+  if (found == nullptr || found->second.kind == MemoryKind::kShared) return false;
+  program.memory.Open(address);
+  Device& device = program.session->device();
+  if (found->second.kind == MemoryKind::kPinned) {
+    device.Report(
+        {isa::FaultKind::kHostRace,
+         {},
+         "host code uses memory that aclrtMemcpyAsync may still be copying, on a stream that it has not waited for",
+         "call aclrtSynchronizeStream first; under gdb the program stops at the line"});
+    return true;
+  }
+  const isa::GlobalMemory::Range& allocation = *device.memory().Before(address);
+  const auto byte = static_cast<int64_t>(allocation.DeviceAddress(address));
+  device.Report({isa::FaultKind::kHostAccess,
+                 {},
+                 fmt::format("host code touches {} through a device pointer, which crashes on a real host",
+                             check::DescribeGm(allocation, {byte, byte + 1})),
+                 "move the data with aclrtMemcpy; under gdb the program stops at the line"});
+  return true;
+}
+
+ProgramDevice::ProgramDevice() : lock_(Program::Get().mutex) {
   try {
-    device_ = &TheSession().device();
+    device_ = &Program::Get().OpenSession().device();
   } catch (const InputError& error) {
     Refuse(error);
   }
 }
 
-void* ProgramDevice::Allocate(uint64_t bytes, std::string name) {
-  void* block = bytes < SIZE_MAX / 2 ? std::calloc(bytes + 2 * kAllocationAlignment, 1) : nullptr;
-  if (block == nullptr) return nullptr;
-  void* address = static_cast<char*>(block) + -reinterpret_cast<uintptr_t>(block) % kAllocationAlignment;
-  TheProgram().allocations[address] = block;
-  if (name.empty()) name = fmt::format("allocation {}", ++TheProgram().allocation_count);
-  device_->memory().Map(address, bytes, std::move(name));
+ProgramDevice::~ProgramDevice() {
+  if (device_->options().check && isa::running == nullptr) Program::Get().memory.CloseAll();
+}
+
+void* ProgramDevice::Map(void* address, uint64_t bytes, std::string name, bool is_output) {
+  if (address == nullptr) return nullptr;
+  if (name.empty()) name = fmt::format("allocation {}", ++Program::Get().allocation_count);
+  device_->memory().Map(address, bytes, std::move(name), is_output);
   return address;
 }
 
-bool ProgramDevice::Free(void* address) {
-  const auto allocation = TheProgram().allocations.extract(address);
-  if (allocation.empty()) return false;
+void* ProgramDevice::Allocate(uint64_t bytes, std::string name, int file, bool is_output) {
+  return Map(Program::Get().memory.Allocate(bytes, MemoryKind::kShared, file), bytes, std::move(name), is_output);
+}
+
+void* ProgramDevice::AllocateOnDevice(uint64_t bytes) {
+  void* const address = Map(Program::Get().memory.Allocate(bytes, MemoryKind::kDevice), bytes, "", false);
+  if (address != nullptr) Spoil(address);
+  return address;
+}
+
+void ProgramDevice::Spoil(const void* allocation) {
+  if (HostChecks* checks = device_->host_checks()) checks->Allocated(*device_->memory().Before(allocation));
+}
+
+void* ProgramDevice::AllocatePinned(uint64_t bytes) {
+  return Program::Get().memory.Allocate(bytes, MemoryKind::kPinned);
+}
+
+bool ProgramDevice::Free(void* address, bool pinned) {
+  ProgramMemory& memory = Program::Get().memory;
+  const auto* const found = memory.Find(address);
+  if (found == nullptr || found->first != address || (found->second.kind == MemoryKind::kPinned) != pinned)
+    return false;
+  if (HostChecks* checks = device_->host_checks(); checks != nullptr && !pinned)
+    checks->Freed(*device_->memory().Before(address));
   device_->memory().Unmap(address);
-  std::free(allocation.mapped());
+  memory.Free(found->first);
   return true;
 }
 
-double ProgramDevice::ElapsedUs() const { return TheProgram().elapsed_us; }
+void ProgramDevice::Copy(Stream stream, const char* api, void* to, const void* from, uint64_t bytes, int fill) {
+  if (bytes == 0) return;
+  ProgramMemory& memory = Program::Get().memory;
+  memory.Open(to);
+  memory.Open(from);
+  from != nullptr ? std::memmove(to, from, bytes) : std::memset(to, fill, bytes);
+  HostChecks* const checks = device_->host_checks();
+  if (checks == nullptr) return;
+
+  // The runtime returns from a copy with ordinary host memory only when it is over.
+  const auto is_ordinary = [&](const void* end) { return end != nullptr && memory.Find(end) == nullptr; };
+  const bool blocks = is_ordinary(to) || is_ordinary(from);
+  checks->Copy(stream, api, to, from, bytes);
+  if (stream == kHost) return;
+  if (blocks) return Wait(kHost, Record(stream));
+  const auto is_over = [checks, stream, work = Record(stream)] { return checks->HasFinished(stream, work); };
+  for (const void* end : {from, static_cast<const void*>(to)}) {
+    const auto* const block = memory.Find(end);
+    if (block == nullptr || block->second.kind != MemoryKind::kPinned || bytes < block->second.bytes) continue;
+    memory.Lend(block->first, end == to ? PROT_NONE : PROT_READ, is_over);
+  }
+}
+
+HostChecks::Clock ProgramDevice::Record(Stream stream) {
+  return device_->host_checks() != nullptr ? device_->host_checks()->Record(stream) : HostChecks::Clock();
+}
+
+void ProgramDevice::Wait(Stream stream, const HostChecks::Clock& finished) {
+  if (HostChecks* checks = device_->host_checks()) checks->Wait(stream, finished);
+  Program::Get().memory.TakeBackLoans();
+}
+
+void ProgramDevice::WaitForAll() {
+  if (HostChecks* checks = device_->host_checks()) checks->WaitForAll();
+  Program::Get().memory.TakeBackLoans();
+}
+
+double ProgramDevice::ElapsedUs() const { return Program::Get().elapsed_us; }
 
 bool Enrol(int arch) {
   // The 950 is also what a file gets that names no architecture, as host files seldom do.
-  Program& program = TheProgram();
+  Program& program = Program::Get();
   if (arch == static_cast<int>(isa::Arch::k910B)) program.defaults.options.chip = "ascend910b";
   return true;
 }
 
-void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_bytes, void (*run)(const void*),
-                  const void* closure) {
+void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_bytes, const void* stream,
+                  void (*run)(const void*), const void* closure) {
   if (isa::running != nullptr) isa::NotModelled("a launch from inside a kernel", {});
   Enrol(info.arch);
   const ProgramDevice device;
@@ -175,18 +195,22 @@ void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_by
     }
     Kernel kernel{.name = info.name, .blocks = blocks, .body = [=] { run(closure); }};
     if (info.auto_sync != AutoSync::kUnset) kernel.auto_sync = info.auto_sync == AutoSync::kOn;
-    TheProgram().dynamic_ub_bytes = dynamic_ub_bytes;
+    kernel.stream = info.is_test ? kHost : StreamOf(stream);
+    kernel.vf_fusion = info.vf_fusion;
+    kernel.is_kernel_test = info.is_test;
+    Program::Get().memory.OpenAll();
+    Program::Get().dynamic_ub_bytes = dynamic_ub_bytes;
     const MappedConstants constants(device->memory(), info.name);
-    TheProgram().elapsed_us += device->Launch(kernel).task_us;
+    Program::Get().elapsed_us += device->Launch(kernel).task_us;
   } catch (const std::exception& error) {
     if (!info.is_test) Refuse(error);
     PrintError(error);
-    ++TheProgram().refused_tests;
+    ++Program::Get().refused_tests;
   }
 }
 
 void* DynamicUb(isa::Site site) {
-  const uint64_t& bytes = TheProgram().dynamic_ub_bytes;
+  const uint64_t& bytes = Program::Get().dynamic_ub_bytes;
   return isa::AllocateUbArray(bytes, &bytes, site);
 }
 

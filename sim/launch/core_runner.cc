@@ -18,6 +18,10 @@ constexpr int64_t kRoundCommands = 4096;
 constexpr int64_t kTurnCommands = 64;
 // A poll costs the host about as much as this many commands, and counts as such towards the limit.
 constexpr uint64_t kPollCommands = 200;
+// So does a wait for other cores. Cores that do little else between two have nothing to wait for.
+constexpr uint64_t kBarrierCommands = 1000;
+constexpr uint64_t kIdleBarrierCommands = 10'000;
+constexpr uint64_t kIdleCommands = 4;
 // A loop that has run away often makes a finding on each trip, so a block may make fewer of those than of commands.
 constexpr uint64_t kFindingCommands = 100;
 constexpr uint64_t kLeastFindings = 10'000;
@@ -51,6 +55,11 @@ class CoreRunner::Observers final : public Observer {
   void Consume(const isa::Command& command) override {
     for (Observer* sink : sinks_) sink->Consume(command);
   }
+  bool Preview(const isa::Command& command, const std::byte* ub) override {
+    bool wants_trips = false;
+    for (Observer* sink : sinks_) wants_trips |= sink->Preview(command, ub);
+    return wants_trips;
+  }
   void Repeat(const Trips& trips) override {
     for (Observer* sink : sinks_) sink->Repeat(trips);
   }
@@ -65,7 +74,8 @@ CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog&
       index_(index),
       spare_(spare),
       faults_(faults),
-      observers_(std::make_unique<Observers>(std::move(observers))) {}
+      observers_(std::make_unique<Observers>(std::move(observers))),
+      max_commands_(launch.options.max_commands) {}
 
 CoreRunner::~CoreRunner() = default;
 
@@ -96,6 +106,7 @@ void CoreRunner::Run(bool alone) {
   trapped = nullptr;
   state_ == State::kReady ? seat_->loops.PassWholeTrips() : seat_->loops.Flush();
   isa::running = nullptr;
+  if (state_ == State::kStopped) seat_->core.rehearsing = false;
   if (trap_signal_ != 0) trap_signal_ == kSilence ? ReportSilence() : ReportCrash(CauseOfSignal(trap_signal_));
   if (state_ == State::kDone || state_ == State::kStopped) spare_.push_back(std::move(seat_));
 }
@@ -106,8 +117,11 @@ void CoreRunner::RunBlocks() {
     setup.host = this;
     setup.stack = seat_->fiber.stack();
     for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
-      block_commands_ = block_findings_ = 0;
+      block_commands_ = block_findings_ = commands_at_barrier_ = 0;
       seat_->core.BeginBlock(setup);
+      seat_->backlog.BeginBlock([this](const isa::Command& command) {
+        std::visit([&](const auto& kind) { Deliver(kind, command); }, command);
+      });
       launch_.kernel.body();
       seat_->core.EndBlock();
       ++blocks_done_;
@@ -133,13 +147,20 @@ void CoreRunner::Pause(State state) {
 
 void CoreRunner::Consume(const isa::Command& command) {
   silent_seconds_ = 0;
+  std::visit(
+      [&](const auto& kind) { seat_->backlog.Passes(kind) ? Deliver(kind, command) : seat_->backlog.Take(command); },
+      command);
+}
+
+template <class Kind>
+[[gnu::always_inline]] inline void CoreRunner::Deliver(const Kind& kind, const isa::Command& command) {
   const bool observed = !launch_.kernel.filter || launch_.kernel.filter(index_, command);
-  const auto continues_loop = [&](const auto& any) {
-    if constexpr (requires { any.site; }) last_site_ = any.site;
-    return observed && seat_->loops.Continues(any);
-  };
-  if (!std::visit(continues_loop, command)) Pass(command, observed);
-  if (!std::holds_alternative<isa::ScalarWork>(command)) Spend(1);
+  if constexpr (requires { kind.site; }) last_site_ = kind.site;
+  if constexpr (requires { NeedsPreview(kind); }) {
+    if (observed && NeedsPreview(kind) && observers_->Preview(command, seat_->core.ub)) seat_->loops.PassWholeTrips();
+  }
+  if (!observed || !seat_->loops.Continues(kind)) Pass(command, observed);
+  if constexpr (!std::is_same_v<Kind, isa::ScalarWork>) Spend(1);
 }
 
 void CoreRunner::Pass(const isa::Command& command, bool observed) {
@@ -155,23 +176,26 @@ void CoreRunner::Synchronise(const isa::Sync& sync) {
     TakeTurn();
     ++launch_.counters[sync.id];
   } else if (sync.kind == isa::Sync::Kind::kAwait) {
+    block_commands_ +=
+        block_commands_ - commands_at_barrier_ <= kIdleCommands ? kIdleBarrierCommands : kBarrierCommands;
+    commands_at_barrier_ = block_commands_;
     awaited_ = sync;
     Pause(State::kAwaitsCounter);
   }
 }
 
 inline void CoreRunner::Spend(uint64_t commands) {
-  if ((block_commands_ += commands) > launch_.options.max_commands) FailAsRunaway();
+  if ((block_commands_ += commands) > max_commands_) FailAsRunaway();
   if (--budget_ <= 0) Pause(State::kReady);
 }
 
 void CoreRunner::FailAsRunaway() {
-  seat_->core.Fail(
-      {isa::FaultKind::kRunaway, last_site_,
-       fmt::format("the kernel is still running here after {} {}",
-                   Grouped(static_cast<int64_t>(HasTooManyFindings() ? block_findings_ : launch_.options.max_commands)),
-                   HasTooManyFindings() ? "findings" : "commands"),
-       "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
+  ran_away_ = true;
+  seat_->core.Fail({isa::FaultKind::kRunaway, last_site_,
+                    fmt::format("the kernel is still running here after {} {}",
+                                Grouped(static_cast<int64_t>(HasTooManyFindings() ? block_findings_ : max_commands_)),
+                                HasTooManyFindings() ? "findings" : "commands"),
+                    "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
 }
 
 bool CoreRunner::HasTooManyFindings() const {
@@ -179,12 +203,16 @@ bool CoreRunner::HasTooManyFindings() const {
 }
 
 void CoreRunner::Report(isa::Fault fault) {
-  faults_.Add(std::move(fault));
+  // The call will run again, on the right data, unless this fault ends the kernel.
+  if (seat_->core.rehearsing) return void(rehearsed_fault_ = std::move(fault));
+  faults_.Add(index_, fault);
   ++block_findings_;
-  if (HasTooManyFindings()) block_commands_ = launch_.options.max_commands;  // The next command ends the block.
+  if (HasTooManyFindings()) Exhaust();
 }
 
 void CoreRunner::Stop(std::string input_error) {
+  if (std::exchange(seat_->core.rehearsing, false) && input_error.empty() && rehearsed_fault_)
+    Report(*rehearsed_fault_);
   if (!input_error.empty()) error_ = std::make_exception_ptr(InputError(input_error));
   Pause(State::kStopped);
   __builtin_unreachable();
@@ -245,6 +273,7 @@ void CoreRunner::ReportSilence() {
 }
 
 void CoreRunner::ReportCrash(std::string_view cause) {
+  seat_->core.rehearsing = false;
   Report({isa::FaultKind::kCrash, LastSite(), fmt::format("the kernel crashed {}: {}", Whereabouts(LastSite()), cause),
           "run the program under gdb to find the exact line"});
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "isa/core/core.h"
+#include "sim/launch/backlog.h"
 #include "sim/launch/device.h"
 #include "sim/launch/fault_log.h"
 #include "sim/launch/fiber.h"
@@ -22,6 +23,7 @@ namespace aicsim::sim {
 struct Seat {
   Fiber fiber;
   isa::Core core;
+  Backlog backlog{core, fiber};
   LoopFinder loops;
   std::unique_ptr<Observer> auto_sync;  // If the kernel has it.
 };
@@ -36,7 +38,7 @@ struct LaunchContext {
   double ticks_per_cycle = 1;  // Of the system counter.
   Cycles start_cycle = 0;      // The length of earlier launches, so that the counter never runs backwards.
   std::map<uint32_t, uint32_t> counters;
-  // A core has been stopped for its silence. The others stop too, or each in turn would take as long.
+  // A core has run away. The others stop too, or each in turn would take as long.
   std::atomic<bool> hung = false;
 };
 
@@ -53,8 +55,12 @@ class CoreRunner final : public isa::Host, Trappable {
   // Until the round's budget is spent or the core must wait. `alone` promises that no other core is running.
   void Run(bool alone);
   void AnswerClock(Cycles now);
+  // Its next command ends its block as a runaway.
+  void Exhaust() { max_commands_ = block_commands_; }
 
   const isa::Sync& awaited() const { return awaited_; }
+  uint64_t block_commands() const { return state_ < State::kDone ? block_commands_ : 0; }
+  bool ran_away() const { return ran_away_; }
   int64_t blocks_done() const { return blocks_done_; }
   const std::string& printed() const { return printed_; }
   const std::exception_ptr& error() const { return error_; }
@@ -69,11 +75,15 @@ class CoreRunner final : public isa::Host, Trappable {
   void Yield() override;
   uint64_t ReadClock(isa::Site site) override;
   void Print(std::string_view text) override;
+  void BeginHeldWork(isa::Pipe pipe) override { seat_->backlog.BeginWork(pipe); }
+  void EndHeldWork() override { seat_->backlog.EndWork(); }
   void OnCrash(int signal) override;
   void OnCpuSecond() override;
 
   void RunBlocks();
   void Pause(State state);
+  template <class Kind>
+  void Deliver(const Kind& kind, const isa::Command& command);
   void Pass(const isa::Command& command, bool observed);
   void Synchronise(const isa::Sync& sync);
   void Spend(uint64_t commands);
@@ -94,6 +104,10 @@ class CoreRunner final : public isa::Host, Trappable {
   bool alone_ = false;
   int64_t budget_ = 0;
   uint64_t block_commands_ = 0;
+  uint64_t commands_at_barrier_ = 0;
+  uint64_t max_commands_;
+  bool ran_away_ = false;
+  std::optional<isa::Fault> rehearsed_fault_;
   uint64_t block_findings_ = 0;
   int64_t blocks_done_ = 0;
   isa::Site last_site_;

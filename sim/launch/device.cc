@@ -18,19 +18,28 @@ namespace {
 
 using State = CoreRunner::State;
 
-void ReportBlockedCores(const Rounds::Cores& cores, LaunchContext& launch, std::vector<FaultLog>& faults) {
+void ReportBlockedCores(const Rounds::Cores& cores, LaunchContext& launch, FaultLog& faults) {
   const int64_t returned = std::ranges::count(cores, State::kDone, &CoreRunner::state);
   for (size_t core = 0; core < cores.size(); ++core) {
     if (cores[core]->state() != State::kAwaitsCounter) continue;
     const isa::Sync& wait = cores[core]->awaited();
-    faults[core].Add(
-        {isa::FaultKind::kDeadlock, wait.site,
-         fmt::format("pipe {} waits here for other cores, and has had {} of {}; {} returned", Name(wait.pipe),
-                     launch.counters[wait.id], Counted(wait.count, "signal"), Counted(returned, "core")),
-         launch.kernel.blocks > launch.cores
-             ? fmt::format("blocks that wait for each other must run at once: launch at most {}", launch.cores)
-             : "let every core reach each barrier, also a core that has no work"});
+    faults.Add(static_cast<int>(core),
+               {isa::FaultKind::kDeadlock, wait.site,
+                fmt::format("pipe {} waits here for other cores, and has had {} of {}; {} returned", Name(wait.pipe),
+                            launch.counters[wait.id], Counted(wait.count, "signal"), Counted(returned, "core")),
+                launch.kernel.blocks > launch.cores
+                    ? fmt::format("blocks that wait for each other must run at once: launch at most {}", launch.cores)
+                    : "let every core reach each barrier, also a core that has no work"});
   }
+}
+
+// Cores run in step, so all of them would otherwise reach the limit on a block's commands before any is stopped.
+void StopRunaways(const Rounds::Cores& cores, LaunchContext& launch) {
+  constexpr uint64_t kLimitsOfAllCores = 4;
+  uint64_t commands = 0;
+  for (const auto& core : cores) commands += core->block_commands();
+  if (std::ranges::any_of(cores, &CoreRunner::ran_away)) launch.hung = true;
+  if (commands / kLimitsOfAllCores > launch.options.max_commands) std::ranges::for_each(cores, &CoreRunner::Exhaust);
 }
 
 }  // namespace
@@ -40,12 +49,42 @@ struct Device::Parts {
     if (options.cores < 0 || options.cores > chip.cores()) {
       throw InputError(fmt::format("cannot use {} cores: {} has {}", options.cores, chip.name(), chip.cores()));
     }
-    if (options.check) sanitizer.emplace(chip);
+    if (options.check) {
+      host_checks.emplace(memory,
+                          [this](const isa::Fault& fault, const std::string& kernel) { Report(fault, kernel); });
+      sanitizer.emplace(chip, host_checks->junk());
+    }
     if (options.timing) timing.emplace(chip, options);
     profile.chip = chip.name();
     profile.architecture = static_cast<int>(chip.arch());
     profile.clock_mhz = chip.clock_mhz();
     profile.checked = options.check;
+  }
+
+  FaultLog NewLog(const std::string& kernel, int cores) {
+    return {kernel, cores, [this](Finding& finding) {
+              const std::lock_guard lock(review_mutex);
+              if (IsAllowed(finding, sources)) finding.severity = isa::Severity::kAllowed;
+              if (finding.severity == isa::Severity::kError && observer != nullptr) observer->Found(finding);
+            }};
+  }
+
+  // It counts against the last kernel, unless it names one.
+  void Report(const isa::Fault& fault, const std::string& kernel) {
+    FaultLog log = NewLog(!kernel.empty()            ? kernel
+                          : profile.launches.empty() ? "host code"
+                                                     : profile.launches.back().kernel,
+                          1);
+    log.Add(0, fault);
+    log.MergeInto(profile.findings);
+  }
+
+  void Advise() {
+    for (const isa::Site needed : sanitizer->Advise()) {
+      std::erase_if(profile.findings, [&](const Finding& finding) {
+        return finding.kind == Info(isa::FaultKind::kNeedlessSync).name && finding.where == SourceLine::Of(needed);
+      });
+    }
   }
 
   Options options;
@@ -54,12 +93,15 @@ struct Device::Parts {
   uint32_t reserved_ub_bytes =
       (ub_bytes - chip.ub_bytes()) * chip.Integer("unified_buffer.allocators_keep_reserve", 0, 1);
   double ticks_per_cycle = chip.Number("core.system_counter_mhz", 1e-3, 1e5) / chip.clock_mhz();
+  std::optional<HostChecks> host_checks;
   std::optional<Sanitizer> sanitizer;
   std::optional<Timing> timing;
   isa::GlobalMemory memory;
   Profile profile;
   Cycles elapsed = 0;
   LaunchObserver* observer = nullptr;
+  std::mutex review_mutex;
+  Sources sources;
   Workers workers;
   std::vector<Seats> seats{Chip::kMaxCores};  // By worker.
 };
@@ -73,13 +115,25 @@ const Options& Device::options() const { return parts_->options; }
 int Device::cores() const { return options().cores > 0 ? options().cores : chip().cores(); }
 isa::GlobalMemory& Device::memory() { return parts_->memory; }
 const Profile& Device::profile() const { return parts_->profile; }
+HostChecks* Device::host_checks() { return parts_->host_checks ? &*parts_->host_checks : nullptr; }
+void Device::Report(const isa::Fault& fault) { parts_->Report(fault, ""); }
+
+Profile Device::TakeProfile() {
+  Profile& own = parts_->profile;
+  auto launches = std::exchange(own.launches, {});
+  auto findings = std::exchange(own.findings, {});
+  Profile taken = own;
+  taken.launches = std::move(launches);
+  taken.findings = std::move(findings);
+  return taken;
+}
+
 void Device::Observe(LaunchObserver* observer) { parts_->observer = observer; }
 
 Profile Device::Capture(const std::function<void()>& work) {
   if (parts_->timing) parts_->timing.emplace(chip(), options());
-  Profile outer = parts_->profile;
-  parts_->profile.launches.clear();
-  parts_->profile.findings.clear();
+  if (parts_->sanitizer) parts_->sanitizer->ForgetNeededLines();
+  Profile outer = TakeProfile();
   try {
     work();
   } catch (...) {
@@ -115,19 +169,20 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
                 .control = options().saturate_half ? isa::Core::kSaturatingControl : isa::Core::kDefaultControl,
                 .inexact_seed = options().inexact_seed,
                 .max_records = options().max_function_calls,
-                .memory = &parts.memory},
+                .memory = &parts.memory,
+                .in_kernel_test = kernel.is_kernel_test},
       .cores = cores,
       .ticks_per_cycle = parts.ticks_per_cycle,
       .start_cycle = parts.elapsed};
 
-  std::vector<FaultLog> faults(cores);
+  FaultLog faults = parts.NewLog(kernel.name, cores);
   if (parts.sanitizer) {
     parts.sanitizer->Begin({.cores = cores,
                             .blocks = kernel.blocks,
                             .threads = threads,
                             .auto_sync = kernel.auto_sync.value_or(options().auto_sync),
                             .memory = &parts.memory,
-                            .report = [&](int core, isa::Fault fault) { faults[core].Add(std::move(fault)); }});
+                            .report = [&](int core, const isa::Fault& fault) { faults.Add(core, fault); }});
   }
   if (parts.timing) parts.timing->Begin(cores, threads, result.vf_fusion);
   SliceSink* slices = parts.observer != nullptr ? parts.observer->Begin(result) : nullptr;
@@ -138,15 +193,20 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
                                     parts.observer != nullptr ? parts.observer->Watch(core) : nullptr};
     std::erase(sinks, nullptr);
     runners.push_back(
-        std::make_unique<CoreRunner>(launch, core, parts.seats[core % threads], faults[core], std::move(sinks)));
+        std::make_unique<CoreRunner>(launch, core, parts.seats[core % threads], faults, std::move(sinks)));
   }
 
-  Rounds rounds(runners, parts.workers, threads, [&] {
+  const auto after_running = [&](int first_core, int end_core) {
+    if (parts.sanitizer) parts.sanitizer->Publish(first_core, end_core);
+  };
+  const auto after_round = [&] {
+    StopRunaways(runners, launch);
     if (parts.sanitizer) parts.sanitizer->EndRound();
     int64_t blocks_done = 0;
     for (const auto& runner : runners) blocks_done += runner->blocks_done();
     if (parts.observer != nullptr) parts.observer->Progress(result, blocks_done);
-  });
+  };
+  Rounds rounds(runners, parts.workers, threads, {after_running, after_round});
   if (parts.timing) {
     parts.timing->Run(rounds, result, slices);
     Assess(*parts.timing, result);
@@ -157,7 +217,11 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
   const bool complete = !stopped && !rounds.Any(State::kAwaitsCounter);
   if (!stopped) ReportBlockedCores(runners, launch, faults);
   if (parts.sanitizer) parts.sanitizer->Finish(complete);
-  FaultLog::Merge(faults, kernel.name, parts.profile.findings);
+  if (parts.sanitizer && complete && !faults.has_errors()) parts.Advise();
+  faults.MergeInto(parts.profile.findings);
+  if (parts.host_checks && parts.host_checks->MayRace(kernel.stream)) {
+    parts.host_checks->Launched(kernel.stream, kernel.name, parts.sanitizer->Summary());
+  }
   result.timed = result.timed && complete;
   parts.elapsed += static_cast<Cycles>(result.task_us * parts.profile.clock_mhz);
   if (parts.observer != nullptr) parts.observer->End(result);

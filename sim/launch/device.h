@@ -14,6 +14,7 @@
 
 namespace aicsim::sim {
 
+class HostChecks;
 class SliceSink;
 
 struct Kernel {
@@ -25,6 +26,8 @@ struct Kernel {
   std::string description;
   std::optional<bool> auto_sync;  // As the kernel was compiled, where that is known.
   std::optional<bool> vf_fusion;  // Likewise.
+  uint32_t stream = 0;            // Of the host runtime. With 0, the caller waits for the launch.
+  bool is_kernel_test = false;    // It is launched as in the vendor's CPU mode.
   // Sees each command of each core first, and may withhold it from timing and the sanitizer by returning false.
   std::function<bool(int core, const isa::Command&)> filter;
 };
@@ -39,6 +42,8 @@ class LaunchObserver {
   virtual Observer* Watch(int core) = 0;
   virtual void Progress(const LaunchProfile& launch, int64_t blocks_done) = 0;
   virtual void End(const LaunchProfile& launch) = 0;
+  // An error, as soon as a core has found it. Calls come from any thread, but one at a time.
+  virtual void Found(const Finding& /*error*/) {}
 };
 
 class Device {
@@ -55,7 +60,14 @@ class Device {
   // Runs every block to its end. Faults become findings; an API that is not modelled throws InputError.
   const LaunchProfile& Launch(const Kernel& kernel);
 
+  // To be told what the host does to GM; null if checks are off.
+  HostChecks* host_checks();
+  // Adds a finding about the host's own code.
+  void Report(const isa::Fault& fault);
+
   const Profile& profile() const;
+  // Leaves it with no launch and no finding.
+  Profile TakeProfile();
   // The profile of the launches that `work` makes, starting from an empty L2. They stay out of the device's own.
   Profile Capture(const std::function<void()>& work);
   void Observe(LaunchObserver* observer);

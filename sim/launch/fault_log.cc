@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "sim/io/spelling.h"
+
 namespace aicsim::sim {
 namespace {
 
@@ -24,24 +26,49 @@ Finding ToFinding(const isa::Fault& fault, const std::string& kernel, int core) 
   return finding;
 }
 
-}  // namespace
-
-void FaultLog::Add(isa::Fault fault) {
-  const uint64_t other = fault.notes.empty() ? 0 : fault.notes.front().site.bits();
-  const auto [at, is_new] = index_.try_emplace({fault.kind, fault.severity, fault.site.bits(), other}, entries_.size());
-  if (is_new) entries_.push_back({std::move(fault)});
-  ++entries_[at->second].count;
+bool Allows(std::string_view line, std::string_view kind) {
+  constexpr std::string_view kMark = "aicsim:allow(";
+  std::string comment(line.substr(std::min({line.find("//"), line.find("/*"), line.size()})));
+  std::erase_if(comment, [](char c) { return c == ' ' || c == '\t'; });
+  for (size_t at = 0; (at = comment.find(kMark, at)) != std::string::npos;) {
+    at += kMark.size();
+    if (std::ranges::count(Split(comment.substr(at, comment.find(')', at) - at), ','), kind) > 0) return true;
+  }
+  return false;
 }
 
-void FaultLog::Merge(std::span<const FaultLog> logs, const std::string& kernel, std::vector<Finding>& findings) {
+}  // namespace
+
+bool IsAllowed(const Finding& finding, Sources& sources) {
+  using enum isa::FaultKind;
+  for (const isa::FaultKind kind : {kDeadlock, kRunaway, kCrash, kAssertion, kUbOverflow}) {
+    if (finding.kind == Info(kind).name) return false;
+  }
+  const auto allows = [&](const SourceLine& where) {
+    return Allows(sources.Line(where.file, where.line), finding.kind);
+  };
+  return allows(finding.where) || (!finding.notes.empty() && allows(finding.notes.front().where));
+}
+
+void FaultLog::Add(int core, const isa::Fault& fault) {
+  auto& [findings, index, has_errors] = cores_[core];
+  const uint64_t other = fault.notes.empty() ? 0 : fault.notes.front().site.bits();
+  const auto [at, is_new] = index.try_emplace({fault.kind, fault.severity, fault.site.bits(), other}, findings.size());
+  if (is_new) review_(findings.emplace_back(ToFinding(fault, kernel_, core)));
+  ++findings[at->second].count;
+  has_errors |= fault.severity == isa::Severity::kError;
+}
+
+bool FaultLog::has_errors() const { return std::ranges::any_of(cores_, &Core::has_errors); }
+
+void FaultLog::MergeInto(std::vector<Finding>& findings) const {
   std::map<size_t, std::set<int>> cores;
-  for (int core = 0; core < std::ssize(logs); ++core) {
-    for (const Entry& entry : logs[core].entries_) {
-      Finding finding = ToFinding(entry.first, kernel, core);
+  for (const Core& core : cores_) {
+    for (const Finding& finding : core.findings) {
       const size_t at = std::ranges::find(findings, Identity(finding), Identity) - findings.begin();
-      if (at == findings.size()) findings.push_back(std::move(finding));
-      findings[at].count += entry.count;
-      cores[at].insert(core);
+      if (at == findings.size()) findings.emplace_back(finding).count = 0;
+      findings[at].count += finding.count;
+      cores[at].insert(finding.first_core);
     }
   }
   for (const auto& [at, seen] : cores) findings[at].cores = std::max(findings[at].cores, static_cast<int>(seen.size()));

@@ -1,33 +1,46 @@
-// One core's faults, with repeats counted, and their merging into the findings of a profile.
+// The faults of one launch, with repeats counted, and their merging into the findings of a profile.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
-#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "isa/record/fault.h"
 #include "sim/profile/profile.h"
+#include "sim/profile/sources.h"
 
 namespace aicsim::sim {
 
 class FaultLog {
  public:
-  void Add(isa::Fault fault);
+  // `review` sees each finding as a core first makes it, on that core's thread, and may change its severity.
+  FaultLog(std::string kernel, int cores, std::function<void(Finding&)> review)
+      : kernel_(std::move(kernel)), cores_(cores), review_(std::move(review)) {}
 
-  // Makes one finding for each kind and pair of lines, over all launches; `logs` are by core.
-  static void Merge(std::span<const FaultLog> logs, const std::string& kernel, std::vector<Finding>& findings);
+  // Cores may add at the same time.
+  void Add(int core, const isa::Fault& fault);
+  // Whether any fault was an error before its review.
+  bool has_errors() const;
+
+  // Makes one finding for each kind and pair of lines, over all launches.
+  void MergeInto(std::vector<Finding>& findings) const;
 
  private:
-  struct Entry {
-    isa::Fault first;
-    int64_t count = 0;
+  struct Core {
+    std::vector<Finding> findings;  // In order of first occurrence.
+    std::map<std::tuple<isa::FaultKind, isa::Severity, uint64_t, uint64_t>, size_t> index;
+    bool has_errors = false;
   };
 
-  std::vector<Entry> entries_;  // In order of first occurrence.
-  std::map<std::tuple<isa::FaultKind, isa::Severity, uint64_t, uint64_t>, size_t> index_;
+  std::string kernel_;
+  std::vector<Core> cores_;
+  std::function<void(Finding&)> review_;
 };
+
+// Whether either line of the finding has the comment `// aicsim: allow(KIND)`. A kernel that did not end has no excuse.
+bool IsAllowed(const Finding& finding, Sources& sources);
 
 }  // namespace aicsim::sim

@@ -7,8 +7,9 @@ namespace aicsim::sim {
 
 using State = CoreRunner::State;
 
-Rounds::Rounds(const Cores& cores, Workers& workers, int threads, std::function<void()> after_round)
-    : cores_(cores), workers_(workers), threads_(threads), after_round_(std::move(after_round)), traps_(threads) {
+Rounds::Rounds(const Cores& cores, Workers& workers, int threads, Hooks hooks)
+    : cores_(cores), workers_(workers), threads_(threads), hooks_(std::move(hooks)), traps_(threads) {
+  workers_.ForgetThreadsOfParent();
   workers_.RunOnFirst(threads_, [this](int worker) { traps_[worker] = std::make_unique<Trap>(); });
 }
 
@@ -25,13 +26,15 @@ bool Rounds::Advance() {
         if (cores_[core]->state() == State::kReady) cores_[core]->Run(false);
       }
     });
+    hooks_.after_running(0, static_cast<int>(cores_.size()));
   }
   for (int core = 0; core < std::ssize(cores_); ++core) {
     if (!cores_[core]->CanTakeTurn()) continue;
     workers_.RunOn(core % threads_, [&](int) { cores_[core]->Run(true); });
+    hooks_.after_running(core, core + 1);
     moved = true;
   }
-  if (moved) after_round_();
+  if (moved) hooks_.after_round();
   return moved;
 }
 

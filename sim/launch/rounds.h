@@ -18,7 +18,13 @@ class Rounds final : public Feed {
  public:
   using Cores = std::vector<std::unique_ptr<CoreRunner>>;
 
-  Rounds(const Cores& cores, Workers& workers, int threads, std::function<void()> after_round);
+  // Both are called while no core runs.
+  struct Hooks {
+    std::function<void(int first_core, int end_core)> after_running;
+    std::function<void()> after_round;
+  };
+
+  Rounds(const Cores& cores, Workers& workers, int threads, Hooks hooks);
   ~Rounds() override;
 
   bool Advance() override;
@@ -36,7 +42,7 @@ class Rounds final : public Feed {
   const Cores& cores_;
   Workers& workers_;
   const int threads_;
-  std::function<void()> after_round_;
+  Hooks hooks_;
   std::vector<std::unique_ptr<Trap>> traps_;
 };
 

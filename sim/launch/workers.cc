@@ -1,10 +1,13 @@
 #include "sim/launch/workers.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <tuple>
+#include <utility>
 
 namespace aicsim::sim {
 
@@ -46,8 +49,14 @@ class Workers::Thread {
   std::thread thread_;
 };
 
-Workers::Workers() = default;
-Workers::~Workers() = default;
+Workers::Workers() : process_(getpid()) {}
+Workers::~Workers() { ForgetThreadsOfParent(); }
+
+void Workers::ForgetThreadsOfParent() {
+  if (std::exchange(process_, getpid()) == getpid()) return;
+  for (std::unique_ptr<Thread>& thread : threads_) std::ignore = thread.release();  // It could never be joined.
+  threads_.clear();
+}
 
 int Workers::HostThreads() {
   cpu_set_t allowed;

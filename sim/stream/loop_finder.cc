@@ -26,7 +26,7 @@ void LoopFinder::Reset(Observer& next, bool enabled) {
   Forget();
   next_ = &next;
   patience_ = kFirstPatience;
-  hand_overs_ = failures_ = 0;
+  failures_ = 0;
   rest_ = enabled ? 0 : std::numeric_limits<int64_t>::max();
 }
 
@@ -62,19 +62,16 @@ bool LoopFinder::Matches(const isa::TensorOp& op, const isa::TensorOp& kept) {
          std::ranges::equal(op.reads, kept.reads, SameBytes) && std::ranges::equal(op.writes, kept.writes, SameBytes);
 }
 
-// Not if it involves other cores, or if the sanitizer must see it while UB holds what it holds now.
+// Not if it may involve other cores.
 bool LoopFinder::MayRepeat(const isa::Command& command) {
   if (const auto* sync = std::get_if<isa::Sync>(&command)) {
-    if (HandsOver(*sync) && ++hand_overs_ <= kHandOversSearched) return false;
     return sync->kind != isa::Sync::Kind::kSignal && sync->kind != isa::Sync::Kind::kAwait;
   }
   if (const auto* op = std::get_if<isa::ScalarOp>(&command)) {
     return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite && !op->may_write;
   }
   if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic;
-  const bool ends_block = std::holds_alternative<isa::BlockEnd>(command);
-  if (ends_block) hand_overs_ = 0;
-  return !ends_block;
+  return !std::holds_alternative<isa::BlockEnd>(command);
 }
 
 // Points `items` at a copy in the arena, if there is room.

@@ -72,7 +72,6 @@ class LoopFinder {
   size_t patience_ = kFirstPatience;  // How many commands it keeps before it gives up on the first.
   int failures_ = 0;
   int64_t rest_ = 0;  // Commands to pass before it looks again.
-  int64_t hand_overs_ = 0;
 };
 
 }  // namespace aicsim::sim

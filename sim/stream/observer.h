@@ -15,14 +15,12 @@ auto& GmSide(Copy& copy) {
   return copy.destination.space == isa::Space::kGm ? copy.destination : copy.source;
 }
 
-// Whether the scalar unit hands over to another pipe, so that whatever it stored through raw pointers is in UB by now.
-inline bool HandsOver(const isa::Sync& sync) {
-  using isa::Sync;
-  return sync.origin != Sync::Origin::kCompiler && sync.kind != Sync::Kind::kWait &&
-         (sync.pipe == isa::Pipe::kScalar || (sync.pipe == isa::Pipe::kAll && sync.origin == Sync::Origin::kKernel));
+inline bool NeedsPreview(const isa::Copy& copy) { return copy.destination.space == isa::Space::kGm; }
+inline bool NeedsPreview(const isa::TensorOp& op) {
+  using enum isa::Op;
+  return op.op == kSelect || op.op == kGatherElements || op.op == kGatherBlocks || op.op == kScatterElements ||
+         op.op == kGatherMask;
 }
-// Raw stores into fresh memory come early in a block, and looking for them costs a pass over its buffers.
-inline constexpr int kHandOversSearched = 16;
 
 // The trips from `begin` up to `end` of a loop. They differ only in their GM addresses, which advance evenly. They hold
 // no atomic, no scalar access to GM and nothing that involves another core.
@@ -52,6 +50,10 @@ struct Trips {
 
 class Observer : public isa::Sink {
  public:
+  // A command may be delivered some time after it was issued. Those that store to GM or route elements by data are
+  // also shown here at once, while `ub` holds their operands. True asks for the trips that have been held back.
+  virtual bool Preview(const isa::Command& /*command*/, const std::byte* /*ub*/) { return false; }
+
   // The trip before these has just been observed. An override must end as if it had consumed every command.
   virtual void Repeat(const Trips& trips) {
     trips.ForEachCommand([this](const isa::Command& command) { Consume(command); });

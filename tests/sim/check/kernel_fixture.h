@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernel_operator.h"
+#include "sim/check/host_checks.h"
 #include "sim/launch/device.h"
 
 namespace aicsim::testing {
@@ -53,6 +54,8 @@ class KernelTest : public ::testing::Test {
     device.memory().Map(z_data.data(), sizeof(float) * (output_elements > 0 ? output_elements : kElements), "z",
                         output_elements > 0);
     device.memory().Map(word_data.data(), sizeof(int32_t) * kElements, "words");
+    if (z_is_fresh) device.host_checks()->Allocated(*device.memory().Before(z_data.data()));
+    if (earlier) device.Launch({.name = "earlier", .blocks = blocks, .body = earlier});
     cycles = device.Launch({.name = "kernel", .blocks = blocks, .body = body}).cycles;
     findings = device.profile().findings;
     Kinds kinds;
@@ -69,6 +72,15 @@ class KernelTest : public ::testing::Test {
     EXPECT_EQ(kinds, Kinds{kind}) << Text();
     fault = findings.empty() ? sim::Finding() : findings.front();
     ExpectSilent([&] { body(true); });
+  }
+
+  // It gives one finding, apart from advice.
+  void ExpectOne(const std::string& kind, isa::Severity severity, const std::function<void()>& body) {
+    Run(body);
+    std::erase_if(findings, [](const sim::Finding& finding) { return finding.severity == isa::Severity::kAdvice; });
+    ASSERT_EQ(findings.size(), 1) << Text();
+    EXPECT_EQ(findings[0].kind, kind) << Text();
+    EXPECT_EQ(findings[0].severity, severity) << Text();
   }
 
   static std::string Text(const sim::Finding& finding) {
@@ -88,6 +100,8 @@ class KernelTest : public ::testing::Test {
   sim::Options options{.threads = 1};
   int blocks = 1;
   int output_elements = 0;  // If not 0, z is an output of this length.
+  bool z_is_fresh = false;
+  std::function<void()> earlier;  // A kernel that is launched first.
   std::vector<float> x_data = std::vector<float>(kElements, 6);
   std::vector<float> y_data = std::vector<float>(kElements, 3);
   std::vector<float> z_data = std::vector<float>(kElements, -777);

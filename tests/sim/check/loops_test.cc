@@ -5,6 +5,7 @@
 #include <random>
 
 #include "isa/core/core.h"
+#include "sim/check/host_checks.h"
 #include "sim/launch/device.h"
 #include "sim/profile/json.h"
 
@@ -137,6 +138,9 @@ TEST(Loops, GiveTheSameFindingsAndProfileInBulk) {
     for (int seed = 0; seed < kSeeds; ++seed) {
       const auto run = [&](Device& device) {
         const uint64_t gm = device.memory().ranges().front().device;
+        check::GmJunk& junk = device.host_checks()->junk();
+        junk.Mark(check::AddressesOf(device.memory().ranges().front()), false);
+        if (seed % 4 == 0) junk.Mark(check::Span{0, 8}.Shifted(gm + kShareBytes / 2 + seed * kTileBytes / 4), true);
         Profile profile = device.Capture([&] {
           device.Launch({.name = "pipeline",
                          .blocks = 1 + seed % 3,

@@ -297,7 +297,7 @@ class Streams : public ::testing::Test {
     static const Chip chips[] = {Chip::Load("ascend950"), Chip::Load("ascend910b")};
     races_.clear();
     needless_.clear();
-    Sanitizer sanitizer(chips[program.arch == isa::Arch::k950 ? 0 : 1]);
+    Sanitizer sanitizer(chips[program.arch == isa::Arch::k950 ? 0 : 1], junk_);
     sanitizer.Begin(
         {program.cores, program.cores, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
     for (int trip = 0; trip < program.trips; ++trip) {
@@ -310,6 +310,7 @@ class Streams : public ::testing::Test {
     }
     for (int core = 0; core < program.cores; ++core) sanitizer.sink(core).Consume(isa::BlockEnd{});
     sanitizer.Finish(true);
+    sanitizer.Advise();
   }
 
   void Keep(const isa::Fault& fault) {
@@ -323,6 +324,7 @@ class Streams : public ::testing::Test {
   }
 
   isa::GlobalMemory memory_;
+  check::GmJunk junk_;
   std::set<Race> races_;
   std::set<int> needless_;
 };
@@ -362,7 +364,7 @@ TEST_F(Streams, RowsAtRandomPlacesAreCheckedExactlyInLittleMemory) {
   const auto row = [&](int core, uint64_t i) { return gm() + (2 * (i * (i + 1) / 2 % (1 << 20)) + core) * 128; };
   for (const uint64_t gap : {64, 63}) {
     races_.clear();
-    Sanitizer sanitizer(chip);
+    Sanitizer sanitizer(chip, junk_);
     sanitizer.Begin({2, 2, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
     const auto copy = [&](int core, int line, Pipe pipe, uint64_t address, uint64_t bytes) {
       const Region in_gm{Space::kGm, address, bytes};
@@ -370,6 +372,10 @@ TEST_F(Streams, RowsAtRandomPlacesAreCheckedExactlyInLittleMemory) {
       sanitizer.sink(core).Consume(pipe == Pipe::kMte2 ? isa::Copy{Line(line), "in", pipe, in_gm, in_ub}
                                                        : isa::Copy{Line(line), "out", pipe, in_ub, in_gm});
     };
+    for (const int core : {0, 1}) {
+      sanitizer.sink(core).Consume(isa::ScalarOp{Line(9), "fill", isa::ScalarOp::Kind::kWrite, Space::kUb, 64, 64});
+      sanitizer.sink(core).Consume(isa::Sync{.origin = isa::Sync::Origin::kLibrary});
+    }
     const size_t before = mallinfo2().uordblks + mallinfo2().hblkhd;
     for (int i = 0; i < kRows; ++i) {
       for (const int core : {0, 1}) copy(core, 1, Pipe::kMte3, row(core, i), 64);

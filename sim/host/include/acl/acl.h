@@ -1,7 +1,7 @@
 // The calls of the vendor's host runtime that kernel programs use, over one simulated device. Valid C and C++.
 //
-// Launches and copies are over when they return, so streams and events only keep simulated time. A call that fails
-// also says why on standard error, since programs seldom look at its result.
+// Launches and copies are over when they return, but the sanitizer orders them by streams and events, as the chip
+// would. A call that fails also says why on standard error, since programs seldom look at its result.
 #pragma once
 
 #include <stddef.h>
@@ -21,6 +21,7 @@ static const int ACL_SUCCESS = 0;
 static const int ACL_ERROR_NONE = 0;
 static const int ACL_ERROR_INVALID_PARAM = 100000;
 static const int ACL_ERROR_REPEAT_INITIALIZE = 100002;
+static const int ACL_ERROR_RT_INVALID_DEVICEID = 107001;
 static const int ACL_ERROR_BAD_ALLOC = 200000;
 static const int ACL_ERROR_FAILURE = 500000;
 static const int ACL_ERROR_RT_VECTOR_CORE_EXCEPTION = 507035;
@@ -85,7 +86,7 @@ aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch);
 aclError aclrtGetRunMode(aclrtRunMode* mode);
 const char* aclrtGetSocName(void);
 
-// Every device id names the one simulated device.
+// There is one device, whose id is 0.
 aclError aclrtSetDevice(int32_t device);
 aclError aclrtResetDevice(int32_t device);
 aclError aclrtResetDeviceForce(int32_t device);
