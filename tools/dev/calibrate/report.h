@@ -1,4 +1,4 @@
-// Scores calibration results, and writes them up.
+// Scores predictions, and writes them up.
 #pragma once
 
 #include <string>
@@ -8,29 +8,38 @@
 
 namespace aicsim::calibrate {
 
-// Absolute errors of one set of figures, of one chip and grade.
+// The absolute errors of one quantity on one chip.
 struct Score {
-  std::string set;
+  const Quantity* quantity = nullptr;
   std::string chip;
-  char grade = 'A';
   int cases = 0;
-  double mean_percent = 0;  // Over cases; for listings and streams, over families.
+  double mean_percent = 0;
+  double median_percent = 0;
   double worst_percent = 0;
   std::string worst_case;
 
-  std::string Key() const { return set + "," + chip + "," + grade; }
+  std::string Key() const { return quantity->name + ("," + chip); }
 };
 std::vector<Score> Scores(const Points& points);
 
-// Of the pairs of grade A variants in a family whose published times differ by over 5%.
+// Of the pairs of variants in a family whose measured task times, or timed regions, differ by over 5%.
 struct Ranking {
   int pairs = 0;
   std::vector<std::string> reversed;
 };
 Ranking Rank(const Points& points);
 
-std::string Page(const Points& points);      // Markdown.
-std::string Plot(const Points& points);      // SVG.
-std::string Baseline(const Points& points);  // CSV: each score's key, mean and worst.
+// These three are in Markdown.
+std::string ScoreTable(const Points& points);
+std::string OrderOfPairs(const Points& points);
+// Each family's mean errors, left out and fitted.
+std::string FamilyTable(const Points& left_out, const Points& fitted);
+
+std::string PointList(const Points& points);  // A line each.
+std::string Plot(const Points& points);       // SVG.
+std::string Baseline(const Points& points);   // CSV: each score's key, mean and worst.
+
+// The page with `text` in place of what lies between the lines <!-- NAME --> and <!-- end -->.
+std::string WithSection(std::string page, const std::string& name, const std::string& text);
 
 }  // namespace aicsim::calibrate

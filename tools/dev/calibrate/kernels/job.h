@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -14,22 +14,24 @@ namespace aicsim::calibrate {
 struct Job {
   static constexpr uint64_t kTensorBytes = uint64_t{288} << 20;
 
-  uint32_t Number(const std::string& key) const { return std::stoul(params.at(key)); }
-  bool Is(const std::string& key, const char* text) const { return params.at(key) == text; }
+  uint32_t Number(const std::string& key) const { return params.count(key) ? std::stoul(params.at(key)) : 0; }
+  bool Is(const std::string& key, const char* text) const { return params.count(key) && params.at(key) == text; }
 
   std::map<std::string, std::string> params;  // An array's items are KEY.0, KEY.1...
-  std::array<std::byte*, 3> tensors{};        // In GM: two inputs, all zeros, and an output.
-  int64_t* ticks = nullptr;                   // For kernels that time a region with the system counter.
+  std::array<uint8_t*, 3> tensors{};          // In GM: two inputs, all zeros, and an output.
 };
 
-using Kernel = void (*)(const Job&);
+// The host's part of a family: it picks the kernel and its arguments. The kernel's scalar instructions are timed, so
+// whatever the published source fixes when compiling is a template argument.
+using Body = std::function<void()>;
+using Family = Body (*)(const Job&);
 
-// By family, as compiled for one chip.
+// By name, as compiled for one chip.
 template <isa::Arch arch>
-std::map<std::string, Kernel> Kernels();
+std::map<std::string, Family> Families();
 template <>
-std::map<std::string, Kernel> Kernels<isa::Arch::k950>();
+std::map<std::string, Family> Families<isa::Arch::k950>();
 template <>
-std::map<std::string, Kernel> Kernels<isa::Arch::k910B>();
+std::map<std::string, Family> Families<isa::Arch::k910B>();
 
 }  // namespace aicsim::calibrate

@@ -125,7 +125,7 @@ __simd_vf__ void Normalise(Floats y, Floats sums) {
 }
 
 template <class W>
-__aicore__ void InThreeFunctions(Floats x, Floats y, Floats scratch) {
+__aicore__ inline void InThreeFunctions(Floats x, Floats y, Floats scratch) {
   const Floats sums = scratch + 2 * kScalarPitch;
   asc_vf_call<FindMaxima<W>>(x, scratch);
   asc_vf_call<SumExponentials<W>>(x, y, scratch, sums);
@@ -144,7 +144,8 @@ __simd_vf__ void InOneFunction(Floats x, Floats y) {
   Ways<2>::Quotients<kRecomputes>(x, y, most, sum);
 }
 
-__aicore__ void InMemory(const LocalTensor<float>& x, const LocalTensor<float>& y, const LocalTensor<float>& scratch) {
+__aicore__ inline void InMemory(const LocalTensor<float>& x, const LocalTensor<float>& y,
+                                const LocalTensor<float>& scratch) {
   ReduceMax(scratch, x, scratch[kScalarPitch], kColumns);
   PipeBarrier<PIPE_V>();
   Adds(x, x, -scratch.GetValue(0), kColumns);
@@ -157,43 +158,54 @@ __aicore__ void InMemory(const LocalTensor<float>& x, const LocalTensor<float>& 
   PipeBarrier<PIPE_V>();
 }
 
-__aicore__ void Kernel(const Job& job) {
-  constexpr uint32_t kCoreRows = 8;
-  const uint32_t rows = job.Number("tile_rows");
-  const uint32_t first = GetBlockIdx() * kCoreRows * kColumns;
-  const std::string& way = job.params.at("compute");
-  const GlobalTensor<float> in = InGm<float>(job, 0), out = InGm<float>(job, 2);
-  const auto ub = [&](uint32_t slot) { return InUb<float>(slot * rows * kColumns * sizeof(float), rows * kColumns); };
-  const DataCopyExtParams shape(rows, kColumns * sizeof(float), 0, 0, 0);
-  const uint32_t rows_at_once = way == "membase" || way == "vf_fused" || way == "binary_fold" ? 1 : 2;
+enum class Way { kInMemory, kOneRow, kFolded, kTwoRows, kLoadsAhead, kRecomputes, kOneFunction };
 
-  ForEachTile(
-      kCoreRows / rows, 2,
-      [&](uint32_t tile, uint32_t set) {
-        DataCopyPad(ub(set), in[first + tile * rows * kColumns], shape, DataCopyPadExtParams<float>(false, 0, 0, 0));
-      },
-      [&](uint32_t /*tile*/, uint32_t set) {
-        for (uint32_t row = 0; row < rows; row += rows_at_once) {
-          const LocalTensor<float> x_row = ub(set)[row * kColumns], y_row = ub(2 + set)[row * kColumns];
-          const auto x = (Floats)x_row.GetPhyAddr(), y = (Floats)y_row.GetPhyAddr(),
-                     scratch = (Floats)ub(4).GetPhyAddr();
-          if (way == "membase") {
-            InMemory(x_row, y_row, ub(4));
-          } else if (way == "vf_fused") {
-            InThreeFunctions<Ways<1>>(x, y, scratch);
-          } else if (way == "binary_fold") {
-            InThreeFunctions<Ways<2, true>>(x, y, scratch);
-          } else if (way == "merged_vf") {
-            asc_vf_call<InOneFunction<true>>(x, y);
-          } else if (way == "merged_vf_direct") {
-            InOneFunction<false>(x, y);
-          } else {
-            InThreeFunctions<Ways<2>>(x, y, scratch);
+template <Way kWay, uint32_t kRows>
+__global__ __vector__ void Kernel(GM_ADDR from, GM_ADDR to) {
+  constexpr uint32_t kCoreRows = 8, kTile = kRows * kColumns, kTileBytes = kTile * sizeof(float);
+  constexpr uint32_t kAtOnce = kWay <= Way::kFolded ? kColumns : 2 * kColumns;
+  const uint32_t first = GetBlockIdx() * (kCoreRows * kColumns * sizeof(float));
+  const GlobalTensor<float> in = InGm<float>(from + first), out = InGm<float>(to + first);
+  const DataCopyExtParams shape(kRows, kColumns * sizeof(float), 0, 0, 0);
+  const auto run = [&](auto ub) {
+    ForEachTile<2, kWay == Way::kLoadsAhead>(
+        kCoreRows / kRows,
+        [&](uint32_t tile, uint32_t set) {
+          DataCopyPad(ub(set), in[tile * kTile], shape, DataCopyPadExtParams<float>(false, 0, 0, 0));
+        },
+        [&](uint32_t /*tile*/, uint32_t set) {
+          for (uint32_t at = 0; at < kTile; at += kAtOnce) {
+            const LocalTensor<float> x_row = ub(set)[at], y_row = ub(2 + set)[at];
+            const auto x = (Floats)x_row.GetPhyAddr(), y = (Floats)y_row.GetPhyAddr();
+            const auto scratch = (Floats)ub(4).GetPhyAddr();
+            if constexpr (kWay == Way::kInMemory) {
+              InMemory(x_row, y_row, ub(4));
+            } else if constexpr (kWay == Way::kRecomputes || kWay == Way::kOneFunction) {
+              asc_vf_call<InOneFunction<kWay == Way::kRecomputes>>(x, y);
+            } else {
+              InThreeFunctions<Ways<kWay == Way::kOneRow ? 1 : 2, kWay == Way::kFolded>>(x, y, scratch);
+            }
           }
-        }
-      },
-      [&](uint32_t tile, uint32_t set) { DataCopyPad(out[first + tile * rows * kColumns], ub(2 + set), shape); },
-      way == "pipeline");
+        },
+        [&](uint32_t tile, uint32_t set) { DataCopyPad(out[tile * kTile], ub(2 + set), shape); });
+  };
+  if constexpr (kWay == Way::kInMemory) {
+    TPipe pipe;
+    TBuf<TPosition::VECCALC> buffers[5];
+    for (TBuf<TPosition::VECCALC>& buffer : buffers) pipe.InitBuffer(buffer, kTileBytes);
+    run([&](uint32_t slot) { return buffers[slot].template Get<float>(); });
+  } else {
+    run([](uint32_t slot) { return InUb<float>(slot * kTileBytes, kTile); });
+  }
+}
+
+inline Body SoftmaxFamily(const Job& job) {
+  const std::map<std::string, void (*)(GM_ADDR, GM_ADDR)> kernels = {
+      {"membase", Kernel<Way::kInMemory, 2>},     {"vf_fused", Kernel<Way::kOneRow, 2>},
+      {"binary_fold", Kernel<Way::kFolded, 2>},   {"multi_row", Kernel<Way::kTwoRows, 2>},
+      {"pipeline", Kernel<Way::kLoadsAhead, 2>},  {"bigtile", Kernel<Way::kTwoRows, 4>},
+      {"merged_vf", Kernel<Way::kRecomputes, 4>}, {"merged_vf_direct", Kernel<Way::kOneFunction, 4>}};
+  return [kernel = kernels.at(job.params.at("compute")), gm = job.tensors] { kernel(gm[0], gm[2]); };
 }
 
 }  // namespace softmax

@@ -1,0 +1,36 @@
+// The commands of one calibration kernel. It runs once, and is then timed again under any description of its chip.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/chip/chip.h"
+#include "sim/profile/profile.h"
+#include "sim/timing/tape.h"
+#include "tools/dev/calibrate/kernels/job.h"
+
+namespace aicsim::calibrate {
+
+class Recording {
+ public:
+  struct Setting {
+    bool vf_fusion = true;
+    bool warm = false;  // The same launch has just run. Otherwise L2 is empty.
+  };
+  struct Outcome {
+    sim::Profile profile;
+    double region_cycles = 0;  // Between the kernel's readings of the clock, if it has any.
+  };
+
+  Recording(const sim::Chip& chip, Family family, std::map<std::string, std::string> params, Setting setting);
+
+  Outcome Time(const sim::Chip& chip) const;
+
+ private:
+  Setting setting_;
+  int blocks_;
+  std::vector<sim::Tape> tapes_;  // By core.
+};
+
+}  // namespace aicsim::calibrate
