@@ -12,15 +12,17 @@ bool Fuser::DefersInRun(const isa::Command& command) {
     return false;
   }
   const auto* sync = std::get_if<isa::Sync>(&command);
-  const bool defers = sync != nullptr ? sync->kind == isa::Sync::Kind::kBarrier && sync->pipe == isa::Pipe::kVector
-                                      : std::holds_alternative<isa::ScalarWork>(command) ||
-                                            std::holds_alternative<isa::BufferEvent>(command);
-  if (!defers || deferred_.size() == kMostDeferred) {
-    Release();
-    return false;
+  const bool is_scalar =
+      std::holds_alternative<isa::ScalarWork>(command) || std::holds_alternative<isa::BufferEvent>(command);
+  const bool is_barrier =
+      sync != nullptr && sync->kind == isa::Sync::Kind::kBarrier && sync->pipe == isa::Pipe::kVector;
+  if (run_ != nullptr && (is_scalar || is_barrier) && deferred_.size() < kMostDeferred) {
+    deferred_.push_back(command);
+    return true;
   }
-  deferred_.push_back(command);
-  return true;
+  if (run_ != nullptr) Release();
+  if (!is_scalar) last_.reset();
+  return false;
 }
 
 void Fuser::Add(const isa::VectorFunction& function) {
@@ -31,7 +33,7 @@ void Fuser::Add(const isa::TensorOp& op) { Add(op.site, op.api, timer_->Find(op)
 
 void Fuser::Add(isa::Site site, const char* name, const VectorTimer::Handle& piece) {
   const bool may_fuse = fuses_ && piece->may_fuse;
-  if (holding() && may_fuse && std::ranges::count(sites_, site) == 0) {
+  if (run_ != nullptr && may_fuse && std::ranges::count(sites_, site) == 0) {
     if (VectorTimer::Handle fused = timer_->Join(*run_, *piece)) {
       run_ = std::move(fused);
       name_ = "fused vector functions";
@@ -44,8 +46,8 @@ void Fuser::Add(isa::Site site, const char* name, const VectorTimer::Handle& pie
       return;
     }
   }
-  if (holding()) Release();
-  if (!may_fuse) return sink_.AddFunction(site, name, timer_->Time(*piece));
+  if (run_ != nullptr) Release();
+  if (!may_fuse) return Emit(site, name, *piece);
   run_ = piece;
   name_ = name;
   sites_.push_back(site);
@@ -53,12 +55,22 @@ void Fuser::Add(isa::Site site, const char* name, const VectorTimer::Handle& pie
 
 void Fuser::Release() {
   const VectorTimer::Handle run = std::exchange(run_, nullptr);
-  sink_.AddFunction(sites_.front(), name_, timer_->Time(*run));
-  for (const isa::Command& command : deferred_) sink_.Resume(command);
+  Emit(sites_.front(), name_, *run);
+  for (const isa::Command& command : deferred_) {
+    if (std::holds_alternative<isa::Sync>(command)) last_.reset();
+    sink_.Resume(command);
+  }
   deferred_.clear();
   sites_.clear();
 }
 
-Fuser::State Fuser::state() const { return holding() ? State{run_->digest, sites_, deferred_.size()} : State(); }
+void Fuser::Emit(isa::Site site, const char* name, vector::Piece& piece) {
+  const bool switches = std::exchange(last_, site).value_or(site) != site;
+  sink_.AddFunction(site, name, switches ? timer_->TimeBehindAnother(piece) : timer_->Time(piece));
+}
+
+Fuser::State Fuser::state() const {
+  return {run_ != nullptr ? run_->digest : vector::Digest(), sites_, deferred_.size(), last_};
+}
 
 }  // namespace aicsim::sim

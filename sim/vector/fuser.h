@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "isa/record/command.h"
@@ -28,6 +29,7 @@ class Fuser {
     vector::Digest run{};
     std::vector<isa::Site> sites;
     size_t deferred = 0;
+    std::optional<isa::Site> last;
     bool operator==(const State&) const = default;
   };
 
@@ -39,13 +41,15 @@ class Fuser {
   void Add(const isa::VectorFunction& function);
   void Add(const isa::TensorOp& op);
 
-  bool holding() const { return run_ != nullptr; }
+  // Whether the commands so far bear on the next function.
+  bool holding() const { return run_ != nullptr || last_; }
   State state() const;
 
  private:
   bool DefersInRun(const isa::Command& command);
   void Add(isa::Site site, const char* name, const VectorTimer::Handle& piece);
   void Release();
+  void Emit(isa::Site site, const char* name, vector::Piece& piece);
 
   VectorTimer* const timer_;
   const bool fuses_;
@@ -54,6 +58,7 @@ class Fuser {
   const char* name_ = "";
   std::vector<isa::Site> sites_;        // Of the run's parts.
   std::vector<isa::Command> deferred_;  // Since its last part.
+  std::optional<isa::Site> last_;  // Of the last function that went to the sink, if only scalar work has followed it.
 };
 
 }  // namespace aicsim::sim

@@ -33,7 +33,7 @@ class LibraryLoop {
     if (!ReducesToOne(op_)) Store(results);
     Call loop{.instr = {op_.site, Op::kLoopTrip}, .operands = {op_.repeats}, .body = std::move(calls_)};
     calls_ = {std::move(loop)};
-    if (ReducesToOne(op_)) Store(Add(op_.op, {results[0]}, type_, type_).results);
+    if (ReducesToOne(op_)) ReduceThroughUb(results[0]);
     return {std::move(calls_), variables_, isa::Info(op_.op).form == Form::kTensor || ReducesToOne(op_)};
   }
 
@@ -111,6 +111,16 @@ class LibraryLoop {
     Call& call = Add(op_.op, in, form == Form::kCast ? to : type_, type_, op_.scalar_source ? Instr::kScalar : 0);
     if (choice_) call.sources[Instr::kMask] = {choice_};
     return call.results;
+  }
+
+  // These calls take a work buffer, so partial results are taken to pass through UB on their way to a second stage.
+  void ReduceThroughUb(Register running) {
+    const auto reduce = [&](Register value) { Store(Add(op_.op, {value}, type_, type_).results); };
+    reduce(running);
+    calls_.push_back({.instr = {op_.site, Op::kLocalMemBar}});
+    calls_.back().instr.operand = isa::AccessKinds::kVectorStore | isa::AccessKinds::kVectorLoad
+                                                                       << isa::AccessKinds::kHeldShift;
+    reduce(Access(Op::kLoad, op_.destination));
   }
 
   void Store(Pair results) {

@@ -126,15 +126,35 @@ Register Divide16(Emitter& e, Register x, Register y) {
   return Widened(e, x, y, [&](Register a, Register b) { return e("VDIV", {e("VMULS", {a}), b}); });
 }
 
+// The chip converts only signed integers, so an unsigned one goes by its 16-bit halves.
+Register FloatOfUnsigned(Emitter& e, Register x) {
+  const Register high = e.Convert(e("VSHRS", {x}), kS32, kF32);
+  const Register low = e.Convert(e("VAND", {x, e.Constant("65535")}), kS32, kF32);
+  const On floats(e, kF32);
+  return e("VADD", {e("VMULS", {high}), low});
+}
+
+Register UnsignedOfFloat(Emitter& e, Register x) {
+  Register high;
+  Register low;
+  {
+    const On floats(e, kF32);
+    high = e.Convert(e("VMULS", {x}), kF32, kS32);
+    low = e.Convert(e("VSUB", {x, e("VMULS", {e.Convert(high, kS32, kF32)})}), kF32, kS32);
+  }
+  return e("VOR", {e("VSHLS", {high}), low});
+}
+
 // The usual expansion for hardware with no integer divider: a float estimate of 2^32 / y that never overshoots, a
 // Newton step in fixed point, the high half of its product with x, and two corrections.
 Register Divide32(Emitter& e, Register x, Register y) {
+  const Register divisor = FloatOfUnsigned(e, y);
   const Register estimate = [&] {
     const On floats(e, kF32);
-    return e("VDIV", {e.Constant("2^32-"), e.Convert(y, kS32, kF32)});
+    return e("VDIV", {e.Constant("2^32-"), divisor});
   }();
   const auto high_product = [&](Register a, Register b) { return e.Two("VMULL", {a, b})[1]; };
-  Register inverse = e.Convert(estimate, kF32, kS32);
+  Register inverse = UnsignedOfFloat(e, estimate);
   const Register shortfall = e("VMUL", {e("VNEG", {y}), inverse});
   inverse = e("VADD", {inverse, high_product(inverse, shortfall)});
   Register q = high_product(x, inverse);

@@ -41,6 +41,7 @@ UnitSpec::UnitSpec(const Chip& chip) {
   start_cycles = figure("function.start_cycles", 1, 1000);
   drain_cycles = figure("function.drain_cycles", 0, 1000);
   overlap_cycles = figure("function.overlap_cycles", 0, start_cycles + drain_cycles);
+  switch_cycles = figure("function.switch_cycles");
   instruction_bytes = figure("function.instruction_bytes", 1);
   dispatch_width = figure("dispatch.width", 1);
   compute_delay_cycles = figure("dispatch.to_compute_cycles", 1);

@@ -63,7 +63,7 @@ struct UnitSpec {
   const Opcode& Require(std::string_view mnemonic, isa::DType from, isa::DType to) const;
   std::vector<std::string> Mnemonics() const;
 
-  int start_cycles, drain_cycles, overlap_cycles, instruction_bytes;
+  int start_cycles, drain_cycles, overlap_cycles, switch_cycles, instruction_bytes;
   int dispatch_width, compute_delay_cycles, memory_delay_cycles, split_load_cycles, port_imbalance;
   int loop_depth, entry_cycles, reentry_cycles, count_reset_cycles, least_run_cycles, software_trip_cycles;
   int vector_names, mask_names, vector_registers, mask_registers, release_cycles, state_names, state_reuse_cycles;

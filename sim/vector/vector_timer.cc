@@ -115,6 +115,16 @@ const VectorCost& VectorTimer::Assess(vector::Piece& piece) {
   return cost;
 }
 
+const VectorCost& VectorTimer::TimeBehindAnother(vector::Piece& piece) {
+  if (piece.cost_behind_another) return *piece.cost_behind_another;
+  const VectorCost& alone = Time(piece);
+  if (alone.function == nullptr || alone.lines.empty()) return alone;
+  VectorCost& cost = piece.cost_behind_another.emplace(alone);
+  cost.cycles += parts_->spec->switch_cycles;
+  cost.lines.front().cycles += parts_->spec->switch_cycles;
+  return cost;
+}
+
 // The compiler backs off before the function grows too long or its registers spill.
 VectorTimer::Handle VectorTimer::Join(const vector::Piece& first, const vector::Piece& second) {
   const std::array keys = {first.digest, second.digest};

@@ -23,6 +23,7 @@ struct Piece {
   int parts = 1;
   std::shared_ptr<const Source> source;  // Null once nothing needs it.
   std::optional<VectorCost> cost;
+  std::optional<VectorCost> cost_behind_another;
 };
 
 }  // namespace vector
@@ -43,6 +44,8 @@ class VectorTimer {
   Handle Join(const vector::Piece& first, const vector::Piece& second);
 
   const VectorCost& Time(vector::Piece& piece) { return piece.cost ? *piece.cost : Assess(piece); }
+  // When it is queued directly behind a different function, whose end then hides less of its start.
+  const VectorCost& TimeBehindAnother(vector::Piece& piece);
   // The result is valid until the next call.
   const VectorCost& Time(const isa::VectorFunction& function) { return Time(*Find(function)); }
   const VectorCost& Time(const isa::TensorOp& op) { return Time(*Find(op)); }

@@ -40,9 +40,11 @@ class Fusion : public ::testing::Test, public testing::Script, private Fuser::Si
   }
 
   int resumed = 0;
+  std::vector<int64_t> cycles;
 
  private:
   void AddFunction(Site /*site*/, const char* /*name*/, const VectorCost& cost) override {
+    cycles.push_back(cost.cycles);
     accesses_.emplace_back(cost.loads / kRepeats, cost.stores / kRepeats);
   }
   void Resume(const isa::Command& /*command*/) override { ++resumed; }
@@ -90,6 +92,17 @@ TEST_F(Fusion, AFlagAReductionOrTheNextTripEndsARun) {
   Counted(*this, Op::kReduceSum, kZ, {kY});
   for (int trip = 0; trip < 2; ++trip) Counted(*this, Op::kAbs, kY, {kY});
   EXPECT_EQ(Accesses().size(), 5);
+}
+
+TEST_F(Fusion, AFunctionDirectlyBehindADifferentOneStartsLater) {
+  for (int trip = 0; trip < 2; ++trip) Counted(*this, Op::kAbs, kY, {kX});
+  Counted(*this, Op::kAbs, kY, {kX});
+  Barrier(isa::Pipe::kVector);
+  Counted(*this, Op::kAbs, kY, {kX});
+  Accesses(false);
+  const int64_t alone = cycles.at(0);
+  const int64_t later = Chip::Load("ascend950").Integer("vector.function.switch_cycles", 1, 100);
+  EXPECT_THAT(cycles, ElementsAre(alone, alone, alone + later, alone));
 }
 
 TEST_F(Fusion, ItBacksOffBeforeRegistersSpill) {
