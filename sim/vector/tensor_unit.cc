@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <span>
 #include <sstream>
@@ -63,7 +64,7 @@ TensorUnit::TensorUnit(const Chip& chip)
     const auto figure = [&](const std::string& key) { return chip.Number("tensor." + name + "." + key, 0, 1e4); };
     const auto of_width = [&](const std::string& bits) {
       return TimingClass{figure("repeat_cycles_" + bits), figure("conflict_cycles_" + bits), figure("floor_cycles"),
-                         static_cast<uint32_t>(figure("latency_cycles"))};
+                         static_cast<uint32_t>(std::lround(figure("latency_cycles")))};
     };
     return std::array{of_width("16"), of_width("32")};
   };
@@ -82,7 +83,7 @@ TensorUnit::TensorUnit(const Chip& chip)
 }
 
 uint32_t TensorUnit::TimingClass::Cycles(uint32_t repeats, double lost_cycles) const {
-  return static_cast<uint32_t>(std::max(floor_cycles, repeats * (repeat_cycles + lost_cycles * conflict_cycles)));
+  return std::lround(std::max(floor_cycles, repeats * (repeat_cycles + lost_cycles * conflict_cycles)));
 }
 
 size_t TensorUnit::Hash::operator()(const Layout& layout) const noexcept {

@@ -21,7 +21,7 @@ using Priors = std::map<std::string, Prior>;  // By key. Only these figures move
 
 // For each of the chip's fitted numbers but those of the 950's vector unit, which vf::Refit steps: its own value.
 Priors PriorsAround(const sim::Chip& chip, double factor);
-// The rows of tests/data/priors.csv for a built-in chip.
+// The rows of tests/data/priors.csv for a built-in chip. A factor of 0 marks a figure that only vf::Refit moves.
 Priors ReadPriors(const std::string& path, const std::string& chip);
 
 struct Fit {

@@ -128,7 +128,7 @@ Case InstructionCase(const std::string& data) {
                       number("rows") * row_repeats,
                       {number("dst"), number("src0"), number("src1")},
                       true});
-    points.push_back({&kIsolatedCycles, "ascend910b", row["op"],
+    points.push_back({&kIsolatedCycles, "ascend910b", "one " + row["op"],
                       fmt::format("{} {}x{}", row["dtype"], row["rows"], row["cols"]), 'B', std::stod(row["cycles"])});
   }
   return {std::move(points), [probes = std::move(probes)](const sim::Chip& chip) {

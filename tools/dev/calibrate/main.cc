@@ -47,14 +47,12 @@ void ScoreAll() {
 
 // The 950's vector unit has small whole numbers for figures, so they are stepped, on the listings alone. With a family
 // left out, the steps start from the priors.
-sim::Chip RefitListings(const sim::Chip& chip, const Priors& starts, Points& fitted, Points& left_out) {
+sim::Chip RefitListings(const sim::Chip& chip, const Priors& priors, Points& left_out) {
   const std::vector<vf::Listing> listings = vf::TimeFolder(chip, kData + "/vf");
   sim::Chip unfitted = chip;
-  for (const auto& [key, prior] : starts) unfitted = unfitted.With(key, prior.expected);
+  for (const auto& [key, prior] : priors) unfitted = unfitted.With(key, prior.expected);
   Append(left_out, PointsOf(vf::LeaveOneOut(unfitted, listings)));
-  sim::Chip refitted = vf::Refit(chip, listings);
-  Append(fitted, PointsOf(vf::TimeFolder(refitted, kData + "/vf")));
-  return refitted;
+  return vf::Refit(chip, listings);
 }
 
 void RefitAll() {
@@ -65,10 +63,8 @@ void RefitAll() {
     Progress(name);
     sim::Chip chip = sim::Chip::Load(name);
     Priors priors = ReadPriors(kData + "/priors.csv", name);
-    Priors stepped = priors;
-    std::erase_if(stepped, [](const auto& row) { return row.second.factor > 0; });
+    if (chip.arch() == isa::Arch::k950) chip = RefitListings(chip, priors, left_out);
     std::erase_if(priors, [](const auto& row) { return row.second.factor == 0; });
-    if (!stepped.empty()) chip = RefitListings(chip, stepped, fitted, left_out);
     priors.merge(PriorsAround(chip, kFactorWithoutPrior));
     const Fit fit = FitFigures(chip, PublishedCases(kData, name), priors, Progress);
     Append(fitted, fit.fitted);
@@ -76,6 +72,7 @@ void RefitAll() {
     chips.push_back(fit.chip);
     fmt::print("{}", PointList(fit.left_out));
   }
+  Append(fitted, PointsOf(vf::TimeFolder(chips.front(), kData + "/vf")));
   for (const sim::Chip& chip : chips) {
     for (const fs::directory_entry& file : fs::directory_iterator(kRoot + "/sim/chips/" + chip.name())) {
       WriteFile(file.path(), WithFittedValues(ReadFile(file.path()), chip));
