@@ -316,9 +316,10 @@ class BackEnd {
       waiting.Remove(place);
       const int further_cycles = StartAccess(flight, pipe);
       const std::pair own(flight.operand / kRowBytes, flight.demand.banks);
-      // A strided load holds its banks for the whole of each further round.
-      if (flight.code->node->footprint.blocks > 0)
-        flight.demand.rounds = std::max<int>(flight.demand.rounds, 1 + further_cycles);
+      // A strided load whose blocks collide keeps all of UB to itself while it goes round again.
+      if (further_cycles > 0 && flight.code->node->footprint.blocks > 0) {
+        flight.demand = {UINT16_MAX, static_cast<uint16_t>(1 + further_cycles)};
+      }
       reads_end_ = std::exchange(rows, own) == own ? now_ : banks_.Read(now_, flight.demand);
       const Cycle delay = std::max<Cycle>(reads_end_ - now_, further_cycles);
       Raise(accesses_done_[Index(Role::kLoad)], now_ + delay + flight.code->timing->latency_cycles);

@@ -10,6 +10,7 @@
 #include "sim/io/file.h"
 #include "tools/dev/calibrate/description.h"
 #include "tools/dev/calibrate/measurements.h"
+#include "tools/driver/scratch_folder.h"
 
 namespace aicsim::calibrate {
 namespace {
@@ -63,16 +64,13 @@ TEST(Description, KeepsCommentsAndChangesOnlyFittedValues) {
 
 class OwnMeasurements : public ::testing::Test {
  protected:
-  OwnMeasurements() { std::filesystem::create_directories(folder_); }
-  ~OwnMeasurements() override { std::filesystem::remove_all(folder_); }
-
   Measurements Read(const std::string& keys, const std::string& case_keys) {
-    WriteFile(folder_ + "/card.json",
+    WriteFile(folder_ / "card.json",
               R"({"chip": "ascend950", )" + keys + R"("cases": [{"name": "add", )" + case_keys + "}]}");
-    return ReadMeasurements(folder_ + "/card.json", std::getenv("AICSIM"));
+    return ReadMeasurements(folder_ / "card.json", std::getenv("AICSIM"));
   }
 
-  const std::string folder_ = ::testing::TempDir() + "calibrate" + std::to_string(getpid());
+  const driver::ScratchFolder folder_;
   const std::string command_ =
       R"("command": ["run", ")" + std::filesystem::absolute("examples/add.asc").string() + "\"], ";
 };

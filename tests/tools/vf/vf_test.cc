@@ -101,6 +101,12 @@ TEST(Rules, BlocksInOneBankGroupAreWrittenOneACycle) {
   EXPECT_EQ(CyclesPerTrip({strided(256)}), 8);
 }
 
+TEST(Rules, AStridedLoadThatCollidesHoldsUpStores) {
+  const std::string load = Op("VSLDB", "v0", "", R"("block_stride":256)");
+  const std::string store = Op("VSSTB", "", "v1", R"("off":32,"block_stride":256)");
+  EXPECT_GT(CyclesPerTrip({load, store}), 1.5 * std::max(CyclesPerTrip({load}), CyclesPerTrip({store})));
+}
+
 TEST(Rules, ABarrierHoldsLoadsUntilStoresAreDoneButNotCompute) {
   const std::vector<sim::VectorEvent> events =
       Events({Op("VEXP", "v0"), Store("v0", 0), Barrier("VST_VLD"), Load("v1", 0), Op("VADD", "v2")});

@@ -12,6 +12,7 @@
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
 #include "tools/dev/calibrate/description.h"
+#include "tools/driver/scratch_folder.h"
 #include "tools/process/children.h"
 #include "tools/process/memory_file.h"
 
@@ -24,17 +25,15 @@ constexpr double kPriorFactor = 1.5;
 
 // Runs aicsim with a subcommand and its arguments, and returns the profile.
 sim::Profile RunOn(const sim::Chip& chip, const std::string& aicsim, const fs::path& folder, const JsonField& command) {
-  const tools::MemoryFile description, profile, output;
-  const auto path_of = [](const tools::MemoryFile& file) {
-    return fmt::format("/proc/{}/fd/{}", getpid(), file.descriptor());
-  };
-  const std::string text = DescriptionOf(chip, chip, "");
-  if (write(description.descriptor(), text.data(), text.size()) != std::ssize(text)) command.Refuse("out of memory");
+  const driver::ScratchFolder scratch;
+  const std::string description = fs::absolute(scratch / "chip.toml"), profile = fs::absolute(scratch / "profile.json");
+  const tools::MemoryFile output;
+  WriteFile(description, DescriptionOf(chip, chip, ""));
 
   std::vector<std::string> words = {aicsim};
   for (const JsonField& word : command.Items()) words.push_back(word.Text());
   if (words.size() < 3) command.Refuse(R"(needs a subcommand and its arguments, as in ["run", "add.asc"])");
-  words.insert(words.begin() + 2, {"--chip", path_of(description), "--json", path_of(profile), "--no-check"});
+  words.insert(words.begin() + 2, {"--chip", description, "--json", profile, "--no-check"});
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
   argv.push_back(nullptr);
@@ -50,7 +49,7 @@ sim::Profile RunOn(const sim::Chip& chip, const std::string& aicsim, const fs::p
   if (const int status = children.Wait().status; status != 0) {
     command.Refuse(fmt::format("aicsim ended with status {}:\n{}", status, Trimmed(ReadFile(output.path()))));
   }
-  return sim::ProfileFromJson(ReadFile(profile.path()), "aicsim's profile");
+  return sim::ProfileFromJson(ReadFile(profile), "aicsim's profile");
 }
 
 Case ReadCase(const JsonField& field, const std::string& chip, const std::string& aicsim, const fs::path& folder) {
