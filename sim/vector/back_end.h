@@ -159,7 +159,7 @@ class BackEnd {
   }
 
   // `delay` is how much later than usual it will be done.
-  void Start(Flight& flight, int port, Cycle delay = 0) {
+  [[gnu::always_inline]] void Start(Flight& flight, int port, Cycle delay = 0) {
     const Decoded& code = *flight.code;
     const Cycle done = now_ + delay + code.timing->latency_cycles;
     const Cycle read_by = code.role == Role::kStore ? done : now_ + spec_.release_cycles;
@@ -248,7 +248,7 @@ class BackEnd {
 
   // Starts the first instruction that can. Each unit takes its instructions in order. A port keeps only so many in
   // flight, unless they are all of one class, which streams at its documented rate.
-  void Execute(int index) {
+  [[gnu::always_inline]] void Execute(int index) {
     Port& port = ports_[index];
     port.write_backs = {port.write_backs[0] >> 1, port.write_backs[1] >> 1};
     port.completions >>= 1;
