@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "isa/api/library/order.h"
 #include "isa/core/decode.h"
 #include "isa/record/ranks.h"
 #include "sim/vector/banks.h"
@@ -324,6 +325,7 @@ bool Canonicalize(const isa::VectorFunction& function, std::vector<Instr>& recor
   isa::Ranks ranks;
   const bool gathers = std::ranges::any_of(records, Gathers);
   if (gathers) PriceGathers(function.side_words, records);
+  if (function.api != nullptr) isa::library::PutInCanonicalOrder(records);
   for (size_t index = 0; index < records.size(); ++index) {
     Instr& instr = records[index];
 

@@ -92,6 +92,55 @@ DType LaneOf(const Operand& dst, const Operand& a) {
   return IsFloat(dst.dtype) ? DType::kF32 : LaneFor(a.dtype, Bytes(dst.dtype));
 }
 
+void CheckDomain(const Contract& c, int64_t count, const Operand& src) {
+  const Rows all{1, count, count};
+  switch (c.request.function) {
+    case Function::kSin:
+    case Function::kCos:
+    case Function::kTan:
+    case Function::kAsinh:
+    case Function::kAcosh:
+      if (src.dtype != DType::kF32) return;
+      return c.ExpectDomain(src, all, "its source lie within -65504..65504", [](float x) { return x > 65504; });
+    case Function::kAtanh:
+      return c.ExpectDomain(src, all, "its source lie between 0.001 and 0.99 in magnitude",
+                            [](float x) { return x >= 0.99F || (x > 0 && x <= 0.001F); });
+    default:
+      return;
+  }
+}
+
+DTypeSet ResultsOf(Function function, DType source) {
+  if (function >= Function::kLogicalAnd && function <= Function::kLogicalNot) return DType::kBool;
+  if (function >= Function::kIsFinite && function <= Function::kIsNan) return source | DType::kBool;
+  return function == Function::kAxpy ? source | DType::kF32 : source;
+}
+
+class ElementwiseContract : public Contract {
+ public:
+  ElementwiseContract(const Request& request, int64_t count, const Operand& dst, const Operand& a,
+                      const Operand& b = {}, const Operand& c = {})
+      : Contract(request, a.dtype) {
+    const Function function = request.function;
+    const FunctionInfo& info = InfoOf(function);
+    const bool is_tensor = b.kind == Operand::Kind::kTensor;
+    RequireDTypeOf("dst", dst.dtype, ResultsOf(function, a.dtype));
+    if (is_tensor) RequireDTypeOf("src1", b.dtype, a.dtype);
+    Result("dst", dst);
+    const bool overwrites_factor = function == Function::kReGlu && dst.dtype == DType::kF32;
+    Source(is_tensor ? "src0" : "src", a, overwrites_factor ? InPlace::kBreaksOn910B : info.in_place);
+    GivenUpIf(on_910b() && reuses_floats() && info.reused < info.single);
+    Source("src1", b).Source("src2", c);
+    if (function == Function::kPower || function == Function::kPrecisePower) {
+      Takes(table.Power(count, Bytes(dst.dtype), IsInteger(dst.dtype), a.kind != b.kind,
+                        function == Function::kPrecisePower));
+    } else {
+      Takes(table.Elementwise(function, count, Bytes(dst.dtype), request.reuses_source));
+    }
+    CheckDomain(*this, count, a);
+  }
+};
+
 }  // namespace
 
 namespace formula {
@@ -233,31 +282,41 @@ Value SwiGLU(const Value& a, const Value& gate, const Value& beta) { return a * 
 
 }  // namespace formula
 
-void Map(Call call, Unary* formula, int64_t count, const Operand& dst, const Operand& a) {
-  Expansion e(call, LaneOf(dst, a));
+void Map(const Request& request, Unary* formula, int64_t count, const Operand& dst, const Operand& a) {
+  ElementwiseContract contract(request, count, dst, a);
+  Expansion e(contract, LaneOf(dst, a));
   for (const int64_t i : e.Vectors(count)) e.Store(dst, i, formula(e.Load(a, i)));
 }
 
-void Map(Call call, Binary* formula, int64_t count, const Operand& dst, const Operand& a, const Operand& b) {
+void Map(const Request& request, Binary* formula, int64_t count, const Operand& dst, const Operand& a,
+         const Operand& b) {
   const bool multiplies = formula == formula::Power || formula == formula::PrecisePower;  // Not in 8 bits.
-  Expansion e(call, multiplies ? LaneFor(dst.dtype, 2) : LaneOf(dst, a));
+  ElementwiseContract contract(request, count, dst, a, b);
+  Expansion e(contract, multiplies ? LaneFor(dst.dtype, 2) : LaneOf(dst, a));
   for (const int64_t i : e.Vectors(count)) {
     const Value first = e.Load(a, i);
     e.Store(dst, i, formula(first, e.Load(b, i)));
   }
 }
 
-void Map(Call call, Ternary* formula, int64_t count, const Operand& dst, const Operand& a, const Operand& b,
-         const Operand& c) {
-  Expansion e(call, LaneOf(dst, a));
+void Map(const Request& request, Ternary* formula, int64_t count, const Operand& dst, const Operand& a,
+         const Operand& b, const Operand& c) {
+  ElementwiseContract contract(request, count, dst, a, b, request.function == Function::kAxpy ? Operand() : c);
+  Expansion e(contract, LaneOf(dst, a));
   for (const int64_t i : e.Vectors(count)) {
     const Value sources[] = {e.Load(a, i), e.Load(b, i), e.Load(c, i)};
     e.Store(dst, i, formula(sources[0], sources[1], sources[2]));
   }
 }
 
-void SinAndCos(Call call, int64_t count, const Operand& sines, const Operand& cosines, const Operand& src) {
-  Expansion e(call, DType::kF32);
+void SinAndCos(const Request& request, int64_t count, const Operand& sines, const Operand& cosines,
+               const Operand& src) {
+  Contract contract(request, src.dtype);
+  contract.Result("dst0", sines)
+      .Result("dst1", cosines)
+      .Source("src", src, {}, cosines.at.address == src.at.address ? &cosines : &sines);
+  contract.Takes(contract.table.Elementwise(request.function, count, Bytes(src.dtype), false));
+  Expansion e(contract, DType::kF32);
   for (const int64_t i : e.Vectors(count)) {
     const Circle circle(e.Load(src, i));
     e.Store(sines, i, circle.Sin());
@@ -266,8 +325,9 @@ void SinAndCos(Call call, int64_t count, const Operand& sines, const Operand& co
 }
 
 // As documented: the instruction for the whole part, and so many terms of Taylor's series for the rest.
-void TaylorExp(Call call, int terms, int64_t count, const Operand& dst, const Operand& src) {
-  Expansion e(call, DType::kF32);
+void TaylorExp(const Request& request, int terms, int64_t count, const Operand& dst, const Operand& src) {
+  ElementwiseContract contract(request, count, dst, src);
+  Expansion e(contract, DType::kF32);
   for (const int64_t i : e.Vectors(count)) {
     const Value x = Min(Max(e.Load(src, i), -200), 200);
     const Value whole = terms == 0 ? x : Whole(x, Rounding::kFloor);
@@ -279,8 +339,12 @@ void TaylorExp(Call call, int terms, int64_t count, const Operand& dst, const Op
 }
 
 // Each round takes off some 22 bits of the quotient.
-void Remainder(Call call, int rounds, int64_t count, const Operand& dst, const Operand& a, const Operand& b) {
-  Expansion e(call, DType::kF32);
+void Remainder(const Request& request, int rounds, int64_t count, const Operand& dst, const Operand& a,
+               const Operand& b) {
+  ElementwiseContract contract(request, count, dst, a, b);
+  contract.InRange("iterationNum", rounds - 1, 1, AscendC::FMOD_ITERATION_NUM_MAX);
+  rounds = std::min<int>(rounds, AscendC::FMOD_ITERATION_NUM_MAX + 1);
+  Expansion e(contract, DType::kF32);
   for (const int64_t i : e.Vectors(count)) {
     const Value x = e.Load(a, i);
     const Value divisor = Abs(e.Load(b, i));
@@ -290,17 +354,29 @@ void Remainder(Call call, int rounds, int64_t count, const Operand& dst, const O
   }
 }
 
-void Progression(Call call, int64_t count, const Operand& dst, const Operand& first, const Operand& step) {
-  Expansion e(call, LaneFor(dst.dtype, 2));
+void Progression(const Request& request, int64_t count, const Operand& dst, const Operand& first, const Operand& step) {
+  Contract contract(request, dst.dtype);
+  contract.Result("dst", dst).Expect(count > 0, "its count be above 0");
+  const uint64_t sign = uint64_t{1} << (Bits(dst.dtype) - 1);
+  contract.Expect(step.bits < sign + (IsFloat(dst.dtype) ? 1 : 0), "its diffValue not be negative");
+  Expansion e(contract, LaneFor(dst.dtype, 2));
   const Value start = e.Load(first, 0);
   const Value stride = e.Load(step, 0);
   for (const int64_t i : e.Vectors(count)) e.Store(dst, i, e.Indices(i).To(e.lane()) * stride + start);
 }
 
 // Philox4x32 (Salmon et al., SC11), with one counter in each lane.
-void Philox(Call call, int rounds, const Operand& dst, const uint32_t* key, const uint32_t* counter,
+void Philox(const Request& request, int rounds, const Operand& dst, const uint32_t* key, const uint32_t* counter,
             const AscendC::PhiloxRandomParams& shape) {
-  Expansion e(call, DType::kU32);
+  Contract contract(request, dst.dtype);
+  if (rounds != 7 && rounds != 10) contract.core.Refuse(request.site, "PhiloxRandom takes 7 or 10 rounds");
+  contract.Result("dst", dst).Expect(shape.row != 0 && shape.column != 0, "it make at least one number");
+  if (shape.row > 1) {
+    contract.ExpectMultiple("column", shape.column, 4);
+    contract.ExpectMultiple("stride", shape.stride, 4);
+    contract.Expect(shape.stride >= shape.column, "its stride be no less than its column");
+  }
+  Expansion e(contract, DType::kU32);
   for (const int64_t row : e.Times(shape.row)) {
     for (const int64_t i : e.Vectors(CeilDiv(shape.column, 4))) {
       std::vector<Value> words;

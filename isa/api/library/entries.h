@@ -3,12 +3,16 @@
 
 #include <cstdint>
 
+#include "isa/api/library/functions.h"
 #include "isa/api/library/parameters.h"
 #include "isa/api/vector/sweep.h"
 
 namespace aicsim::isa::library {
 
 using Operand = VectorOperand;  // One that is left out is not computed, or not applied.
+
+// For a function with no expansion: refuses it, or its dtype, where the chip would.
+void RequireFunction(const Request& request, DType dtype);
 
 // ---- Element by element (elementwise.cc).
 
@@ -26,18 +30,20 @@ Binary ClampMax, ClampMin, Swish, GeGLU, ReGlu;
 Ternary Clamp, MultiplyAdd, SwiGLU;
 }  // namespace formula
 
-void Map(Call call, Unary* formula, int64_t count, const Operand& dst, const Operand& a);
-void Map(Call call, Binary* formula, int64_t count, const Operand& dst, const Operand& a, const Operand& b);
-void Map(Call call, Ternary* formula, int64_t count, const Operand& dst, const Operand& a, const Operand& b,
-         const Operand& c);
-void SinAndCos(Call call, int64_t count, const Operand& sines, const Operand& cosines, const Operand& src);
-void TaylorExp(Call call, int terms, int64_t count, const Operand& dst, const Operand& src);
-void Remainder(Call call, int rounds, int64_t count, const Operand& dst, const Operand& a, const Operand& b);
-void Progression(Call call, int64_t count, const Operand& dst, const Operand& first, const Operand& step);
-void Philox(Call call, int rounds, const Operand& dst, const uint32_t* key, const uint32_t* counter,
+void Map(const Request& request, Unary* formula, int64_t count, const Operand& dst, const Operand& a);
+void Map(const Request& request, Binary* formula, int64_t count, const Operand& dst, const Operand& a,
+         const Operand& b);
+void Map(const Request& request, Ternary* formula, int64_t count, const Operand& dst, const Operand& a,
+         const Operand& b, const Operand& c);
+void SinAndCos(const Request& request, int64_t count, const Operand& sines, const Operand& cosines, const Operand& src);
+void TaylorExp(const Request& request, int terms, int64_t count, const Operand& dst, const Operand& src);
+void Remainder(const Request& request, int rounds, int64_t count, const Operand& dst, const Operand& a,
+               const Operand& b);
+void Progression(const Request& request, int64_t count, const Operand& dst, const Operand& first, const Operand& step);
+void Philox(const Request& request, int rounds, const Operand& dst, const uint32_t* key, const uint32_t* counter,
             const AscendC::PhiloxRandomParams& shape);
 
-// ---- Along rows (rows.cc).
+// ---- Along rows (reductions.cc, softmax.cc, norms.cc).
 
 struct Rows {
   int64_t count;
@@ -46,11 +52,13 @@ struct Rows {
   bool fractal = false;  // The NZ format: strips of 16 columns, one after another.
 };
 
-enum class Reduction : uint8_t { kSum, kMean, kProduct, kMax, kMin };
-void ReduceRows(Call call, Reduction reduction, const Rows& rows, const Operand& dst, const Operand& src);
-void ReduceColumns(Call call, Reduction reduction, const Rows& rows, const Operand& dst, const Operand& src);
-void SumOfXors(Call call, int64_t count, const Operand& dst, const Operand& a, const Operand& b);
-void Accumulate(Call call, bool along_rows, const Rows& rows, const Operand& dst, const Operand& last_row,
+// A last axis that fills no whole blocks may be `padded`.
+void ReduceByPattern(const Request& request, bool along_rows, const uint32_t* shape, bool padded, const Operand& dst,
+                     const Operand& src);
+// Sum and Mean, which add in the dtype `sums`.
+void SumRows(const Request& request, DType sums, const Rows& rows, const Operand& dst, const Operand& src);
+void SumOfXors(const Request& request, int64_t count, const Operand& dst, const Operand& a, const Operand& b);
+void Accumulate(const Request& request, bool along_rows, const Rows& rows, const Operand& dst, const Operand& last_row,
                 const Operand& src);
 
 struct Softmax {
@@ -65,15 +73,15 @@ struct Softmax {
   Operand own_max;
   bool compact = false;
 };
-void RunSoftmax(Call call, const Softmax& softmax);
+void RunSoftmax(const Request& request, const Softmax& softmax, const SoftMaxTiling& tiling);
 // The variant that first shifts parts of each row towards the row's mean.
-void RunShiftedSoftmax(Call call, const Softmax& softmax, const Operand& mean, const Operand& old_mean,
-                       const AscendC::SoftMaxParams& params);
-void SoftmaxGradient(Call call, bool only_sums, const Rows& rows, const Operand& dst, const Operand& grad,
-                     const Operand& src);
+void RunShiftedSoftmax(const Request& request, const Softmax& softmax, const Operand& mean, const Operand& old_mean,
+                       const AscendC::SoftMaxParams& params, const SoftMaxTiling& tiling);
+void SoftmaxGradient(const Request& request, bool only_sums, const Rows& rows, const Operand& dst, const Operand& grad,
+                     const Operand& src, const SoftMaxTiling& tiling);
 // Fills the rows whose maximum has these bits, and says whether there was one.
-bool ReplaceRows(Call call, const Rows& rows, const Operand& dst, const Operand& max, bool compact, uint32_t bits,
-                 const Operand& with);
+bool ReplaceRows(const Request& request, const Rows& rows, const Operand& dst, const Operand& max, bool compact,
+                 uint32_t bits, const Operand& with);
 Rows SoftmaxRows(const AscendC::SoftMaxShapeInfo& given, const AscendC::ShapeInfo& of_source, bool fractal);
 
 struct Norm {
@@ -86,68 +94,65 @@ struct Norm {
   Operand mean, variance, rstd;
   Operand residual;  // The input is then src * alpha + residual.
   float alpha = 1;
+  bool of_one_row = false;  // Its configuration says so, and its moments may then lie anywhere.
 };
-void RunNorm(Call call, const Norm& norm);
+// `planned_bytes` is the scratch for which the tiling was made, or 0.
+void RunNorm(const Request& request, const Norm& norm, int64_t planned_bytes = 0, bool only_output = false);
 // These two have a gamma and a beta for each row, or for each of `channels` rows in turn.
-void NormOfColumns(Call call, const Norm& norm);
-void NormOfGroups(Call call, const Norm& norm, int64_t group_rows, int64_t channels);
+void NormOfColumns(const Request& request, const Norm& norm, int64_t planned_bytes);
+void NormOfGroups(const Request& request, const Norm& norm, int64_t group_rows, int64_t channels,
+                  int64_t planned_bytes);
 // `norm` has given moments, and its `dst` takes the normalised input.
-void NormGradient(Call call, const Norm& norm, const Operand& dx, const Operand& dy);
-void ParameterGradients(Call call, const Rows& rows, const Operand& gamma, const Operand& beta,
-                        const Operand& normalised, const Operand& dy);
+void NormGradient(const Request& request, const Norm& norm, const Operand& dx, const Operand& dy,
+                  int64_t planned_bytes);
+void ParameterGradients(const Request& request, const Rows& rows, const Operand& gamma, const Operand& beta,
+                        const Operand& normalised, const Operand& dy, int64_t planned_bytes);
 
 struct Moments {
   Operand mean, squares;
 };
-void UpdateMoments(Call call, const Moments& dst, const Moments& src, const Operand& x,
+void UpdateMoments(const Request& request, const Moments& dst, const Moments& src, const Operand& x,
                    const AscendC::WelfordUpdateParam& params, bool in_place);
-void MergeMoments(Call call, const Moments& dst, const Moments& src, const Operand& counts,
-                  const AscendC::WelfordFinalizePara& params, bool corrected);
+void MergeMoments(const Request& request, const Moments& dst, const Moments& src, const Operand& counts,
+                  const AscendC::WelfordFinalizePara& params);
 
-// ---- Choosing, quantising, moving and sorting (layout.cc).
+// ---- Choosing and moving (layout.cc), quantising (quantisation.cc) and sorting (sorting.cc).
 
 // dst = `yes` where the condition's element is not zero, else `no`.
-void Choose(Call call, const Rows& rows, const Operand& dst, const Operand& yes, const Operand& no,
+void Choose(const Request& request, const Rows& rows, const Operand& dst, const Operand& yes, const Operand& no,
             const Operand& condition, int64_t condition_pitch);
-void Drop(Call call, uint32_t mode, float keep, const AscendC::DropOutShapeInfo& shape, const Operand& dst,
+void Drop(const Request& request, uint32_t mode, float keep, const AscendC::DropOutShapeInfo& shape, const Operand& dst,
           const Operand& src, const Operand& mask);
 
-// A scale and an offset serve each group of so many rows and columns.
-struct Groups {
-  static constexpr int64_t kAll = int64_t{1} << 40;
-  int64_t rows = kAll;
-  int64_t columns = kAll;
-};
-struct Affine {
-  Rows rows;
-  Groups groups;
-  Operand dst, src, scale, offset;
-  bool offset_first = false;
-  AscendC::RoundMode rounding = AscendC::RoundMode::CAST_RINT;
-  int64_t dst_pitch = rows.pitch;
-  int64_t scale_step = 1;
-};
-void RunAffine(Call call, const Affine& affine);
-void Dequantise(Call call, AscendC::DeQuantMode mode, AscendC::DequantParams shape, const Operand& dst,
+// Quantises, or undoes that, with a scale and an offset for each group that the policy makes.
+void ScaleByPolicy(const Request& request, const AscendC::QuantizeConfig& config,
+                   const AscendC::AscendQuantParam& shape, const Operand& dst, const Operand& src, const Operand& scale,
+                   const Operand& offset);
+// Rows of `width` elements are each scaled by the same vector, or all by a scalar.
+void Quantise(const Request& request, int64_t count, int64_t width, int64_t offsets, const Operand& dst,
+              const Operand& src, const Operand& scale, const Operand& offset);
+void Dequantise(const Request& request, AscendC::DeQuantMode mode, AscendC::DequantParams shape, const Operand& dst,
                 const Operand& src, const Operand& scale);
 // Scales are shared along an axis of `k` elements: the rows, or if `transposed` the columns.
-void AntiQuantise(Call call, bool transposed, int64_t k, int64_t count, int64_t scales, const Operand& dst,
+void AntiQuantise(const Request& request, bool transposed, int64_t k, int64_t count, int64_t scales, const Operand& dst,
                   const Operand& src, const Operand& scale, const Operand& offset);
 
-void Spread(Call call, const Operand& dst, const Operand& src, uint32_t rank, const uint32_t* dst_shape,
-            const uint32_t* src_shape, bool src_padded = false);
-// Copies rows to another pitch, with `left` and `right` fillers around each.
-void Repitch(Call call, const Rows& rows, const Operand& dst, int64_t dst_pitch, const Operand& src,
-             const Operand& filler = {}, int64_t left = 0, int64_t right = 0);
-void Permute(Call call, AscendC::TransposeType type, const ConfusionTransposeTiling& shape, const Operand& dst,
+// `axis` is the one that the kernel names, or -1.
+void Spread(const Request& request, const Operand& dst, const Operand& src, uint32_t rank, int axis,
+            const uint32_t* dst_shape, const uint32_t* src_shape, bool src_padded = false);
+void PadRows(const Request& request, const Rows& rows, const Operand& dst, const Operand& src, const Operand& filler,
+             int64_t left, int64_t right);
+void TrimRows(const Request& request, const Rows& rows, const Operand& dst, const Operand& src);
+void Permute(Request request, AscendC::TransposeType type, const ConfusionTransposeTiling& shape, const Operand& dst,
              const Operand& src);
-void Reformat(Call call, const AscendC::TransDataConfig& formats, const int64_t (&ncdhw)[5], const Operand& dst,
-              const Operand& src);
+void Reformat(const Request& request, const AscendC::TransDataConfig& formats, const int64_t (&ncdhw)[5],
+              const Operand& dst, const Operand& src);
 
 // These work on pairs of a score and an index.
-void SortPairs(Call call, bool fully, int64_t repeats, const Operand& dst, const Operand& scores,
+void SortPairs(const Request& request, bool fully, int64_t repeats, const Operand& dst, const Operand& scores,
                const Operand& indices, const Operand& spare);
-void SplitPairs(Call call, int64_t repeats, const Operand& scores, const Operand& indices, const Operand& pairs);
+void SplitPairs(const Request& request, int64_t repeats, const Operand& scores, const Operand& indices,
+                const Operand& pairs);
 
 struct Ranking {
   Rows rows;
@@ -158,7 +163,8 @@ struct Ranking {
   int64_t index_pitch = 0;
   Operand finished;    // Rows whose indices are all to be `rows.columns`.
   bool padded = true;  // Each row of results starts on a block.
+  bool sorted = true;
 };
-void Rank(Call call, const Ranking& ranking);
+void Rank(const Request& request, const Ranking& ranking);
 
 }  // namespace aicsim::isa::library

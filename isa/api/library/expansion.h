@@ -10,8 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "isa/api/library/entries.h"
-#include "isa/api/memory/checks.h"
+#include "isa/api/library/contract.h"
 #include "isa/api/reg/execute.h"
 
 namespace aicsim::isa::library {
@@ -94,7 +93,7 @@ struct Axis {
   int64_t from_stride;
 };
 
-// One call of the library, for as long as this lives.
+// The work of a library call, or one step of it, for as long as this lives.
 class Expansion : public Checks {
  public:
   // A hardware loop. It yields the first index of each trip.
@@ -115,7 +114,7 @@ class Expansion : public Checks {
   };
 
   // Loads convert to `lane`, and stores from it.
-  Expansion(Call call, DType lane);
+  Expansion(Contract& contract, DType lane);
   ~Expansion() noexcept(false);
 
   Loop Times(int64_t count, uint32_t id = __builtin_LINE()) { return {this, id, count, 1, false}; }
@@ -141,7 +140,8 @@ class Expansion : public Checks {
   Value Constant(double number) { return Constant(number, lane_); }
   Value Indices(int64_t first = 0);
 
-  // For work done by the host: notes the bytes, and gives them if they lie in UB.
+  // For work done by the host: notes the bytes, and gives them if they lie in UB. Once passes are charged, the
+  // instructions only show how junk flows.
   std::byte* Touch(const Operand& operand, int64_t first, int64_t count, bool writes);
   void Charge(const Pass& pass) { passes_.push_back(pass); }
 
@@ -163,10 +163,10 @@ class Expansion : public Checks {
   Value Splat(uint64_t bits, DType dtype);
   Value Offsets(int64_t step, int first);
   std::byte* Note(const Operand& operand, int64_t first, int64_t step, int64_t count, bool writes);
-  void ChargeRecords();
-  void IssuePasses();
+  void IssuePasses(const VectorFunction& flow);
 
   PipeWork work_{core, Pipe::kVector};
+  Contract& contract_;
   const DType lane_;
   std::optional<VectorScope> scope_;
   Mask all_;

@@ -1,10 +1,9 @@
-// The library's functions that choose, quantise, move and sort elements.
+// The library's functions that choose and move elements.
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cstring>
-#include <numeric>
 
 #include "isa/api/library/expansion.h"
-#include "isa/api/reg/arithmetic.h"
 
 namespace aicsim::isa::library {
 namespace {
@@ -13,20 +12,9 @@ using AscendC::DataFormat;
 using AscendC::TransposeType;
 
 constexpr int64_t kFractal = 16;
-constexpr int64_t kPairBytes = 8;
-constexpr int64_t kPairsPerRepeat = 32;
 
 // Gathers need indices of 32 bits.
 DType GatherLanes(const Operand& tensor) { return BitsFor(tensor.dtype, 4); }
-
-// Orders any real dtype's bits as its values are ordered.
-uint64_t SortKey(DType dtype, const std::byte* element) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, element, Bytes(dtype));
-  const uint64_t sign = uint64_t{1} << (Bits(dtype) - 1);
-  if (IsUnsigned(dtype)) return bits;
-  return IsFloat(dtype) && bits >= sign ? 2 * sign - bits : bits ^ sign;
-}
 
 // The layouts of [batch, heads, sequence, width] that Transpose converts between. NZ is strips of 16 columns.
 struct Heads {
@@ -52,16 +40,20 @@ struct Heads {
   int64_t batch, heads, sequence, width;
 };
 
-void PermuteHeads(Call call, TransposeType type, const Heads& shape, const Operand& dst, const Operand& src) {
+void PermuteHeads(Contract& c, TransposeType type, const Heads& shape, const Operand& dst, const Operand& src) {
   using enum Heads::Layout;
   // To and from, in the order of TransposeType.
   constexpr std::pair<Heads::Layout, Heads::Layout> kLayouts[] = {{kSwappedNd, kSplitNz}, {kSwappedNz, kSplitNz},
                                                                   {kSplitNz, kMergedNz},  {kSplitNd, kMergedNz},
                                                                   {kMergedNd, kSplitNz},  {kMergedNz, kSplitNz}};
   const size_t index = static_cast<size_t>(type) - static_cast<size_t>(TransposeType::TRANSPOSE_NZ2ND_0213);
-  if (index >= std::size(kLayouts)) NotModelled("this TransposeType of the high-level Transpose", call.site);
+  if (index >= std::size(kLayouts)) {
+    c.core.Refuse(c.call.site,
+                  "Transpose with a tiling takes only the TransposeTypes 1 to 7, and on the Ascend 950 13 to 16");
+  }
+  c.ExpectMultiple("S", shape.sequence, kFractal);
   const auto [to, from] = kLayouts[index];
-  Expansion e(call, BitsFor(dst.dtype));
+  Expansion e(c, BitsFor(dst.dtype));
   for (int64_t head = 0; head < shape.batch * shape.heads; ++head) {
     const int64_t b = head / shape.heads;
     const int64_t n = head % shape.heads;
@@ -75,11 +67,40 @@ void PermuteHeads(Call call, TransposeType type, const Heads& shape, const Opera
   }
 }
 
+void CheckAxis(const Contract& c, int named, Matrix to, int actual, const Operand& src) {
+  if (actual == 0) c.RequireWholeBlocks("srcShape[1]", to.columns, src, to.rows);
+  if (named == actual) return;
+  c.core.Report({FaultKind::kConstraint,
+                 c.call.site,
+                 fmt::format("Broadcast's axis is {}, but its shapes differ along axis {}", named, actual),
+                 "name the axis on which srcShape is 1",
+                 {},
+                 c.on_910b() ? Severity::kError : Severity::kWarning});
+}
+
 }  // namespace
 
-void Choose(Call call, const Rows& rows, const Operand& dst, const Operand& yes, const Operand& no,
+void Choose(const Request& request, const Rows& rows, const Operand& dst, const Operand& yes, const Operand& no,
             const Operand& condition, int64_t condition_pitch) {
-  Expansion e(call, BitsFor(dst.dtype, Bytes(condition.dtype)));
+  Contract c(request, dst.dtype);
+  const bool selects = request.function == Function::kSelect;
+  c.RequireDTypeOf("mask", condition.dtype,
+                   selects ? kInts8 | kInts16 | kInts32 | DType::kBool : DTypeSet(DType::kBool));
+  c.Result("dst", dst)
+      .Source(selects ? "src1" : "src0", yes)
+      .Source(selects ? "src0" : "src1", no)
+      .Source("mask", condition);
+  if (selects) {
+    if (!c.InRange("maskLastAxis", condition_pitch, rows.columns, UINT32_MAX)) return;
+    c.RequireWholeBlocks("srcLastAxis", rows.pitch, dst, rows.count);
+    c.ExpectMultiple("maskLastAxis", condition_pitch, std::max<int64_t>(16, BlockElements(condition)));
+    // The 910B first squeezes the padding out of the mask.
+    const bool squeezes = condition_pitch != rows.columns;
+    const int64_t count = rows.count * rows.columns;
+    c.GivenUpIf(c.on_910b() && squeezes && request.reuses_source);
+    c.Takes(c.table.Select(count, squeezes && !request.reuses_source ? count * Bytes(condition.dtype) : 0));
+  }
+  Expansion e(c, BitsFor(dst.dtype, Bytes(condition.dtype)));
   for (const int64_t row : e.Times(rows.count)) {
     for (const int64_t j : e.Vectors(rows.columns)) {
       const int64_t at = row * rows.pitch + j;
@@ -90,10 +111,21 @@ void Choose(Call call, const Rows& rows, const Operand& dst, const Operand& yes,
 }
 
 // Modes 1 and 2 have a byte for each element, and 3 and 4 a bit. Mode 0 goes by the shapes.
-void Drop(Call call, uint32_t mode, float keep, const AscendC::DropOutShapeInfo& shape, const Operand& dst,
+void Drop(const Request& request, uint32_t mode, float keep, const AscendC::DropOutShapeInfo& shape, const Operand& dst,
           const Operand& src, const Operand& mask) {
-  Expansion e(call, DType::kF32);
+  Contract c(request, src.dtype);
   const bool bits = mode == 0 ? shape.maskLastAxis < shape.srcLastAxis : mode > 2;
+  const int64_t mask_bytes = bits ? CeilDiv(shape.srcLastAxis, 8) : shape.srcLastAxis;
+  if (!c.InRange("dropOutMode", mode, 0, 4) || !c.InRange("maskLastAxis", shape.maskLastAxis, mask_bytes, UINT32_MAX))
+    return;
+  const bool padded = shape.maskLastAxis > mask_bytes;
+  c.Expect(keep > 0 && keep <= 1, "its keepProb lie between 0 and 1");
+  c.Expect(!padded || shape.firstAxis == 1 || (mode != 2 && mode != 3),
+           "a mask with padding have the dropOutMode 0, 1 or 4");
+  c.Expect(!padded || mask_bytes % 2 == 0, "a mask with padding have an even number of bytes before it");
+  c.Result("dst", dst).Source("src", src).Source("mask", mask).GivenUpIf(c.on_910b() && padded && shape.firstAxis > 1);
+  c.Takes(c.table.DropOut(int64_t{shape.firstAxis} * shape.srcLastAxis));
+  Expansion e(c, DType::kF32);
   const Value lane = e.Indices();
   for (const int64_t row : e.Times(shape.firstAxis)) {
     for (const int64_t j : e.Vectors(shape.srcLastAxis)) {
@@ -110,96 +142,82 @@ void Drop(Call call, uint32_t mode, float keep, const AscendC::DropOutShapeInfo&
   }
 }
 
-void RunAffine(Call call, const Affine& a) {
-  Expansion e(call, DType::kF32);
-  // The 910B has no other way to or from 8 bits than through float16, and computes in that.
-  const bool in_half =
-      e.core.arch == Arch::k910B && (Bits(a.dst.dtype) <= 8 || (Bits(a.src.dtype) <= 8 && a.dst.dtype == DType::kF16));
-  const auto rounded = [&](const Value& x) { return in_half ? x.To(DType::kF16).To(DType::kF32) : x; };
-  const bool by_column = a.groups.columns == 1;
-  const int64_t width = by_column ? a.rows.columns : std::min(a.groups.columns, a.rows.columns);
-  if (!e.InRange("the group size", std::min(a.groups.rows, a.groups.columns), 1, Groups::kAll) || width == 0) return;
-  const int64_t groups_per_row = CeilDiv(a.rows.columns, a.groups.columns);
-  for (const int64_t row : e.Times(a.rows.count)) {
-    for (const int64_t group : e.Times(CeilDiv(a.rows.columns, width))) {
-      for (const int64_t i : e.Vectors(std::min(width, a.rows.columns - group * width))) {
-        const int64_t column = group * width + i;
-        const auto parameter = [&](const Operand& from) {
-          const int64_t index = row / a.groups.rows * groups_per_row + column / a.groups.columns;
-          return rounded(e.Load(from, index * a.scale_step, by_column ? a.scale_step : 0));
-        };
-        Value x = rounded(e.Load(a.src, row * a.rows.pitch + column));
-        if (Exists(a.offset) && a.offset_first) x = rounded(x + parameter(a.offset));
-        x = rounded(x * parameter(a.scale));
-        if (Exists(a.offset) && !a.offset_first) x = rounded(x + parameter(a.offset));
-        e.Store(a.dst, row * a.dst_pitch + column, x, 1, reg::RoundingOf(a.rounding));
-      }
-    }
-  }
-}
-
-// A single row that is a multiple of `calCount` long stands for several.
-void Dequantise(Call call, AscendC::DeQuantMode mode, AscendC::DequantParams shape, const Operand& dst,
-                const Operand& src, const Operand& scale) {
-  const uint32_t width = shape.calCount;
-  if (mode == AscendC::DeQuantMode::DEQUANT_WITH_SINGLE_ROW && shape.m == 1 && width != 0 &&
-      Padded(width, dst) == width && shape.n % width == 0) {
-    shape = {shape.n / width, width, width};
-  }
-  // A 64-bit scale has its float32 in the low half.
-  const bool wide = Bytes(scale.dtype) == 8;
-  RunAffine(call, {.rows = {shape.m, width, shape.n},
-                   .groups = {.columns = 1},
-                   .dst = dst,
-                   .src = src,
-                   .scale = wide ? Retyped(scale, DType::kF32) : scale,
-                   .dst_pitch = Padded(shape.n, dst),
-                   .scale_step = wide ? 2 : 1});
-}
-
-void AntiQuantise(Call call, bool transposed, int64_t k, int64_t count, int64_t scales, const Operand& dst,
-                  const Operand& src, const Operand& scale, const Operand& offset) {
-  if (!Checks(call).InRange("k", k, 1, count)) return;
-  const int64_t n = count / k;
-  const int64_t group = CeilDiv(k, std::max<int64_t>(scales / n, 1));
-  RunAffine(call, {transposed ? Rows{n, k, k} : Rows{k, n, n}, transposed ? Groups{1, group} : Groups{group, 1}, dst,
-                   src, scale, offset, true});
-}
-
 // ---- Moving
 
-void Spread(Call call, const Operand& dst, const Operand& src, uint32_t rank, const uint32_t* dst_shape,
-            const uint32_t* src_shape, bool src_padded) {
-  Expansion e(call, BitsFor(dst.dtype));
-  if (!e.InRange("rank", rank, 1, 9)) return;
+void Spread(const Request& request, const Operand& dst, const Operand& src, uint32_t rank, int axis,
+            const uint32_t* dst_shape, const uint32_t* src_shape, bool src_padded) {
+  Contract c(request, dst.dtype);
+  if (c.on_910b() && (rank > 2 || axis > 1)) {
+    c.core.Refuse(request.site,
+                  "Broadcast takes only 1 or 2 dimensions on the Ascend 910B: merge the others, or loop over them");
+  }
+  if (!c.InRange("rank", rank, 1, 9)) return;
+  c.Expect(!src_padded, "constSrcInnerPad be false");
   std::vector<Axis> axes(rank);
   int64_t dst_stride = 1;
   int64_t src_stride = 1;
   for (uint32_t i = rank; i-- > 0;) {
-    if (src_shape[i] != 1 && !e.InRange("an axis of srcShape that is not 1", src_shape[i], dst_shape[i], dst_shape[i]))
+    if (src_shape[i] != 1 && !c.InRange("an axis of srcShape that is not 1", src_shape[i], dst_shape[i], dst_shape[i]))
       return;
     axes[i] = {dst_shape[i], dst_stride, src_shape[i] == 1 ? 0 : src_stride};
     dst_stride *= dst_shape[i];
     src_stride *= src_padded && i + 1 == rank ? Padded(src_shape[i], src) : src_shape[i];
   }
-  e.Copy(dst, 0, src, 0, axes);
+  c.Result("dst", dst);
+  if (c.on_910b()) {
+    c.Source("src", src, dst_stride == src_stride ? InPlace::kUnknown : InPlace::kBreaks);
+  } else {
+    c.Parameter("src", src);
+  }
+  if (axis >= 0 && rank <= 2) {
+    const Matrix to{rank == 2 ? dst_shape[0] : 1, dst_shape[rank - 1], Bytes(dst.dtype)};
+    if (rank == 2 && src_stride != 1 && src_stride != dst_stride)
+      CheckAxis(c, axis, to, src_shape[0] == 1 ? 0 : 1, src);
+    c.Takes(c.table.Broadcast(to, rank == 2 ? src_shape[0] : 1, src_shape[rank - 1]));
+  }
+  Expansion(c, BitsFor(dst.dtype)).Copy(dst, 0, src, 0, axes);
 }
 
-void Repitch(Call call, const Rows& rows, const Operand& dst, int64_t dst_pitch, const Operand& src,
-             const Operand& filler, int64_t left, int64_t right) {
-  Expansion e(call, BitsFor(dst.dtype));
-  e.Copy(dst, left, src, 0, {{rows.count, dst_pitch, rows.pitch}, {rows.columns, 1, 1}});
-  e.Copy(dst, 0, filler, 0, {{rows.count, dst_pitch, 0}, {left, 1, 0}});
-  e.Copy(dst, left + rows.columns, filler, 0, {{rows.count, dst_pitch, 0}, {right, 1, 0}});
+void PadRows(const Request& request, const Rows& rows, const Operand& dst, const Operand& src, const Operand& filler,
+             int64_t left, int64_t right) {
+  Contract c(request, dst.dtype);
+  const int64_t pitch = Padded(rows.pitch, dst);
+  if (!c.InRange("padded width", left + rows.columns + right, 0, pitch)) return;
+  c.Expect(rows.columns != pitch, "its rows not be whole blocks of data already");
+  c.Expect(rows.pitch != pitch || left == 0, "rows that are whole blocks be padded only on the right");
+  c.ExpectMultiple("number of source elements", rows.count * rows.pitch, BlockElements(src));
+  c.Result("dst", dst).Source("src", src, rows.pitch == pitch ? InPlace::kWorks : InPlace::kBreaks);
+  c.Takes(c.table.Pad(rows.count * rows.pitch));
+  Expansion e(c, BitsFor(dst.dtype));
+  e.Copy(dst, left, src, 0, {{rows.count, pitch, rows.pitch}, {rows.columns, 1, 1}});
+  e.Copy(dst, 0, filler, 0, {{rows.count, pitch, 0}, {left, 1, 0}});
+  e.Copy(dst, left + rows.columns, filler, 0, {{rows.count, pitch, 0}, {right, 1, 0}});
+}
+
+void TrimRows(const Request& request, const Rows& rows, const Operand& dst, const Operand& src) {
+  Contract c(request, dst.dtype);
+  c.RequireWholeBlocks("srcWidth", rows.pitch, src, rows.count);
+  c.Expect(rows.columns < rows.pitch && rows.pitch - rows.columns < BlockElements(src),
+           "its rightPad be above 0, and less than 32 bytes");
+  c.Result("dst", dst).Source("src", src);
+  Expansion(c, BitsFor(dst.dtype)).Copy(dst, 0, src, 0, {{rows.count, rows.columns, rows.pitch}, {rows.columns, 1, 1}});
 }
 
 // Our tiling function leaves the shape in the first four parameters, with leading ones.
-void Permute(Call call, TransposeType type, const ConfusionTransposeTiling& shape, const Operand& dst,
+void Permute(Request request, TransposeType type, const ConfusionTransposeTiling& shape, const Operand& dst,
              const Operand& src) {
   const int64_t b = shape.param0;
   const int64_t n = shape.param1;
   const int64_t h = shape.param2;
   const int64_t w = shape.param3;
+  if (type >= TransposeType::TRANSPOSE_ND2ND_021) request.function = Function::kTransposeOfAxes;
+  if (type == TransposeType::TRANSPOSE_ND2NZ_WITH_INTLV) request.function = Function::kInterleavingTranspose;
+  Contract c(request, dst.dtype);
+  c.Result("dst", dst).Source("src", src).Takes(c.table.Transpose(type, h, Bytes(dst.dtype)));
+  if (type == TransposeType::TRANSPOSE_ND2ND_ONLY) {
+    c.ExpectMultiple("H", h, kFractal);
+    c.ExpectMultiple("W", w, kFractal);
+  }
   std::vector<Axis> axes;
   switch (type) {
     case TransposeType::TRANSPOSE_ND2NZ_WITH_INTLV:
@@ -216,14 +234,14 @@ void Permute(Call call, TransposeType type, const ConfusionTransposeTiling& shap
       axes = {{w, h * n, 1}, {h, n, w}, {n, 1, h * w}};
       break;
     default:
-      return PermuteHeads(call, type, {b, n, h, w}, dst, src);
+      return PermuteHeads(c, type, {b, n, h, w}, dst, src);
   }
-  Expansion(call, GatherLanes(dst)).Copy(dst, 0, src, 0, axes);
+  Expansion(c, GatherLanes(dst)).Copy(dst, 0, src, 0, axes);
 }
 
 // The blocked formats are [D, C1, HW, N, C0], with N padded, and [N, D, C1, HW, C0]. NCDHW pads HW.
-void Reformat(Call call, const AscendC::TransDataConfig& formats, const int64_t (&ncdhw)[5], const Operand& dst,
-              const Operand& src) {
+void Reformat(const Request& request, const AscendC::TransDataConfig& formats, const int64_t (&ncdhw)[5],
+              const Operand& dst, const Operand& src) {
   const auto [n, c, d, h, w] = ncdhw;
   const bool to_blocked = formats.srcFormat == DataFormat::NCDHW;
   const bool fractal = (to_blocked ? formats.dstFormat : formats.srcFormat) == DataFormat::FRACTAL_Z_3D;
@@ -235,7 +253,13 @@ void Reformat(Call call, const AscendC::TransDataConfig& formats, const int64_t 
   const int64_t per_image = fractal ? kFractal : d * blocks * per_block;
   const Operand zero = Operand::Of<int64_t>(0);
 
-  Expansion e(call, GatherLanes(dst));
+  Contract contract(request, dst.dtype);
+  const DataFormat other = to_blocked ? formats.dstFormat : formats.srcFormat;
+  if ((!fractal && other != DataFormat::NDC1HWC0) || (!to_blocked && formats.dstFormat != DataFormat::NCDHW)) {
+    contract.core.Refuse(request.site, "TransData converts only between NCDHW and either NDC1HWC0 or FRACTAL_Z_3D");
+  }
+  contract.Result("dst", dst).Source("src", src).Takes(contract.table.TransData(formats, ncdhw));
+  Expansion e(contract, GatherLanes(dst));
   for (int64_t block = 0; block < blocks; ++block) {
     const int64_t channels = std::min(kFractal, c - block * kFractal);
     const int64_t plain = block * kFractal * d * plane;
@@ -260,85 +284,6 @@ void Reformat(Call call, const AscendC::TransDataConfig& formats, const int64_t 
     copy(zero, n * per_image, batch - n, kFractal);
   }
   if (!to_blocked) e.Copy(dst, h * w, zero, 0, {{n * c * d, plane, 0}, {plane - h * w, 1, 0}});
-}
-
-// ---- Sorting
-
-// Sorts runs of 32, then merges four runs at a time between the two buffers, so as to end in `dst`.
-void SortPairs(Call call, bool fully, int64_t repeats, const Operand& dst, const Operand& scores,
-               const Operand& indices, const Operand& spare) {
-  const int64_t count = fully ? repeats * kPairsPerRepeat : 0;
-  Operand from = dst;
-  Operand to = spare;
-  for (int64_t run = kPairsPerRepeat; run < count; run *= 4) std::swap(from, to);
-  SortByScore(call, from, scores.at, indices.at, repeats);
-  for (int64_t run = kPairsPerRepeat; run < count; run *= 4, std::swap(from, to)) {
-    SeparatePasses(call);
-    for (int64_t first = 0; first < count; first += 4 * run) {
-      UbRef lists[4];
-      AscendC::MrgSort4Info info;
-      for (int i = 0; i < 4 && first + i * run < count; ++i) {
-        lists[i] = Retyped(from, from.dtype, (first + i * run) * kPairBytes).at;
-        info.elementLengths[i] = std::min(run, count - first - i * run);
-        info.validBit |= 1 << i;
-      }
-      if (info.validBit != 1) {
-        MergeByScore(call, Retyped(to, to.dtype, first * kPairBytes), lists, info);
-      } else {
-        Expansion(call, DType::kU32)
-            .Copy(Retyped(to, DType::kU32), 2 * first, Retyped(from, DType::kU32), 2 * first,
-                  {{2 * (count - first), 1, 1}});
-      }
-    }
-  }
-}
-
-void SplitPairs(Call call, int64_t repeats, const Operand& scores, const Operand& indices, const Operand& pairs) {
-  Expansion e(call, DType::kU32);
-  e.Copy(scores, 0, pairs, 0, {{repeats * kPairsPerRepeat, 1, kPairBytes / Bytes(pairs.dtype)}});
-  e.Copy(indices, 0, Retyped(pairs, DType::kU32), 1, {{repeats * kPairsPerRepeat, 1, 2}});
-}
-
-// The host sorts, and each row is charged as a Sort32 and its rounds of merging.
-void Rank(Call call, const Ranking& r) {
-  Expansion e(call, DType::kU32);
-  const int64_t count = r.rows.columns;
-  if (!e.InRange("k", r.keep, 0, count) || r.keep == 0) return;
-  const int64_t size = Bytes(r.src.dtype);
-  const int64_t index_size = Bytes(r.dst_indices.dtype);
-  const int64_t repeats = r.rows.count * CeilDiv(count, kPairsPerRepeat);
-  e.Charge({Op::kSort32, DType::kF32, repeats});
-  for (int64_t run = kPairsPerRepeat; run < count; run *= 4) e.Charge({Op::kMergeSort, DType::kF32, repeats});
-
-  const auto pitch = [&](const Operand& result) { return r.padded ? Padded(r.keep, result) : r.keep; };
-  for (int64_t row = 0; row < r.rows.count; ++row) {
-    const std::byte* const values = e.Touch(r.src, row * r.rows.pitch, count, false);
-    const std::byte* const labels =
-        Exists(r.src_indices) ? e.Touch(r.src_indices, row * r.index_pitch, count, false) : nullptr;
-    const std::byte* const finished = Exists(r.finished) ? e.Touch(r.finished, row, 1, false) : nullptr;
-    std::byte* const best = e.Touch(r.dst, row * pitch(r.dst), r.keep, true);
-    std::byte* const places =
-        Exists(r.dst_indices) ? e.Touch(r.dst_indices, row * pitch(r.dst_indices), r.keep, true) : nullptr;
-    if (values == nullptr || best == nullptr) return;
-
-    struct Entry {
-      uint64_t key, place, value = 0, label = place;
-    };
-    std::vector<Entry> entries;
-    for (int64_t i = 0; i < count; ++i) {
-      const uint64_t key = SortKey(r.src.dtype, values + i * size);
-      Entry& entry = entries.emplace_back(Entry{r.descending ? ~key : key, static_cast<uint64_t>(i)});
-      std::memcpy(&entry.value, values + i * size, size);
-      if (labels != nullptr) std::memcpy(&entry.label, labels + i * index_size, index_size);
-      if (finished != nullptr && *finished != std::byte{0}) entry.label = count;
-    }
-    std::sort(entries.begin(), entries.end(),
-              [](const Entry& a, const Entry& b) { return std::pair(a.key, a.place) < std::pair(b.key, b.place); });
-    for (int64_t i = 0; i < r.keep; ++i) {
-      std::memcpy(best + i * size, &entries[i].value, size);
-      if (places != nullptr) std::memcpy(places + i * index_size, &entries[i].label, index_size);
-    }
-  }
 }
 
 }  // namespace aicsim::isa::library

@@ -39,34 +39,14 @@ constexpr int64_t InBlocks(int64_t count) {
   return (count * sizeof(T) + kBlockBytes - 1) / kBlockBytes * kBlockBytes / sizeof(T);
 }
 
-// A last axis that fills no whole blocks is padded.
-template <class Pattern, class T>
-void ReduceByPattern(Call call, Reduction reduction, const AscendC::LocalTensor<T>& dst, const Operand& src,
-                     const uint32_t* shape, bool padded) {
-  const Rows rows{shape[0], shape[1], padded ? InBlocks<T>(shape[1]) : shape[1]};
-  (std::is_same_v<Pattern, AscendC::Pattern::Reduce::AR> ? ReduceRows : ReduceColumns)(call, reduction, rows, dst, src);
+template <class T>
+Workspace WorkspaceOf(const AscendC::LocalTensor<T>& tensor) {
+  return {tensor, tensor.GetLength()};
 }
 
-template <class Config, class Scale, class Offset>
-Affine ByPolicy(const Config& config, const AscendC::QuantizeParams& params, const Operand& dst, const Operand& src,
-                const Scale& scale, const Offset& offset) {
-  const Groups groups[] = {{},
-                           {Groups::kAll, 1},
-                           {1, Groups::kAll},
-                           config.kDim == 0 ? Groups{params.groupSize, 1} : Groups{1, params.groupSize}};
-  return {{params.m, params.n, params.n}, groups[static_cast<int>(config.policy)],    dst, src,
-          Either<float>(scale),           If(config.hasOffset, Either<float>(offset))};
-}
-
-// The older functions count their rows in elements.
-inline AscendC::QuantizeParams RowsCounted(const AscendC::AscendQuantParam& shape) {
-  return {shape.n == 0 ? 0 : shape.calCount / shape.n, shape.n, shape.groupSize};
-}
-
-// Rows of `width` elements, each scaled by the same vector.
-inline Affine ByChannel(int64_t count, int64_t width, const Operand& dst, const Operand& src, const Operand& scale,
-                        const Operand& offset = {}) {
-  return {{width == 0 ? 0 : count / width, width, width}, {Groups::kAll, 1}, dst, src, scale, offset};
+// A configuration may fix a count that the call is also given.
+constexpr int64_t FixedOr(int64_t count, const AscendC::AscendQuantConfig& config) {
+  return config.calcCount != 0 && config.workLocalSize != 0 ? config.calcCount : count;
 }
 
 template <class T>
@@ -87,27 +67,54 @@ int64_t ScaleCount(const Scale& scale, const AscendC::AntiQuantShapeInfo& shape,
 
 }  // namespace aicsim::isa::library
 
-// The profile shows this name, so that no one takes the cycles for those of the vendor's code.
-#define AICSIM_CALL(Name) (aicsim::isa::Call{#Name " (aicsim's expansion)", site})
+// The request for a function of functions.def, or for the first of two forms if `condition` holds.
+#define AICSIM_FORM(condition, Special, Usual, ...)                                                                  \
+  (::aicsim::isa::library::Request{                                                                                  \
+      (condition) ? ::aicsim::isa::library::Function::k##Special : ::aicsim::isa::library::Function::k##Usual, site, \
+      AICSIM_GIVEN, __VA_ARGS__})
+#define AICSIM_WITH(Name, ...) \
+  (::aicsim::isa::library::Request{::aicsim::isa::library::Function::k##Name, site, AICSIM_GIVEN, __VA_ARGS__})
+#define AICSIM_CALL(Name) AICSIM_WITH(Name, false)
 #define AICSIM_USING using namespace aicsim::isa::library
 #define AICSIM_COUNT int64_t count = aicsim::isa::library::kWhole, AICSIM_SITE
 
-// Almost every function comes with and without a buffer for temporaries. Ours stay in registers.
-#define AICSIM_TMP
+// Almost every function comes with and without a buffer for its scratch.
+#define AICSIM_TMP const LocalTensor<uint8_t>&tmp,
+#define AICSIM_GIVEN ::aicsim::isa::library::WorkspaceOf(tmp)
 #include "isa/api/library/overloads-inl.h"
-#undef AICSIM_TMP
-#define AICSIM_TMP const LocalTensor<uint8_t>&,
-#include "isa/api/library/overloads-inl.h"  // NOLINT(readability-duplicate-include)
-#undef AICSIM_TMP
 
 namespace AscendC {
 
 template <class T, class U, bool = false>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, aicsim::isa::Exactly<U> scalar,
-          const LocalTensor<uint8_t>&, int64_t count, AICSIM_SITE) {
+          AICSIM_TMP int64_t count, AICSIM_SITE) {
   AICSIM_USING;
   Map(AICSIM_CALL(Axpy), formula::MultiplyAdd, count, dst, src, Either<U>(scalar), dst);
 }
+
+// These take `src0` where the mask is zero.
+#define AICSIM_SELECT(Name)                                                                                           \
+  template <class T, class U, bool reuse = true, class A, class B>                                                    \
+  void Name(const LocalTensor<T>& dst, const A& src0, const B& src1, const LocalTensor<U>& mask,                      \
+            AICSIM_TMP const SelectWithBytesMaskShapeInfo& shape, AICSIM_SITE) {                                      \
+    AICSIM_USING;                                                                                                     \
+    Choose(AICSIM_WITH(Select, reuse), {shape.firstAxis, shape.srcLastAxis, shape.srcLastAxis}, dst, Either<T>(src1), \
+           Either<T>(src0), mask, shape.maskLastAxis);                                                                \
+  }
+AICSIM_SELECT(Select)
+AICSIM_SELECT(SelectWithBytesMask)
+#undef AICSIM_SELECT
+
+}  // namespace AscendC
+
+#undef AICSIM_TMP
+#undef AICSIM_GIVEN
+#define AICSIM_TMP
+#define AICSIM_GIVEN ::aicsim::isa::library::Workspace()
+#include "isa/api/library/overloads-inl.h"  // NOLINT(readability-duplicate-include)
+
+namespace AscendC {
+
 template <class T, bool = false>
 void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, aicsim::isa::Exactly<T> beta,
            AICSIM_SITE) {
@@ -152,19 +159,6 @@ void Where(const LocalTensor<T>& dst, const A& yes, const B& no, const LocalTens
   Choose(AICSIM_CALL(Where), {1, count, count}, dst, Either<T>(yes), Either<T>(no), condition, count);
 }
 
-// These take `src0` where the mask is zero.
-#define AICSIM_SELECT(Name)                                                                                  \
-  template <class T, class U, bool = true, class A, class B>                                                 \
-  void Name(const LocalTensor<T>& dst, const A& src0, const B& src1, const LocalTensor<U>& mask,             \
-            const LocalTensor<uint8_t>&, const SelectWithBytesMaskShapeInfo& shape, AICSIM_SITE) {           \
-    AICSIM_USING;                                                                                            \
-    Choose(AICSIM_CALL(Name), {shape.firstAxis, shape.srcLastAxis, shape.srcLastAxis}, dst, Either<T>(src1), \
-           Either<T>(src0), mask, shape.maskLastAxis);                                                       \
-  }
-AICSIM_SELECT(Select)
-AICSIM_SELECT(SelectWithBytesMask)
-#undef AICSIM_SELECT
-
 template <class T>
 void Arange(const LocalTensor<T>& dst, aicsim::isa::Exactly<T> first, aicsim::isa::Exactly<T> step, int64_t count,
             AICSIM_SITE) {
@@ -190,6 +184,7 @@ void PhiloxRandom(const LocalTensor<T>& dst, const PhiloxKey& key, const PhiloxC
 
 template <class T>
 void Fill(GlobalTensor<T>& dst, uint64_t count, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
+  RequireFunction(AICSIM_CALL(Fill), aicsim::isa::kDType<T>);
   InitGlobalMemory(dst, count, value, site);
 }
 
@@ -216,8 +211,8 @@ void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const uint32_t*, boo
 template <class T, int rank = -1, uint32_t* = nullptr, uint32_t* = nullptr, bool padded = false>
 void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dst_shape,
                const uint32_t* src_shape, BroadcastTiling* tiling, AICSIM_SITE) {
-  aicsim::isa::library::Spread(AICSIM_CALL(Broadcast), dst, src, rank > 0 ? rank : tiling->oriRank, dst_shape,
-                               src_shape, padded);
+  aicsim::isa::library::Spread(AICSIM_CALL(BroadcastAtAnyRank), dst, src, rank > 0 ? rank : tiling->oriRank, -1,
+                               dst_shape, src_shape, padded);
 }
 
 // ---- Sorting pairs of a score and an index, 8 bytes each
@@ -232,13 +227,16 @@ constexpr uint32_t GetSortOffset(uint32_t pairs) {
 }
 // Both chips sort scores as they are.
 template <class T>
-void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t) {
+void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t, AICSIM_SITE) {
+  RequireFunction(AICSIM_CALL(Concat), aicsim::isa::kDType<T>);
   dst = src;
 }
 template <class T, bool fully>
 void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
           const LocalTensor<T>& spare, int32_t repeats, AICSIM_SITE) {
-  aicsim::isa::library::SortPairs(AICSIM_CALL(Sort), fully, repeats, dst, scores, indices, spare);
+  AICSIM_USING;
+  // The call does not ask how long `spare` is, so only its buffer bounds it.
+  SortPairs({Function::kSort, site, {spare, INT32_MAX}}, fully, repeats, dst, scores, indices, spare);
 }
 template <class T>
 void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& pairs,
@@ -286,6 +284,10 @@ constexpr Layout<Extents, Steps> MakeLayout(const Extents& shape, const Steps& s
 
 }  // namespace AscendC
 
+#undef AICSIM_TMP
+#undef AICSIM_GIVEN
+#undef AICSIM_FORM
+#undef AICSIM_WITH
 #undef AICSIM_CALL
 #undef AICSIM_USING
 #undef AICSIM_COUNT

@@ -306,10 +306,10 @@ struct RmsNormTiling {
 
 // These end in fields that only the vendor's own code reads.
 struct BatchNormTiling {
-  uint32_t originalBLength, meanVarSize, reserved[18];
+  uint32_t originalBLength, meanVarSize, scratch_bytes, reserved[17];
 };
 struct GroupNormTiling {
-  uint32_t n, c, hw, g, d, hwAlignSize, reserved[24];
+  uint32_t n, c, hw, g, d, hwAlignSize, scratch_bytes, reserved[23];
 };
 struct LayerNormGradTiling {
   uint32_t stackBufferSize, bLength, sLength, hLength, originalHLength, reserved[25];

@@ -1,74 +1,13 @@
 // The high-level library against plain loops over the C library's functions.
-#include <gmock/gmock.h>
-
-#include <algorithm>
-#include <cmath>
-#include <functional>
 #include <numeric>
-#include <random>
 
-#include "kernel_operator.h"
-#include "tests/support/test_core.h"
-#include "tiling/library_tiling.h"
+#include "tests/isa/library/fixture.h"
 
 namespace aicsim::isa {
 namespace {
 
-using namespace AscendC;  // NOLINT(google-build-using-namespace)
-using Numbers = std::vector<double>;
-using Floats = LocalTensor<float>;
-
-class Library : public ::testing::TestWithParam<Arch> {
- protected:
-  ~Library() override { EXPECT_TRUE(host_.faults.empty()) << host_.faults.front().message; }
-
-  template <class T = float>
-  LocalTensor<T> Empty(size_t count) {
-    const LocalTensor<T> tensor(TPosition::VECCALC, used_, count);
-    used_ += (count * sizeof(T) / 32 + 2) * 32;
-    return tensor;
-  }
-  template <class T = float>
-  LocalTensor<T> Holding(const Numbers& values) {
-    const LocalTensor<T> tensor = Empty<T>(values.size());
-    std::transform(values.begin(), values.end(), Data(tensor), [](double x) { return static_cast<T>(x); });
-    return tensor;
-  }
-  template <class T = float>
-  LocalTensor<T> Random(size_t count, double low = -4, double high = 4) {
-    Numbers values(count);
-    for (double& x : values) x = low + (high - low) * std::ldexp(random_(), -32);
-    return Holding<T>(values);
-  }
-
-  template <class T>
-  static T* Data(const LocalTensor<T>& tensor) {
-    return reinterpret_cast<T*>(tensor.GetPhyAddr());  // NOLINT(performance-no-int-to-ptr)
-  }
-  template <class T>
-  static Numbers Values(const LocalTensor<T>& tensor) {
-    return Numbers(Data(tensor), Data(tensor) + tensor.GetSize());
-  }
-
-  // Also that nothing was written past the tensor.
-  template <class T>
-  void Expect(const LocalTensor<T>& tensor, const std::function<double(int)>& want, double relative = 0,
-              double absolute = 0) {
-    const Numbers got = Values(tensor);
-    for (size_t i = 0; i < got.size(); ++i) {
-      const double exact = want(static_cast<int>(i));
-      if (got[i] == static_cast<float>(exact) || (std::isnan(got[i]) && std::isnan(exact))) continue;
-      ASSERT_NEAR(got[i], exact, relative * std::abs(exact) + absolute) << "at " << i;
-    }
-    EXPECT_EQ(*reinterpret_cast<std::byte*>(Data(tensor) + got.size()), Core::kJunk);
-  }
-
-  testing::TestCore host_{GetParam()};
-  uint32_t used_ = 0;
-  std::mt19937 random_{1};
-};
-
 INSTANTIATE_TEST_SUITE_P(BothChips, Library, ::testing::Values(Arch::k950, Arch::k910B));
+INSTANTIATE_TEST_SUITE_P(OneChip, Library950, ::testing::Values(Arch::k950));
 
 #define UNARY(Name, low, high, expression, absolute)                               \
   {#Name,   [](const Floats& y, const Floats& x) { Name(y, x); }, low, high, [](double x) { return expression; }, \
@@ -83,8 +22,8 @@ TEST_P(Library, FunctionsOfOneFloatAreAccurate) {
     double (*exact)(double);
     double absolute;
   } cases[] = {
-      UNARY(Sin, -1e5, 1e5, std::sin(x), 1e-30),
-      UNARY(Cos, -1e5, 1e5, std::cos(x), 0),
+      UNARY(Sin, -65504, 65504, std::sin(x), 1e-30),
+      UNARY(Cos, -65504, 65504, std::cos(x), 0),
       UNARY(Tan, -100, 100, std::tan(x), 1e-30),
       UNARY(Atan, -5, 5, std::atan(x), 0),
       UNARY(Asin, -1.1, 1.1, std::asin(x), 0),
@@ -120,6 +59,7 @@ TEST_P(Library, FunctionsOfOneFloatAreAccurate) {
     std::copy(special.begin(), special.end(), Data(x));
     const Floats y = Empty(x.GetSize());
     c.run(y, x);
+    if (c.name == std::string("Atanh")) host_.faults.clear();  // Its page gives a narrower domain.
     Expect(y, [&](int i) { return c.exact(Data(x)[i]); }, 1e-6, c.absolute);
   }
   const Floats x = Holding({0.25, 1, 7.5, 300, -0.4, -6.7});
@@ -131,11 +71,11 @@ TEST_P(Library, FunctionsOfOneFloatAreAccurate) {
 TEST_P(Library, HalvesAreComputedInFloatAndInPlace) {
   const auto x = Random<half>(100);
   const Numbers before = Values(x);
-  Tanh(x, x, Empty<uint8_t>(32), 90);
+  Tanh(x, x, Empty<uint8_t>(1024), 90);
   Expect(x, [&](int i) { return i < 90 ? std::tanh(before[i]) : before[i]; }, 0x1p-11);
 }
 
-TEST_P(Library, PowersAndRemaindersFollowC) {
+TEST_P(Library950, PowersAndRemaindersFollowC) {
   const Numbers special = {0, -0.0, 1, -1, 2, -2, 0.5, -3, 1.7, 41, INFINITY, -INFINITY, NAN};
   Numbers a;
   Numbers b;
@@ -166,7 +106,7 @@ TEST_P(Library, PowersAndRemaindersFollowC) {
   EXPECT_EQ(Values(whole), (Numbers{81, -128, 1, -1, 0, -13}));
 }
 
-TEST_P(Library, TestsAndChoicesTakeAnyWidth) {
+TEST_P(Library950, TestsAndChoicesTakeAnyWidth) {
   const auto x = Holding<int64_t>({0, -5, 0x1p40, 0, 9});
   const auto truth = Empty<bool>(5);
   LogicalAnds(truth, x, 3, 5);
@@ -178,12 +118,16 @@ TEST_P(Library, TestsAndChoicesTakeAnyWidth) {
   const auto finite = Empty<bfloat16_t>(3);
   IsFinite(finite, Holding<bfloat16_t>({NAN, 2, -INFINITY}), 3);
   EXPECT_EQ(Values(finite), (Numbers{0, 1, 0}));
+}
 
+TEST_P(Library, DropsTheElementsWhoseBitIsClear) {
   const Floats kept = Empty(160);
   const Floats all = Random(160);
   const auto bits = Random<uint8_t>(64, 0, 256);
+  const Numbers mask = Values(bits);
   DropOut(kept, all, bits, 0.5F, {2, 80, 32});
-  Expect(kept, [&](int i) { return (Data(bits)[i / 80 * 32 + i % 80 / 8] >> i % 8 & 1) * 2 * Data(all)[i]; });
+  Expect(kept,
+         [&](int i) { return (static_cast<int>(mask[i / 80 * 32 + i % 80 / 8]) >> i % 8 & 1) * 2 * Data(all)[i]; });
 }
 
 TEST_P(Library, ReducesAlongEitherAxis) {
@@ -196,10 +140,10 @@ TEST_P(Library, ReducesAlongEitherAxis) {
   const Floats rows = Empty(5);
   ReduceSum<float, Pattern::Reduce::AR>(rows, x, shape, true);
   Expect(rows, [&](int i) { return fold(72 * i, 70, 1, 0, std::plus()); }, 1e-6);
-  ReduceProd<float, Pattern::Reduce::AR>(rows, x, shape, false);
-  Expect(rows, [&](int i) { return fold(70 * i, 70, 1, 1, std::multiplies()); }, 1e-5);
+  ReduceProd<float, Pattern::Reduce::AR>(rows, x, shape, true);
+  Expect(rows, [&](int i) { return fold(72 * i, 70, 1, 1, std::multiplies()); }, 1e-5);
   const Floats columns = Empty(70);
-  ReduceMean<float, Pattern::Reduce::RA>(columns, x, Empty<uint8_t>(32), shape, true);
+  ReduceMean<float, Pattern::Reduce::RA>(columns, x, Empty<uint8_t>(4 * 72 * 4), shape, true);
   Expect(columns, [&](int i) { return fold(i, 5, 72, 0, std::plus()) / 5; }, 1e-6);
 
   const Floats sums = Empty(x.GetSize());
@@ -208,6 +152,7 @@ TEST_P(Library, ReducesAlongEitherAxis) {
   Expect(sums, [&](int i) { return fold(i / 72 * 72, i % 72 + 1, 1, 0, std::plus()); }, 1e-6);
   Expect(last, [&](int i) { return Data(sums)[4 * 72 + i]; });
 
+  if (!On950()) return;
   const auto highest = Empty<int8_t>(2);
   const uint32_t small[] = {2, 3};
   ReduceMax<int8_t, Pattern::Reduce::AR>(highest, Holding<int8_t>({-9, -4, -7, 1, -1, 0}), small, false);
@@ -215,7 +160,7 @@ TEST_P(Library, ReducesAlongEitherAxis) {
 }
 
 TEST_P(Library, SoftmaxInTwoPartsGivesTheSumsOfTheWhole) {
-  const auto x = Random<half>(3 * 80);
+  const auto x = Random<half>(3 * 80 + 32);
   const auto y = Empty<half>(3 * 80);
   const Floats sum = Empty(3 * 8);
   const Floats max = Empty(3 * 8);
@@ -226,7 +171,7 @@ TEST_P(Library, SoftmaxInTwoPartsGivesTheSumsOfTheWhole) {
                            [&](double s, double v) { return s + std::exp(v - row_max(row)); });
   };
   SoftMax<half>(y, sum, max, x, SoftMaxTiling{}, {3, 80, 3, 75});
-  Expect(y, [&](int i) { return i % 80 < 75 ? std::exp(in[i] - row_max(i / 80)) / row_sum(i / 80) : 0; }, 1e-3, 1e-7);
+  Expect(y, [&](int i) { return std::exp(in[i] - row_max(i / 80)) / row_sum(i / 80); }, 1e-3, 1e-7);
   Expect(sum, [&](int i) { return row_sum(i / 8); }, 1e-6);
 
   const auto rescale = Empty<half>(3 * 16);
@@ -264,7 +209,7 @@ TEST_P(Library, WelfordAndLayerNormAgree) {
   Expect(got_variance, [&](int) { return variance; }, 1e-6);
 }
 
-TEST_P(Library, QuantisesByGroupAndBack) {
+TEST_P(Library950, QuantisesByGroupAndBack) {
   const Floats x = Random<float>(2 * 64, -80, 80);
   std::transform(Data(x), Data(x) + 128, Data(x), [](float v) { return std::rint(v); });
   const Numbers scales = {0.5, 2, 1, -0.25};
@@ -312,7 +257,7 @@ TEST_P(Library, TheFirstSoftmaxFlashGivesSharesOfBothParts) {
   Expect(y, [&](int i) { return std::exp(xs[i]) / total / (i < 64 ? Values(earlier)[0] : 1); }, 1e-5);
 }
 
-TEST_P(Library, QuantisesToFourBitsByPolicyAndBack) {
+TEST_P(Library950, QuantisesToFourBitsByPolicyAndBack) {
   static constexpr AscendQuantConfig kQuant(false);
   static constexpr AscendAntiQuantConfig kAntiQuant = {false, false};
   static constexpr AscendQuantPolicy kPolicy = AscendQuantPolicy::PER_GROUP;
@@ -321,15 +266,67 @@ TEST_P(Library, QuantisesToFourBitsByPolicyAndBack) {
     const auto want = [&](int i) { return levels[i % levels.size()] / (1 << i / 96); };
     Numbers values(384);
     for (int i = 0; i < 384; ++i) values[i] = want(i);
-    const Floats up = Holding({1, 2, 4, 8}), down = Holding({1, 0.5, 0.25, 0.125}), back = Empty(384);
+    const auto back = Empty<half>(384);
     const auto packed = Empty<T>(384);
-    AscendQuant<T, float, float, false, kQuant, kPolicy>(packed, Holding(values), up, 0.0F, shape);
-    AscendAntiQuant<float, T, float, kAntiQuant, kPolicy>(back, packed, down, down, shape);
+    const auto exponents = Holding<uint8_t>({127, 126, 125, 124}).ReinterpretCast<fp8_e8m0_t>();
+    AscendQuant<T, half, float, false, kQuant, kPolicy>(packed, Holding<half>(values), Holding({1, 2, 4, 8}), 0.0F,
+                                                        shape);
+    AscendAntiQuant<half, T, fp8_e8m0_t, kAntiQuant, kPolicy>(back, packed, exponents, exponents, shape);
     Expect(back, want);
     return *Data(packed.template ReinterpretCast<uint8_t>());
   };
-  EXPECT_EQ(round_trip(int4b_t(), {-8, 7, 0, -1, 3}), 0x78);
   EXPECT_EQ(round_trip(fp4x2_e2m1_t(), {-6, 0.5, 0, 1.5, 3}), 0x1F);
+}
+
+TEST_P(Library, UndoesTheQuantisationOfIntegers) {
+  const auto back = Empty<half>(64);
+  const auto bytes = Holding<uint8_t>(Numbers(64, 0x78));
+  if (On950()) {
+    AscendAntiQuant<int8_t, half, false>(back, bytes.ReinterpretCast<int8_t>(), half(1), half(2), 2);
+    Expect(back, [](int) { return 2 * 0x79; });
+  } else {
+    LocalTensor<int4b_t> nibbles = bytes.ReinterpretCast<int4b_t>();
+    nibbles.SetSize(64);
+    AscendAntiQuant<int4b_t, half, false>(back, nibbles, half(1), half(2), 2);
+    Expect(back, [](int i) { return i % 2 == 0 ? -14 : 16; });
+  }
+}
+
+TEST_P(Library950, AScaleOf64BitsHoldsAFloatInItsLowHalf) {
+  static constexpr DequantizeConfig kChannels{DequantizePolicy::PER_CHANNEL};
+  const auto y = Empty<half>(32);
+  Dequantize<kChannels>(y, Holding<int32_t>(Numbers(32, 6)), Holding<uint64_t>(Numbers(16, 0x13F000000)), 0, {2, 16});
+  Expect(y, [](int) { return 3; });
+}
+
+TEST_P(Library, SumsOfHalvesRoundAndOverflowAsHalves) {
+  const auto thousands = Holding<half>(Numbers(2 * 304, 1000));
+  const auto means = Empty<half>(2);
+  Mean<half, float>(means, thousands, MeanParams{2, 304, 300});
+  Expect(means, [](int) { return 1000; });
+  Mean(means, thousands, MeanParams{2, 304, 300});
+  EXPECT_GT(std::abs(Values(means)[0] - 1000), 500);
+
+  const auto sum = Empty<half>(1);
+  Sum(sum, Holding<half>({2048, 1, 1, 0}), SumParams{1, 16, 4});  // Each 1 is lost by itself.
+  EXPECT_EQ(Values(sum)[0], 2048);
+  const Floats total = Empty(1);
+  Sum(total, Holding(Numbers(5000, 0.5)), SumParams{1, 5000, 4999});
+  EXPECT_EQ(Values(total)[0], 2499.5);
+}
+
+TEST_P(Library, ASumOfXorsSaturates) {
+  const auto sum = Empty<int16_t>(1);
+  ReduceXorSum(sum, Holding<int16_t>(Numbers(64, 1001)), Holding<int16_t>(Numbers(64, 1)), 64);
+  EXPECT_EQ(Values(sum)[0], INT16_MAX);
+}
+
+TEST_P(Library, TopKPutsNanFirstInEitherOrder) {
+  Numbers values(32, 5);
+  values[3] = 1, values[9] = NAN;
+  const auto places = Empty<int32_t>(2);
+  TopK(Empty(2), places, Holding(values), {}, {}, 2, {}, {1, 32, 32}, false);
+  EXPECT_EQ(Values(places), (Numbers{9, 3}));
 }
 
 TEST_P(Library, SplitsAndMergesTheHeadsOfAnNzTensor) {
@@ -354,7 +351,7 @@ TEST_P(Library, SplitsAndMergesTheHeadsOfAnNzTensor) {
   EXPECT_EQ(Values(result), nz);
 }
 
-TEST_P(Library, MovesElementsToAnyAlignment) {
+TEST_P(Library950, MovesElementsToAnyAlignment) {
   const auto x = Random<int16_t>(3 * 5 * 7, -999, 999);
   const auto y = Empty<int16_t>(3 * 4 * 5 * 3 * 7);
   const uint32_t from[] = {3, 1, 5, 1, 7};
@@ -374,9 +371,9 @@ TEST_P(Library, MovesElementsToAnyAlignment) {
   Transpose(turned, x, TransposeType::TRANSPOSE_ND2ND_210, shape);
   Expect(turned, [&](int i) { return Data(x)[i % 3 * 35 + i / 3 % 5 * 7 + i / 15]; });
 
-  const auto padded = Empty<int16_t>(7 * 16);
-  Pad(padded, x, {1, 0, -8}, {7, 15, 15});
-  Expect(padded, [&](int i) { return i % 16 == 0 ? -8 : Data(x)[i / 16 * 15 + i % 16 - 1]; });
+  const auto padded = Empty<int16_t>(16 * 16);
+  Pad(padded, y, {1, 0, -8}, {16, 15, 15});
+  Expect(padded, [&](int i) { return i % 16 == 0 ? -8 : Data(y)[i / 16 * 15 + i % 16 - 1]; });
 }
 
 TEST_P(Library, SortsStablyWithIndices) {
@@ -403,7 +400,7 @@ TEST_P(Library, SortsStablyWithIndices) {
 }
 
 // The zero key and counter's answer is among those published with Random123.
-TEST_P(Library, PhiloxGivesThePublishedWords) {
+TEST_P(Library950, PhiloxGivesThePublishedWords) {
   const auto words = Empty<uint32_t>(7);
   PhiloxRandom<10>(words, {0, 0}, {~0U, ~0U, ~0U, ~0U}, 7);
   EXPECT_THAT(Values(words[4]), ::testing::ElementsAre(0x6627E8D5, 0xE169C58D, 0xBC57AC4C));
@@ -428,7 +425,9 @@ TEST_P(Library, IsIssuedAtTheCallersLineUnderItsOwnName) {
 }
 
 TEST_P(Library, ReportsAnOverrunOfItsDestination) {
-  Sin(Empty(64), Random(128));
+  TBuf<TPosition::VECCALC> small;
+  pipe_.InitBuffer(small, 256);
+  Log(small.Get<float>(), Random(128));
   ASSERT_EQ(host_.faults.size(), 1);
   EXPECT_EQ(host_.faults[0].kind, FaultKind::kUbOutOfBounds);
   host_.faults.clear();

@@ -245,12 +245,11 @@ TEST_F(VectorFunction, AReloadNeedsABarrier_Ptoas866) {
 
 TEST_F(VectorFunction, ALibraryCallInPlaceDoesNotRaceWithItself) {
   ExpectMendable("uninit-read", [&](bool mended) {
-    const uint32_t shape[] = {4, 16};
     Duplicate(Ub(0), 1.0F, mended ? 64 : 32);
-    ReduceSum<float, Pattern::Reduce::AR, true>(Ub(0), Ub(0), shape, true);
-    Store(Ub(0), 8);
+    SoftMax(Ub(0), Ub(0), Ub<uint8_t>(1, 4096), SoftMaxTiling(), {4, 16, 4, 16});
+    Store(Ub(0), 64);
   });
-  EXPECT_EQ(Output(4)[3], 16);
+  EXPECT_THAT(Output(64), Each(0.0625));
 }
 
 TEST_F(VectorFunction, AStoreOverALoadMustDeriveFromIt) {
