@@ -1,5 +1,6 @@
 aicsim_layer(aicsim_sim EXCLUDE ^host/exits/)
 aicsim_cold_folders(aicsim_sim -Og host io profile timeline)
+aicsim_cold_folders(aicsim_sim -O0 framework)
 target_link_libraries(aicsim_sim PUBLIC aicsim_isa
   PRIVATE Threads::Threads Boost::context PkgConfig::systemc PkgConfig::xxhash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 # Debian builds SystemC as C++17, and the library checks that when linking.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "isa/numbers/number.h"
+#include "sim/host/failed_call.h"
 #include "sim/host/include/tiling/platform/platform_ascendc.h"
 #include "sim/host/runtime.h"
 
@@ -31,8 +32,7 @@ aclError Synchronise(aclrtStream stream) {
 }
 
 aclError Fail(const char* call, const std::string& why, aclError code = ACL_ERROR_INVALID_PARAM) {
-  recent_error = fmt::format("{} failed: {}", call, why);
-  fmt::print(stderr, "aicsim: warning: {}\n", recent_error);
+  NoteFailedCall(call, why);
   return code;
 }
 
@@ -91,6 +91,11 @@ aclError FillOn(Stream stream, void* to, size_t to_bytes, int32_t value, size_t 
 }
 
 }  // namespace
+
+void NoteFailedCall(const std::string& call, const std::string& why) {
+  recent_error = fmt::format("{} failed: {}", call, why);
+  fmt::print(stderr, "aicsim: warning: {}\n", recent_error);
+}
 
 extern "C" {
 

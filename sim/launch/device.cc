@@ -115,6 +115,7 @@ const Options& Device::options() const { return parts_->options; }
 int Device::cores() const { return options().cores > 0 ? options().cores : chip().cores(); }
 isa::GlobalMemory& Device::memory() { return parts_->memory; }
 const Profile& Device::profile() const { return parts_->profile; }
+LaunchProfile& Device::last_launch() { return parts_->profile.launches.back(); }
 HostChecks* Device::host_checks() { return parts_->host_checks ? &*parts_->host_checks : nullptr; }
 void Device::Report(const isa::Fault& fault) { parts_->Report(fault, ""); }
 

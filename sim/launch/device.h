@@ -66,6 +66,7 @@ class Device {
   void Report(const isa::Fault& fault);
 
   const Profile& profile() const;
+  LaunchProfile& last_launch();  // For its caller to add what only it knows.
   // Leaves it with no launch and no finding.
   Profile TakeProfile();
   // The profile of the launches that `work` makes, starting from an empty L2. They stay out of the device's own.

@@ -30,6 +30,11 @@ class JsonWriter {
   }
 
   template <class T>
+  void operator()(const char* name, const std::optional<T>& value) {
+    if (value) (*this)(name, *value);
+  }
+
+  template <class T>
   void Write(const T& value) {
     if constexpr (requires { Spellings(value); }) {
       text += JsonString(Spellings(value)[static_cast<int>(value)]);
@@ -82,6 +87,8 @@ void ReadJson(const JsonField& json, T& value) {
     value = static_cast<T>(json.Number());
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = json.Text();
+  } else if constexpr (requires { value.has_value(); }) {
+    ReadJson(json, value.emplace());
   } else if constexpr (requires { value.emplace_back(); }) {
     for (const JsonField& item : json.Items()) ReadJson(item, value.emplace_back());
   } else {

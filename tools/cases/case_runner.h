@@ -13,6 +13,7 @@ namespace aicsim::tools {
 struct CaseOutcome {
   std::string failure;  // Empty if it passed.
   sim::Profile profile;
+  bool refused = false;  // The operator does not take this input, and that is no failure.
 };
 
 // Throws InputError for a case that cannot be run at all.

@@ -58,6 +58,13 @@ function showVerdict(index) {
   }
 }
 
+function showTiling({tiling, blocks}) {
+  const facts = [tiling.key && `key ${tiling.key}`, counted(blocks, 'block'), `${counted(tiling.workspace_bytes, 'byte')} of workspace`];
+  const box = addSection(main, 'Tiling', facts.filter(Boolean).join(', '));
+  const origins = {given: ' (given)', unset: ' (not set)'};
+  add(box, 'pre', tiling.fields.map(({name, value, origin}) => `${name} = ${value}${origins[origin] ?? ''}`).join('\n'));
+}
+
 function show(index) {
   const launch = profile.launches[index], texts = report.texts[index];
   main.replaceChildren();
@@ -72,6 +79,7 @@ function show(index) {
     showRoofline(pair, launch);
     showTimeline(launch);
   }
+  if (launch?.tiling) showTiling(launch);
   const source = addSection(main, 'Source');
   if (launch?.timed) {
     showBuffers(launch);
