@@ -2,7 +2,7 @@
 #include "tiling/cost.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 
 #include "tiling/gather.h"
 #include "tiling/transfer.h"
@@ -10,16 +10,10 @@
 namespace aicsim::tiling {
 namespace {
 
-// Cycles, fitted to the simulator.
-constexpr double kVectorCall = 40;
-constexpr double kLoopEntry = 3;
-constexpr double kLeastLoop = 7;
-// Of fetching code, on one core: for the tile loop, for a gather, and for handing buffers back.
-constexpr double kFetchLoop = 200;
-constexpr double kFetchGather = 200;
-constexpr double kFetchReuse = 100;
-constexpr double kNdDmaElement = 0.08;
-constexpr double kNdDmaStride = 0.02;
+// The calls whose code a core fetches: of the tile loop, of a gather, and of handing buffers back.
+constexpr double kLoopCalls = 5;
+constexpr double kGatherCalls = 5;
+constexpr double kReuseCalls = 2.5;
 constexpr int64_t kSectorBytes = 128;
 
 double Real(int64_t count) { return static_cast<double>(count); }
@@ -30,7 +24,8 @@ struct CopyCost {
   double sector_bytes = 0;  // What it takes of L2's bandwidth.
 };
 
-CopyCost CostOfCopy(const Plan& plan, int tensor, const Rates::Port& port) {
+CopyCost CostOfCopy(const Plan& plan, int tensor, const Rates& rates) {
+  const Rates::Port& port = tensor < plan.inputs ? rates.read : rates.write;
   const Operand& operand = plan.operands[tensor];
   Space transfer = Transfer(plan, tensor, plan.choice.tile);
   const Bursts bursts(transfer, operand.bytes);
@@ -46,35 +41,40 @@ CopyCost CostOfCopy(const Plan& plan, int tensor, const Rates::Port& port) {
   }
   const double elements = Real(transfer.elements());
   const Axis inner = transfer.RemoveLast();
-  const double each = kNdDmaElement + kNdDmaStride * Real(std::min<int64_t>(inner.stride[kGm], 128));
+  const Rates::NdDma& nddma = rates.nddma[std::bit_width(static_cast<unsigned>(operand.bytes) / 2)];
+  const double each =
+      nddma.element_cycles + nddma.stride_cycles * Real(std::min(inner.stride[kGm], rates.nddma_stride_limit));
   transfer.rank = std::max(transfer.rank + 1 - kNdDmaAxes, 0);
   return {std::max({elements * each, elements / Real(inner.extent) * port.burst_cycles,
                     Real(transfer.elements()) * port.issue_cycles}),
           elements * operand.bytes};
 }
 
-double BodyCycles(const Plan& plan, isa::Arch arch) {
+double BodyCycles(const Plan& plan, const Machine& machine) {
+  const Rates& rates = machine.rates;
   const Work& work = plan.work;
   const Space tile = plan.seen.MergedRows();
   const double flat = Real(CeilDiv(tile.Span(plan.inputs), work.lanes)) * work.cycles;
   const double vectors = Real(CeilDiv(plan.seen.last().extent, work.lanes));
   const double rows = Real(tile.elements() / plan.seen.last().extent);
-  if (arch == isa::Arch::k910B)
-    return work.calls * kVectorCall + flat + (tile.rank > 1 ? rows * vectors * plan.inputs : 0);
+  if (machine.arch == isa::Arch::k910B)
+    return work.calls * rates.vector_call_cycles + flat + (tile.rank > 1 ? rows * vectors * plan.inputs : 0);
 
-  const auto loop = [&](double trips) { return std::max({kLeastLoop, trips + kLoopEntry, trips * work.cycles}); };
+  const auto loop = [&](double trips) {
+    return std::max({rates.least_loop_cycles, trips + rates.loop_entry_cycles, trips * work.cycles});
+  };
   if (plan.choice.schedule == Schedule::kLongRows && tile.rank > 1) {
     Space outer = tile;
     outer.rank = std::max(tile.rank - 3, 0);
-    return Real(outer.elements()) * kVectorCall + rows * loop(vectors);
+    return Real(outer.elements()) * rates.vector_call_cycles + rows * loop(vectors);
   }
-  if (!plan.walks_down()) return kVectorCall + flat;
+  if (!plan.walks_down()) return rates.vector_call_cycles + flat;
   Space outer = plan.seen;
   outer.RemoveLast();
   outer = outer.MergedRows();
   const double trips = Real(outer.RemoveLast().extent);
   outer.RemoveLast();
-  return Real(outer.elements()) * kVectorCall + rows / trips * vectors * loop(trips);
+  return Real(outer.elements()) * rates.vector_call_cycles + rows / trips * vectors * loop(trips);
 }
 
 // The share of a core's tiles for which an input is copied.
@@ -89,11 +89,15 @@ double FetchShare(const Plan& plan, int tensor) {
   return 1 / Real(std::min(run, plan.tiles_per_core));
 }
 
-// Cores that fetch the same code wait for each other.
-double FetchCycles(double alone, int cores) { return alone * (1 + std::log2(cores) / 4); }
+double Crowd(const Rates& rates, int cores) { return std::min(cores - 1, rates.largest_crowd); }
+double Stagger(const Rates& rates, int cores) { return (cores - 1) * rates.dispatch_cycles; }
+
+double FetchCycles(const Rates& rates, double calls, int cores) {
+  return calls * rates.line_fetch_cycles * (1 + rates.crowd_fetch_share * Crowd(rates, cores));
+}
 
 double FixedCycles(const Rates& rates, int cores) {
-  return rates.launch_cycles + rates.doubling_cycles * std::log2(cores) + FetchCycles(kFetchLoop, cores) +
+  return rates.launch_cycles + rates.crowd_cycles * Crowd(rates, cores) + FetchCycles(rates, kLoopCalls, cores) +
          rates.read.latency_cycles + rates.write.latency_cycles;
 }
 
@@ -110,13 +114,13 @@ struct Stages {
 double EstimateCycles(const Plan& plan, const Machine& machine) {
   const Rates& rates = machine.rates;
   const double tiles = Real(plan.tiles_per_core);
-  Stages first{.vector = BodyCycles(plan, machine.arch)};
+  Stages first{.vector = BodyCycles(plan, machine)};
   Stages later = first;
   double hbm = 0;
   double set_up = 0;
   for (int t = 0; t < plan.tensors(); ++t) {
     const bool is_input = t < plan.inputs;
-    const CopyCost copy = CostOfCopy(plan, t, is_input ? rates.read : rates.write);
+    const CopyCost copy = CostOfCopy(plan, t, rates);
     const double l2 = copy.sector_bytes * plan.cores / rates.l2_bytes_per_cycle;
     const double share = FetchShare(plan, t);
     later.l2 += l2 * share;
@@ -131,14 +135,18 @@ double EstimateCycles(const Plan& plan, const Machine& machine) {
     hbm += distinct_bytes * (waste < 2 ? std::max(waste, 1.0) : 1) / rates.hbm_bytes_per_cycle;
     if (plan.operands[t].spread == Spread::kGather) {
       const GatherShape gather = ShapeGather(plan, t);
-      set_up += gather.table_cycles + FetchCycles(kFetchGather, plan.cores);
-      first.vector += kVectorCall + gather.tile_cycles;
-      later.vector += (kVectorCall + gather.tile_cycles) * share;
+      set_up += gather.table_cycles + FetchCycles(rates, kGatherCalls, plan.cores);
+      first.vector += rates.vector_call_cycles + gather.tile_cycles;
+      later.vector += (rates.vector_call_cycles + gather.tile_cycles) * share;
     }
   }
+  // The last core finishes last, and HBM has served the others while it waited to start.
+  const double stagger = Stagger(rates, plan.cores);
+  hbm = std::max(hbm - stagger, 0.0);
   const double pace = std::max({later.in, later.vector, later.out, later.l2, hbm / tiles});
-  const double load = std::min(hbm / std::max(tiles * pace, 4096.0), 1.0);
-  const double queueing = rates.queueing_cycles * load * load;
+  const double load = std::min(hbm / std::max(tiles * pace, 4096.0), rates.saturation_load);
+  const double queueing =
+      rates.saturated_wait_cycles * load / (1 - load) * (1 - rates.saturation_load) / rates.saturation_load;
   first.in = std::max({first.in, hbm / tiles, set_up - rates.read.latency_cycles});
 
   // A buffer is in use from the start of its copy-in until the vector work on it ends.
@@ -146,8 +154,8 @@ double EstimateCycles(const Plan& plan, const Machine& machine) {
   const double period = std::max({pace, (rates.read.latency_cycles + queueing + later.in + later.vector) / depth,
                                   (later.vector + later.out + rates.write.latency_cycles) / depth});
   const double in_flight = std::min(tiles, depth);
-  return FixedCycles(rates, plan.cores) + first.in + first.vector + first.out + (in_flight - 1) * pace +
-         (tiles - in_flight) * period + (tiles > depth ? FetchCycles(kFetchReuse, plan.cores) : 0);
+  return FixedCycles(rates, plan.cores) + stagger + first.in + first.vector + first.out + (in_flight - 1) * pace +
+         (tiles - in_flight) * period + (tiles > depth ? FetchCycles(rates, kReuseCalls, plan.cores) : 0);
 }
 
 double LeastCycles(const Problem& problem, const Space& global, int cores) {
@@ -159,7 +167,8 @@ double LeastCycles(const Problem& problem, const Space& global, int cores) {
   const double on_one_core =
       std::max({read_bytes / rates.read.bytes_per_cycle, elements / problem.work.lanes * problem.work.cycles,
                 elements * problem.output_bytes[0] / rates.write.bytes_per_cycle});
-  return FixedCycles(rates, cores) + std::max(on_one_core / cores, read_bytes / rates.hbm_bytes_per_cycle);
+  return FixedCycles(rates, cores) +
+         std::max(Stagger(rates, cores) + on_one_core / cores, read_bytes / rates.hbm_bytes_per_cycle);
 }
 
 }  // namespace aicsim::tiling

@@ -1,6 +1,7 @@
 // What a planner is asked: the tensors, what the elementwise body needs, and the machine.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -40,12 +41,29 @@ struct Rates {
     double latency_cycles = 630;
   };
 
-  double launch_cycles = 410;
-  double doubling_cycles = 1300;  // Added to the launch each time the cores double.
+  // Of one element, by the logarithm of its bytes.
+  struct NdDma {
+    double element_cycles = 0.08;
+    double stride_cycles = 0.02;  // For each element of its stride in GM.
+  };
+
+  double launch_cycles = 2000;
+  double dispatch_cycles = 25;    // From one core's start to the next's.
+  double line_fetch_cycles = 40;  // Of the code of one call.
+  // Cores that start together wait for each other. Each other core, up to the largest crowd, adds these.
+  int largest_crowd = 31;
+  double crowd_cycles = 126;
+  double crowd_fetch_share = 0.04;
+  double vector_call_cycles = 40;
+  double loop_entry_cycles = 3;
+  double least_loop_cycles = 7;
   double hbm_bytes_per_cycle = 990;
   double l2_bytes_per_cycle = 3270;
-  double l2_bytes = 118e6;        // What a stream can fill before evictions begin.
-  double queueing_cycles = 1700;  // Of a read, when HBM is at full load.
+  double l2_bytes = 118e6;              // What a stream can fill before evictions begin.
+  double saturated_wait_cycles = 1100;  // Of a read, from this load of HBM on.
+  double saturation_load = 0.8;
+  int64_t nddma_stride_limit = 128;
+  std::array<NdDma, 4> nddma{};
   Port read;
   Port write = {136, 4, 39, 220};
 };

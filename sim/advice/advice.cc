@@ -20,8 +20,6 @@ using timing::L2Cache;
 
 // Of the task time. Published timings of one kernel differ by this much from run to run.
 constexpr double kLeastGain = 0.02;
-// Copies of this size run near the peak rate.
-constexpr uint32_t kAmpleCopyBytes = 32 << 10;
 constexpr int64_t kQuickInstructions = 1000;
 
 std::string Size(int64_t bytes) {
@@ -73,7 +71,7 @@ class Adviser : Evidence {
       return l.stall == Stall::Reason::kBarrier && IsBarrierInLoop(l);
     });
     if (all != nullptr) {
-      Try("barrier", all->where, EachCore(WithFlagsForBarriers),
+      Try("barrier", all->where, EachCore([&](const Steps& steps) { return WithFlagsForBarriers(steps, parameters); }),
           "Barriers on all pipes keep copies and compute from overlapping. Remove them, and order only the pipes that "
           "share a buffer, with flags or a queue.");
     }
@@ -114,9 +112,13 @@ class Adviser : Evidence {
     if (load == nullptr || read_.bytes < read_.copies || read_.copies == 0) return;
     const int64_t bytes = read_.bytes / read_.copies;
     const int64_t tiles = CountTiles(*std::ranges::max_element(log, {}, &Steps::size));
+    // A copy is ample once its bytes take as long as the latency of L2.
+    const double rate = parameters.ports[RouteIndex(isa::Space::kGm, isa::Space::kUb)].bytes_per_cycle;
+    const auto ample_bytes = static_cast<int64_t>(
+        std::bit_ceil(static_cast<uint64_t>(rate * static_cast<double>(parameters.l2.read_latency_cycles))));
     // It leaves half of UB for a second buffer, and enough tiles to fill a pipeline.
     const auto factor = static_cast<int>(std::bit_floor(static_cast<uint64_t>(
-        std::min({kAmpleCopyBytes / bytes, int64_t{ub_bytes} / 2 / std::max(used_ub_bytes, 1U), tiles / 4}))));
+        std::min({ample_bytes / bytes, int64_t{ub_bytes} / 2 / std::max(used_ub_bytes, 1U), tiles / 4}))));
     if (factor < 2) return;
     Try("larger-copies", load->where,
         EachCore([&](const Steps& steps) { return WithLargerTiles(steps, factor, parameters); }),
@@ -126,7 +128,7 @@ class Adviser : Evidence {
 
   void Alignment() {
     const Step* copy = First([](const Step& step) { return IsCopy(step) && step.access.misaligned; });
-    if (copy == nullptr || parameters.bursts.misaligned_factor < 1 + 2 * kLeastGain) return;
+    if (copy == nullptr || parameters.bursts.request_bytes == 0) return;
     Try("align-copies", SourceLine::Of(copy->site), EachStep([](Step& step, int /*core*/) {
           if (IsCopy(step)) step.access.misaligned = false;
         }),
@@ -174,7 +176,7 @@ class Adviser : Evidence {
   void Try(const char* kind, const SourceLine& where, const Log& changed, std::string text) {
     const std::optional<Cycles> cycles = retime(changed);
     if (!cycles) return;
-    const double task_us = parameters.TaskUs(static_cast<int>(changed.size()), *cycles);
+    const double task_us = parameters.TaskUs(*cycles);
     if (task_us <= launch.task_us * (1 - kLeastGain))
       advice_.push_back({kind, where, std::move(text), *cycles, task_us});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/advice/advice.h"
+#include "sim/advice/assumptions.h"
 #include "sim/advice/bound.h"
 #include "sim/io/spelling.h"
 
@@ -12,6 +13,12 @@ void Assess(Timing& timing, LaunchProfile& launch) {
   if (!launch.timed) return;
   const timing::Evidence evidence = timing.evidence();
   advice::FindBound(evidence, launch);
+  launch.assumptions = advice::FindAssumptions(evidence, launch);
+  for (const std::string& migration : evidence.chip.migrations()) launch.notes.push_back({{}, migration});
+  if (launch.repeats < evidence.asked_repeats) {
+    launch.notes.push_back(
+        {{}, "the launch is too long to keep for --repeat, so these are the times of its first run"});
+  }
   const auto ran_to_its_end = [](const timing::Steps& log) {
     return !log.empty() && log.back().kind == timing::Step::Kind::kBlockEnd;
   };

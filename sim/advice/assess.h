@@ -6,7 +6,7 @@
 
 namespace aicsim::sim {
 
-// Fills in the launch's bound and advice. It must come before the next launch on `timing`.
+// Fills in the launch's bound, assumptions and advice. It must come before the next launch on `timing`.
 void Assess(Timing& timing, LaunchProfile& launch);
 
 }  // namespace aicsim::sim

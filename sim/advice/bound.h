@@ -5,6 +5,7 @@
 
 namespace aicsim::sim::advice {
 
+// Also fills in the bytes that it moved, and what it left in L2.
 void FindBound(const timing::Evidence& evidence, LaunchProfile& launch);
 
 }  // namespace aicsim::sim::advice

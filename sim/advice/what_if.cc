@@ -18,8 +18,6 @@ using timing::Ring;
 using Kind = Step::Kind;
 
 constexpr size_t kUnpaired = SIZE_MAX;
-// What a vector function pays once, however long its loop: one load, add and store on an idle unit.
-constexpr uint32_t kFunctionFillCycles = 53;
 
 bool IsFlag(const Step& step) { return step.kind == Kind::kSet || step.kind == Kind::kWait; }
 bool IsMutex(const Step& step) { return step.kind == Kind::kLock || step.kind == Kind::kUnlock; }
@@ -83,11 +81,14 @@ std::vector<size_t> TileStarts(const Steps& steps) {
 }
 
 // Makes `whole` also do the work of `part`, if one step can.
-bool Absorb(Step& whole, const Step& part) {
+bool Absorb(Step& whole, const Step& part, const Parameters& parameters) {
   if (whole.kind == Kind::kWork) {
     const uint32_t alone = part.cycles + part.work.latency_cycles;
     const bool is_function = part.work.code_bytes > 0;
-    whole.cycles += is_function ? std::max(alone / 8, alone - std::min(alone, kFunctionFillCycles)) : part.cycles;
+    whole.cycles += is_function
+                        ? std::max(alone / 8, alone - std::min<uint32_t>(alone, parameters.function_fill_cycles))
+                        : part.cycles;
+    if (whole.pipe == Pipe::kScalar) whole.scalar_cycles += part.scalar_cycles;  // A call is made once, but not this.
     return true;
   }
   Access& access = whole.access;
@@ -122,13 +123,14 @@ Steps WithAnotherBuffer(const Steps& steps) {
       if (is_first) {  // The new buffer is free from the start.
         ++unused_flag;
         step = Step(step.site, step.name, Kind::kWork, Pipe::kScalar);
+        step.scalar_cycles = steps[i].scalar_cycles;
       }
     }
   }
   return changed;
 }
 
-Steps WithFlagsForBarriers(const Steps& steps) {
+Steps WithFlagsForBarriers(const Steps& steps, const Parameters& parameters) {
   const auto index = [](Pipe pipe) { return static_cast<int>(pipe) % isa::kPipeCount; };
   std::array<std::array<bool, isa::kPipeCount>, isa::kPipeCount> ordered{};
   bool computes = false;
@@ -166,6 +168,7 @@ Steps WithFlagsForBarriers(const Steps& steps) {
         if (!shares_buffers || locks || ordered[index(from)][index(to)]) continue;
         for (const Kind kind : {Kind::kSet, Kind::kWait}) {
           Step& flag = changed.emplace_back(barrier.site, barrier.name, kind, kind == Kind::kSet ? from : to);
+          flag.scalar_cycles = parameters.scalar.sync_cycles;
           flag.other = kind == Kind::kSet ? to : from;
           flag.order = {first_flag + index(from) * isa::kPipeCount + index(to)};
         }
@@ -199,13 +202,11 @@ Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& paramete
     Ring<const Step*>& parts = work[{step.site.bits(), step.pipe}];
     for (int i = 0; i < factor && !parts.empty(); ++i, parts.pop_front()) {
       Step part = *parts.front();
-      if (i > 0 && IsCopy(part) &&
-          part.cycles <= parameters.ports[part.access.route].issue_cycles) {  // It is issued once.
-        part.cycles =
-            static_cast<uint32_t>(part.access.payload_bytes / parameters.ports[part.access.route].bytes_per_cycle);
+      if (i > 0 && Absorb(changed.back(), part, parameters)) continue;
+      if (i > 0) {
+        part.kind = Kind::kCopyRest;
+        part.scalar_cycles = 0;
       }
-      if (i > 0 && Absorb(changed.back(), part)) continue;
-      if (i > 0) part.kind = Kind::kCopyRest;
       changed.push_back(part);
     }
   }

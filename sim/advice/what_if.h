@@ -21,7 +21,7 @@ Steps WithAnotherBuffer(const Steps& steps);
 
 // Barriers on all pipes give way to flags between the pipes that hand data on, where the kernel has none yet.
 // Those beside the scalar unit's work or a meeting of cores stay.
-Steps WithFlagsForBarriers(const Steps& steps);
+Steps WithFlagsForBarriers(const Steps& steps, const Parameters& parameters);
 
 // A tile starts at each call of the core's most frequent load.
 int64_t CountTiles(const Steps& steps);

@@ -10,6 +10,7 @@
 
 #include "isa/core/core.h"
 #include "isa/record/error.h"
+#include "sim/chip/retired.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 
@@ -202,6 +203,7 @@ void Chip::Set(std::string_view settings) {
 
 void Chip::Change(Figures changes) {
   for (auto& [key, figure] : changes) {
+    if (FindRetired(key) != nullptr) continue;
     const auto known = figures_.find(key);
     if (known == figures_.end()) {
       std::vector<std::string> keys;
@@ -217,6 +219,27 @@ void Chip::Change(Figures changes) {
     known->second = std::move(figure);
     if (known->second.is_text != is_text) Refuse(key, is_text ? "a string" : "a number");
   }
+  for (auto& [key, figure] : changes) {
+    if (const RetiredFigure* retired = FindRetired(key)) Migrate(key, figure, changes.contains(retired->successor));
+  }
+}
+
+void Chip::Migrate(const std::string& key, Figure figure, bool superseded) {
+  const RetiredFigure& retired = *FindRetired(key);
+  if (figure.is_text || !(figure.number >= 0)) {
+    throw InputError(fmt::format("{}: {} must be a number from 0 up", figure.location, key));
+  }
+  const auto successor = figures_.find(retired.successor);
+  if (successor == figures_.end()) return;
+  if (!superseded) {
+    figure.number = retired.convert(figure.number, cores(), largest_crowd());
+    figure.basis = Basis::kAssumed;
+    figure.source = "converted from " + key;
+    successor->second = figure;
+  }
+  migrations_.push_back(fmt::format("{}: {} has given way to {}, which is {} {:.4g}", figure.location, key,
+                                    retired.successor, superseded ? "set to" : "taken to be",
+                                    successor->second.number));
 }
 
 const Figure& Chip::At(std::string_view key) const {

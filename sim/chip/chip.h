@@ -4,6 +4,7 @@
 // holds only differences, so it stays valid when a later release adds a figure.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -48,6 +49,8 @@ class Chip {
   const std::string& name() const { return name_; }
   const std::string& base() const { return base_; }  // The built-in chip that this is or extends.
   const Figures& figures() const { return figures_; }
+  // A sentence for each figure of an earlier release that the description sets, which says what it was read as.
+  const std::vector<std::string>& migrations() const { return migrations_; }
 
   // These throw InputError, naming the file and line, for a value of the wrong kind or outside [low, high].
   double Number(std::string_view key, double low, double high) const;
@@ -63,6 +66,7 @@ class Chip {
 
   isa::Arch arch() const;
   int cores() const { return static_cast<int>(Integer("core.count", 1, kMaxCores)); }
+  int largest_crowd() const { return std::min<int>(cores() - 1, Integer("fetch.largest_crowd", 0, kMaxCores)); }
   double clock_mhz() const { return Number("core.clock_mhz", 1, 1e5); }
   uint32_t ub_bytes() const;  // What a kernel may use.
 
@@ -71,12 +75,14 @@ class Chip {
  private:
   static std::optional<Chip> Named(std::string_view name);
   void Change(Figures changes);
+  void Migrate(const std::string& key, Figure figure, bool superseded);
   void Set(std::string_view settings);
   const Figure& At(std::string_view key) const;
 
   std::string name_;
   std::string base_;
   Figures figures_;
+  std::vector<std::string> migrations_;
 };
 
 }  // namespace aicsim::sim

@@ -65,7 +65,12 @@ AICSIM_FIELDS(FunctionTime) {
 
 AICSIM_FIELDS(Bound) {
   AICSIM_FIELD(launch_us), AICSIM_FIELD(latency_us), AICSIM_FIELD(memory_us), AICSIM_FIELD(vector_us);
+  AICSIM_FIELD(dispatch_us);
 }
+
+AICSIM_FIELDS(WriteBack) { AICSIM_FIELD(bytes), AICSIM_FIELD(us); }
+
+AICSIM_FIELDS(Assumption) { AICSIM_FIELD(what), AICSIM_FIELD(figures), AICSIM_FIELD(share); }
 
 AICSIM_FIELDS(Advice) {
   AICSIM_FIELD(kind), Fields(field, it.where), AICSIM_FIELD(text), AICSIM_FIELD(cycles), AICSIM_FIELD(task_us);
@@ -75,6 +80,8 @@ AICSIM_FIELDS(LaunchProfile) {
   AICSIM_FIELD(kernel), AICSIM_FIELD(description), AICSIM_FIELD(blocks), AICSIM_FIELD(cores), AICSIM_FIELD(timed);
   AICSIM_FIELD(cycles), AICSIM_FIELD(task_us), AICSIM_FIELD(bound_us), AICSIM_FIELD(bound), AICSIM_FIELD(bound_by);
   AICSIM_FIELD(distinct_read_bytes), AICSIM_FIELD(distinct_written_bytes), AICSIM_FIELD(instructions);
+  AICSIM_FIELD(warm), AICSIM_FIELD(repeats), AICSIM_FIELD(left_dirty), AICSIM_FIELD(inherited),
+      AICSIM_FIELD(assumptions);
   AICSIM_FIELD(core_times), AICSIM_FIELD(lines), AICSIM_FIELD(functions), AICSIM_FIELD(advice), AICSIM_FIELD(notes);
 }
 

@@ -49,6 +49,7 @@ struct Stall {
     kQueue,
     kCores,
     kFetch,
+    kLaunch,
     kPipe,  // For any other flag or mutex from `pipe`. It stays last.
   };
   static constexpr int kCount = isa::kPipeCount + static_cast<int>(Reason::kPipe);
@@ -73,11 +74,9 @@ struct StallNames {
 };
 constexpr StallNames NamesOf(Stall stall) {
   if (stall.reason == Stall::Reason::kPipe) return {RowOf(stall.pipe).key, RowOf(stall.pipe).awaited};
-  constexpr StallNames kByReason[] = {{"buffer", "a free buffer"},
-                                      {"barrier", "all pipes to finish"},
-                                      {"queue", "room in a queue"},
-                                      {"cores", "other cores"},
-                                      {"fetch", "its code to load"}};
+  constexpr StallNames kByReason[] = {{"buffer", "a free buffer"},   {"barrier", "all pipes to finish"},
+                                      {"queue", "room in a queue"},  {"cores", "other cores"},
+                                      {"fetch", "its code to load"}, {"launch", "its block to start"}};
   return kByReason[static_cast<int>(stall.reason)];
 }
 constexpr const char* Name(Stall stall) { return NamesOf(stall).awaited; }
@@ -138,12 +137,26 @@ struct FunctionTime {
   std::vector<Line> lines;  // Inside the function; their cycles sum to its own.
 };
 
-// The least time that the launch's work could take on this chip; the larger of the last two counts.
+// The least time that the launch's work could take on this chip; the largest of the last three counts.
 struct Bound {
   double launch_us = 0;
-  double latency_us = 0;  // Of one copy each way.
-  double memory_us = 0;   // The distinct bytes at the sustained rates.
-  double vector_us = 0;   // The vector instructions at full issue rate on all cores.
+  double latency_us = 0;   // Of one copy each way.
+  double dispatch_us = 0;  // From the first block's start to the last's.
+  double memory_us = 0;    // The distinct bytes at the sustained rates.
+  double vector_us = 0;    // The vector instructions at full issue rate on all cores.
+};
+
+// Output that waits in L2 to be written to HBM, and the time that HBM needs for it.
+struct WriteBack {
+  int64_t bytes = 0;
+  double us = 0;
+};
+
+// Work whose price is a guess.
+struct Assumption {
+  std::string what;
+  std::vector<std::string> figures;  // The assumed ones that price it; none where aicsim guesses its instructions.
+  double share = 0;                  // Of the task time, on the mean core. Other pipes may work meanwhile.
 };
 
 // One change to the kernel, and what the launch took when it was timed again with that change.
@@ -162,6 +175,8 @@ struct LaunchProfile {
   int cores = 0;
   bool vf_fusion = true;  // Whether it was compiled with --cce-simd-vf-fusion.
   bool timed = false;     // False without timing, and when the launch could not finish.
+  bool warm = false;      // The kernel has run before, so the cores have its code and address translations.
+  int repeats = 1;        // The times are those of the last of so many runs in a row.
   Cycles cycles = 0;      // On the slowest core.
   double task_us = 0;
   double bound_us = 0;
@@ -169,11 +184,14 @@ struct LaunchProfile {
   std::string bound_by;  // "HBM", "L2", "vector issue" or "launch and latency".
   int64_t distinct_read_bytes = 0;
   int64_t distinct_written_bytes = 0;
+  WriteBack left_dirty;  // Its own, which a later launch will pay for.
+  WriteBack inherited;   // Of earlier launches, which it paid for.
   int64_t instructions = 0;
   std::vector<CoreTime> core_times;
   std::vector<LineTime> lines;          // By file, line and pipe.
   std::vector<FunctionTime> functions;  // The heaviest first.
   std::vector<Advice> advice;           // The largest gain first. A long launch has it only with Options::explain.
+  std::vector<Assumption> assumptions;  // The largest share first.
   std::vector<Finding::Note> notes;     // What limits the main vector functions, and what is not imitated.
 
   // The line at which the pipe waited longest in all; null if it never waited.

@@ -18,6 +18,8 @@ using isa::Severity;
 constexpr size_t kKernelsInFull = 2;
 constexpr size_t kPathLinesShown = 4;
 constexpr size_t kFindingsInFull = 20;
+constexpr size_t kAssumptionsShown = 3;
+constexpr double kLeastShareShown = 0.05;  // Of the task time.
 
 std::string ShortPlace(const SourceLine& where) {
   return where.file.empty() ? "" : fmt::format("{}:{}", where.file.substr(where.file.rfind('/') + 1), where.line);
@@ -44,6 +46,34 @@ std::string Tally(const std::vector<Finding>& findings) {
       parts.push_back(Counted(count, noun));
   }
   return Join(parts);
+}
+
+std::string ByteSize(int64_t bytes) {
+  return bytes < 1'000'000 ? fmt::format("{:.0f} kB", static_cast<double>(bytes) / 1e3)
+                           : fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
+// The part of the verdict on L2. Empty if it hardly matters.
+std::string WriteBackText(const LaunchProfile& launch) {
+  std::vector<std::string> parts;
+  if (const WriteBack& paid = launch.inherited; paid.us >= kLeastShareShown * launch.task_us) {
+    parts.push_back(fmt::format("paid {:.2f} us to write back {} of earlier output", paid.us, ByteSize(paid.bytes)));
+  }
+  if (const WriteBack& left = launch.left_dirty; left.us >= kLeastShareShown * launch.task_us) {
+    parts.push_back(
+        fmt::format("leaves {} dirty in L2, which can cost later launches {:.2f} us", ByteSize(left.bytes), left.us));
+  }
+  return parts.empty() ? "" : "\nIt " + Join(parts, ", and ") + ".";
+}
+
+std::string AssumptionsText(const LaunchProfile& launch) {
+  std::vector<std::string> parts;
+  for (const Assumption& assumption : launch.assumptions) {
+    if (parts.size() == kAssumptionsShown || (!parts.empty() && assumption.share < kLeastShareShown)) break;
+    parts.push_back(
+        fmt::format("{} ({:.0f}%{})", assumption.what, 100 * assumption.share, parts.empty() ? " of the time" : ""));
+  }
+  return "Assumed, not measured: " + Join(parts, "; ") + ".";
 }
 
 std::string PipeTable(const LaunchProfile& launch) {
@@ -103,7 +133,8 @@ std::string Verdict(const LaunchProfile& launch) {
   const Pipe busiest = std::ranges::max(PipesInFlowOrder(), {}, busy);
   return fmt::format("{}: {:.2f} us, {:.2f} times the {:.2f} us bound set by {}. Busiest pipe: {} ({:.0f}%).",
                      launch.kernel, launch.task_us, launch.task_us / launch.bound_us, launch.bound_us, launch.bound_by,
-                     Name(busiest), busy(busiest));
+                     Name(busiest), busy(busiest)) +
+         WriteBackText(launch);
 }
 
 std::string Circumstances(const Profile& profile, const LaunchProfile& launch) {
@@ -114,6 +145,8 @@ std::string Circumstances(const Profile& profile, const LaunchProfile& launch) {
   parts.push_back(profile.chip + ", " + Counted(launch.cores, "core") +
                   (launch.blocks == launch.cores ? "" : ", " + Counted(launch.blocks, "block")));
   if (launch.timed) parts.push_back(Counted(launch.cycles, "cycle") + (launch.cores > 1 ? " on the slowest" : ""));
+  if (launch.repeats > 1) parts.push_back(fmt::format("last of {} runs", launch.repeats));
+  if (launch.repeats == 1 && launch.warm) parts.emplace_back("warm start");
   parts.push_back("checks: " + (!own.empty() ? Tally(own) : profile.checked ? "clean" : "off"));
   return Join(parts, "   ");
 }
@@ -147,6 +180,7 @@ std::vector<std::string> AdviceLines(const LaunchProfile& launch) {
 std::vector<std::string> NoteLines(const LaunchProfile& launch) {
   std::vector<std::string> lines;
   for (const Finding::Note& note : launch.notes) lines.emplace_back(Trimmed(ShortPlace(note.where) + "  " + note.text));
+  if (!launch.assumptions.empty()) lines.push_back(AssumptionsText(launch));
   return lines;
 }
 

@@ -8,7 +8,17 @@
 
 namespace aicsim::sim {
 
+// What L2 holds when a launch starts.
+enum class L2Start : uint8_t {
+  kKept,   // What earlier launches left; nothing at the first.
+  kCold,   // Nothing.
+  kWarm,   // The launch's inputs, as far as they fit.
+  kDirty,  // Other data, all of which must be written to HBM to make room.
+};
+
 struct Options {
+  static constexpr int kMaxRepeats = 1000;
+
   std::string chip = "ascend950";  // A built-in chip, a part or a TOML file.
   int cores = 0;                   // How many of the chip's cores to use; 0 for all.
   int threads = 0;                 // Host threads; 0 for one per host core.
@@ -24,6 +34,8 @@ struct Options {
   uint64_t max_function_calls = isa::Core::kDefaultMaxRecords;
   int max_silent_seconds = 10;  // Of kernel code between two API calls.
   std::string set;              // Changes to the chip's figures: KEY=VALUE,KEY=VALUE...
+  L2Start l2 = L2Start::kKept;
+  int repeat = 1;  // Each launch is timed so many times in a row, and the last counts. Its values are computed once.
 };
 
 }  // namespace aicsim::sim

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <type_traits>
@@ -28,6 +30,8 @@ bool ParseInto(T& field, std::string_view text) {
   }
 }
 
+constexpr std::array<std::string_view, 4> kL2Starts = {"kept", "cold", "warm", "dirty"};
+
 #define AICSIM_FIELD(field)                                     \
   [](const Settings& s) { return fmt::format("{}", s.field); }, \
       [](Settings& s, std::string_view text) { return ParseInto(s.field, text); }
@@ -42,6 +46,19 @@ constexpr Setting kSettings[] = {
        return text.find('=') != std::string_view::npos;
      }},
     {"cores", "N", "How many of the chip's cores to use (default: all)", false, AICSIM_FIELD(options.cores)},
+    {"l2", "kept|cold|warm|dirty",
+     "What L2 holds at each launch: what earlier ones left (default), nothing, its inputs, or unwritten output", false,
+     [](const Settings& s) { return std::string(kL2Starts[static_cast<int>(s.options.l2)]); },
+     [](Settings& s, std::string_view text) {
+       const auto* found = std::ranges::find(kL2Starts, Lowercase(text));
+       if (found != kL2Starts.end()) s.options.l2 = static_cast<L2Start>(found - kL2Starts.begin());
+       return found != kL2Starts.end();
+     }},
+    {"repeat", "1..1000", "Time each launch so many times in a row, and report the last (default: 1)", false,
+     [](const Settings& s) { return std::to_string(s.options.repeat); },
+     [](Settings& s, std::string_view text) {
+       return ParseInto(s.options.repeat, text) && s.options.repeat >= 1 && s.options.repeat <= Options::kMaxRepeats;
+     }},
     {"threads", "N", "Host threads (default: all); results do not depend on it", false, AICSIM_FIELD(options.threads)},
     {"check", nullptr, "Run the sanitizer (default: on)", false, AICSIM_FIELD(options.check)},
     {"timing", nullptr, "Run the timing model (default: on)", false, AICSIM_FIELD(options.timing)},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <optional>
 #include <span>
 
 #include "sim/timing/l2_cache.h"
@@ -38,6 +39,16 @@ double NddmaCycles(const Region& source, const Region& destination, uint32_t ele
   return std::max(static_cast<double>(elements) * each, static_cast<double>(rows) * chip.nddma_row_cycles);
 }
 
+std::optional<Guess> GuessOf(const isa::Copy& copy, const Region& source, const Region& destination,
+                             const Parameters::Port& port) {
+  if (copy.atomic) return Guess::kAtomicCopies;
+  if (copy.nddma) return std::nullopt;
+  const uint64_t burst_bytes = std::min(source.run_bytes, destination.run_bytes);
+  if (burst_bytes % isa::kBlockBytes != 0 && port.ragged_cycles_per_byte > 0) return Guess::kRaggedCopies;
+  if (static_cast<double>(burst_bytes) < port.burst_cycles * port.bytes_per_cycle) return Guess::kShortBursts;
+  return std::nullopt;
+}
+
 // The same sectors of GM in as few axes as may be, the longest first.
 Region Sectors(const Region& region) {
   Region sorted{.address = region.address, .run_bytes = region.run_bytes};
@@ -67,18 +78,18 @@ Region Sectors(const Region& region) {
 
 }  // namespace
 
-void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector<Step>& steps) {
+void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector<Step>& steps, Guesses& guesses) {
   const Region source = copy.source.Joined();
   const Region destination = copy.destination.Joined();
   const int route = RouteIndex(source.space, destination.space);
   const Parameters::Port& port = parameters.ports[route];
-  const double cycles =
-      std::max(port.issue_cycles, copy.nddma ? NddmaCycles(source, destination, copy.element_bytes, parameters)
-                                             : PortCycles(source, destination, port)) *
-      (copy.atomic ? port.atomic_factor : 1);
+  const double cycles = copy.nddma ? NddmaCycles(source, destination, copy.element_bytes, parameters)
+                                   : PortCycles(source, destination, port) * (copy.atomic ? port.atomic_factor : 1);
+  if (const std::optional<Guess> guess = GuessOf(copy, source, destination, port))
+    guesses.Add(*guess, static_cast<Cycles>(cycles));
   if (!IsShared(source.space) && !IsShared(destination.space)) {
     Step& step = steps.emplace_back(copy.site, copy.api, Step::Kind::kWork, copy.pipe);
-    step.cycles = static_cast<uint32_t>(cycles);
+    step.cycles = std::max<uint32_t>(port.issue_cycles, static_cast<uint32_t>(cycles));
     step.work.latency_cycles = port.latency_cycles;
     return;
   }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "sim/timing/function_table.h"
+#include "sim/timing/guesses.h"
 #include "sim/timing/l2_cache.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
@@ -16,11 +17,14 @@ namespace aicsim::sim::timing {
 inline constexpr int64_t kMaxLoggedSteps = 1'000'000;
 
 struct Evidence {
+  const Chip& chip;
   const Parameters& parameters;
   const Log& log;                            // Empty if the launch was too long to keep.
   std::span<const FunctionTable> functions;  // By core.
   L2Cache::Footprint footprint;
   int64_t issue_cycles = 0;  // Of all the vector instructions, at full rate.
+  Guesses guesses;           // Summed over cores.
+  int asked_repeats = 1;
   int usable_cores = 0;
   uint32_t ub_bytes = 0;
   uint32_t used_ub_bytes = 0;

@@ -19,6 +19,11 @@ int64_t BytesIn(uint64_t mask) { return SectorsIn(mask) * L2Cache::kSectorBytes;
 
 }  // namespace
 
+L2Cache::L2Cache(uint64_t bytes, L2Start start) : capacity_bytes_(static_cast<int64_t>(bytes)) {
+  if (start == L2Start::kWarm) state_.preloaded_bytes = capacity_bytes_;
+  if (start == L2Start::kDirty) state_.used_bytes = state_.foreign_bytes = capacity_bytes_;
+}
+
 void L2Cache::BeginLaunch() {
   ++launch_;
   state_.footprint = {};
@@ -81,6 +86,13 @@ void L2Cache::DropEvictedFills() {
       sector += count;
     }
   }
+  if (state_.foreign_bytes > 0) [[unlikely]] {
+    const int64_t evicted = std::min(state_.used_bytes - capacity_bytes_, state_.foreign_bytes);
+    state_.foreign_bytes -= evicted;
+    state_.used_bytes -= evicted;
+    state_.footprint.inherited_bytes += evicted;
+    outcome.written_back_bytes += evicted;
+  }
   while (state_.used_bytes > capacity_bytes_) EvictOldest(outcome);
 }
 
@@ -100,19 +112,26 @@ inline L2Cache::Page& L2Cache::PageToChange(uint64_t index) {
 
 inline void L2Cache::TouchPage(Fill part, bool write, bool allocate, Outcome& outcome) {
   Page& page = PageToChange(part.page);
-  const uint64_t missed = part.sectors & ~page.present;
+  const uint64_t absent = part.sectors & ~page.present;
   const int64_t all = BytesIn(part.sectors);
   const auto bytes_in = [&](uint64_t mask) { return mask == part.sectors ? all : BytesIn(mask); };
+  uint64_t missed = absent;
+  if (state_.preloaded_bytes > 0 && !write) [[unlikely]] {
+    missed &= page.read | page.written;
+    state_.preloaded_bytes -= bytes_in(absent & ~missed);
+    allocate = allocate || missed == 0;
+  }
   outcome.bytes += all;
   outcome.missed_bytes += bytes_in(missed);
-  if (allocate && missed != 0) {
-    page.present |= missed;
-    state_.used_bytes += bytes_in(missed);
+  if (allocate && absent != 0) {
+    page.present |= absent;
+    state_.used_bytes += bytes_in(absent);
     if (fills_.size() == state_.oldest_fill || fills_.back().page != part.page) fills_.push_back({part.page, 0});
-    fills_.back().sectors |= missed;
+    fills_.back().sectors |= absent;
   }
   if (write) {
     state_.footprint.written_bytes += bytes_in(part.sectors & ~page.written);
+    state_.footprint.dirty_bytes += bytes_in(part.sectors & page.present & ~(page.dirty & page.written));
     page.written |= part.sectors;
     page.dirty |= part.sectors & page.present;
   } else {
@@ -127,7 +146,13 @@ void L2Cache::EvictOldest(Outcome& outcome) {
   Prefetch(fills_[std::min(state_.oldest_fill + kLookAhead, fills_.size() - 1)].page * kPageSectors * kSectorBytes);
   DropEvictedFills();
   Page& page = PageToChange(oldest.page);
-  outcome.written_back_bytes += BytesIn(page.dirty & oldest.sectors);
+  if (const uint64_t dirty = page.dirty & oldest.sectors; dirty != 0) {
+    const int64_t own = BytesIn(dirty & page.written);
+    const int64_t inherited = BytesIn(dirty & ~page.written);
+    outcome.written_back_bytes += own + inherited;
+    state_.footprint.dirty_bytes -= own;
+    state_.footprint.inherited_bytes += inherited;
+  }
   page.present &= ~oldest.sectors;
   page.dirty &= ~oldest.sectors;
   state_.used_bytes -= BytesIn(oldest.sectors);

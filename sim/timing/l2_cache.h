@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/stream/options.h"
 #include "sim/timing/step.h"
 
 namespace aicsim::sim::timing {
@@ -27,9 +28,11 @@ class L2Cache {
     int64_t read_bytes = 0;
     int64_t cold_bytes = 0;  // Read, and neither in L2 at the launch nor written before.
     int64_t written_bytes = 0;
+    int64_t dirty_bytes = 0;      // Of those, the ones that have not reached HBM.
+    int64_t inherited_bytes = 0;  // Left dirty by earlier launches, and written back by this one.
   };
 
-  explicit L2Cache(uint64_t bytes) : capacity_bytes_(static_cast<int64_t>(bytes)) {}
+  explicit L2Cache(uint64_t bytes, L2Start start = L2Start::kCold);
 
   void BeginLaunch();
   void Touch(const Access& access, bool write, Outcome& outcome);
@@ -66,6 +69,8 @@ class L2Cache {
 
   struct State {
     int64_t used_bytes = 0;
+    int64_t foreign_bytes = 0;    // Of those, dirty ones from before the run, which have no address.
+    int64_t preloaded_bytes = 0;  // So many more bytes are found in L2 when they are first read.
     size_t oldest_fill = 0;
     Footprint footprint;
   };

@@ -42,6 +42,7 @@ class MemorySystem {
   static constexpr int kSpanBits = 10;
 
   Span& SpanSlot(uint64_t index) { return spans_[index * 0x9E3779B97F4A7C15 >> (64 - kSpanBits)]; }
+  Cycles HbmLatency(int64_t missed_bytes) const;
   double QueueingCycles(double now, double service_cycles);
 
   const Parameters& parameters_;

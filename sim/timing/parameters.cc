@@ -1,5 +1,6 @@
 #include "sim/timing/parameters.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -12,12 +13,22 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
   const auto count = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 1, 1 << 16)); };
   const auto bytes_per_cycle = [&](const std::string& key) { return chip.Number(key, 1, 1e6) * 1e3 / clock_mhz; };
 
-  launch = {amount("launch.one_core_us"), amount("launch.per_doubling_us"), cycles("launch.next_block_cycles")};
-  fetch = {amount("fetch.call_cycles"), amount("fetch.vector_cycles"), amount("fetch.vector_cycles_per_byte"),
-           amount("fetch.growth_per_doubling")};
+  launch = {amount("launch.one_core_us"), chip.Number("launch.dispatch_ns", 0, 1e7) * clock_mhz / 1e3,
+            cycles("launch.next_block_cycles")};
+  fetch = {amount("fetch.call_cycles"),
+           amount("fetch.vector_cycles"),
+           amount("fetch.vector_cycles_per_byte"),
+           amount("fetch.growth_per_core"),
+           amount("fetch.argument_cycles_per_core"),
+           chip.largest_crowd()};
   scalar = {cycles("scalar.copy_call_cycles"), cycles("scalar.vector_call_cycles"), cycles("scalar.sync_call_cycles"),
+            cycles("scalar.mask_cycles"),      cycles("scalar.queue_call_cycles"),  cycles("scalar.new_buffer_cycles"),
             cycles("scalar.read_cycles"),      cycles("scalar.write_cycles"),       cycles("scalar.gm_cycles"),
             cycles("scalar.flush_cycles"),     count("scalar.cache_line_bytes"),    count("scalar.cache_lines")};
+  for (int i = 0; i < isa::kScalarClassCount; ++i) {
+    const std::string key = std::string("scalar.instruction.") + isa::kScalarClassNames[i] + "_cycles";
+    scalar.instruction_ticks[i] = std::llround(amount(key) * Scalar::kTicksPerCycle);
+  }
   sync = {count("sync.queue_depth"), cycles("sync.flag_cycles"), cycles("sync.mutex_cycles"),
           cycles("sync.barrier_cycles"), cycles("sync.cross_core_cycles")};
 
@@ -26,9 +37,9 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
     if (chip.Children(route.port).empty()) continue;
     const std::string table = std::string(route.port) + ".";
     Port& port = ports[index] = {chip.Number(table + "bytes_per_cycle", 1, 1e4), amount(table + "burst_cycles"),
-                                 amount(table + "issue_cycles")};
+                                 std::llround(amount(table + "issue_cycles"))};
     if (IsShared(route.from) || IsShared(route.to)) {
-      port.first_copy_cycles_per_doubling = amount(table + "first_copy_cycles_per_doubling");
+      port.first_copy_cycles_per_core = amount(table + "first_copy_cycles_per_core");
     } else {
       port.latency_cycles = cycles(table + "latency_cycles");
     }
@@ -49,18 +60,32 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
 
   l2 = {static_cast<uint64_t>(chip.Number("l2.size_mib", 1, 4096) * chip.Number("l2.usable_share", 0.1, 1) * (1 << 20)),
         bytes_per_cycle("l2.gb_per_s"), cycles("l2.read_latency_cycles"), cycles("l2.write_latency_cycles")};
-  hbm = {bytes_per_cycle("hbm.read_gb_per_s"), bytes_per_cycle("hbm.write_gb_per_s"), amount("hbm.queueing_cycles"),
-         static_cast<double>(count("hbm.load_window_cycles")), cycles("hbm.latency_cycles")};
-  bursts = {amount("bursts.overhead_bytes"), amount("bursts.uncached_overhead_bytes"),
-            factor("bursts.misaligned_factor"), factor("bursts.shared_span_factor"), count("bursts.span_bytes")};
+  hbm = {bytes_per_cycle("hbm.read_gb_per_s"),
+         bytes_per_cycle("hbm.write_gb_per_s"),
+         amount("hbm.saturated_wait_cycles"),
+         chip.Number("hbm.saturation_load", 0.01, 0.99),
+         static_cast<double>(count("hbm.load_window_cycles")),
+         chip.Number("hbm.one_sector_share", 0, 1),
+         static_cast<double>(count("hbm.spread_bytes")),
+         cycles("hbm.latency_cycles")};
+  bursts = {amount("bursts.overhead_bytes"), amount("bursts.uncached_overhead_bytes"), cycles("bursts.request_bytes"),
+            chip.Integer("bursts.serialises_spans", 0, 1) != 0, count("bursts.span_bytes")};
+  if (chip.Children("vector").empty()) return;
+  // One load, add and store on an idle unit.
+  for (const char* key :
+       {"function.start_cycles", "load.load.vector.latency_cycles", "compute.add.add_float.latency_cycles",
+        "store.store.vector.latency_cycles", "function.drain_cycles"}) {
+    function_fill_cycles += cycles(std::string("vector.") + key);
+  }
 }
 
-double Parameters::LaunchUs(int cores) const { return launch.one_core_us + launch.per_doubling_us * std::log2(cores); }
-
-Cycles Parameters::Port::FirstCopyCycles(int cores) const {
-  return static_cast<Cycles>(first_copy_cycles_per_doubling * std::log2(cores));
+Parameters::ColdCosts Parameters::ColdCostsOn(int cores) const {
+  const double crowd = std::min(cores - 1, fetch.largest_crowd);
+  ColdCosts costs{1 + fetch.growth_per_core * crowd, static_cast<Cycles>(fetch.argument_cycles_per_core * crowd)};
+  for (int route = 0; route < isa::kRouteCount; ++route) {
+    costs.first_copy_cycles[route] = static_cast<Cycles>(ports[route].first_copy_cycles_per_core * crowd);
+  }
+  return costs;
 }
-
-double Parameters::FetchFactor(int cores) const { return 1 + fetch.growth_per_doubling * std::log2(cores); }
 
 }  // namespace aicsim::sim::timing

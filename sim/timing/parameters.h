@@ -13,21 +13,33 @@ namespace aicsim::sim::timing {
 struct Parameters {
   explicit Parameters(const Chip& chip);
 
-  double LaunchUs(int cores) const;
-  double TaskUs(int cores, Cycles cycles) const { return LaunchUs(cores) + static_cast<double>(cycles) / clock_mhz; }
-  // How much longer a first fetch of code takes when this many cores fetch it at once.
-  double FetchFactor(int cores) const;
+  double TaskUs(Cycles cycles) const { return launch.one_core_us + static_cast<double>(cycles) / clock_mhz; }
+  Cycles DispatchCycles(int64_t block) const {
+    return static_cast<Cycles>(static_cast<double>(block) * launch.dispatch_cycles);
+  }
+
+  // What a launch pays for caches that lack its code, arguments and address translations. A warm one pays nothing.
+  struct ColdCosts {
+    double fetch_factor = 0;  // On the figures of Fetch.
+    Cycles argument_cycles = 0;
+    std::array<Cycles, isa::kRouteCount> first_copy_cycles{};
+  };
+  ColdCosts ColdCostsOn(int cores) const;
 
   struct Launch {
-    double one_core_us, per_doubling_us;
+    double one_core_us, dispatch_cycles;
     Cycles block_cycles;
   };
   struct Fetch {
-    double call_cycles, vector_cycles, vector_cycles_per_byte, growth_per_doubling;
+    double call_cycles, vector_cycles, vector_cycles_per_byte, growth_per_core, argument_cycles_per_core;
+    int largest_crowd;
   };
   struct Scalar {
-    Cycles copy_cycles, vector_cycles, sync_cycles;
+    static constexpr int kTicksPerCycle = 16;  // An instruction may take part of a cycle.
+
+    uint32_t copy_cycles, vector_cycles, sync_cycles, mask_cycles, queue_cycles, buffer_cycles;
     uint32_t read_cycles, write_cycles, gm_cycles, flush_cycles, line_bytes, lines;
+    std::array<uint64_t, isa::kScalarClassCount> instruction_ticks{};
   };
   struct Sync {
     size_t queue_depth;
@@ -35,12 +47,11 @@ struct Parameters {
   };
   // Of one of kCopyRoutes.
   struct Port {
-    double bytes_per_cycle = 0, burst_cycles = 0, issue_cycles = 0;
+    double bytes_per_cycle = 0, burst_cycles = 0;
+    Cycles issue_cycles = 0;
     uint32_t latency_cycles = 0;                                                    // Within the core.
-    double first_copy_cycles_per_doubling = 0;                                      // To or from GM.
+    double first_copy_cycles_per_core = 0;                                          // To or from GM.
     double ragged_cycles_per_byte = 0, ragged_limit_cycles = 0, atomic_factor = 1;  // To GM.
-
-    Cycles FirstCopyCycles(int cores) const;
   };
   struct Nddma {
     double element_cycles, stride_cycles, scattered_cycles;
@@ -51,11 +62,14 @@ struct Parameters {
     Cycles read_latency_cycles, write_latency_cycles;
   };
   struct Hbm {
-    double read_bytes_per_cycle, write_bytes_per_cycle, queueing_cycles, load_window_cycles;
+    double read_bytes_per_cycle, write_bytes_per_cycle, saturated_wait_cycles, saturation_load, load_window_cycles;
+    double one_sector_share, spread_bytes;
     Cycles latency_cycles;
   };
   struct Bursts {
-    double overhead_bytes, uncached_overhead_bytes, misaligned_factor, shared_span_factor;
+    double overhead_bytes, uncached_overhead_bytes;
+    uint32_t request_bytes;
+    bool serialises_spans;
     uint64_t span_bytes;
   };
 
@@ -71,6 +85,7 @@ struct Parameters {
   L2 l2;
   Hbm hbm;
   Bursts bursts;
+  Cycles function_fill_cycles = 0;  // What a vector function pays once, however long its loop.
 };
 
 }  // namespace aicsim::sim::timing

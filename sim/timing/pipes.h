@@ -59,7 +59,6 @@ struct Run : Simulation {
   Cycles kernel_time = 0;  // SystemC's, from the start of the launch.
   Cycles now = 0;          // The agenda's: at most a quantum later.
   std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> agenda;  // Time * kPipes + the pipe's number.
-  const double fetch_factor = parameters.FetchFactor(cores);
   MemorySystem memory{parameters, cache};
   Ledger ledger{steps.Explains()};
   std::map<uint32_t, Counter> counters;
@@ -216,7 +215,7 @@ class PipeUnit : public sc_core::sc_module {
     fetched[core_.index] = true;
     return true;
   }
-  Cycles FetchCycles(double alone) const { return static_cast<Cycles>(alone * run_->fetch_factor); }
+  Cycles FetchCycles(double alone) const { return static_cast<Cycles>(alone * run_->cold.fetch_factor); }
 
   [[gnu::noinline]] void Show(const Entry& entry, Slice::Kind kind, const char* name, Cycles start, Cycles end,
                               Signal cause = {}, uint64_t bytes = 0) const {

@@ -101,7 +101,7 @@ class DmaEngine : public QueuedPipe, Initiator {
     const Step& step = entry.step;
     const Access& access = step.access;
     const Cycles start = free_.at();
-    const Cycles sent = start + (started_ ? 0 : run_->parameters.ports[access.route].FirstCopyCycles(run_->cores));
+    const Cycles sent = start + (started_ ? 0 : run_->cold.first_copy_cycles[access.route]);
     run_->cache.Prefetch(access.address);
     if (!Reach(sent)) return false;
     started_ = true;
@@ -112,8 +112,9 @@ class DmaEngine : public QueuedPipe, Initiator {
     payload_.set_data_length(access.payload_bytes);
     sc_time delay = run_->TimeOf(std::max(sent, run_->now) - run_->kernel_time);
     socket_->b_transport(payload_, delay);
-    const Cycles accepted = run_->kernel_time + run_->CyclesOf(copy_->accepted);
-    const Cycles end = run_->kernel_time + run_->CyclesOf(delay);
+    const Cycles issued = sent + (step.kind == Kind::kCopy ? run_->parameters.ports[access.route].issue_cycles : 0);
+    const Cycles accepted = std::max(issued, run_->kernel_time + run_->CyclesOf(copy_->accepted));
+    const Cycles end = std::max(accepted, run_->kernel_time + run_->CyclesOf(delay));
 
     Traffic& traffic = access.writes() ? core_.time.written : core_.time.read;
     traffic.copies += step.kind == Kind::kCopy ? 1 : 0;
@@ -144,6 +145,8 @@ class ScalarUnit : public PipeUnit {
     PipeUnit::Arm(run);
     steps_ = {};
     lead_ = 0;
+    block_ = core_.index;
+    between_blocks_ = true;
     Wake();
   }
 
@@ -209,10 +212,13 @@ class ScalarUnit : public PipeUnit {
     __builtin_prefetch(&step + kPrefetchSteps);  // The host cannot follow as many streams as there are cores.
     const Entry entry{
         step, &run_->ledger.At(step.site), {}, step.kind == Kind::kLock ? core_.MutexAt(step.order.id).tickets++ : 0};
-    Cycles cycles = CallCycles(step);
-    if (IsFirstRun(entry.line->fetched)) {
+    if (between_blocks_) [[unlikely]]
+      StartBlock(entry);
+    Cycles cycles = step.scalar_cycles;
+    if (IsFirstRun(entry.line->fetched) && step.kind != Kind::kBlockEnd) {
       const Cycles fetch = FetchCycles(run_->parameters.fetch.call_cycles);
-      if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, "code fetch", free_.at(), free_.at() + fetch);
+      if (run_->slices != nullptr && fetch > 0)
+        Show(entry, Slice::Kind::kBusy, "code fetch", free_.at(), free_.at() + fetch);
       cycles += fetch;
     }
     Ledger::Account& account = entry.line->accounts[Pipe::kScalar];
@@ -223,11 +229,15 @@ class ScalarUnit : public PipeUnit {
     return entry;
   }
 
-  Cycles CallCycles(const Step& step) const {
-    const Parameters::Scalar& scalar = run_->parameters.scalar;
-    if (step.kind > Kind::kCopyRest) return scalar.sync_cycles;
-    if (step.kind == Kind::kCopy) return scalar.copy_cycles;
-    return step.pipe == Pipe::kScalar ? 0 : scalar.vector_cycles;
+  // Blocks are dispatched in turn. `entry` is the block's first step.
+  [[gnu::noinline]] void StartBlock(const Entry& entry) {
+    between_blocks_ = false;
+    const bool is_first = block_ < run_->cores;
+    const Cycles ready = is_first ? 0 : free_.at() + run_->parameters.launch.block_cycles;
+    const bool reads_arguments = is_first && entry.step.kind != Kind::kBlockEnd;
+    const Cycles start =
+        std::max(ready, run_->parameters.DispatchCycles(block_)) + (reads_arguments ? run_->cold.argument_cycles : 0);
+    WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + (start - free_.at()), Stall::Reason::kLaunch);
   }
 
   static void Tally(const Step& step, Ledger::Account& account) {
@@ -249,6 +259,8 @@ class ScalarUnit : public PipeUnit {
     if (entry.step.kind == Kind::kBlockEnd) {
       for (Ring<Moment>& flag : core_.flags) flag.clear();
       core_.mutexes.clear();
+      block_ += run_->cores;
+      between_blocks_ = true;
     }
     return true;
   }
@@ -269,6 +281,8 @@ class ScalarUnit : public PipeUnit {
   std::span<const Step> steps_;
   HeldEntry own_;
   int lead_ = 0;
+  int64_t block_ = 0;
+  bool between_blocks_ = true;
 };
 
 // A module for each pipe that its kind has.

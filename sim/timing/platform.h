@@ -17,6 +17,7 @@ struct Simulation {
   int cores = 0;
   StepSource& steps;
   L2Cache& cache;
+  Parameters::ColdCosts cold;
   SliceSink* slices = nullptr;
 };
 

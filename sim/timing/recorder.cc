@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
 #include <utility>
 
 #include "sim/timing/copy_cost.h"
@@ -10,12 +11,28 @@ namespace aicsim::sim::timing {
 
 using Kind = Step::Kind;
 
+namespace {
+
+constexpr uint64_t kTicksPerCycle = Parameters::Scalar::kTicksPerCycle;
+constexpr uint64_t kMaxStepCycles = 1 << 30;
+
+// Each of a queue's four calls sets or awaits one flag, between two pipes that hand data on.
+bool IsOfQueue(const isa::Sync& sync) {
+  return sync.origin == isa::Sync::Origin::kLibrary && sync.kind <= isa::Sync::Kind::kWait &&
+         sync.pipe != Pipe::kScalar && sync.other != Pipe::kScalar;
+}
+
+// Arrays and tensors at given addresses are placed when the kernel is compiled.
+bool IsOfPipe(const isa::BufferEvent& event) {
+  const std::string_view what = event.what;
+  return what == "queue buffer" || what == "TBuf";
+}
+
+}  // namespace
+
 void Recorder::Consume(const isa::Command& command) {
   if (closed_) return;
   if (steps_.size() + 2 > kBatchSteps) EndBatch();
-  if (std::exchange(between_blocks_, false)) {
-    Add(last_site_, "next block", Kind::kWork, Pipe::kScalar).cycles = parameters_.launch.block_cycles;
-  }
   if (!fuser_.Defers(command)) Resume(command);
 }
 
@@ -35,22 +52,29 @@ void Recorder::Repeat(const Trips& all_trips) {
   if (!steps_.empty()) EndBatch();
   const int64_t instructions = instructions_;
   const int64_t issue_cycles = issue_cycles_;
-  const int64_t further = trips.count() - 1;
+  const uint64_t scalar_ticks = scalar_ticks_;
+  const std::array guessed = guesses_.cycles;
   std::vector<std::pair<uint32_t, int64_t>> gm_strides;
   for (size_t index = 0; index < trips.commands.size(); ++index) {
     size_t step = steps_.size();
     trips.VisitCommand(index, trips.begin, [this](const isa::Command& command) {
       if (!fuser_.Defers(command)) Resume(command);
     });
-    for (; step < steps_.size(); ++step) {
-      if (IsCopy(steps_[step]) && trips.gm_strides[index] != 0) gm_strides.emplace_back(step, trips.gm_strides[index]);
-      const uint32_t function = steps_[step].kind == Kind::kWork ? steps_[step].work.function : 0;
-      if (function != 0) functions_.AddCalls(function, further);
+    for (; step < steps_.size() && trips.gm_strides[index] != 0; ++step) {
+      if (IsCopy(steps_[step])) gm_strides.emplace_back(step, trips.gm_strides[index]);
     }
   }
+  // Likewise the scalar work that it leaves for the next trip's first step.
+  if (!steps_.empty() && scalar_ticks_ != scalar_ticks) return Repeat(trips.Part(trips.begin + 1, trips.end));
+
+  const int64_t further = trips.count() - 1;
   instructions_ += further * (instructions_ - instructions);
   issue_cycles_ += further * (issue_cycles_ - issue_cycles);
-  if (steps_.empty()) return;
+  for (int i = 0; i < kGuessCount; ++i) guesses_.cycles[i] += further * (guesses_.cycles[i] - guessed[i]);
+  if (steps_.empty()) return AddScalarTicks(further * (scalar_ticks_ - scalar_ticks));
+  for (const Step& step : steps_) {
+    if (step.kind == Kind::kWork && step.work.function != 0) functions_.AddCalls(step.work.function, further);
+  }
   EndBatch();
   full_.back().gm_strides = std::move(gm_strides);
   full_.back().further_trips = further;
@@ -83,8 +107,30 @@ std::span<const Step> Recorder::Take() {
 }
 
 // Steps are filled in where they lie: copying one just after its fields were stored would stall the host.
-inline Step& Recorder::Add(isa::Site site, const char* name, Kind kind, Pipe pipe) {
-  return steps_.emplace_back(site, name, kind, pipe);
+inline Step& Recorder::Add(isa::Site site, const char* name, Kind kind, Pipe pipe, uint32_t call_cycles) {
+  Step& step = steps_.emplace_back(site, name, kind, pipe);
+  step.scalar_cycles = TakeScalarCycles(call_cycles);
+  return step;
+}
+
+inline uint32_t Recorder::TakeScalarCycles(uint32_t call_cycles) {
+  return call_cycles + (std::exchange(scalar_ticks_, 0) + kTicksPerCycle / 2) / kTicksPerCycle;
+}
+
+// Scalar work comes between most commands, so it makes no step of its own unless the next could not hold it.
+inline void Recorder::AddScalarTicks(uint64_t ticks) {
+  for (scalar_ticks_ += ticks; scalar_ticks_ > kMaxStepCycles * kTicksPerCycle;
+       scalar_ticks_ -= kMaxStepCycles * kTicksPerCycle) {
+    const isa::Site site = steps_.empty() ? last_site_ : steps_.back().site;
+    steps_.emplace_back(site, "scalar work", Kind::kWork, Pipe::kScalar).scalar_cycles = kMaxStepCycles;
+  }
+}
+
+void Recorder::Record(const isa::ScalarWork& work) {
+  uint64_t ticks = 0;
+  for (int i = 0; i < isa::kScalarClassCount; ++i) ticks += work.counts[i] * parameters_.scalar.instruction_ticks[i];
+  guesses_.Add(Guess::kOwnCode, static_cast<Cycles>((ticks + kTicksPerCycle / 2) / kTicksPerCycle));
+  AddScalarTicks(ticks);
 }
 
 uint32_t Recorder::FlagId(Pipe from, Pipe to, uint32_t event) {
@@ -96,7 +142,10 @@ uint32_t Recorder::FlagId(Pipe from, Pipe to, uint32_t event) {
 
 void Recorder::Record(const isa::Copy& copy) {
   ++instructions_;
-  AppendCopy(copy, parameters_, steps_);
+  const size_t first = steps_.size();
+  AppendCopy(copy, parameters_, steps_, guesses_);
+  steps_[first].scalar_cycles =
+      TakeScalarCycles(IsCopy(steps_[first]) ? parameters_.scalar.copy_cycles : parameters_.scalar.vector_cycles);
   // A kernel that works on bare addresses makes no buffers.
   const isa::Region& own = IsShared(copy.source.space) ? copy.destination : copy.source;
   used_bytes_[own.space] = std::max<uint32_t>(used_bytes_[own.space], own.address + own.run_bytes * own.axes[0].count);
@@ -105,17 +154,29 @@ void Recorder::Record(const isa::Copy& copy) {
 void Recorder::Record(const isa::BufferEvent& event) {
   if (event.kind == isa::BufferEvent::Kind::kSpoil) return;
   used_bytes_[event.space] = std::max(used_bytes_[event.space], event.address + event.bytes);
+  if (event.kind != isa::BufferEvent::Kind::kCreate || !IsOfPipe(event)) return;
+  guesses_.Add(Guess::kQueueCalls, parameters_.scalar.buffer_cycles);
+  AddScalarTicks(parameters_.scalar.buffer_cycles * kTicksPerCycle);
 }
 
-void Recorder::Record(const isa::VectorFunction& function) { fuser_.Add(function); }
+void Recorder::Record(const isa::VectorFunction& function) {
+  if (function.api != nullptr)
+    guesses_.AddLibraryCall(function.api, std::get<VectorTimer>(vector_unit_).Time(function).cycles);
+  fuser_.Add(function);
+}
 
 void Recorder::Record(const isa::TensorOp& op) {
-  if (std::holds_alternative<VectorTimer>(vector_unit_)) return fuser_.Add(op);
+  if (op.sets_mask) AddScalarTicks(parameters_.scalar.mask_cycles * kTicksPerCycle);
+  if (auto* timer = std::get_if<VectorTimer>(&vector_unit_)) {
+    if (op.expanded) guesses_.AddLibraryCall(op.api, timer->Time(op).cycles);
+    return fuser_.Add(op);
+  }
   TensorUnit& unit = std::get<TensorUnit>(vector_unit_);
   const TensorUnit::Cost cost = unit.Time(op);
   ++instructions_;
   issue_cycles_ += cost.cycles - cost.conflict_cycles;
-  Step& step = Add(op.site, op.api, Kind::kWork, Pipe::kVector);
+  if (op.expanded) guesses_.AddLibraryCall(op.api, cost.cycles + cost.latency_cycles);
+  Step& step = Add(op.site, op.api, Kind::kWork, Pipe::kVector, parameters_.scalar.vector_cycles);
   step.cycles = cost.cycles;
   step.work = {.latency_cycles = cost.latency_cycles, .conflict_cycles = cost.conflict_cycles};
   if (cost.conflict_cycles == 0) return;
@@ -131,7 +192,12 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
   instructions_ += cost.instructions;
   issue_cycles_ += cost.issue_cycles;
   const int64_t overlap = std::min(cost.overlap_cycles, cost.cycles);
-  Step& step = Add(site, name, Kind::kWork, Pipe::kVector);
+  for (const auto& [caveat, guess] : {std::pair(VectorCaveat::kAssumedSequence, Guess::kSequences),
+                                      {VectorCaveat::kSoftwareLoop, Guess::kSoftwareLoops},
+                                      {VectorCaveat::kFusion, Guess::kFusion}}) {
+    if ((cost.caveats & Bit(caveat)) != 0) guesses_.Add(guess, cost.cycles);
+  }
+  Step& step = Add(site, name, Kind::kWork, Pipe::kVector, parameters_.scalar.vector_cycles);
   step.cycles = cost.cycles - overlap;
   step.work.latency_cycles = overlap;
   step.work.code_bytes = cost.code_bytes;
@@ -153,8 +219,14 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
   const auto [kind, name] = kKinds[static_cast<int>(sync.kind)];
   // On all pipes, anything else is a barrier and then the scalar unit's.
   const bool after_barrier = sync.pipe == Pipe::kAll && kind != Kind::kBarrier;
-  if (after_barrier) Add(sync.site, name, Kind::kBarrier, Pipe::kAll);
-  Step& step = Add(sync.site, name, kind, after_barrier ? Pipe::kScalar : sync.pipe);
+  uint32_t call_cycles = parameters_.scalar.sync_cycles;
+  if (after_barrier) Add(sync.site, name, Kind::kBarrier, Pipe::kAll, call_cycles);
+  if (IsOfQueue(sync)) {
+    guesses_.Add(Guess::kQueueCalls, parameters_.scalar.queue_cycles);
+    call_cycles += parameters_.scalar.queue_cycles;
+  }
+  if (kind == Kind::kAwait) guesses_.Add(Guess::kCrossCore, parameters_.sync.cross_core_cycles);
+  Step& step = Add(sync.site, name, kind, after_barrier ? Pipe::kScalar : sync.pipe, call_cycles);
   step.other = sync.other;
   step.order.id = sync.id;
   step.order.count = sync.count;
@@ -166,31 +238,42 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
 void Recorder::Record(const isa::ScalarOp& op) {
   if (op.kind == isa::ScalarOp::Kind::kPresume) return;
   instructions_ += op.count;
-  const Kind kind = op.kind == isa::ScalarOp::Kind::kReadClock ? Kind::kReadClock : Kind::kWork;
-  Add(op.site, op.api, kind, Pipe::kScalar).cycles = ScalarCycles(op);
+  const bool reads_clock = op.kind == isa::ScalarOp::Kind::kReadClock;
+  const uint64_t cycles = reads_clock ? 0 : ScalarCycles(op);
+  if (cycles > kMaxStepCycles) AddScalarTicks((cycles - kMaxStepCycles) * kTicksPerCycle);
+  Add(op.site, op.api, reads_clock ? Kind::kReadClock : Kind::kWork, Pipe::kScalar,
+      reads_clock ? parameters_.scalar.sync_cycles : 0)
+      .cycles = std::min(cycles, kMaxStepCycles);
 }
 
-uint32_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
+uint64_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
   using enum isa::ScalarOp::Kind;
   const Parameters::Scalar& scalar = parameters_.scalar;
-  const uint32_t near = op.kind == kRead ? scalar.read_cycles : scalar.write_cycles;
+  const uint64_t near = op.kind == kRead ? scalar.read_cycles : scalar.write_cycles;
   if (op.kind == kFlushCache) {
     cached_lines_.clear();
+    guesses_.Add(Guess::kScalarGm, scalar.flush_cycles);
     return scalar.flush_cycles;
   }
   if (!IsShared(op.space)) return near * op.count;
-  if (op.kind == kAtomic || op.bypass_cache) return scalar.gm_cycles;
-  cached_lines_.resize(scalar.lines);
-  const uint64_t line = op.address / scalar.line_bytes;
-  const bool cached = std::exchange(cached_lines_[line % scalar.lines], op.kind == kFlushLine ? 0 : line) == line;
-  return cached == (op.kind == kFlushLine) ? scalar.gm_cycles : near;
+  uint64_t far_accesses = op.count;
+  if (op.kind != kAtomic && !op.bypass_cache) {
+    far_accesses = 0;
+    cached_lines_.resize(scalar.lines);
+    const uint64_t last = (op.address + (op.kind == kFlushLine ? 0 : std::max(op.bytes, 1U) - 1)) / scalar.line_bytes;
+    for (uint64_t line = op.address / scalar.line_bytes; line <= last; ++line) {
+      const bool cached = std::exchange(cached_lines_[line % scalar.lines], op.kind == kFlushLine ? 0 : line) == line;
+      far_accesses += cached == (op.kind == kFlushLine) ? 1 : 0;
+    }
+  }
+  guesses_.Add(Guess::kScalarGm, static_cast<Cycles>(far_accesses * scalar.gm_cycles));
+  return far_accesses * scalar.gm_cycles + (op.count - std::min<uint64_t>(far_accesses, op.count)) * near;
 }
 
 // The end of a block has no line of its own, so its wait goes to the last that ran.
 void Recorder::Record(const isa::BlockEnd& /*end*/) {
   if (!steps_.empty()) last_site_ = steps_.back().site;
-  Add(last_site_, "end", Kind::kBlockEnd, Pipe::kAll);
-  between_blocks_ = true;
+  Add(last_site_, "end", Kind::kBlockEnd, Pipe::kAll, parameters_.scalar.sync_cycles);
 }
 
 }  // namespace aicsim::sim::timing

@@ -10,6 +10,7 @@
 
 #include "sim/stream/observer.h"
 #include "sim/timing/function_table.h"
+#include "sim/timing/guesses.h"
 #include "sim/timing/parameters.h"
 #include "sim/timing/step.h"
 #include "sim/vector/fuser.h"
@@ -38,6 +39,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
 
   int64_t instructions() const { return instructions_; }
   int64_t issue_cycles() const { return issue_cycles_; }  // Of the vector instructions, at full rate.
+  const Guesses& guesses() const { return guesses_; }
   uint32_t used_bytes(isa::Space space) const { return used_bytes_[space]; }
 
  private:
@@ -58,15 +60,17 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   void Record(const isa::TensorOp& op);
   void Record(const isa::Sync& sync);
   void Record(const isa::ScalarOp& op);
-  void Record(const isa::ScalarWork& /*work*/) {}
+  void Record(const isa::ScalarWork& work);
   void Record(const isa::BufferEvent& event);
   void Record(const isa::BlockEnd& /*end*/);
 
   void EndBatch();
-  Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe);
+  void AddScalarTicks(uint64_t ticks);
+  uint32_t TakeScalarCycles(uint32_t call_cycles);
+  Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe, uint32_t call_cycles);
   uint32_t FlagId(Pipe from, Pipe to, uint32_t event);
   void AddFunction(isa::Site site, const char* name, const VectorCost& cost) final;
-  uint32_t ScalarCycles(const isa::ScalarOp& op);
+  uint64_t ScalarCycles(const isa::ScalarOp& op);
 
   const Parameters& parameters_;
   VectorUnit& vector_unit_;
@@ -80,10 +84,11 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   std::array<uint16_t, kEvents * isa::kPipeCount * isa::kPipeCount> flag_ids_{};  // Each one more than the id.
   uint16_t flags_ = 0;
   isa::Site last_site_;
-  bool between_blocks_ = false;
+  uint64_t scalar_ticks_ = 0;  // Of scalar work since the last step, which the next one takes on.
   bool closed_ = false;
   int64_t instructions_ = 0;
   int64_t issue_cycles_ = 0;
+  Guesses guesses_;
   isa::BySpace<uint32_t> used_bytes_{};
 };
 

@@ -67,6 +67,8 @@ struct Step {
   Pipe pipe = Pipe::kScalar;  // kAll for a barrier on all pipes.
   Pipe other = Pipe::kAll;    // At the other end of a flag.
   uint32_t cycles = 0;        // For which work or a copy occupies its pipe, when nothing else slows it.
+  uint32_t scalar_cycles =
+      0;  // That the scalar unit spends first: on the call, and on the kernel's own code before it.
   union {
     Access access;
     Work work{};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,7 @@ using timing::Step;
 
 // Of steps that are kept, to time them again. A run's first few cost so little that they are explained unasked.
 constexpr int64_t kUnaskedSteps = 8192;
+constexpr size_t kMaxTapeBytes = 128 << 20;  // Of all cores.
 
 // Runs the kernel further whenever the model is out of steps for a core, and logs them unless they are too many.
 class LiveSteps : public timing::StepSource {
@@ -96,6 +99,25 @@ class TapeFeed : public Feed {
 
 }  // namespace
 
+// For a launch that is timed more than once.
+class TapingSink : public Observer {
+ public:
+  TapingSink(Recorder& recorder, Tape& tape) : recorder_(recorder), tape_(tape) {}
+
+  void Consume(const isa::Command& command) override {
+    recorder_.Consume(command);
+    tape_.Consume(command);
+  }
+  void Repeat(const Trips& trips) override {
+    recorder_.Repeat(trips);
+    tape_.Repeat(trips);
+  }
+
+ private:
+  Recorder& recorder_;
+  Tape& tape_;
+};
+
 struct Timing::Parts {
   Parts(const Chip& chip, const Options& options) : chip(chip), options(options) { AddVectorUnit(); }
 
@@ -107,11 +129,27 @@ struct Timing::Parts {
     }
   }
 
+  void NewRecorders(int cores, int threads, bool vf_fusion) {
+    while (std::ssize(vector_units) < threads) AddVectorUnit();
+    recorders.clear();
+    functions.assign(cores, {});
+    for (int core = 0; core < cores; ++core) {
+      recorders.emplace_back(parameters, vector_units[core % threads], functions[core], vf_fusion);
+    }
+  }
+
+  std::optional<timing::Times> Simulate(int cores, timing::StepSource& steps, SliceSink* slices) {
+    return timing::Simulate(
+        {parameters, cores, steps, cache, warm ? Parameters::ColdCosts() : parameters.ColdCostsOn(cores), slices});
+  }
+
+  void TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slices);
+
   std::optional<Cycles> Retime(const timing::Log& changed) {
     std::optional<timing::Times> times;
     cache.FromMark([&] {
       LoggedSteps steps(changed);
-      times = timing::Simulate({parameters, static_cast<int>(changed.size()), steps, cache});
+      times = Simulate(static_cast<int>(changed.size()), steps, nullptr);
     });
     return times ? std::optional(times->cycles) : std::nullopt;
   }
@@ -125,62 +163,86 @@ struct Timing::Parts {
   std::vector<timing::FunctionTable> functions;
   timing::Log log;
   int64_t log_room = kUnaskedSteps;
+  std::vector<Tape> tapes;  // By core, if launches are repeated.
+  std::vector<TapingSink> taping_sinks;
+  std::set<std::string> launched;  // Kernels, by name.
+  bool warm = false;               // The last launch.
 };
 
-Timing::Timing(const Chip& chip, const Options& options) : parts_(std::make_unique<Parts>(chip, options)) {}
-Timing::~Timing() = default;
+void Timing::Parts::TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
+  launch.cores = static_cast<int>(recorders.size());
+  launch.warm = warm = !launched.insert(launch.kernel).second;
+  if (options.l2 != L2Start::kKept) cache = L2Cache(parameters.l2.bytes, options.l2);
+  if (options.explain) log_room = timing::kMaxLoggedSteps;
+  LiveSteps steps(feed, recorders, cache, log, log_room);
+  std::optional<timing::Times> times = Simulate(launch.cores, steps, slices);
 
-void Timing::Begin(int cores, int threads, bool vf_fusion) {
-  while (std::ssize(parts_->vector_units) < threads) parts_->AddVectorUnit();
-  parts_->recorders.clear();
-  parts_->functions.assign(cores, {});
-  for (int core = 0; core < cores; ++core) {
-    parts_->recorders.emplace_back(parts_->parameters, parts_->vector_units[core % threads], parts_->functions[core],
-                                   vf_fusion);
-  }
-}
-
-Observer& Timing::sink(int core) { return parts_->recorders[core]; }
-
-void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
-  Parts& parts = *parts_;
-  const Parameters& parameters = parts.parameters;
-  launch.cores = static_cast<int>(parts.recorders.size());
-  if (parts.options.explain) parts.log_room = timing::kMaxLoggedSteps;
-  LiveSteps steps(feed, parts.recorders, parts.cache, parts.log, parts.log_room);
-  std::optional<timing::Times> times = timing::Simulate({parameters, launch.cores, steps, parts.cache, slices});
-
-  for (Recorder& recorder : parts.recorders) {
+  launch.instructions = 0;
+  for (Recorder& recorder : recorders) {
     recorder.Close();
     launch.instructions += recorder.instructions();
   }
   launch.timed = times.has_value();
   if (!launch.timed) return;
   launch.cycles = times->cycles;
-  launch.task_us = parameters.TaskUs(launch.cores, launch.cycles);
+  launch.task_us = parameters.TaskUs(launch.cycles);
   launch.core_times = std::move(times->cores);
   launch.lines = std::move(times->lines);
-  DescribeFunctions(parts.functions, launch);
 }
 
-std::vector<Cycles> Timing::Replay(std::span<const Tape> tapes, LaunchProfile& launch, SliceSink* slices) {
-  Begin(static_cast<int>(tapes.size()), 1, launch.vf_fusion);
+Timing::Timing(const Chip& chip, const Options& options) : parts_(std::make_unique<Parts>(chip, options)) {}
+Timing::~Timing() = default;
+
+void Timing::Begin(int cores, int threads, bool vf_fusion) {
+  Parts& parts = *parts_;
+  parts.NewRecorders(cores, threads, vf_fusion);
+  if (parts.options.repeat == 1) return;
+  parts.tapes.assign(cores, Tape(kMaxTapeBytes / cores));
+  parts.taping_sinks.clear();
+  for (int core = 0; core < cores; ++core) parts.taping_sinks.emplace_back(parts.recorders[core], parts.tapes[core]);
+}
+
+Observer& Timing::sink(int core) {
+  if (parts_->options.repeat > 1) return parts_->taping_sinks[core];
+  return parts_->recorders[core];
+}
+
+void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
+  Parts& parts = *parts_;
+  const int repeats = parts.options.repeat;
+  const int64_t log_room = parts.log_room;
+  parts.TimeOnce(feed, launch, repeats == 1 ? slices : nullptr);
+  while (launch.timed && launch.repeats < repeats && std::ranges::all_of(parts.tapes, &Tape::whole)) {
+    parts.log_room = log_room;
+    parts.NewRecorders(launch.cores, 1, launch.vf_fusion);
+    TapeFeed again(parts.tapes, parts.recorders);
+    parts.TimeOnce(again, launch, ++launch.repeats == repeats ? slices : nullptr);
+  }
+  if (launch.timed) DescribeFunctions(parts.functions, launch);
+}
+
+std::vector<Cycles> Timing::Replay(std::span<const Tape> tapes, LaunchProfile& launch) {
+  parts_->NewRecorders(static_cast<int>(tapes.size()), 1, launch.vf_fusion);
   TapeFeed feed(tapes, parts_->recorders);
-  Run(feed, launch, slices);
+  parts_->TimeOnce(feed, launch, nullptr);
   return std::move(feed.clock_readings);
 }
 
 timing::Evidence Timing::evidence() {
   Parts& parts = *parts_;
-  timing::Evidence evidence{.parameters = parts.parameters,
+  timing::Evidence evidence{.chip = parts.chip,
+                            .parameters = parts.parameters,
                             .log = parts.log,
                             .functions = parts.functions,
                             .footprint = parts.cache.footprint(),
+                            .asked_repeats = parts.options.repeat,
                             .usable_cores = parts.options.cores > 0 ? parts.options.cores : parts.chip.cores(),
                             .ub_bytes = parts.chip.ub_bytes(),
                             .asked = parts.options.explain};
   for (const Recorder& recorder : parts.recorders) {
     evidence.issue_cycles += recorder.issue_cycles();
+    for (int i = 0; i < timing::kGuessCount; ++i) evidence.guesses.cycles[i] += recorder.guesses().cycles[i];
+    for (const char* api : recorder.guesses().library_calls) evidence.guesses.AddLibraryCall(api, 0);
     evidence.used_ub_bytes = std::max(evidence.used_ub_bytes, recorder.used_bytes(isa::Space::kUb));
   }
   if (!timing::HasBoundMemory()) evidence.retime = std::bind_front(&Parts::Retime, &parts);

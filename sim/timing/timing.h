@@ -54,7 +54,7 @@ class SliceSink {
   virtual void Consume(const Slice& slice) = 0;
 };
 
-// Keeps the state of L2 from one launch to the next.
+// Keeps the state of L2 from one launch to the next. A kernel's first launch is cold, and its later ones are warm.
 class Timing {
  public:
   Timing(const Chip& chip, const Options& options);
@@ -66,8 +66,8 @@ class Timing {
 
   // Fills in the launch's times. If the pipes deadlock it returns early and leaves `launch.timed` false.
   void Run(Feed& feed, LaunchProfile& launch, SliceSink* slices);
-  // Begins and runs a launch from a tape of each core. Returns the cycles at which core 0 read the clock.
-  std::vector<Cycles> Replay(std::span<const Tape> tapes, LaunchProfile& launch, SliceSink* slices = nullptr);
+  // Times a launch once, from a tape of each core. Returns the cycles at which core 0 read the clock.
+  std::vector<Cycles> Replay(std::span<const Tape> tapes, LaunchProfile& launch);
 
   // Of the last launch, if it was timed.
   timing::Evidence evidence();

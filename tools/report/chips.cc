@@ -57,6 +57,7 @@ std::string ChipsJson(const std::vector<sim::Chip>& chips) {
 
 std::string ChipToml(const sim::Chip& chip) {
   std::string text = fmt::format("format = 1\nextends = \"{}\"\n\n", chip.base());
+  for (const std::string& migration : chip.migrations()) text += "# " + JsonString(migration) + "\n";
   for (const auto& [key, figure] : chip.figures()) {
     text += fmt::format("{} = {{ value = {}, basis = \"{}\", source = {} }}\n", TomlKey(key), ValueText(figure),
                         Name(figure.basis), JsonString(figure.source));

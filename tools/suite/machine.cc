@@ -1,33 +1,60 @@
 #include "tools/suite/machine.h"
 
 #include <limits>
+#include <string>
+
+#include "sim/timing/parameters.h"
 
 namespace aicsim::tools {
+namespace {
+
+tiling::Rates RatesOf(const sim::Chip& chip, const sim::Options& options) {
+  using isa::Space;
+  const sim::timing::Parameters model(chip);
+  const auto figure = [&](const std::string& key) { return chip.Number(key, 0, std::numeric_limits<double>::max()); };
+  const auto& read = model.ports[RouteIndex(Space::kGm, Space::kUb)];
+  const auto& write = model.ports[RouteIndex(Space::kUb, Space::kGm)];
+  const auto port = [](const sim::timing::Parameters::Port& port, sim::Cycles latency) {
+    return tiling::Rates::Port{port.bytes_per_cycle, port.burst_cycles, static_cast<double>(port.issue_cycles),
+                               static_cast<double>(latency)};
+  };
+  tiling::Rates rates{.launch_cycles = model.launch.one_core_us * model.clock_mhz,
+                      .dispatch_cycles = model.launch.dispatch_cycles,
+                      .line_fetch_cycles = model.fetch.call_cycles,
+                      .largest_crowd = model.fetch.largest_crowd,
+                      .crowd_cycles = model.fetch.argument_cycles_per_core + read.first_copy_cycles_per_core +
+                                      write.first_copy_cycles_per_core,
+                      .crowd_fetch_share = model.fetch.growth_per_core,
+                      .vector_call_cycles = static_cast<double>(model.scalar.vector_cycles),
+                      .hbm_bytes_per_cycle = model.hbm.read_bytes_per_cycle,
+                      .l2_bytes_per_cycle = model.l2.bytes_per_cycle,
+                      .l2_bytes = static_cast<double>(model.l2.bytes),
+                      .saturated_wait_cycles = model.hbm.saturated_wait_cycles,
+                      .saturation_load = model.hbm.saturation_load,
+                      .nddma_stride_limit = model.nddma_stride_limit,
+                      .read = port(read, model.hbm.latency_cycles),
+                      .write = port(write, model.l2.write_latency_cycles)};
+  for (size_t i = 0; i < rates.nddma.size(); ++i)
+    rates.nddma[i] = {model.nddma[i].element_cycles, model.nddma[i].stride_cycles};
+  if (chip.arch() == isa::Arch::k950) {
+    rates.vector_call_cycles += figure("vector.function.start_cycles") + figure("vector.function.drain_cycles");
+    rates.loop_entry_cycles = figure("vector.loop.entry_cycles") + figure("vector.loop.count_reset_cycles");
+    rates.least_loop_cycles = figure("vector.loop.least_run_cycles");
+  } else {
+    rates.vector_call_cycles += figure("tensor.divide.latency_cycles");
+  }
+  // The launch that counts is a warm one.
+  if (options.repeat > 1) rates.line_fetch_cycles = rates.crowd_cycles = 0;
+  return rates;
+}
+
+}  // namespace
 
 tiling::Machine MachineOf(const sim::Device& device) {
   const sim::Chip& chip = device.chip();
-  const double mhz = chip.clock_mhz();
-  // The timing model checks each figure's range.
-  const auto figure = [&](const std::string& key) { return chip.Number(key, 0, std::numeric_limits<double>::max()); };
-  const auto port = [&](const std::string& table, const char* latency) {
-    return tiling::Rates::Port{figure(table + ".bytes_per_cycle"), figure(table + ".burst_cycles"),
-                               figure(table + ".issue_cycles"), figure(latency)};
-  };
   // The 910B's Select keeps the top of UB for itself.
   const int64_t reserved_bytes = chip.arch() == isa::Arch::k910B ? 8192 : 0;
-  return {
-      chip.arch(),
-      device.cores(),
-      chip.ub_bytes() - reserved_bytes,
-      {.launch_cycles = figure("launch.one_core_us") * mhz,
-       .doubling_cycles = figure("launch.per_doubling_us") * mhz + figure("dma.read.first_copy_cycles_per_doubling") +
-                          figure("dma.write.first_copy_cycles_per_doubling"),
-       .hbm_bytes_per_cycle = figure("hbm.read_gb_per_s") * 1000 / mhz,
-       .l2_bytes_per_cycle = figure("l2.gb_per_s") * 1000 / mhz,
-       .l2_bytes = figure("l2.size_mib") * figure("l2.usable_share") * (1 << 20),
-       .queueing_cycles = figure("hbm.queueing_cycles"),
-       .read = port("dma.read", "hbm.latency_cycles"),
-       .write = port("dma.write", "l2.write_latency_cycles")}};
+  return {chip.arch(), device.cores(), chip.ub_bytes() - reserved_bytes, RatesOf(chip, device.options())};
 }
 
 }  // namespace aicsim::tools

@@ -11,6 +11,7 @@
 namespace aicsim::sim {
 namespace {
 
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
@@ -78,6 +79,40 @@ TEST(Chip, SetChangesFiguresWithoutAFile) {
                                                          {"hbm.read_gb_per_s=4,000", "write KEY=VALUE"}};
   for (const auto& test : refused) {
     EXPECT_THAT([&] { Device({.set = test.first}); }, ThrowsMessage<InputError>(HasSubstr(test.second)));
+  }
+}
+
+TEST(Chip, FiguresThatAreGoneBecomeTheirSuccessors) {
+  const Chip chip = Chip::Parse(R"(extends = "ascend950"
+      core.count = 16
+      launch.per_doubling_us = 0.75
+      fetch.growth_per_doubling = 1.5
+      dma.read.first_copy_cycles_per_doubling = 150
+      dma.write.first_copy_cycles_per_doubling = 150
+      dma.write.first_copy_cycles_per_core = 7
+      hbm.queueing_cycles = 1000
+      bursts = { misaligned_factor = 1.25, shared_span_factor = 1.66 })",
+                                "old.toml");
+  const std::pair<const char*, double> expected[] = {{"launch.dispatch_ns", 200},
+                                                     {"fetch.growth_per_core", 0.4},
+                                                     {"dma.read.first_copy_cycles_per_core", 40},
+                                                     {"dma.write.first_copy_cycles_per_core", 7},
+                                                     {"hbm.saturated_wait_cycles", 640},
+                                                     {"bursts.request_bytes", 512},
+                                                     {"bursts.serialises_spans", 1}};
+  for (const auto& [key, value] : expected) EXPECT_NEAR(chip.Number(key, 0, 1e4), value, 1e-9) << key;
+  EXPECT_THAT(
+      chip.migrations(),
+      Contains("old.toml:3: launch.per_doubling_us has given way to launch.dispatch_ns, which is taken to be 200"));
+  const LaunchProfile launch = Device({}, chip).Launch({.body = [] {}});
+  EXPECT_EQ(launch.notes.size(), std::size(expected));
+}
+
+// `aicsim chips NAME` of release 0.1 wrote these, with every figure that it had. Their sources are left out.
+TEST(Chip, TheDescriptionsOfTheFirstReleaseOpen) {
+  for (const std::string name : {"ascend950", "ascend910b"}) {
+    Device device({.chip = "tests/sim/launch/stored/" + name + ".toml"});
+    EXPECT_TRUE(device.Launch({.blocks = 8, .body = [] {}}).timed);
   }
 }
 

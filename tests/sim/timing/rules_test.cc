@@ -1,67 +1,20 @@
-// The timing model's rules, each stated over the chip's parameters so that it survives a refit.
-#include <gtest/gtest.h>
+// The timing model's rules for pipes, copies and memory.
+#include "tests/sim/timing/rules.h"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <string_view>
 #include <thread>
 
 #include "isa/record/error.h"
 #include "sim/stream/loop_finder.h"
 #include "sim/timing/tape.h"
-#include "tests/sim/timing/script.h"
 
 namespace aicsim::testing {
-namespace {
 
-using enum isa::Pipe;
-using sim::Cycles;
-using sim::LaunchProfile;
-using sim::Slice;
-
-constexpr uint64_t kMiB = 1 << 20;
-constexpr uint32_t kTile = 32 << 10;
-
-// With its code and address translations cached, so that a first call is like any other.
-sim::Chip Warm(const std::string& name) {
-  return sim::Chip::Load(name).With("fetch.call_cycles", 0).With("dma.read.first_copy_cycles_per_doubling", 0);
-}
-
-class Rules : public ::testing::TestWithParam<std::string> {
- protected:
-  Cycles Figure(std::string_view key) const { return static_cast<Cycles>(chip.Number(key, 0, 1e9)); }
-  Cycles PortCycles(uint32_t bytes) const { return bytes / Figure("dma.read.bytes_per_cycle"); }
-
-  // The busy slices of the last launch.
-  std::vector<Slice> Busy(Pipe pipe, int core = 0) const {
-    std::vector<Slice> busy = player.slices;
-    std::erase_if(busy,
-                  [&](const Slice& s) { return s.pipe != pipe || s.core != core || s.kind != Slice::Kind::kBusy; });
-    return busy;
-  }
-  LaunchProfile PlayOne(const std::function<void(Script&)>& write) {
-    return player.Play(1, [&](Script& script, uint64_t) { write(script); });
-  }
-  LaunchProfile Stream(int cores, uint32_t buffers, uint32_t work_cycles) {
-    return player.Play(cores, [&](Script& script, uint64_t core) {
-      script.Stream(fresh + core * kMiB, fresh + (64 + core) * kMiB, 32, kTile, work_cycles, buffers);
-      if (core + 1 == static_cast<uint64_t>(cores)) fresh += 128 * kMiB;
-    });
-  }
-  // As a share of HBM's rate.
-  double ReadRate(int cores, const std::function<void(isa::Copy&)>& adjust = [](isa::Copy&) {}) {
-    const LaunchProfile launch = player.Play(cores, [&](Script& script, uint64_t) {
-      for (int tile = 0; tile < 64; ++tile) adjust(script.In(fresh += kMiB / 4, kTile));
-    });
-    return cores * 64.0 * kTile / static_cast<double>(launch.cycles) * chip.clock_mhz() / 1e3 /
-           chip.Number("hbm.read_gb_per_s", 1, 1e6);
-  }
-
-  sim::Chip chip = Warm(GetParam());
-  Player player{chip};
-  uint64_t fresh = 0;  // GM from here on is not in L2.
-};
 INSTANTIATE_TEST_SUITE_P(Chips, Rules, ::testing::ValuesIn(sim::Chip::BuiltInNames()));
+
+namespace {
 
 TEST_P(Rules, WorkStartsWhenTheFlagArrives) {
   const LaunchProfile launch = PlayOne([](Script& s) {
@@ -167,8 +120,9 @@ TEST_P(Rules, ShortOrMisalignedBurstsWasteBandwidth) {
   const double whole = ReadRate(32);
   EXPECT_NEAR(ReadRate(32, bursts_of(128)) / whole, 128.0 / (128 + Figure("bursts.overhead_bytes")), 0.02);
   EXPECT_LT(ReadRate(32, bursts_of(32)) / whole, 0.9);
+  const auto request = static_cast<double>(Figure("bursts.request_bytes"));
   EXPECT_NEAR(whole / ReadRate(32, [](isa::Copy& copy) { copy.source.address += 32; }),
-              chip.Number("bursts.misaligned_factor", 1, 9), 0.02);
+              request == 0 ? 1 : 1 + 128 / request, 0.02);
 }
 
 TEST_P(Rules, L2KeepsWhatFitsFromOneLaunchToTheNext) {
@@ -284,23 +238,49 @@ TEST_P(Rules, CyclesDependOnNoBatchThreadOrProcess) {
   EXPECT_EQ(status, 0);
 }
 
-TEST_P(Rules, ALineIsFetchedOnceAndALaunchGrowsWithItsCores) {
-  Player cold(chip.With("fetch.call_cycles", 100));
-  const auto script = [](Script& s, uint64_t) {
-    for (int i = 0; i < 10; ++i) s.Barrier(kVector);
-  };
-  const LaunchProfile warm = player.Play(1, script);
-  EXPECT_EQ(cold.Play(1, script).cycles, warm.cycles + 100);
-  EXPECT_NEAR(player.Play(4, script).task_us, warm.task_us + 2 * chip.Number("launch.per_doubling_us", 0, 9), 1e-9);
+TEST_P(Rules, ATinyCopyEndsSoonerThanALargeOneButTheNextWaitsItsTurn) {
+  PlayOne([](Script& s) {
+    s.In(0, 32);
+    s.In(32, 32);
+  });
+  const std::vector<Slice> copies = Busy(kMte2);
+  EXPECT_NEAR(copies[0].end - copies[0].start, chip.Number("hbm.one_sector_share", 0, 1) * Figure("hbm.latency_cycles"),
+              10);
+  EXPECT_NEAR(copies[1].start - copies[0].start, Figure("dma.read.issue_cycles"), 1);
+  EXPECT_NEAR(copies[1].end - copies[1].start, Figure("l2.read_latency_cycles"), 3);
 }
 
-TEST_P(Rules, AnEngineStartsUpOnceAndMoreSlowlyAmongManyCores) {
-  Player cold(chip.With("dma.read.first_copy_cycles_per_doubling", 500));
-  const auto script = [](Script& s, uint64_t core) {
-    s.In(core * kMiB, 128);
-    s.In(core * kMiB + kTile, 128);
+TEST_P(Rules, AReadQueuesLittleAtHalfLoadAndFullyNearSaturation) {
+  // Each core has one read in flight. Gives the load of HBM, and how much longer than alone a read takes.
+  const auto run = [&](int cores, uint32_t bytes) {
+    const LaunchProfile launch = player.Play(cores, [&](Script& s, uint64_t) {
+      for (int i = 0; i < 200; ++i) {
+        s.In(fresh += bytes, bytes);
+        s.Barrier(kMte2);
+      }
+    });
+    const double each = static_cast<double>(launch.cycles) / 200;
+    return std::pair(cores * bytes / each * chip.clock_mhz() / 1e3 / chip.Number("hbm.read_gb_per_s", 1, 1e6),
+                     each - static_cast<double>(PortCycles(bytes) + Figure("hbm.latency_cycles")));
   };
-  EXPECT_NEAR(cold.Play(4, script).cycles, player.Play(4, script).cycles + 1000, 2);
+  const auto most = static_cast<double>(Figure("hbm.saturated_wait_cycles"));
+  const double knee = chip.Number("hbm.saturation_load", 0, 1);
+  const auto [load, wait] = run(32, 8192);
+  EXPECT_NEAR(wait, most * load / (1 - load) * (1 - knee) / knee, 0.05 * most);
+  EXPECT_GT(run(chip.cores(), kTile).second, 0.9 * most);
+}
+
+TEST_P(Rules, CoresTakeTurnsOnOneSpanOnlyWhereTheChipSaysSo) {
+  const auto cycles = [&](uint64_t pitch) {
+    return static_cast<double>(player
+                                   .Play(32,
+                                         [&](Script& s, uint64_t core) {
+                                           for (uint64_t tile = 0; tile < 64; ++tile)
+                                             s.In(core * pitch + tile * kTile, kTile).bypass_l2 = true;
+                                         })
+                                   .cycles);
+  };
+  EXPECT_NEAR(cycles(0) / cycles(4 * kMiB), 1 + Figure("bursts.serialises_spans"), 0.1);
 }
 
 TEST_P(Rules, ScalarReadsOfGmMissOncePerLine) {
@@ -308,12 +288,15 @@ TEST_P(Rules, ScalarReadsOfGmMissOncePerLine) {
     for (uint64_t i = 0; i < 32; ++i) s.Add(isa::ScalarOp{.space = isa::Space::kGm, .address = Script::kGm + 4 * i});
   });
   EXPECT_NEAR(launch.cycles, 2 * Figure("scalar.gm_cycles") + 30 * Figure("scalar.read_cycles"), 2);
+  const isa::ScalarOp run{.space = isa::Space::kGm, .address = Script::kGm, .bytes = 4 * 32, .count = 32};
+  EXPECT_EQ(PlayOne([&](Script& s) { s.Add(run); }).cycles, launch.cycles);
 }
 
 TEST_P(Rules, AFigureOutOfRangeIsRefused) { EXPECT_THROW(Player(chip.With("sync.queue_depth", 0)), InputError); }
 
 TEST(Nddma, SlowsWithTheStrideInGmOrUb) {
-  Player player(Warm("ascend950"));
+  const sim::Chip chip = WithoutStartUp("ascend950");
+  Player player(chip);
   const auto cycles = [&](int64_t gm_stride, int64_t ub_stride) {
     const LaunchProfile launch = player.Play(1, [&](Script& s, uint64_t) {
       isa::Copy& copy = s.In(0, 2);
@@ -325,9 +308,14 @@ TEST(Nddma, SlowsWithTheStrideInGmOrUb) {
     return static_cast<double>(launch.cycles);
   };
   player.Play(1, [](Script& s, uint64_t) { s.In(0, kMiB); });  // The published fits are of data in L2.
-  EXPECT_NEAR(cycles(1, 1), 205 + 8192 * (0.03882 + 0.009134), 40);
-  EXPECT_NEAR(cycles(64, 1), 266 + 8192 * (0.03882 + 0.009134 * 64), 200);
-  EXPECT_NEAR(cycles(1, 2), 62 + 8192 * 3.498, 300);
+  const auto figure = [&](const char* key) { return chip.Number(std::string("nddma.b16.") + key, 0, 100); };
+  const double dense = cycles(1, 1);
+  EXPECT_NEAR(
+      dense,
+      4096 * (figure("element_cycles") + figure("stride_cycles")) + chip.Number("l2.read_latency_cycles", 0, 1e4), 40);
+  EXPECT_NEAR(cycles(64, 1) - dense, 4096 * 63 * figure("stride_cycles"), 2);
+  EXPECT_NEAR(cycles(1, 2) - dense,
+              4096 * (figure("scattered_cycles") - figure("element_cycles") - figure("stride_cycles")), 2);
 }
 
 class Banks910b : public ::testing::Test {
@@ -351,7 +339,7 @@ class Banks910b : public ::testing::Test {
     return run(3) - run(2);
   }
 
-  sim::Chip chip = Warm("ascend910b");
+  sim::Chip chip = WithoutStartUp("ascend910b");
   Player player{chip};
 };
 

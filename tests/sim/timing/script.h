@@ -96,7 +96,7 @@ class Player : public sim::Feed, public sim::SliceSink {
       scripts_[core].Add(isa::BlockEnd{});
     }
     slices.clear();
-    sim::LaunchProfile launch;
+    sim::LaunchProfile launch{.kernel = kernel, .blocks = cores};
     timing_.Begin(cores, threads);
     timing_.Run(*this, launch, this);
     if (assesses) Assess(timing_, launch);
@@ -120,6 +120,7 @@ class Player : public sim::Feed, public sim::SliceSink {
 
   size_t batch = 64;
   int threads = 1;
+  std::string kernel;
   bool assesses = true;
   std::vector<sim::Slice> slices;
   std::vector<sim::Cycles> clock_readings;
