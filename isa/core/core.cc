@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "isa/core/features.h"
 #include "isa/core/tensor_state.h"
 #include "isa/record/error.h"
 
@@ -50,10 +51,13 @@ void Core::BeginBlock(const Setup& setup) {
   std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
   side_words_.clear();
   tensor_state_ = std::make_unique<TensorState>();
+  if (setup.leftovers == nullptr) return;
+  control ^= setup.leftovers->flipped_control;
+  tensor_state_->Inherit(*setup.leftovers);
 }
 
 void Core::EndBlock() {
-  tensor_state_->CheckAtBlockEnd();
+  tensor_state_->EndBlock(setup_.leftovers, setup_.control);
   Emit(BlockEnd{});
 }
 
@@ -89,7 +93,7 @@ void Core::Spoil(uint32_t address, uint32_t bytes, const char* api, Site site) {
 }
 
 void Core::EmitFunction() {
-  if (arch != Arch::k950) NotOnThisChip("the register API (AscendC::Reg)", first->site);
+  if (!FeaturesOf(arch).registers) NotOnThisChip("the register API (AscendC::Reg)", first->site);
   setup_.host->Consume(TakeRecords());
 }
 

@@ -17,6 +17,7 @@
 
 namespace aicsim::isa {
 
+struct Leftovers;
 struct TensorState;
 
 // What a core needs from the launch that it is part of. Consume also carries out Sync::kSignal and Sync::kAwait.
@@ -56,6 +57,7 @@ class Core : public CoreState {
     uint64_t max_records = kDefaultMaxRecords;  // Of one vector function.
     const GlobalMemory* memory = nullptr;
     Host* host = nullptr;
+    Leftovers* leftovers = nullptr;  // Of this core. Without them, every mode starts at its default.
     std::span<std::byte> stack;
     bool in_kernel_test = false;  // It is launched as in the vendor's CPU mode.
   };

@@ -1,4 +1,4 @@
-// What the memory-based API remembers between calls. Each block starts with a fresh one.
+// What the API remembers between calls. Each block starts with a fresh one, but for what the last left on its core.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "isa/api/memory/buffers.h"
+#include "isa/api/memory/nddma_cache.h"
 #include "isa/api/raw/state.h"
 #include "isa/record/command.h"
 
@@ -34,6 +35,7 @@ struct UbBuffer {
   UbQueue* waits_in = nullptr;
   std::optional<QueueFlag> flag;
   int32_t user_tag = 0;
+  AscendC::TPosition position = AscendC::TPosition::MAX;  // Of the queue that last handed it out.
 
   uint32_t end() const { return address + bytes; }
 };
@@ -61,9 +63,11 @@ struct UbLayout {
   uint32_t low_array_bytes = 0;
   uint32_t high_array_bytes = 0;
   uint32_t pools_end = 0;
+  bool reaches_reserve = false;   // Some buffer may lie in the top 8 KiB.
+  std::optional<Site> allocator;  // The first use of a LocalMemAllocator.
+  uint32_t tensors_out = 0;       // Of all queues; it may count some that a reset took back.
 
   AscendC::TPipe* pipe = nullptr;
-  uint32_t pipe_buffer_count = 0;
   std::array<std::array<uint64_t, kPipeCount>, kPipeCount> taken_flags{};  // By source and target.
   uint32_t taken_mutexes = 0;
 };
@@ -77,6 +81,7 @@ struct DmaModes {
   struct Loops {
     Site site;
     std::array<Loop, 2> levels;  // Innermost first.
+    bool inherited = false;
   };
 
   std::optional<Loops> loops_in;
@@ -85,13 +90,21 @@ struct DmaModes {
   Site atomic_site;
 };
 
+// The pattern that the last Fill laid in UB.
+struct StagedFill {
+  uint32_t end = 0;
+  uint64_t word = 0;
+};
+
 // What copies to GM do with the bytes already there. It lives in bits 6 to 10 of the control register.
 struct AtomicMode {
   static constexpr std::array kDTypes = {DType::kF32, DType::kF16, DType::kS16, DType::kS32, DType::kS8, DType::kBF16};
   static constexpr std::array kOps = {Op::kAdd, Op::kMax, Op::kMin};
 
+  static constexpr uint64_t kBits = uint64_t{31} << 6;
+
   static AtomicMode Of(uint64_t control) { return {control >> 6 & 7, control >> 9 & 3}; }
-  void StoreIn(uint64_t& control) const { control = (control & ~(uint64_t{31} << 6)) | type << 6 | operation << 9; }
+  uint64_t bits() const { return type << 6 | operation << 9; }
   bool IsOn() const { return type - 1 < kDTypes.size() && operation < kOps.size(); }
 
   uint64_t type = 0;  // 0 for none, else one more than an index of kDTypes.
@@ -99,9 +112,15 @@ struct AtomicMode {
 };
 
 struct VectorModes {
+  enum class Origin : uint8_t { kOwn, kInherited, kUnknown };
+
   // One bit per element of a repeat; in counter mode, the first word is the number of elements of the whole call.
   std::array<uint64_t, 2> mask = {~uint64_t{0}, ~uint64_t{0}};
+  Site mask_site;
+  Origin mask_origin = Origin::kOwn;
+  bool mask_written = false;  // By the kernel itself, since the last vector call.
   std::optional<Site> counter_mode;
+  bool counter_mode_inherited = false;
   std::array<uint64_t, 2> compare_register{};
 
   // What SetDeqScale has set.
@@ -114,8 +133,20 @@ struct VectorModes {
   uint64_t extreme_bits = 0;
   uint64_t extreme_index = 0;
   std::array<uint16_t, 4> merged_counts{};
+  DType reduced_dtype = DType::kBool;
+  bool extreme_is_kept = false;  // The reduction was of a kind that keeps it.
+  bool merge_could_stop = false;
 
-  void ResetMask() { mask.fill(~uint64_t{0}); }
+  void SetMask(std::array<uint64_t, 2> words, Site site) {
+    mask = words;
+    mask_site = site;
+    mask_origin = Origin::kOwn;
+  }
+  void ResetMask() { SetMask({~uint64_t{0}, ~uint64_t{0}}, {}); }
+  void SetCounterMode(std::optional<Site> site) {
+    counter_mode = site;
+    counter_mode_inherited = false;
+  }
 };
 
 // A stretch of lanes in each of some repeats.
@@ -134,17 +165,48 @@ struct VectorWork {
   std::array<std::vector<std::byte>, 3> scratch;
 };
 
+// Who wrote which bits of the control register.
+struct ControlWrites {
+  uint64_t inherited = 0;  // An earlier block changed them, and this one has not written them.
+  uint64_t reset = 0;      // ResetCtrlSpr wrote them last.
+  Site site;
+};
+
+// Squeeze hands a byte count to the next store through the AR register.
+struct SqueezeState {
+  bool cleared = false;
+  bool pending = false;
+};
+
+// The modes that outlive a block, and that the next block or kernel on the same core finds.
+struct Leftovers {
+  bool known = false;  // Until a kernel has run on the core, they come from another program.
+  VectorModes vector;
+  DmaModes dma;
+  uint64_t flipped_control = 0;
+  Site control_site;
+};
+
 struct TensorState {
-  // Reports what a kernel must not leave behind.
-  void CheckAtBlockEnd() const;
+  void Inherit(const Leftovers& left);
+  // Reports what a kernel must not leave behind, and leaves it in `left`, if that is not null.
+  void EndBlock(Leftovers* left, uint64_t launch_control) const;
+  // Writes the bits of `field` in the running core's control register.
+  void WriteControl(uint64_t field, uint64_t bits);
 
   UbLayout layout;
   DmaModes dma;
   VectorModes vector;
   VectorWork work;
   RawState raw;
+  ControlWrites control;
+  SqueezeState squeeze;
+  NdDmaCache nddma_cache;
+  StagedFill fill;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;
+  bool syncs_all = false;
+  bool uses_flags_of_sync_all = false;
   std::vector<AscendC::ShapeInfo> shapes;
   uint8_t* system_workspace = nullptr;
   std::vector<std::byte> stray_scalar;  // Takes the scalar accesses that are out of bounds.

@@ -65,6 +65,11 @@ class DTypeSet {
     a.bits_ |= b.bits_;
     return a;
   }
+  constexpr DTypeSet Without(DTypeSet others) const {
+    others.bits_ = bits_ & ~others.bits_;
+    return others;
+  }
+  constexpr bool empty() const { return bits_ == 0; }
 
  private:
   uint32_t bits_ = 0;

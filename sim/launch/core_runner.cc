@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/core/tensor_state.h"
 #include "isa/record/error.h"
 #include "sim/check/sanitizer.h"
 #include "sim/io/spelling.h"
@@ -115,6 +116,7 @@ void CoreRunner::RunBlocks() {
   try {
     isa::Core::Setup setup = launch_.setup;
     setup.host = this;
+    if (setup.leftovers != nullptr) setup.leftovers += index_;
     setup.stack = seat_->fiber.stack();
     for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
       block_commands_ = block_findings_ = commands_at_barrier_ = 0;

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <vector>
 
-#include "isa/record/casts.h"
 #include "isa/record/error.h"
-#include "isa/record/op.h"
+#include "isa/record/wording.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
 
@@ -76,6 +76,31 @@ std::string NameLines(const std::string& word, fmt::string_view format) {
 
 std::string NamesText(const std::string& word) { return NameLines(word, "{0}: {2}\n"); }
 
+// What a call takes on the 910B, on the 950, on the 950 only with a count, and in registers.
+std::array<std::string, 4> Columns(const isa::Offer& offer) {
+  const isa::DTypeSet by_mask = offer.on_950.Without(offer.count_only_on_950);
+  return {DTypesInBrief(offer.on_910b), DTypesInBrief(by_mask), DTypesInBrief(offer.on_950.Without(by_mask)),
+          DTypesInBrief(offer.in_registers)};
+}
+
+std::string TitleOf(const isa::Offer& offer) {
+  const std::string name = offer.name;
+  return name.ends_with('s') ? name : name + isa::kVariantNames[static_cast<int>(offer.variant)];
+}
+
+std::string CallsText(const std::string& word) {
+  constexpr const char* kColumns[] = {"on the 910B", "on the 950", "on the 950, with a count", "in registers"};
+  std::string text;
+  for (const isa::Offer& offer : isa::kOffers) {
+    if (!Mentions(offer.name, word)) continue;
+    text += TitleOf(offer) + " takes\n";
+    for (int i = 0; const std::string& dtypes : Columns(offer)) {
+      if (const char* column = kColumns[i++]; !dtypes.empty()) text += fmt::format("  {:<30}{}\n", column, dtypes);
+    }
+  }
+  return text;
+}
+
 std::vector<OpInfo> OpsNamed(const std::string& word) {
   std::vector<OpInfo> found;
   std::vector<std::string> names;
@@ -84,24 +109,32 @@ std::vector<OpInfo> OpsNamed(const std::string& word) {
     names.emplace_back(op.name);
     if (Mentions(names.back() + " " + op.instruction, word)) found.push_back(op);
   }
-  if (found.empty() && NamesText(word).empty())
+  if (found.empty() && NamesText(word).empty() && CallsText(word).empty())
     throw InputError(fmt::format("no op is named like '{}'; the nearest is {}", word, Nearest(word, names)));
   return found;
 }
 
-std::string ConversionRows() {
-  constexpr const char* kRoundings[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
+std::string CallRows() {
   std::string rows;
-  for (int pair = 0; pair < isa::kDTypeCount * isa::kDTypeCount; ++pair) {
-    const auto from = static_cast<DType>(pair / isa::kDTypeCount);
-    const auto to = static_cast<DType>(pair % isa::kDTypeCount);
-    if (!isa::lanes::Converts(to, from)) continue;
-    std::vector<std::string> modes;
-    for (size_t i = 1; i < std::size(kRoundings); ++i) {
-      if (isa::lanes::Rounds(to, from, static_cast<isa::lanes::Rounding>(i))) modes.emplace_back(kRoundings[i]);
-    }
-    rows += fmt::format("| {} | {} | {} |\n", Name(from), Name(to),
-                        modes.size() + 1 == std::size(kRoundings) ? "-" : Join(modes));
+  for (const isa::Offer& offer : isa::kOffers) {
+    rows += "| " + TitleOf(offer);
+    for (const std::string& dtypes : Columns(offer)) rows += " | " + (dtypes.empty() ? "-" : dtypes);
+    rows += " |\n";
+  }
+  return rows;
+}
+
+std::string ConversionRows() {
+  const auto brief = [](isa::Roundings modes) -> std::string {
+    if (modes == isa::kNoCast || modes == isa::kAnyMode) return modes == isa::kNoCast ? "-" : "any";
+    if ((modes & isa::kFiveModes) != isa::kFiveModes) return Names(modes);
+    const auto others = static_cast<isa::Roundings>(modes & ~isa::kFiveModes);
+    return others == isa::kNoCast ? "the five" : "the five, " + Names(others);
+  };
+  std::string rows;
+  for (const isa::CastOffer& offer : isa::kCastOffers) {
+    rows += fmt::format("| {} | {} | {} | {} | {} |\n", Name(offer.from), Names(offer.to), brief(offer.on_910b),
+                        brief(offer.on_950), brief(offer.in_registers));
   }
   return rows;
 }
@@ -115,7 +148,7 @@ std::string OpsText(const std::string& word) {
     if (const std::string dtypes = DTypesInBrief(op.dtypes); !dtypes.empty())
       text += fmt::format("{:<32}{}\n", "", dtypes);
   }
-  return text + NamesText(word);
+  return text + CallsText(word) + NamesText(word);
 }
 
 std::string OpsJson(const std::string& word) {
@@ -131,13 +164,36 @@ std::string OpsJson(const std::string& word) {
 }
 
 std::string OpsMarkdown() {
-  std::string text = R"(# Ops
+  std::string text = R"(# Calls and ops
 
-`aicsim isa --markdown > docs/ops.md` writes this page from `isa/ops/`. `aicsim isa WORD` looks an op up.
+Use this page to find out whether a chip has a call for your dtype. `aicsim isa Adds` prints the same for one call.
+A call that the chip lacks ends the launch with a message that says what it takes instead.
 
-Each row is something that the vector unit can be asked to do, by either API. A scalar form such as `Adds` is its vector
-form's row, and each precision mode has a row of its own. The instruction is the 950's; `-` marks a sequence of them.
-A row lists every dtype that some chip or API gives it. [Numerics](numerics.md) has the rules for results.
+`aicsim isa --markdown > docs/ops.md` writes this page from the tables in `isa/`.
+
+## Calls
+
+The dtypes are those of a call's sources. The first three columns are for the [memory-based API](memory-api.md), and
+the last is for the 950's [register API](register-api.md). An older spelling, such as `CompareScalar`, goes by the row
+of its call, and so does `ReduceRepeat`, `ReduceDataBlock` or `ReducePairElem` on tensors.
+
+| Call | 910B | 950 | 950, only with a count | 950, in registers |
+|---|---|---|---|---|
+)" + CallRows() + R"(
+## Conversions
+
+"The five" are `CAST_RINT`, `CAST_FLOOR`, `CAST_CEIL`, `CAST_ROUND` and `CAST_TRUNC`. Where bits are lost, `CAST_NONE`
+rounds as `CAST_RINT` does. "Any" marks a pair for which the mode makes no difference.
+
+| From | To | 910B | 950 | 950, in registers |
+|---|---|---|---|---|
+)" + ConversionRows() +
+                     R"(
+## Ops
+
+An op is something that the vector unit can be asked to do, by any API. A scalar form such as `Adds` has the op of its
+vector form, and each precision mode has an op of its own. The instruction is the 950's, and `-` marks a sequence of
+them. The dtypes are all that aicsim can compute the op for. [Numerics](numerics.md) has the rules for results.
 
 | Op | Form | Instruction | Meaning | Dtypes |
 |---|---|---|---|---|
@@ -147,17 +203,9 @@ A row lists every dtype that some chip or API gives it. [Numerics](numerics.md) 
                         Join(Split(op.manual, '*'), "\\*"), DTypesInBrief(op.dtypes));
   }
   return text + R"(
-## Conversions
-
-`CAST_NONE` is always taken, and rounds as `CAST_RINT` does. `-` marks a pair for which the mode makes no difference.
-
-| From | To | Rounding modes |
-|---|---|---|
-)" + ConversionRows() +
-         R"(
 ## Names
 
-These are the API's functions and classes, with their old spellings. Every vector, copy, scalar and synchronisation
+These are the API's other functions and classes, and old spellings. Every vector, copy, scalar and synchronisation
 function of the C API (`asc_*`) is modelled too, but for those in the last row. A kernel that calls one of that row
 compiles, and stops there with a message. The cube unit's API is not declared, and the compiler's message says so.
 

@@ -9,10 +9,12 @@
 #define AICSIM_WITH_SYNC(name, parameters, ...)      \
   AICSIM_POINTER_CALL(name, parameters, __VA_ARGS__) \
   AICSIM_POINTER_CALL(name##_sync, parameters, __VA_ARGS__; pipe_barrier(PIPE_ALL, site))
-#define AICSIM_COUNTED(name, operands, ...) \
-  AICSIM_WITH_SYNC(name, (AICSIM_LIST operands, int64_t count), const Sweep sweep = count; __VA_ARGS__)
-#define AICSIM_ALL(name, shape, operands, ...) \
-  AICSIM_REPEATED(name, shape, operands, __VA_ARGS__) AICSIM_COUNTED(name, operands, __VA_ARGS__)
+#define AICSIM_COUNTED(name, operands, ...)                                                                           \
+  AICSIM_WITH_SYNC(name, (AICSIM_LIST operands, int64_t count), const Sweep sweep = count; RequirePointerCalls(call); \
+                   __VA_ARGS__)
+#define AICSIM_ALL(name, shape, operands, ...)                                   \
+  AICSIM_REPEATED(name, shape, operands, RequirePointerCalls(call); __VA_ARGS__) \
+  AICSIM_COUNTED(name, operands, __VA_ARGS__)
 
 inline void asc_set_mask_count(AICSIM_SITE) { set_mask_count(site); }
 inline void asc_set_mask_norm(AICSIM_SITE) { set_mask_norm(site); }
@@ -52,9 +54,10 @@ AICSIM_SCALAR_FORM(AICSIM_ALL, asc_leakyrelu, kLeakyRelu)
 AICSIM_SCALAR_FORM(AICSIM_ALL, asc_shiftleft, kShiftLeft)
 AICSIM_SCALAR_FORM(AICSIM_ALL, asc_shiftright, kShiftRight)
 AICSIM_SCALAR_FORM(AICSIM_ALL, asc_shiftright_round, kShiftRightRound)
-#define AICSIM_COMPARISON(name, mode)                     \
-  AICSIM_COMPARE_FORMS(name, name, name##_scalar, mode, ) \
-  AICSIM_COMPARE_FORMS(name##_sync, name##_sync, name##_scalar_sync, mode, pipe_barrier(PIPE_ALL, site))
+#define AICSIM_COMPARISON(name, mode)                                                                 \
+  AICSIM_COMPARE_FORMS(name, name, name##_scalar, mode, RequirePointerCalls(call))                    \
+  AICSIM_COMPARE_FORMS(name##_sync, name##_sync, name##_scalar_sync, mode, RequirePointerCalls(call); \
+                       pipe_barrier(PIPE_ALL, site))
 AICSIM_COMPARISON(asc_eq, EQ)
 AICSIM_COMPARISON(asc_ne, NE)
 AICSIM_COMPARISON(asc_lt, LT)
@@ -82,6 +85,7 @@ AICSIM_COUNTED(asc_duplicate, (T * dst, aicsim::isa::Exactly<T> scalar),
 template <class T>
 void asc_duplicate(T* dst, aicsim::isa::Exactly<T> scalar, int64_t repeats, uint32_t dst_block, uint32_t dst_repeat,
                    AICSIM_SITE) {
+  aicsim::isa::raw::RequirePointerCalls({"asc_duplicate", site});
   vector_dup(dst, scalar, repeats, dst_block, 0, dst_repeat, 0, site);
 }
 
@@ -100,8 +104,8 @@ AICSIM_REDUCE_FORM(AICSIM_ALL, asc_repeat_reduce_sum, SUM, kRepeat, ORDER_ONLY_V
   template <class T>                                                                                       \
   void asc_get_reduce_##name##_cnt(T& value, uint32_t& index, AICSIM_SITE) {                               \
     const aicsim::isa::Call call{"asc_get_reduce_" #name "_cnt", site};                                    \
-    value = aicsim::isa::ScalarOfBits<T>(LastExtremeBits(call, false));                                    \
-    index = LastExtremeBits(call, true);                                                                   \
+    value = aicsim::isa::ScalarOfBits<T>(LastExtremeBits(call, aicsim::isa::kDType<T>, false));            \
+    index = LastExtremeBits(call, aicsim::isa::kDType<T>, true);                                           \
   }
 AICSIM_EXTREMES(max, MAX)
 AICSIM_EXTREMES(min, MIN)
@@ -176,19 +180,22 @@ inline void asc_set_deq_scale(uint64_t* table, const float* scales, const int16_
 // ---- Rearrangement.
 
 AICSIM_WITH_SYNC(asc_brcb, (T * dst, const T* src, uint32_t dst_block, uint32_t dst_repeat, int64_t repeats),
+                 RequirePointerCalls(call);
                  BroadcastToBlocks(call, At(dst), UbRefOf(src), repeats, {dst_block, dst_repeat}))
-AICSIM_WITH_SYNC(asc_transpose, (T * dst, const T* src), TransposeTensor(call, At(dst), UbRefOf(src), {}))
+AICSIM_WITH_SYNC(asc_transpose, (T * dst, const T* src), TransposeTensor(call, At(dst), UbRefOf(src)))
 AICSIM_WITH_SYNC(asc_bitsort, (T * dst, const T* scores, const uint32_t* indices, int64_t repeats),
-                 SortByScore(call, At(dst), UbRefOf(scores), UbRefOf(indices), repeats))
+                 SortGroups(call, At(dst), UbRefOf(scores), UbRefOf(indices), repeats))
 AICSIM_WITH_SYNC(asc_gather_datablock,
                  (T * dst, const T* src, const uint32_t* offsets, uint32_t dst_repeat, uint32_t dst_block,
                   int64_t repeats),
+                 RequirePointerCalls(call);
                  GatherWholeBlocks(call, At(dst), UbRefOf(src), UbRefOf(offsets), repeats, {dst_block, dst_repeat}))
-AICSIM_WITH_SYNC(asc_gather, (T * dst, const T* src, const uint32_t* offsets, int64_t count),
+AICSIM_WITH_SYNC(asc_gather, (T * dst, const T* src, const uint32_t* offsets, int64_t count), RequirePointerCalls(call);
                  MoveIndexed(call, Op::kGatherElements, count, At(dst), UbRefOf(src), UbRefOf(offsets), 0))
-AICSIM_WITH_SYNC(asc_reduce, (T * dst, const T* src, const U* bits, uint32_t count), set_mask_count(site);
-                 set_vector_mask(0, count, site); KeepByPattern(call, At(dst), At(src), bits, 0, {1, 1, 8, 8});
-                 set_mask_norm(site); AscendC::ResetMask(site))
+AICSIM_WITH_SYNC(asc_reduce, (T * dst, const T* src, const U* bits, uint32_t count), RequirePointerCalls(call);
+                 set_mask_count(site); set_vector_mask(0, count, site);
+                 KeepByPattern(call, At(dst), At(src), bits, 0, {1, 1, 8, 8}); set_mask_norm(site);
+                 AscendC::ResetMask(site))
 AICSIM_WITH_SYNC(asc_mrgsort4,
                  (T * dst, T* const* lists, uint32_t repeats, uint16_t length0, uint16_t length1, uint16_t length2,
                   uint16_t length3, bool stop_when_exhausted, uint8_t valid),
@@ -205,18 +212,21 @@ inline void asc_get_vms4_sr(uint16_t* counts, AICSIM_SITE) {
 
 template <class T>
 void asc_gather(T* dst, const T* src, const uint32_t* offsets, uint32_t dst_repeat, int64_t repeats, AICSIM_SITE) {
+  aicsim::isa::raw::RequirePointerCalls({"asc_gather", site});
   vgather(dst, offsets, aicsim::isa::UbRefOf(src).address, dst_repeat, repeats, site);
 }
 
 template <class T>
 void asc_reduce(T* dst, const T* src, const void* bits, uint32_t repeats, uint32_t src_block, uint8_t pattern,
                 uint32_t src_repeat, uint32_t bits_repeat, AICSIM_SITE) {
+  aicsim::isa::raw::RequirePointerCalls({"asc_reduce", site});
   vreducev2(dst, src, bits, repeats, src_block, pattern, src_repeat, bits_repeat, site);
 }
 
 template <class T>
 void asc_squeeze(T* dst, const T* src, const void* bits, uint32_t repeats, uint32_t, uint32_t src_block, uint32_t,
                  uint32_t, uint32_t src_repeat, uint32_t bits_repeat, AICSIM_SITE) {
+  aicsim::isa::raw::RequirePointerCalls({"asc_squeeze", site});
   vreducev2(dst, src, bits, repeats, src_block, 0, src_repeat, bits_repeat, site);
 }
 

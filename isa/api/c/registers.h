@@ -124,8 +124,20 @@ AICSIM_BINARY(asc_mul, Mul)
 AICSIM_BINARY(asc_div, Div)
 AICSIM_BINARY(asc_max, Max)
 AICSIM_BINARY(asc_min, Min)
-AICSIM_BINARY(asc_and, And)
-AICSIM_BINARY(asc_or, Or)
+// Unlike the register API's, these take floats too.
+#define AICSIM_BITWISE(name, function)                                                                          \
+  template <class T>                                                                                            \
+  void name(AICSIM_VECTOR<T>& dst, const AICSIM_VECTOR<T>& src0, const AICSIM_VECTOR<T>& src1,                  \
+            const vector_bool& mask, AICSIM_SITE) {                                                             \
+    AscendC::Reg::function<aicsim::isa::reg::AsInstruction>(dst, src0, src1, mask, site);                       \
+  }                                                                                                             \
+  inline void name(vector_bool& dst, const vector_bool& src0, const vector_bool& src1, const vector_bool& mask, \
+                   AICSIM_SITE) {                                                                               \
+    AscendC::Reg::function(dst, src0, src1, mask, site);                                                        \
+  }
+AICSIM_BITWISE(asc_and, And)
+AICSIM_BITWISE(asc_or, Or)
+#undef AICSIM_BITWISE
 AICSIM_BINARY(asc_xor, Xor)
 AICSIM_BINARY(asc_select, Select)
 AICSIM_BINARY(asc_prelu, Prelu)

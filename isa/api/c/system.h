@@ -47,9 +47,7 @@ inline void asc_unlock(pipe_t pipe, uint8_t id, ascMutexExecuteMode = ASC_LOCK_B
 
 #define AICSIM_CROSS_CORE(name, mode)                                                                          \
   inline void name##_arrive(pipe_t pipe, uint32_t id, AICSIM_SITE) { SetCrossCoreFlag(mode, pipe, id, site); } \
-  inline void name##_wait(pipe_t pipe, uint32_t id, AICSIM_SITE) {                                             \
-    WaitCrossCoreFlag(mode, aicsim::isa::running->arch == aicsim::isa::Arch::k950 ? pipe : PIPE_S, id, site);  \
-  }
+  inline void name##_wait(pipe_t pipe, uint32_t id, AICSIM_SITE) { WaitCrossCoreFlag(mode, pipe, id, site); }
 AICSIM_CROSS_CORE(asc_sync_inter, 0)
 AICSIM_CROSS_CORE(asc_sync_subblock, 1)
 AICSIM_CROSS_CORE(asc_sync_block, 2)
@@ -76,14 +74,14 @@ inline int64_t asc_get_block_num() { return get_block_num(); }
 inline int64_t asc_get_sub_block_id() { return get_subblockid(); }
 inline int64_t asc_get_sub_block_num() { return get_subblockdim(); }
 inline int64_t asc_get_ctrl() { return get_ctrl(); }
-inline void asc_set_ctrl(uint64_t bits) { set_ctrl(bits); }
+inline void asc_set_ctrl(uint64_t bits, AICSIM_SITE) { set_ctrl(bits, site); }
 inline int64_t asc_get_system_cycle(AICSIM_SITE) { return AscendC::GetSystemCycle(site); }
 inline uint64_t asc_get_phy_buf_addr(uint64_t offset) {
   return reinterpret_cast<uintptr_t>(aicsim::isa::running->ub) + offset;
 }
-inline int64_t asc_get_squeeze_status() { return AscendC::GetSpr<AscendC::SpecialPurposeReg::AR>(); }
-inline int64_t asc_get_ar_spr() { return asc_get_squeeze_status(); }
-inline void asc_clear_ar_spr() { AscendC::ClearSpr<AscendC::SpecialPurposeReg::AR>(); }
+inline int64_t asc_get_squeeze_status(AICSIM_SITE) { return SqueezedBytes(site); }
+inline int64_t asc_get_ar_spr(AICSIM_SITE) { return SqueezedBytes(site); }
+inline void asc_clear_ar_spr(AICSIM_SITE) { ClearSqueezedBytes(site); }
 constexpr int64_t asc_get_vf_len() { return aicsim::isa::kVectorBytes; }
 
 // ---- Atomics.
@@ -110,23 +108,29 @@ AICSIM_SCALAR_ATOMIC(asc_atomic_add, AtomicAdd, +)
 AICSIM_SCALAR_ATOMIC(asc_atomic_sub, AtomicAdd, -)
 AICSIM_SCALAR_ATOMIC(asc_atomic_max, AtomicMax, +)
 AICSIM_SCALAR_ATOMIC(asc_atomic_min, AtomicMin, +)
-AICSIM_SCALAR_ATOMIC(asc_atomic_exch, AtomicExch, +)
 #undef AICSIM_SCALAR_ATOMIC
 
+// Unlike AtomicExch and AtomicCas, these take signed integers and float as well.
+template <class T>
+T asc_atomic_exch(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
+  using namespace aicsim::isa;
+  return Atomically({"asc_atomic_exch", site}, Op::kMove, kAtomicDTypes, address, value);
+}
 template <class T>
 T asc_atomic_cas(T* address, aicsim::isa::Exactly<T> expected, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
-  return AscendC::AtomicCas(address, expected, value, site);
+  using namespace aicsim::isa;
+  return Atomically({"asc_atomic_cas", site}, Op::kMove, kAtomicDTypes, address, value, &expected);
 }
 
 // The rest retry a compare-and-swap until it finds the value that it assumed.
-#define AICSIM_RETRYING_ATOMIC(name, updated)                          \
-  template <class T>                                                   \
-  T name(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) {     \
-    for (T old = 0;;) {                                                \
-      const T found = AscendC::AtomicCas(address, old, updated, site); \
-      if (found == old) return old;                                    \
-      old = found;                                                     \
-    }                                                                  \
+#define AICSIM_RETRYING_ATOMIC(name, updated)                      \
+  template <class T>                                               \
+  T name(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) { \
+    for (T old = 0;;) {                                            \
+      const T found = asc_atomic_cas(address, old, updated, site); \
+      if (found == old) return old;                                \
+      old = found;                                                 \
+    }                                                              \
   }
 AICSIM_RETRYING_ATOMIC(asc_atomic_and, (old & value))
 AICSIM_RETRYING_ATOMIC(asc_atomic_or, (old | value))

@@ -2,9 +2,11 @@
 // DT_UNDEFINED is left out, since host code commonly has an enumerator of that name.
 #pragma once
 
-// graph/types.h redefines these two.
+// graph/types.h has its own for these two.
+#ifndef AICSIM_DTYPE
 #define AICSIM_DTYPE(code) code
 #define AICSIM_FORMAT(code) code
+#endif
 
 #define DT_FLOAT AICSIM_DTYPE(0)
 #define DT_FLOAT16 AICSIM_DTYPE(1)

@@ -19,6 +19,7 @@ using AscendC::TPosition;
 using State = UbBuffer::State;
 
 constexpr uint32_t kMaxPipeBuffers = 64;
+constexpr int kMaxTensorsOut = 8;  // Of the queues at one position.
 constexpr uint32_t kUserMutexes = 28;
 constexpr char kPlacedTensor[] = "tensor";
 
@@ -50,6 +51,7 @@ void Uncover(Core& core, UbBuffer& buffer) {
     other.covered |= Overlaps(other, buffer.address, buffer.end());
   }
   buffer.covered = false;
+  core.tensor_state().layout.reaches_reserve |= buffer.end() > core.ub_bytes - kReservedUbBytes;
   Announce(core, buffer, BufferEvent::Kind::kCreate, buffer.site);
 }
 
@@ -75,11 +77,27 @@ uint32_t TopOfPools(const Checks& checks) {
   return checks.core.allocatable_bytes() - checks.state.layout.high_array_bytes;
 }
 
+// Takes `bytes` from `address` on, outside any pool. The reserved top of UB is there, and harmless until it is used.
+void TakeFromUb(const Checks& checks, uint32_t address, int64_t bytes) {
+  const int64_t left = std::max<int64_t>(int64_t{TopOfPools(checks)} - address, 0);
+  if (bytes <= left) return;
+  if (checks.state.layout.high_array_bytes != 0 || address + bytes > checks.core.ub_bytes)
+    Overflow(checks, bytes, left, false);
+  checks.Warn(
+      FaultKind::kUbOverflow,
+      fmt::format("{} reaches UB byte {}, but all from byte {} on is reserved for the API and the compiler",
+                  checks.call.api, address + bytes - 1, checks.core.allocatable_bytes()),
+      "use smaller tiles or fewer buffers, unless the kernel is built with the --cce-disable-*-reserved-ubuf options");
+}
+
 uint32_t Carve(const Checks& checks, UbPool& pool, int64_t bytes) {
   UbLayout& layout = checks.state.layout;
   const uint32_t address = NextAddress(pool);
-  const int64_t left = int64_t{pool.end != 0 ? pool.end : TopOfPools(checks)} - address;
-  if (bytes > left) Overflow(checks, bytes, left, pool.end != 0);
+  if (pool.end == 0) {
+    TakeFromUb(checks, address, bytes);
+  } else if (const int64_t left = int64_t{pool.end} - address; bytes > left) {
+    Overflow(checks, bytes, left, true);
+  }
   pool.next = address + bytes;
   layout.pools_end = std::max(layout.pools_end, pool.next);
   return address;
@@ -96,12 +114,10 @@ Route ForwardRoute(TPosition source, TPosition target) {
   return {target == TPosition::GM ? Pipe::kVector : Pipe::kMte2, source == TPosition::GM ? Pipe::kVector : Pipe::kMte3};
 }
 
-// On the 910B, queues share the eight ids with the kernel. On the 950 they have a mechanism of their own, which the
-// model stands for with higher ids.
 void SetQueueFlag(Core& core, UbBuffer& buffer, Route route, Site site) {
   uint64_t& taken = TakenFlags(core, route);
-  const int first = core.arch == Arch::k950 ? 2 * kEventIds : 0;
-  const int limit = core.arch == Arch::k950 ? 64 : kEventIds;
+  const int first = FeaturesOf(core.arch).first_queue_flag;
+  const int limit = first + FeaturesOf(core.arch).queue_flags;
   const int id = first + std::countr_one(taken >> first);
   if (id >= limit) {
     core.Fail({FaultKind::kQueueMisuse, site,
@@ -158,6 +174,18 @@ TBuffAddr TensorOf(QueueKind kind, UbBuffer& buffer) {
   return TensorOver(buffer, kind.source == TPosition::GM ? kind.target : kind.source);
 }
 
+void CountTensorsOut(const Checks& checks, TPosition position) {
+  const auto out = std::ranges::count_if(checks.state.layout.buffers, [&](const UbBuffer& buffer) {
+    return buffer.position == position && !buffer.covered &&
+           (buffer.state == State::kHeld || buffer.state == State::kQueued);
+  });
+  if (out <= kMaxTensorsOut) return;
+  checks.Warn(FaultKind::kQueueMisuse,
+              fmt::format("AllocTensor takes tensor {} from the queues of one position, which have at most {} out", out,
+                          kMaxTensorsOut),
+              "free a tensor first, or cut several operands from one");
+}
+
 // Consumes the flags that the buffers in a stretch of UB still hold.
 void Settle(Core& core, uint32_t address, uint32_t end, Site site) {
   for (UbBuffer& buffer : core.tensor_state().layout.buffers) {
@@ -186,8 +214,12 @@ void* AllocateUbArray(size_t bytes, const void* key, Site site) {
   }
   const int64_t size = WholeBlocks(bytes);
   const int64_t left = int64_t{TopOfPools(checks)} - std::max(layout.pools_end, layout.low_array_bytes);
-  if (size > left) Overflow(checks, size, left, false);
   const bool low = layout.pools_end == 0;
+  if (low) {
+    TakeFromUb(checks, layout.low_array_bytes, size);
+  } else if (size > left) {
+    Overflow(checks, size, std::max<int64_t>(left, 0), false);
+  }
   const uint32_t address = low ? layout.low_array_bytes : TopOfPools(checks) - size;
   (low ? layout.low_array_bytes : layout.high_array_bytes) += size;
   layout.arrays.push_back({key, &layout.buffers.emplace_back()});
@@ -197,7 +229,18 @@ void* AllocateUbArray(size_t bytes, const void* key, Site site) {
 
 TBuffAddr AllocateTensor(UbPool& pool, AscendC::Hardware memory, TPosition position, uint64_t bytes, Site site) {
   RequireUb(memory == AscendC::Hardware::UB ? position : TPosition::A1, site);
-  return PlaceTensor(position, Carve(Checks({"Alloc", site}), pool, WholeBlocks(bytes)), bytes, site);
+  const Checks checks({"Alloc", site});
+  std::optional<Site>& first = checks.state.layout.allocator;
+  if (pool.buffers++ == 0 && first) {
+    checks.core.Report({FaultKind::kConstraint,
+                        site,
+                        "a second LocalMemAllocator hands out the same bytes of UB as the first",
+                        "pass the first one on: a kernel may have only one",
+                        {{*first, "the first is used here"}},
+                        Severity::kWarning});
+  }
+  if (!first) first = site;
+  return PlaceTensor(position, Carve(checks, pool, WholeBlocks(bytes)), bytes, site);
 }
 
 // Placed tensors may alias one another, so those that overlap share one buffer that covers them all.
@@ -238,13 +281,14 @@ void ResetPool(UbPool& pool, Site site) {
   Settle(core, pool.begin, pool.end != 0 ? pool.end : core.ub_bytes, site);
   DrainPipes(core, site);
   pool.next = pool.begin;
+  pool.buffers = 0;
 }
 
 TBuffAddr FreeSpace(TPosition position, Site site) {
   const Checks checks({"PopStackBuffer", site});
   RequireUb(position, site);
   UbLayout& layout = checks.state.layout;
-  const uint32_t address = NextAddress({.next = layout.pools_end});
+  const uint32_t address = std::min(NextAddress({.next = layout.pools_end}), TopOfPools(checks));
   // Observers must forget the queues that had these bytes before a reset.
   if (std::ranges::any_of(layout.buffers,
                           [&](const UbBuffer& old) { return old.state != State::kPlain && old.end() > address; })) {
@@ -253,12 +297,16 @@ TBuffAddr FreeSpace(TPosition position, Site site) {
   return {TopOfPools(checks) - address, address, nullptr, static_cast<uint8_t>(position)};
 }
 
-void QueueBase::InitIn(UbPool& pool, int64_t count, int64_t bytes, Site site) {
+void QueueBase::InitIn(UbPool& pool, uint32_t max_buffers, int64_t count, int64_t bytes, Site site) {
   const Checks checks({"InitBuffer", site});
   InitStartBufHandle(nullptr, count, bytes, site);
-  if (pool.end == 0 && (checks.state.layout.pipe_buffer_count += queue_->count) > kMaxPipeBuffers) {
-    checks.Report(FaultKind::kQueueMisuse, fmt::format("a TPipe has at most {} buffers", kMaxPipeBuffers),
+  pool.buffers += queue_->count;
+  if (pool.buffers > max_buffers && pool.end == 0) {
+    checks.Report(FaultKind::kQueueMisuse, fmt::format("a TPipe has at most {} buffers", max_buffers),
                   "cut several tensors from one TBuf with GetWithOffset");
+  } else if (pool.buffers > max_buffers) {
+    checks.Warn(FaultKind::kQueueMisuse, fmt::format("this TBufPool has at most {} buffers", max_buffers),
+                "raise its second template argument, up to 16");
   }
   const int64_t size = WholeBlocks(bytes);
   const uint32_t address = Carve(checks, pool, queue_->count * size);
@@ -297,9 +345,19 @@ UbQueue& QueueBase::Initialised(const char* api, Site site) const {
   return *queue_;
 }
 
-bool QueueBase::VacantInQue() const { return GetTensorCountInQue() < kind_.depth; }
+void QueueBase::RefuseDepth(const char* api, Site site) const {
+  Checks({api, site})
+      .Refuse(fmt::format("this form with a queue of depth {}", kind_.depth),
+              "the form that is given its tensor at depth 0, and the one that returns it at any other");
+}
 
-int32_t QueueBase::GetTensorCountInQue() const { return queue_ == nullptr ? 0 : queue_->waiting.size(); }
+int32_t QueueBase::GetTensorCountInQue(Site site) const {
+  if (kind_.depth == 0) {
+    Checks({"GetTensorCountInQue", site})
+        .Warn(FaultKind::kQueueMisuse, "a queue of depth 0 does not count its tensors", "give the queue a depth");
+  }
+  return queue_ == nullptr ? 0 : queue_->waiting.size();
+}
 
 bool QueueBase::HasIdleBuffer() const {
   return queue_ != nullptr &&
@@ -321,7 +379,11 @@ TBuffAddr QueueBase::Allocate(Site site) {
     if (buffer.covered) Uncover(core, buffer);
     Step(buffer, State::kHeld, site);
     Announce(core, buffer, BufferEvent::Kind::kAcquire, site);
-    return TensorOf(kind_, buffer);
+    const TBuffAddr tensor = TensorOf(kind_, buffer);
+    buffer.position = static_cast<TPosition>(tensor.logicPos);
+    if (++core.tensor_state().layout.tensors_out > kMaxTensorsOut)
+      CountTensorsOut(Checks({"AllocTensor", site}), buffer.position);
+    return tensor;
   }
   core.Fail(Misuse(site, fmt::format("AllocTensor finds none of the queue's {} buffers free", queue.count),
                    "call FreeTensor on an earlier tensor first, or give InitBuffer more buffers",
@@ -335,7 +397,7 @@ bool QueueBase::Push(UbBuffer* buffer, TPosition source, TPosition target, Site 
   if (buffer->state == State::kFree || buffer->state == State::kQueued) {
     core.Report(Misuse(site, "EnQue is given a tensor that the kernel no longer holds",
                        "queue each tensor once, between AllocTensor and FreeTensor", buffer));
-  } else if (kind_.depth > 0 && !VacantInQue()) {
+  } else if (kind_.depth > 0 && std::ssize(queue.waiting) >= kind_.depth) {
     core.Report(Misuse(site, fmt::format("EnQue finds the queue full: its depth is {}", kind_.depth),
                        "call DeQue first, or raise the queue's depth", queue.waiting.front()));
   }
@@ -371,6 +433,7 @@ void QueueBase::Free(UbBuffer* buffer, Site site) {
   }
   const Route forward = ForwardRoute(kind_.source, kind_.target);
   Step(*buffer, State::kFree, site);
+  --core.tensor_state().layout.tensors_out;
   SetQueueFlag(core, *buffer, {forward.target, forward.source}, site);
   Announce(core, *buffer, BufferEvent::Kind::kRelease, site);
 }
@@ -380,6 +443,18 @@ TBuffAddr QueueBase::Part(int64_t offset_bytes, int64_t bytes, Site site) const 
   if (queue_ == nullptr || queue_->count == 0) return {};
   UbBuffer& buffer = *queue_->buffers.front();
   if (buffer.covered) Uncover(Core::Running(site), buffer);
+  if (offset_bytes + bytes > buffer.bytes) {
+    Checks({"Get", site})
+        .Warn(FaultKind::kUbOutOfBounds,
+              fmt::format("a tensor of {} bytes from byte {} is asked of a TBuf that has {}", bytes, offset_bytes,
+                          buffer.bytes),
+              "the size counts elements and the offset bytes; check both, or make the buffer larger");
+  } else if (offset_bytes % kBlockBytes != 0) {
+    Checks({"GetWithOffset", site})
+        .Warn(FaultKind::kUbMisaligned,
+              fmt::format("GetWithOffset's offset is {} bytes, which is not a multiple of 32", offset_bytes),
+              "round the sizes of the tensors before it up to 32 bytes");
+  }
   TBuffAddr tensor = TensorOf(kind_, buffer);
   tensor.bufferAddr += offset_bytes;
   if (bytes >= 0) tensor.dataLen = bytes;
@@ -406,7 +481,7 @@ void TPipe::Init(Site site) {
   site_ = site;
   pool_ = {};
   layout.pipe = this;
-  layout.pipe_buffer_count = 0;
+  layout.reaches_reserve = false;
   layout.pools_end = 0;
   for (UbBuffer& buffer : layout.buffers) buffer.covered |= buffer.state != State::kPlain;
   layout.taken_mutexes = 0;
@@ -430,6 +505,14 @@ void TPipe::Destroy(Site site) {
   DrainPipes(Core::Running(site), site);
 }
 
+void TPipe::CheckSpill(const char* api, int64_t end_bytes, Site site) const {
+  if (end_bytes <= static_cast<int64_t>(spill_.GetSize())) return;
+  Checks({api, site})
+      .Warn(FaultKind::kGmOutOfBounds,
+            fmt::format("{} reaches byte {} of an SPM buffer that has {}", api, end_bytes - 1, spill_.GetSize()),
+            "give InitSpmBuffer a larger size");
+}
+
 TEventID TPipe::FetchEventID(HardEvent event, Site site) {
   Core& core = Core::Running(site);
   const Route route = RouteOf(event, site);
@@ -451,12 +534,18 @@ TEventID TPipe::AllocEvent(HardEvent event, Site site) {
 
 void TPipe::ReleaseEvent(HardEvent event, TEventID id, Site site) {
   const Checks checks({"ReleaseEventID", site});
-  TakenFlags(checks.core, RouteOf(event, site)) &= ~(uint64_t{1} << checks.Narrow("id", id, 3));
+  uint64_t& taken = TakenFlags(checks.core, RouteOf(event, site));
+  const uint64_t bit = uint64_t{1} << checks.Narrow("id", id, 3);
+  if ((taken & bit) == 0) {
+    checks.Warn(FaultKind::kConstraint, fmt::format("ReleaseEventID is given id {}, which is not allocated", id),
+                "release only ids from AllocEventID, once each: FetchEventID takes none");
+  }
+  taken &= ~bit;
 }
 
 MutexID AllocMutexID(Site site) {
   const Checks checks({"AllocMutexID", site});
-  checks.Require(Arch::k950);
+  checks.Require(checks.chip().mutexes);
   const uint32_t id = std::countr_one(checks.state.layout.taken_mutexes);
   if (id >= kUserMutexes) {
     checks.core.Fail({FaultKind::kLockMisuse, site, fmt::format("all {} mutex ids are taken", kUserMutexes),
@@ -468,8 +557,13 @@ MutexID AllocMutexID(Site site) {
 
 void ReleaseMutexID(MutexID id, Site site) {
   const Checks checks({"ReleaseMutexID", site});
-  checks.Require(Arch::k950);
-  checks.state.layout.taken_mutexes &= ~(1U << checks.Narrow("id", id, 5));
+  checks.Require(checks.chip().mutexes);
+  const uint32_t bit = 1U << checks.Narrow("id", id, 5);
+  if ((checks.state.layout.taken_mutexes & bit) == 0) {
+    checks.Warn(FaultKind::kLockMisuse, fmt::format("ReleaseMutexID is given id {}, which is not allocated", id),
+                "release only ids from AllocMutexID, once each");
+  }
+  checks.state.layout.taken_mutexes &= ~bit;
 }
 
 }  // namespace AscendC

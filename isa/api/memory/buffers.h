@@ -15,6 +15,7 @@ struct UbPool {
   uint32_t begin = 0;
   uint32_t next = 0;
   uint32_t end = 0;  // 0 stands for all that the core has left.
+  uint32_t buffers = 0;
 };
 
 AscendC::TBuffAddr AllocateTensor(UbPool& pool, AscendC::Hardware memory, AscendC::TPosition position, uint64_t bytes,
@@ -39,18 +40,20 @@ class QueueBase {
  public:
   explicit QueueBase(QueueKind kind) : kind_(kind) {}
 
-  void InitIn(UbPool& pool, int64_t count, int64_t bytes, Site site);
+  void InitIn(UbPool& pool, uint32_t max_buffers, int64_t count, int64_t bytes, Site site);
   // For kernels that place the buffers themselves: first their number, then each one.
   void InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t, AICSIM_SITE);
   void InitBufHandle(const void*, uint32_t index, AscendC::TBufHandle, uint32_t address, uint32_t bytes, AICSIM_SITE);
 
-  bool VacantInQue() const;
-  bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
-  int32_t GetTensorCountInQue() const;
+  bool VacantInQue(AICSIM_SITE) const { return GetTensorCountInQue(site) < kind_.depth; }
+  bool HasTensorInQue(AICSIM_SITE) const { return GetTensorCountInQue(site) > 0; }
+  int32_t GetTensorCountInQue(AICSIM_SITE) const;
   bool HasIdleBuffer() const;
   void FreeAllEvent(AICSIM_SITE);
 
  protected:
+  // The calls that take their tensor by reference are for queues of depth 0, and the others for the rest.
+  [[noreturn]] void RefuseDepth(const char* api, Site site) const;
   AscendC::TBuffAddr Allocate(Site site);
   bool Push(UbBuffer* buffer, AscendC::TPosition source, AscendC::TPosition target, Site site);
   // Takes `buffer` out, or the oldest if that is null.
@@ -70,7 +73,7 @@ class QueueBase {
 class PoolBase {
  public:
   bool InitBuffer(QueueBase& queue, int64_t count, uint32_t bytes, AICSIM_SITE) {
-    queue.InitIn(pool_, count, bytes, site);
+    queue.InitIn(pool_, max_buffers_, count, bytes, site);
     return true;
   }
   bool InitBuffer(QueueBase& buffer, uint32_t bytes, AICSIM_SITE) { return InitBuffer(buffer, 1, bytes, site); }
@@ -99,6 +102,7 @@ class PoolBase {
 
  protected:
   UbPool pool_;
+  uint32_t max_buffers_ = 64;
   Site site_;
 };
 
@@ -128,10 +132,12 @@ class TQueBind : public aicsim::isa::QueueBase {
 
   template <class T>
   LocalTensor<T> AllocTensor(AICSIM_SITE) {
+    if constexpr (depth == 0) RefuseDepth("AllocTensor", site);
     return LocalTensor<T>(Allocate(site));
   }
   template <class T>
   void AllocTensor(LocalTensor<T>& tensor, AICSIM_SITE) {
+    if constexpr (depth != 0) RefuseDepth("AllocTensor", site);
     tensor.SetAddr(Allocate(site));
   }
   template <class T>
@@ -150,6 +156,7 @@ class TQueBind : public aicsim::isa::QueueBase {
 
   template <class T>
   LocalTensor<T> DeQue(AICSIM_SITE) {
+    if constexpr (depth == 0) RefuseDepth("DeQue", site);
     return LocalTensor<T>(Pop(nullptr, site));
   }
   template <TPosition from, TPosition to, class T>
@@ -158,7 +165,8 @@ class TQueBind : public aicsim::isa::QueueBase {
   }
   template <class T>
   void DeQue(LocalTensor<T>& tensor, AICSIM_SITE) {
-    tensor.SetAddr(Pop(depth == 0 ? tensor.address_.bufferHandle : nullptr, site));
+    if constexpr (depth != 0) RefuseDepth("DeQue", site);
+    tensor.SetAddr(Pop(tensor.address_.bufferHandle, site));
   }
 };
 
@@ -206,6 +214,8 @@ template <TPosition position, uint32_t buffer_count = 4>
 class TBufPool : public aicsim::isa::PoolBase {
  public:
   static constexpr TPosition poolPos = position;
+
+  TBufPool() { max_buffers_ = buffer_count < 16 ? buffer_count : 16; }
 
   void Reset(AICSIM_SITE) { ResetPool(pool_, site); }
 };
@@ -261,19 +271,30 @@ class TPipe : public aicsim::isa::PoolBase {
 
   // A stretch of GM to spill to. Each copy waits for all earlier work, and all later work for it.
   template <class T>
-  void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) {
-    spill_ = workspace.template ReinterpretCast<uint8_t>();
+  void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes) {
+    spill_.SetGlobalBuffer(reinterpret_cast<uint8_t*>(workspace.GetPhyAddr()), bytes);
   }
   template <class T, class Extent>
   void WriteSpmBuffer(const LocalTensor<T>& src, const Extent& extent, int32_t offset_bytes = 0, AICSIM_SITE) {
+    CheckSpill("WriteSpmBuffer", offset_bytes + SpillBytes<T>(extent), site);
     Spill(spill_[offset_bytes].template ReinterpretCast<T>(), src, extent, site);
   }
   template <class T, class Extent>
   void ReadSpmBuffer(const LocalTensor<T>& dst, const Extent& extent, int32_t offset_bytes = 0, AICSIM_SITE) {
+    CheckSpill("ReadSpmBuffer", offset_bytes + SpillBytes<T>(extent), site);
     Spill(dst, spill_[offset_bytes].template ReinterpretCast<T>(), extent, site);
   }
 
  private:
+  template <class T, class Extent>
+  static int64_t SpillBytes(const Extent& extent) {
+    if constexpr (std::is_integral_v<Extent>) {
+      return aicsim::isa::BytesOf<T>(extent);
+    } else {
+      return int64_t{extent.blockCount} * extent.blockLen * ONE_BLK_SIZE;
+    }
+  }
+  void CheckSpill(const char* api, int64_t end_bytes, aicsim::isa::Site site) const;
   // What it calls is declared later, and found through the arguments.
   template <class To, class From, class Extent, class Site>
   static void Spill(const To& dst, const From& src, const Extent& extent, Site site) {

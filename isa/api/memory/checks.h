@@ -6,6 +6,7 @@
 
 #include "isa/api/memory/operands.h"
 #include "isa/core/core.h"
+#include "isa/core/features.h"
 #include "isa/core/tensor_state.h"
 
 namespace aicsim::isa {
@@ -20,6 +21,11 @@ struct Extent {
 };
 
 Extent ExtentOf(const Region& region);
+// Whether two of its runs share a byte.
+bool OverlapsItself(const Region& region);
+
+// The top of UB, where the vendor's routines and compiler keep data of their own.
+inline constexpr uint32_t kReservedUbBytes = 8192;
 
 // One call in progress on the running core.
 class Checks {
@@ -50,14 +56,20 @@ class Checks {
     return value & highest;
   }
 
-  void Require(Arch arch, const char* feature = nullptr) const {
-    if (core.arch != arch) NotOnThisChip(feature != nullptr ? feature : call.api, call.site);
+  // Ends the launch unless the chip has `what`, which is the call itself by default.
+  void Require(bool feature, const char* what = nullptr) const {
+    if (!feature) NotOnThisChip(what != nullptr ? what : call.api, call.site);
   }
+  // Ends the launch: the chip's call does not take `given`, but takes `instead`.
+  [[noreturn]] void Refuse(std::string_view given, std::string_view instead) const;
   // Ends the launch unless the running chip's call takes this dtype. An empty set means that the chip lacks the call.
   void RequireDType(DType dtype, DTypeSet on_950, DTypeSet on_910b) const {
-    const DTypeSet taken = core.arch == Arch::k950 ? on_950 : on_910b;
+    RequireDType(dtype, Offer{.on_910b = on_910b, .on_950 = on_950}.*chip().dtypes);
+  }
+  void RequireDType(DType dtype, DTypeSet taken) const {
     if (!taken.Has(dtype)) RefuseDType(dtype, taken);
   }
+  void RequireCast(DType to, DType from, lanes::Rounding rounding, Roundings CastOffer::* column) const;
   void Report(FaultKind kind, std::string message, std::string fix) const {
     core.Report({kind, call.site, std::move(message), std::move(fix)});
   }
@@ -65,6 +77,20 @@ class Checks {
   void Warn(FaultKind kind, std::string message, std::string fix) const {
     core.Report({kind, call.site, std::move(message), std::move(fix), {}, Severity::kWarning});
   }
+  void Caution(const char* parameter, int64_t value, int64_t lowest, int64_t highest) const {
+    if (value < lowest || value > highest) ReportRange(parameter, value, lowest, highest, Severity::kWarning);
+  }
+
+  // The call, which has been emitted, keeps so many bytes of its own at the start of the reserved top of UB.
+  void UseReservedUb(uint32_t bytes) const {
+    if (state.layout.reaches_reserve) UseReservedUbSlowly(bytes);
+  }
+  // Makes `target` wait for the work that `source` has been given, as the vendor's routines do within themselves.
+  void Hand(Pipe source, Pipe target) const;
+  // Reports the use of a mode that an earlier kernel left on this core.
+  void ReportInherited(const char* mode, Site setter) const;
+
+  const Features& chip() const { return FeaturesOf(core.arch); }
 
   const Call call;
   Core& core;
@@ -73,7 +99,9 @@ class Checks {
  private:
   bool InUbSlowly(const char* operand, UbRef start, Extent extent, uint32_t alignment) const;
   [[noreturn]] void RefuseDType(DType dtype, DTypeSet taken) const;
-  void ReportRange(const char* parameter, int64_t value, int64_t lowest, int64_t highest) const;
+  void ReportRange(const char* parameter, int64_t value, int64_t lowest, int64_t highest,
+                   Severity severity = Severity::kError) const;
+  void UseReservedUbSlowly(uint32_t bytes) const;
 };
 
 }  // namespace aicsim::isa

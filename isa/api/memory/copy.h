@@ -234,6 +234,8 @@ void CopyBytes(Call call, const CopyEnds& ends, int64_t bytes);
 void CopyBlocks(Call call, const CopyEnds& ends, const Bursts& bursts);
 void CopyPadded(Call call, const CopyEnds& ends, const Bursts& bursts, const Padding& padding,
                 AscendC::PaddingMode mode);
+// CopyPadded for callers that work out gaps of their own, and so are not bound by its page.
+void CopyRows(Call call, const CopyEnds& ends, const Bursts& bursts, const Padding& padding, AscendC::PaddingMode mode);
 void CopyNdDma(Call call, const CopyEnds& ends, const NdDmaAxis* axes, int rank, bool pad_with_nearest,
                uint64_t pad_bits);
 void CopySlices(Call call, const CopyEnds& ends, const AscendC::SliceInfo* to, const AscendC::SliceInfo* from,
@@ -241,8 +243,8 @@ void CopySlices(Call call, const CopyEnds& ends, const AscendC::SliceInfo* to, c
 void CopyToNz(Call call, const CopyEnds& ends, const AscendC::Nd2NzParams& params);
 void CopyFromNz(Call call, const CopyEnds& ends, const AscendC::Nz2NdParamsFull& params);
 
-// Fills GM from a pattern that it lays in free UB.
-void FillGm(Call call, GmRef to, uint32_t element_bytes, uint64_t count, uint64_t bits);
+// Fills GM from a pattern that it lays in free UB, and does not wait for the copy.
+void FillGm(Call call, GmRef to, DType dtype, uint64_t count, uint64_t bits);
 
 void SetPadBits(uint64_t bits, Site site);
 void SetDmaAtomic(Op op, DType dtype, Site site);
@@ -337,11 +339,11 @@ void DataCopyUB2GMImpl(T* dst, const T* src, const DataCopyParams& params, AICSI
 
 template <class T>
 void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
-  aicsim::isa::FillGm({"InitGlobalMemory", site}, dst, sizeof(T), count, aicsim::isa::BitsOfScalar(value));
+  aicsim::isa::FillGm({"InitGlobalMemory", site}, dst, aicsim::isa::kDType<T>, count, aicsim::isa::BitsOfScalar(value));
 }
 template <class T>
 void InitOutput(const GlobalTensor<T>& dst, uint32_t count, aicsim::isa::Exactly<T> value = T(), AICSIM_SITE) {
-  aicsim::isa::FillGm({"InitOutput", site}, dst, sizeof(T), count, aicsim::isa::BitsOfScalar(value));
+  aicsim::isa::FillGm({"InitOutput", site}, dst, aicsim::isa::kDType<T>, count, aicsim::isa::BitsOfScalar(value));
 }
 
 template <class T, TPosition = TPosition::MAX>

@@ -16,6 +16,12 @@ struct Call {
   Site site;
 };
 
+// Ends the launch, naming what the call takes instead.
+[[noreturn]] void RefuseDType(Call call, DType dtype, DTypeSet taken);
+[[noreturn]] void Refuse(Call call, const char* given, const char* instead);
+// For the calls that only chips with vector registers have.
+void RequireRegisters(Call call);
+
 struct UbBuffer;
 
 struct UbRef {

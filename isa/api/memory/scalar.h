@@ -154,6 +154,7 @@ constexpr bfloat16_t ToBfloat16(float value) { return value; }
 
 template <int count = 1>
 void Nop(AICSIM_SITE) {
+  aicsim::isa::RequireRegisters({"Nop", site});
   if (count > 0) PipeBarrier<PIPE_ALL>(site);
 }
 

@@ -11,7 +11,7 @@ namespace aicsim::isa {
 namespace {
 
 uint32_t EventId(const Checks& checks, int64_t id) {
-  if (id == kEventIds && checks.core.arch == Arch::k950) {
+  if (id == kEventIds && checks.chip().ninth_event_id) {
     checks.core.Report({.kind = FaultKind::kParamRange,
                         .site = checks.call.site,
                         .message = fmt::format("{}'s event id is 8, outside the documented 0..7", checks.call.api),
@@ -24,7 +24,8 @@ uint32_t EventId(const Checks& checks, int64_t id) {
 
 void EmitMutex(Call call, Sync::Kind kind, pipe_t pipe, int64_t id) {
   const Checks checks(call);
-  checks.Require(Arch::k950);
+  checks.Require(checks.chip().mutexes);
+  if (pipe == PIPE_ALL) checks.Refuse("PIPE_ALL", "one pipe");
   checks.core.Emit(
       Sync{.site = call.site, .kind = kind, .pipe = PipeOf(pipe, call.site), .id = checks.Narrow("id", id, 5)});
 }
@@ -40,11 +41,18 @@ class Channel {
         id_((static_cast<uint32_t>(family) << 24 | (key & 0xFFFFFF)) * kRounds),
         site_(site) {}
 
-  void Signal(Pipe pipe) const { Emit(Sync::Kind::kSignal, pipe, core_.tensor_state().signals_sent[id_]++, 0); }
+  void Signal(Pipe pipe) const {
+    core_.tensor_state().nddma_cache.BeforeSignal();
+    Emit(Sync::Kind::kSignal, pipe, core_.tensor_state().signals_sent[id_]++, 0);
+  }
   void Await(Pipe pipe, uint32_t senders) const {
     Emit(Sync::Kind::kAwait, pipe, core_.tensor_state().signals_awaited[id_]++, senders);
   }
   bool HasSignalled() const { return core_.tensor_state().signals_sent.contains(id_); }
+  bool IsFull() const {
+    return HasSignalled() &&
+           core_.tensor_state().signals_sent[id_] >= core_.tensor_state().signals_awaited[id_] + kRounds - 1;
+  }
 
  private:
   static constexpr uint32_t kRounds = 16;  // The chip's counters have four bits.
@@ -77,6 +85,12 @@ void SignalDrained(const Channel& channel, Site site) {
 Channel FlagChannel(int mode, uint32_t id, Site site) {
   if (mode != 0) NotModelled("a cross-core flag within one AI Core (modes 1, 2 and 4)", site);
   return {Channel::Family::kFlag, id % 16, site};
+}
+
+void CheckFlagsOfSyncAll(const Checks& checks) {
+  if (!checks.state.syncs_all || !checks.state.uses_flags_of_sync_all) return;
+  checks.Warn(FaultKind::kConstraint, "the kernel uses cross-core flags from 11 to 14, which SyncAll uses too",
+              "give CrossCoreSetFlag an id from 0 to 10");
 }
 
 // The part of a workspace in GM in which a call counts. It must start as zeros.
@@ -171,6 +185,18 @@ void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site) {
   channel.Await(Waiter(waiter, site), cores);
 }
 
+void SyncCoresByFlags(pipe_t trigger, pipe_t waiter, Site site) {
+  const Checks checks({"SyncAll", site});
+  for (const pipe_t pipe : {trigger, waiter}) {
+    if (pipe == PIPE_ALL) continue;
+    checks.Require(checks.chip().cross_core_wait_has_pipe, "SyncAll with a SyncAllConfig");
+    if (pipe != PIPE_MTE2 && pipe != PIPE_MTE3) checks.Refuse("this pipe", "PIPE_MTE2, PIPE_MTE3 and PIPE_ALL");
+  }
+  checks.state.syncs_all = true;
+  CheckFlagsOfSyncAll(checks);
+  SyncCores(0, trigger, waiter, site);
+}
+
 void SyncCoresInGm(GmRef workspace, UbRef copy, int64_t cores, Site site) {
   const Checks checks({"SyncAll", site});
   const Extent extent{0,
@@ -185,13 +211,28 @@ void SyncCoresInGm(GmRef workspace, UbRef copy, int64_t cores, Site site) {
 }
 
 void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
-  FlagChannel(mode, id, site).Signal(PipeOf(pipe, site));
+  const Checks checks({"CrossCoreSetFlag", site});
+  const Channel channel = FlagChannel(mode, id, site);
+  checks.Caution("flagId", id, 0, 15);
+  if (pipe == PIPE_S || pipe == PIPE_ALL) {
+    checks.Warn(FaultKind::kParamRange, "CrossCoreSetFlag takes neither PIPE_S nor PIPE_ALL in this mode",
+                "name the pipe whose work the other cores wait for, such as PIPE_MTE3");
+  }
+  if (channel.IsFull()) {
+    checks.Report(FaultKind::kConstraint,
+                  fmt::format("cross-core flag {} is set 16 times with no wait, and its counter has 4 bits", id),
+                  "wait for the flag before it has been set more than 15 times");
+  }
+  checks.state.uses_flags_of_sync_all |= id >= 11 && id <= 14;
+  CheckFlagsOfSyncAll(checks);
+  pipe == PIPE_ALL ? SignalDrained(channel, site) : channel.Signal(PipeOf(pipe, site));
 }
 
 void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
   const Core& core = Core::Running(site);
   // The 910B ignores the pipe, and holds the scalar unit.
-  FlagChannel(mode, id, site).Await(core.arch == Arch::k950 ? Waiter(pipe, site) : Pipe::kScalar, core.block_count);
+  FlagChannel(mode, id, site)
+      .Await(FeaturesOf(core.arch).cross_core_wait_has_pipe ? Waiter(pipe, site) : Pipe::kScalar, core.block_count);
 }
 
 void SignalBlock(GmRef workspace, int32_t block, int32_t event, Site site) {

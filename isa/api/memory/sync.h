@@ -15,6 +15,7 @@ void UnlockMutex(pipe_t pipe, int64_t id, Site site);
 
 // The first `cores` blocks meet; 0 stands for all.
 void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site);
+void SyncCoresByFlags(pipe_t trigger, pipe_t waiter, Site site);
 void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site);
 void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site);
 // These count in a workspace in GM.
@@ -85,7 +86,7 @@ inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG;
 template <bool vector_only = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll(AICSIM_SITE) {
   if (!vector_only) NotModelled("SyncAll with cube cores", site);
-  SyncCores(0, config.triggerPipe, config.waitPipe, site);
+  SyncCoresByFlags(config.triggerPipe, config.waitPipe, site);
 }
 template <bool = true>
 void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& copy, int32_t cores = 0, AICSIM_SITE) {

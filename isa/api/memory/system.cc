@@ -25,7 +25,8 @@ void FlushCache(const void* line, bool whole_cache, Site site) {
 
 uint64_t ScalarAtomic(Call call, Op op, DType dtype, void* address, uint64_t bits, const uint64_t* expected) {
   const Checks checks(call);
-  checks.Require(Arch::k950);
+  checks.Require(checks.chip().scalar_atomics);
+  checks.state.nddma_cache.BeforeSignal();
   const uint32_t bytes = Bytes(dtype);
   const std::optional<uint64_t> device_address = checks.InGm(address, {0, bytes});
   if (!device_address) return 0;
@@ -94,7 +95,7 @@ void InitSocState(Site site) {
   Core& core = Core::Running(site);
   core.tensor_state().dma = {};
   core.tensor_state().vector = {};
-  core.control = (core.control & kKept) | (Core::kDefaultControl & ~kKept);
+  core.tensor_state().WriteControl(~kKept, Core::kDefaultControl);
 }
 
 uint8_t* GetUserWorkspace(uint8_t* workspace, Site site) {

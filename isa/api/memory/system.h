@@ -13,6 +13,22 @@ void FlushCache(const void* line, bool whole_cache, Site site);
 // Applies kAdd, kMax, kMin or kMove, the last only if `expected` is null or matches. It gives the bits from before.
 uint64_t ScalarAtomic(Call call, Op op, DType dtype, void* address, uint64_t bits, const uint64_t* expected = nullptr);
 
+inline constexpr DTypeSet kAtomicDTypes = kInts32 | kInts64 | DType::kF32;
+
+template <class T>
+T Atomically(Call call, Op op, DTypeSet taken, T* address, T value, const T* expected = nullptr) {
+  if (!taken.Has(kDType<T>)) RefuseDType(call, kDType<T>, taken);
+  const uint64_t bits = expected != nullptr ? BitsOfScalar(*expected) : 0;
+  return ScalarOfBits<T>(
+      ScalarAtomic(call, op, kDType<T>, address, BitsOfScalar(value), expected != nullptr ? &bits : nullptr));
+}
+
+template <class T>
+T& PastCache(Call call, T* address, ScalarAccess access) {
+  if (!kInts.Has(kDType<T>)) RefuseDType(call, kDType<T>, kInts);
+  return *static_cast<T*>(GmScalar(call, address, sizeof(T), access, true));
+}
+
 // A list of tensors in GM: the offset of its pointers, then each tensor's rank, index and shape, then the pointers.
 class TensorList {
  public:
@@ -59,7 +75,7 @@ void InitSocState(AICSIM_SITE);
 // Not documented, but production kernels call it.
 struct AscendCUtils {
   // 1 keeps infinities and NaN, and 0 saturates.
-  static void SetOverflow(uint64_t keep) { SetCtrlSpr<48, 48>(static_cast<int64_t>(keep)); }
+  static void SetOverflow(uint64_t keep, AICSIM_SITE) { SetCtrlSpr<48, 48>(static_cast<int64_t>(keep), site); }
   // How many elements the last GatherMask kept.
   static int64_t GetRsvdCnt(AICSIM_SITE) { return aicsim::isa::raw::KeptCount(site); }
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
@@ -100,32 +116,29 @@ inline int64_t GetICachePreloadStatus() { return 0; }
 
 template <class T>
 T ReadGmByPassDCache(T* address, AICSIM_SITE) {
-  return *static_cast<T*>(
-      GmScalar({"ReadGmByPassDCache", site}, address, sizeof(T), aicsim::isa::ScalarAccess::kRead, true));
+  return aicsim::isa::PastCache({"ReadGmByPassDCache", site}, address, aicsim::isa::ScalarAccess::kRead);
 }
 template <class T>
 void WriteGmByPassDCache(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
-  *static_cast<T*>(
-      GmScalar({"WriteGmByPassDCache", site}, address, sizeof(T), aicsim::isa::ScalarAccess::kWrite, true)) = value;
+  aicsim::isa::PastCache({"WriteGmByPassDCache", site}, address, aicsim::isa::ScalarAccess::kWrite) = value;
 }
 
-#define AICSIM_SCALAR_ATOMIC(Name, op)                                                                    \
-  template <class T>                                                                                      \
-  T Name(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) {                                        \
-    using namespace aicsim::isa;                                                                          \
-    return ScalarOfBits<T>(ScalarAtomic({#Name, site}, Op::op, kDType<T>, address, BitsOfScalar(value))); \
+#define AICSIM_SCALAR_ATOMIC(Name, op, taken)                        \
+  template <class T>                                                 \
+  T Name(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) {   \
+    using namespace aicsim::isa;                                     \
+    return Atomically({#Name, site}, Op::op, taken, address, value); \
   }
-AICSIM_SCALAR_ATOMIC(AtomicAdd, kAdd)
-AICSIM_SCALAR_ATOMIC(AtomicMax, kMax)
-AICSIM_SCALAR_ATOMIC(AtomicMin, kMin)
-AICSIM_SCALAR_ATOMIC(AtomicExch, kMove)
+AICSIM_SCALAR_ATOMIC(AtomicAdd, kAdd, kAtomicDTypes)
+AICSIM_SCALAR_ATOMIC(AtomicMax, kMax, kAtomicDTypes)
+AICSIM_SCALAR_ATOMIC(AtomicMin, kMin, kAtomicDTypes)
+AICSIM_SCALAR_ATOMIC(AtomicExch, kMove, DType::kU32 | DType::kU64)
 #undef AICSIM_SCALAR_ATOMIC
 
 template <class T>
 T AtomicCas(T* address, aicsim::isa::Exactly<T> expected, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
   using namespace aicsim::isa;
-  const uint64_t bits = BitsOfScalar(expected);
-  return ScalarOfBits<T>(ScalarAtomic({"AtomicCas", site}, Op::kMove, kDType<T>, address, BitsOfScalar(value), &bits));
+  return Atomically({"AtomicCas", site}, Op::kMove, DType::kU32 | DType::kU64, address, value, &expected);
 }
 
 template <class T>

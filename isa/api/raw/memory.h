@@ -22,7 +22,7 @@ inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
 inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }
 inline int64_t get_ctrl() { return static_cast<int64_t>(aicsim::isa::running->control); }
-inline void set_ctrl(uint64_t bits) { aicsim::isa::running->control = bits; }
+inline void set_ctrl(uint64_t bits, AICSIM_SITE) { SetControlBits(~uint64_t{0}, bits, site); }
 constexpr uint64_t sbitset0(uint64_t bits, int64_t index) { return bits & ~(uint64_t{1} << index % 64); }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{1} << index % 64; }
 inline int64_t get_para_base(AICSIM_SITE) { NotModelled("get_para_base", site); }

@@ -35,6 +35,8 @@ Sweep Repeats(int64_t repeats, Strides... strides) {
 void KeepByPattern(Call call, const VectorOperand& dst, const VectorOperand& src, const void* bits, uint8_t pattern,
                    const AscendC::GatherMaskParams& params);
 int64_t KeptCount(Site site);
+// Ends the launch on a chip whose C API has no such call on UB pointers.
+void RequirePointerCalls(Call call);
 
 }  // namespace aicsim::isa::raw
 
@@ -77,10 +79,9 @@ int64_t KeptCount(Site site);
 #define AICSIM_SCALAR_FORM(MAKE, name, op)                                   \
   MAKE(name, UNARY, (T * dst, const U* src, aicsim::isa::Exactly<U> scalar), \
        ApplyLanewise(call, Op::op, sweep, At(dst), {At(src), VectorOperand::Of<U>(scalar)}))
-#define AICSIM_CAST_FORM(MAKE, name, to, from, mode)                                              \
-  MAKE(name, UNARY, (void* dst, const void* src),                                                 \
-       ApplyCast(call, to == from ? Op::kTruncate : Op::kCast, sweep, At(dst, to), At(src, from), \
-                 AscendC::RoundMode::mode))
+#define AICSIM_CAST_FORM(MAKE, name, to, from, mode) \
+  MAKE(name, UNARY, (void* dst, const void* src),    \
+       ApplyCast(call, Op::kCast, sweep, At(dst, to), At(src, from), AscendC::RoundMode::mode))
 #define AICSIM_REDUCE_FORM(MAKE, name, type, group, order)                                        \
   MAKE(name, REDUCE, (T * dst, const U* src),                                                     \
        ReduceGroups(call, AscendC::ReduceType::type, ReduceGroup::group, sweep, At(dst), At(src), \

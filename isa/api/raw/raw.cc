@@ -20,6 +20,11 @@ void KeepByPattern(Call call, const VectorOperand& dst, const VectorOperand& src
   state.vector = modes;
 }
 
+void RequirePointerCalls(Call call) {
+  const Checks checks(call);
+  if (!checks.chip().pointer_calls) checks.Refuse("UB pointers", "registers, inside a vector function");
+}
+
 int64_t KeptCount(Site site) { return static_cast<int64_t>(Core::Running(site).tensor_state().raw.kept_elements); }
 
 void CopyAtPitches(Call call, const CopyEnds& ends, const Bursts& pitches, Padding padding) {
@@ -38,8 +43,8 @@ void CopyAtPitches(Call call, const CopyEnds& ends, const Bursts& pitches, Paddi
   int64_t gm_gap = (in ? pitches.source_gap : pitches.destination_gap) - pitches.length;
   if (pitches.count == 1) ub_gap = gm_gap = 0;
   padding.paddingValue = checks.state.dma.pad_bits.value_or(0);
-  CopyPadded(call, ends, {pitches.count, pitches.length, in ? gm_gap : ub_gap, in ? ub_gap : gm_gap}, padding,
-             compact && pitches.count > 1 ? AscendC::PaddingMode::Compact : AscendC::PaddingMode::Normal);
+  CopyRows(call, ends, {pitches.count, pitches.length, in ? gm_gap : ub_gap, in ? ub_gap : gm_gap}, padding,
+           compact && pitches.count > 1 ? AscendC::PaddingMode::Compact : AscendC::PaddingMode::Normal);
 }
 
 void SetCopyLoopSizes(AscendC::DataCopyMVType way, uint32_t inner, uint32_t outer, Site site) {

@@ -6,10 +6,13 @@
 #include <bit>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "isa/api/reg/execute.h"
+#include "isa/api/reg/rules.h"
 #include "isa/core/core.h"
 #include "isa/core/decode.h"
+#include "isa/core/tensor_state.h"
 
 namespace aicsim::isa::reg {
 namespace {
@@ -108,6 +111,21 @@ class LaneAddresses {
         access(Check(call, base, indices, mask, pitch, element_bytes, scale)) {}
 
   void Keep() const { RecordSideWords(addresses.data(), count); }
+  // After a scatter: whether a lane's element has lost its place to another.
+  bool LostAny(const std::byte* lanes, size_t pitch, size_t element_bytes) const {
+    bool descends = false;
+    for (uint32_t i = 1; i < count; ++i) descends |= addresses[i] <= addresses[i - 1] && addresses[i] != kNoAddress;
+    for (uint32_t i = 0; descends && i < count; ++i) {
+      if (addresses[i] == kNoAddress) continue;
+      const std::byte* stored = running->ub + addresses[i];
+      const std::byte* lane = lanes + i * pitch;
+      if (element_bytes == 4   ? std::memcmp(stored, lane, 4) != 0
+          : element_bytes == 2 ? std::memcmp(stored, lane, 2) != 0
+                               : std::memcmp(stored, lane, element_bytes) != 0)
+        return true;
+    }
+    return false;
+  }
   void MoveToHighWords() {
     for (uint32_t i = 0; i < count; ++i) addresses[i] += addresses[i] == kNoAddress ? 0 : sizeof(uint32_t);
   }
@@ -294,6 +312,7 @@ void StoreScattered(Call call, void* base, const Register* src, Indices indices,
     indexed.access.Record(0, src[i].id, indices.values.id, kNoValue, mask.id);
     lanes::register_loops.scatter[__builtin_ctz(Bytes(call.dtype))](running->ub, indexed.addresses.data(),
                                                                     src[i].data(), pitch);
+    if (indexed.LostAny(src[i].data(), pitch, Bytes(call.dtype))) Report(Breach::kRepeatedIndex, call.site);
   }
 }
 
@@ -307,7 +326,8 @@ void CacheBlock(UnalignedState& state, uint64_t offset) {
 }
 
 // Appends bytes at `offset` to those held back, and writes every block that they complete.
-void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t bytes) {
+void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t bytes, Site site) {
+  state.site = site;
   const uint32_t start = offset % kBlockBytes;
   std::byte* block = running->ub + (offset - start);
   const uint32_t begin = state.begin < state.end ? std::min(state.begin, start) : start;
@@ -344,6 +364,7 @@ void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* 
   const Access access(call, address, kVectorBytes, Bytes(call.dtype), kOverreadBytes);
   lanes::CopyRegister(dst->bytes, access.source());
   if (const uint32_t start = access.offset() % kBlockBytes; start != 0) {
+    if (state.id == kNoValue) Report(Breach::kNoFirstBlock, call.site);
     std::memcpy(dst->bytes, state.block + start, kBlockBytes - start);
   }
   CacheBlock(state, access.offset() + advance_bytes);
@@ -367,7 +388,7 @@ void StoreUnaligned(Call call, void* address, const Register* src, UnalignedStat
     bytes = kVectorBytes;
   }
   const Access access(call, address, bytes, Bytes(call.dtype));
-  if (access) Append(state, access.offset(), src->data(), bytes);
+  if (access) Append(state, access.offset(), src->data(), bytes, call.site);
   state.id = access.Record(bytes, src->id, state.id);
 }
 
@@ -375,15 +396,18 @@ void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedStat
   const uint32_t bytes = sizeof(MaskBits) / Bytes(call.dtype);
   const MaskBits bits = EveryNthBit(src.bits(), {}, Bytes(call.dtype));
   const Access access(call, address, bytes, bytes);
-  if (access) Append(state, access.offset(), &bits, bytes);
+  if (access) Append(state, access.offset(), &bits, bytes, call.site);
   state.id = access.Record(bytes, src.id, state.id);
 }
 
 void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& state) {
   const uint32_t bytes = running->last_squeeze_bytes;
+  SqueezeState& squeeze = Core::Running().tensor_state().squeeze;
+  if (!std::exchange(squeeze.pending, false)) Report(Breach::kNoSqueeze, call.site);
+  if (!std::exchange(squeeze.cleared, true)) Report(Breach::kUnclearedOffset, call.site);
   const Access access(call, base, running->squeezed_bytes + bytes, Bytes(call.dtype));
   const uint32_t side[] = {static_cast<uint32_t>(access.offset() + running->squeezed_bytes), access ? bytes : 0};
-  if (access) Append(state, side[0], src.data(), bytes);
+  if (access) Append(state, side[0], src.data(), bytes, call.site);
   if (call.Has(Instr::kPostUpdate)) running->squeezed_bytes += bytes;
   RecordSideWords(side, 2);
   state.id = access.Record(0, src.id, state.id);
@@ -401,3 +425,7 @@ void StoreUnalignedPost(Call call, void* address, UnalignedState& state) {
 }
 
 }  // namespace aicsim::isa::reg
+
+void aicsim::isa::UnalignedState::ReportHeldBack() const {
+  if (running != nullptr) reg::Report(reg::Breach::kHeldBack, site);
+}

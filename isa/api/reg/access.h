@@ -81,6 +81,13 @@ inline T* Step(T*& pointer, int64_t bytes) {
   return before;
 }
 
+// The same for a contiguous access, whose pages have only the first way.
+template <PostLiteral post, class T>
+inline T* Stride(T*& pointer, int64_t bytes, Site site) {
+  if constexpr (post == PostLiteral::POST_MODE_NORMAL) Report(Breach::kNormalPostMode, site);
+  return Step<post>(pointer, bytes);
+}
+
 template <LoadDist dist, uint8_t mode, class R>
 inline void LoadOne(R& dst, const void* address, Site site) {
   constexpr Layout kLayout = LayoutOf(dist, kDTypeOf<R>);
@@ -165,6 +172,15 @@ constexpr uint32_t BarrierBetween(AscendC::Reg::MemType before, AscendC::Reg::Me
   return KindsOf(before) | KindsOf(after) << AccessKinds::kHeldShift;
 }
 
+// A barrier has a vector side and a store, and names either all kinds on both sides or one on each.
+constexpr bool IsBarrier(AscendC::Reg::MemType before, AscendC::Reg::MemType after) {
+  using Kinds = AccessKinds;
+  const uint32_t kinds = KindsOf(before) | KindsOf(after);
+  return (before >= AscendC::Reg::MemType::VEC_ALL) == (after >= AscendC::Reg::MemType::VEC_ALL) &&
+         (kinds & (Kinds::kVectorStore | Kinds::kVectorLoad)) != 0 &&
+         (kinds & (Kinds::kVectorStore | Kinds::kScalarStore)) != 0;
+}
+
 inline void Barrier(uint32_t kinds, Site site) { Call{site, Op::kLocalMemBar, {}, {}, 0}.Record(kinds); }
 
 template <class T>
@@ -193,6 +209,10 @@ inline AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1,
 template <MemType src, MemType dst>
 inline void LocalMemBar(AICSIM_SITE) {
   using namespace aicsim::isa;
+  if constexpr (!reg::IsBarrier(src, dst)) {
+    Refuse({"Reg::LocalMemBar", site}, "this pair of MemTypes",
+           "a pair with a vector side and a store, that has *_ALL on both sides or on neither");
+  }
   reg::Barrier(reg::BarrierBetween(src, dst), site);
 }
 
@@ -204,7 +224,7 @@ inline void LocalMemBar(AICSIM_SITE) {
   template <class T = DefaultType, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, class U>                     \
   inline void name(U& dst, T*& src, int32_t stride, AICSIM_SITE) {                                                     \
     using namespace aicsim::isa;                                                                                       \
-    reg::LoadOne<dist, reg::PostBit(post)>(dst, reg::Step<post>(src, stride * reg::kSizeOf<T>), site);                 \
+    reg::LoadOne<dist, reg::PostBit(post)>(dst, reg::Stride<post>(src, stride * reg::kSizeOf<T>, site), site);         \
   }                                                                                                                    \
   template <class T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, class U>                                       \
   inline void name(U& dst, const T* src, AddrReg offset, AICSIM_SITE) {                                                \
@@ -219,7 +239,7 @@ inline void LocalMemBar(AICSIM_SITE) {
   template <class T = DefaultType, PostLiteral post, LoadDist dist, class U>                                           \
   inline void name(U& even, U& odd, T*& src, int32_t stride, AICSIM_SITE) {                                            \
     using namespace aicsim::isa;                                                                                       \
-    reg::LoadTwo<dist, reg::PostBit(post)>(even, odd, reg::Step<post>(src, stride * reg::kSizeOf<T>), site);           \
+    reg::LoadTwo<dist, reg::PostBit(post)>(even, odd, reg::Stride<post>(src, stride * reg::kSizeOf<T>, site), site);   \
   }                                                                                                                    \
   template <class T = DefaultType, DataCopyMode, class U>                                                              \
   inline void name(U& dst, const T* src, uint32_t block_stride, const MaskReg& mask, AICSIM_SITE) {                    \
@@ -259,7 +279,7 @@ AICSIM_LOAD_ALIGN(DataCopy)
   template <class T = DefaultType, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM, class U>                  \
   inline void name(T*& dst, const U& src, int32_t stride, const MaskReg& mask, AICSIM_SITE) {                         \
     using namespace aicsim::isa;                                                                                      \
-    reg::StoreOne<dist, reg::PostBit(post)>(reg::Step<post>(dst, stride * reg::kSizeOf<T>), src, mask, site);         \
+    reg::StoreOne<dist, reg::PostBit(post)>(reg::Stride<post>(dst, stride * reg::kSizeOf<T>, site), src, mask, site); \
   }                                                                                                                   \
   template <class T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, class U>                                    \
   inline void name(T* dst, const U& src, AddrReg offset, const MaskReg& mask, AICSIM_SITE) {                          \

@@ -50,8 +50,9 @@ inline void Apply(R& dst, const R& a, const Register* b, uint64_t scalar, const 
 
 // A shift's count is 16 bits whatever the lanes are; any count past their width has the same effect.
 template <Op op, class R, class Scalar>
-inline uint64_t ScalarOf(Scalar scalar) {
+inline uint64_t ScalarOf(Scalar scalar, Site site) {
   if constexpr (op == Op::kShiftLeft || op == Op::kShiftRight) {
+    if (static_cast<int16_t>(scalar) < 0) Report(Breach::kNegativeShift, site);
     return static_cast<uint16_t>(scalar) < 127 ? static_cast<uint16_t>(scalar) : 127;
   } else {
     return BitsAs<R>(scalar);
@@ -75,6 +76,17 @@ constexpr int SlotOf(AscendC::Reg::RegLayout layout) {
   return chooses && layout != AscendC::Reg::RegLayout::UNKNOWN ? static_cast<int>(layout) : 0;
 }
 
+// The pairs whose page asks for a SatMode.
+constexpr bool CanOverflow(DType to, DType from) {
+  if (IsInteger(from)) return IsInteger(to) && Bits(to) < Bits(from);
+  if (IsInteger(to)) return from != DType::kF16 || to != DType::kS32;
+  return from == DType::kBF16 ? to == DType::kF16 : Bits(to) < Bits(from);
+}
+
+inline void CheckApart(const Register* dst, const Register* src, Site site) {
+  if (dst == src) Report(Breach::kResultIsSource, site);
+}
+
 // Sums of 16-bit integers have 32 bits, whatever register they are put in.
 template <class R>
 constexpr Call ReductionOf(Op first_row, AscendC::ReduceType type, Site site) {
@@ -89,16 +101,18 @@ constexpr Call ReductionOf(Op first_row, AscendC::ReduceType type, Site site) {
 namespace AscendC::Reg {
 
 // Declares kOp, the row that a call runs, and checks the call against it.
-#define AICSIM_REG_ROW(name, op, R, merges)                         \
-  using namespace aicsim::isa;                                      \
-  constexpr Op kOp = reg::RowUnder(mode, Op::op, reg::kDTypeOf<R>); \
-  AICSIM_REG_DTYPE(name, Info(kOp).dtypes, R);                      \
+#define AICSIM_REG_ROW(name, op, variant, R, merges)                                                       \
+  using namespace aicsim::isa;                                                                             \
+  constexpr Op kOp = reg::RowUnder(mode, Op::op, reg::kDTypeOf<R>);                                        \
+  constexpr DTypeSet kTaken =                                                                              \
+      std::is_same_v<T, reg::AsInstruction> ? Info(kOp).dtypes : DTypesInRegisters(kOp, Variant::variant); \
+  AICSIM_REG_DTYPE(name, kTaken, R);                                                                       \
   AICSIM_REG_ZEROING(name, (merges) ? MaskMergeMode::ZEROING : reg::MergeModeOf(mode))
 
 #define AICSIM_UNARY(name, op)                                                  \
   template <class T = DefaultType, auto mode = MaskMergeMode::ZEROING, class U> \
   inline void name(U& dst, const U& src, const MaskReg& mask, AICSIM_SITE) {    \
-    AICSIM_REG_ROW(name, op, U, false);                                         \
+    AICSIM_REG_ROW(name, op, kPlain, U, false);                                 \
     reg::Apply<kOp, 0>(dst, src, nullptr, 0, mask, site);                       \
   }
 AICSIM_UNARY(Abs, kAbs)
@@ -116,7 +130,7 @@ AICSIM_UNARY(Log10, kLog10)
 #define AICSIM_BINARY(name, op)                                                                   \
   template <class T = DefaultType, auto mode = MaskMergeMode::ZEROING, class U>                   \
   inline void name(U& dst, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {      \
-    AICSIM_REG_ROW(name, op, U, kOp == Op::kAdd || kOp == Op::kMax || kOp == Op::kMin);           \
+    AICSIM_REG_ROW(name, op, kPlain, U, kOp == Op::kAdd || kOp == Op::kMax || kOp == Op::kMin);   \
     reg::Apply<kOp, reg::MergingBit(reg::MergeModeOf(mode))>(dst, src0, src1.reg, 0, mask, site); \
   }
 AICSIM_BINARY(Add, kAdd)
@@ -137,11 +151,11 @@ AICSIM_BINARY(MulDstAdd, kMulDstAdd)
 AICSIM_BINARY(FusedMulDstAdd, kMulDstAdd)
 #undef AICSIM_BINARY
 
-#define AICSIM_WITH_SCALAR(name, op)                                                               \
-  template <class T = DefaultType, class U, MaskMergeMode mode = MaskMergeMode::ZEROING, class S>  \
-  inline void name(S& dst, const S& src, U scalar, const MaskReg& mask, AICSIM_SITE) {             \
-    AICSIM_REG_ROW(name, op, S, false);                                                            \
-    reg::Apply<kOp, Instr::kScalar>(dst, src, nullptr, reg::ScalarOf<kOp, S>(scalar), mask, site); \
+#define AICSIM_WITH_SCALAR(name, op)                                                                     \
+  template <class T = DefaultType, class U, MaskMergeMode mode = MaskMergeMode::ZEROING, class S>        \
+  inline void name(S& dst, const S& src, U scalar, const MaskReg& mask, AICSIM_SITE) {                   \
+    AICSIM_REG_ROW(name, op, kScalar, S, false);                                                         \
+    reg::Apply<kOp, Instr::kScalar>(dst, src, nullptr, reg::ScalarOf<kOp, S>(scalar, site), mask, site); \
   }
 AICSIM_WITH_SCALAR(Adds, kAdd)
 AICSIM_WITH_SCALAR(Muls, kMul)
@@ -157,9 +171,11 @@ AICSIM_WITH_SCALAR(Axpy, kAxpy)
   template <class T = DefaultType, class U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class S,    \
             class V>                                                                                               \
   inline void name(S& dst, const S& src, const V& counts, const MaskReg& mask, AICSIM_SITE) {                      \
-    AICSIM_REG_ROW(name, k##name, S, false);                                                                       \
+    AICSIM_REG_ROW(name, k##name, kPlain, S, false);                                                               \
     AICSIM_REG_TAKES(name, sizeof(typename S::ActualT) == sizeof(typename V::ActualT) && S::REG_NUM == V::REG_NUM, \
                      "takes counts as wide as its lanes");                                                         \
+    reg::CheckShiftCounts(reg::kDTypeOf<V>, counts.reg[V::REG_NUM - 1], mask,                                      \
+                          sizeof(typename V::ActualT) / V::REG_NUM, site);                                         \
     reg::Apply<kOp, 0>(dst, src, counts.reg, 0, mask, site);                                                       \
   }
 AICSIM_SHIFT(ShiftLeft)
@@ -174,6 +190,7 @@ inline void Abs(S& dst, const V& src, const MaskReg& mask, AICSIM_SITE) {
   AICSIM_REG_TAKES(Abs, (std::is_same_v<typename V::ActualT, Complex<typename S::ActualT>>),
                    "gives its source's dtype, or the real part's of a complex one");
   AICSIM_REG_ZEROING(Abs, mode);
+  reg::CheckApart(dst.reg, src.reg, site);
   reg::ComplexAbs(reg::CallOn<S, V>(Op::kAbs, site), dst.reg[0], src.reg, mask);
 }
 
@@ -181,6 +198,7 @@ template <class T = DefaultType, class U>
 inline void Mull(U& low, U& high, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
   AICSIM_REG_DTYPE(Mull, kInts32, U);
+  if (&low == &high) reg::Report(reg::Breach::kSameResults, site);
   reg::Mull(reg::CallOn<U>(Op::kMull, site), low.reg[0], high.reg[0], src0.reg[0], src1.reg[0], mask);
 }
 
@@ -242,9 +260,11 @@ inline void Cast(S& dst, const V& src, const MaskReg& mask, AICSIM_SITE) {
   constexpr int kSlot = reg::SlotOf<S, V>(trait.layoutMode);
   constexpr lanes::Rounding kRounding = reg::RoundingOf(trait.roundMode);
   constexpr bool kSaturate = trait.satMode == SatMode::UNKNOWN ? IsInteger(kTo) : trait.satMode == SatMode::SAT;
-  AICSIM_REG_TAKES(Cast, lanes::Converts(kTo, kFrom) && !IsComplex(kTo), "does not convert between these dtypes");
-  AICSIM_REG_TAKES(Cast, !lanes::Converts(kTo, kFrom) || lanes::Rounds(kTo, kFrom, kRounding),
-                   "does not take this RoundMode between these dtypes");
+  if constexpr (!Has(CastOfferOf(kTo, kFrom).in_registers, kRounding)) reg::RefuseCast(kTo, kFrom, kRounding, site);
+  if constexpr (trait.layoutMode == RegLayout::UNKNOWN && reg::SlotOf<S, V>(RegLayout::ONE) != 0)
+    reg::Report(reg::Breach::kNoLayout, site);
+  if constexpr (trait.satMode == SatMode::UNKNOWN && reg::CanOverflow(kTo, kFrom))
+    reg::Report(reg::Breach::kNoSaturation, site);
   AICSIM_REG_TAKES(Cast, kSlot < reg::SlotCount(kTo, kFrom), "has only layouts ZERO and ONE between these dtypes");
   AICSIM_REG_ZEROING(Cast, trait.mrgMode);
   reg::Cast<Op::kCast, kTo, kFrom, kSlot | reg::kPairBit<S> | reg::kPairBit<V>, kRounding, kSaturate>(dst.reg, src.reg,
@@ -256,7 +276,8 @@ template <class T = DefaultType, RoundMode roundMode = RoundMode::CAST_NONE,
 inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
   AICSIM_REG_DTYPE(Truncate, Info(Op::kTruncate).dtypes, S);
-  AICSIM_REG_TAKES(Truncate, reg::RoundingOf(roundMode) < lanes::Rounding::kOdd, "does not take this RoundMode");
+  if constexpr (!Has(kFiveModes, reg::RoundingOf(roundMode)))
+    Refuse({"Reg::Truncate", site}, "this RoundMode", "CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC");
   AICSIM_REG_ZEROING(Truncate, mode);
   reg::Cast<Op::kTruncate, reg::kDTypeOf<S>, reg::kDTypeOf<S>, 0, reg::RoundingOf(roundMode), false>(dst.reg, src.reg,
                                                                                                      mask, site);
@@ -270,6 +291,7 @@ inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
     AICSIM_REG_TAKES(muls_cast,                                                                                        \
                      reg::kDTypeOf<T3> == DType::kF16 && reg::kDTypeOf<T4> == DType::kF32 && layout <= RegLayout::ONE, \
                      "gives half from float, in layout ZERO or ONE");                                                  \
+    reg::CheckApart(dst.reg, src.reg, site);                                                                           \
     reg::MulsCast(reg::CallOn<T3, T4>(Op::kMulsCast, site, reg::SlotOf<T3, T4>(layout) | Instr::kScalar), dst.reg[0],  \
                   src.reg[0], reg::BitsAs<T4>(scalar), mask);                                                          \
   }                                                                                                                    \
@@ -284,6 +306,7 @@ inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
     if constexpr (std::is_same_v<S, V>) {                                                                              \
       reg::Apply<Op::kExpSub, 0>(dst, src0, src1.reg, 0, mask, site);                                                  \
     } else {                                                                                                           \
+      reg::CheckApart(dst.reg, dst.reg == src0.reg ? src0.reg : src1.reg, site);                                       \
       reg::WideningExpSub(reg::CallOn<S, V>(Op::kExpSub, site, kSlot), dst.reg[0], src0.reg[0], src1.reg[0], mask);    \
     }                                                                                                                  \
   }

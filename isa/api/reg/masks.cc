@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/api/reg/execute.h"
+#include "isa/api/vector/engine.h"
 #include "isa/core/core.h"
 #include "isa/core/tensor_state.h"
 
@@ -121,7 +122,9 @@ Mask MaskFromRegister(Call call, const Register& src, uint32_t first_byte) {
 }
 
 Mask MoveMask(Call call) {
-  const auto& words = Core::Running(call.site).tensor_state().vector.mask;
+  const Checks checks({"Reg::MoveMask", call.site});
+  CheckMaskIsOwn(checks);
+  const auto& words = checks.state.vector.mask;
   return KeepMask(RepeatBits({{words[0], words[1]}}, Bytes(call.dtype)), call.Record(0));
 }
 

@@ -105,6 +105,7 @@ AICSIM_MASK_HALF(MaskUnPack, kMaskUnPack)
   template <class T>                                                                                      \
   inline void name(MaskReg& dst0, MaskReg& dst1, const MaskReg& src0, const MaskReg& src1, AICSIM_SITE) { \
     using namespace aicsim::isa;                                                                          \
+    if (&dst0 == &dst1) reg::Report(reg::Breach::kSameResults, site);                                     \
     reg::MaskShuffle(reg::CallOn<RegTensor<T>>(Op::op, site), dst0, dst1, src0, src1);                    \
   }
 AICSIM_MASK_SHUFFLE(Interleave, kMaskInterleave)

@@ -4,8 +4,12 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "isa/api/reg/execute.h"
+#include "isa/api/reg/rules.h"
+#include "isa/core/core.h"
+#include "isa/core/tensor_state.h"
 #include "isa/lanes/ordering.h"
 
 namespace aicsim::isa::reg {
@@ -84,7 +88,11 @@ void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask) {
   const uint32_t bytes =
       pitch * lanes::Compress(pitch, kept, &enabled, src.data(), kVectorBytes >> SizeIndex(call.dtype));
   lanes::CopyRegister(kept + bytes, lanes::kZeroRegister);
-  if (call.variant() == 1) running->last_squeeze_bytes = bytes;
+  if (call.variant() == 1) {
+    running->last_squeeze_bytes = bytes;
+    if (std::exchange(Core::Running().tensor_state().squeeze.pending, true))
+      Report(Breach::kUnstoredSqueeze, call.site);
+  }
   Assign(dst, kept, call.Record(0, src.id, kNoValue, kNoValue, mask.id));
 }
 

@@ -49,11 +49,13 @@ inline void Arange(S& dst, U first, AICSIM_SITE) {
               reg::BitsAs<S>(first));
 }
 
-#define AICSIM_INTERLEAVE(name)                                                                 \
-  template <class T = DefaultType, class U>                                                     \
-  inline void name(U& dst0, U& dst1, const U& src0, const U& src1, AICSIM_SITE) {               \
-    using namespace aicsim::isa;                                                                \
-    reg::Interleave(reg::CallOn<U>(Op::k##name, site), dst0.reg, dst1.reg, src0.reg, src1.reg); \
+#define AICSIM_INTERLEAVE(name)                                                                                       \
+  template <class T = DefaultType, class U>                                                                           \
+  inline void name(U& dst0, U& dst1, const U& src0, const U& src1, AICSIM_SITE) {                                     \
+    using namespace aicsim::isa;                                                                                      \
+    if (&dst0 == &dst1) reg::Report(reg::Breach::kSameResults, site);                                                 \
+    if constexpr (sizeof(typename U::ActualT) == 8 * U::REG_NUM) reg::Report(reg::Breach::kSingleWideRegister, site); \
+    reg::Interleave(reg::CallOn<U>(Op::k##name, site), dst0.reg, dst1.reg, src0.reg, src1.reg);                       \
   }
 AICSIM_INTERLEAVE(Interleave)
 AICSIM_INTERLEAVE(DeInterleave)
@@ -90,7 +92,7 @@ inline void UnPack(S& dst, const V& src, AICSIM_SITE) {
   template <class T = DefaultType, class U>                                                                  \
   inline void unsqueeze(U& dst, const MaskReg& mask, AICSIM_SITE) {                                          \
     using namespace aicsim::isa;                                                                             \
-    AICSIM_REG_DTYPE(unsqueeze, kInts8 | kInts16 | kInts32, U);                                              \
+    AICSIM_REG_DTYPE(unsqueeze, DTypesInRegisters(Op::kUnsqueeze), U);                                       \
     reg::Unsqueeze(reg::CallOn<U>(Op::kUnsqueeze, site), dst.reg[0], mask);                                  \
   }
 AICSIM_SQUEEZE(Squeeze, Unsqueeze)

@@ -49,10 +49,16 @@ inline constexpr Mask kUnmasked(MaskBits::All());
 
 // One block of UB between unaligned accesses: what a load has cached, or bytes begin..end that a store has held back.
 struct UnalignedState {
+  ~UnalignedState() {
+    if (begin < end) ReportHeldBack();
+  }
+  void ReportHeldBack() const;
+
   std::byte block[kBlockBytes]{};
   uint32_t begin = 0;
   uint32_t end = 0;
   ValueId id = kNoValue;
+  Site site;  // Of the last store.
 };
 
 struct AddressRegister {

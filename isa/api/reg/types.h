@@ -7,6 +7,7 @@
 #include "isa/api/language/enums.h"
 #include "isa/api/memory/operands.h"
 #include "isa/api/reg/execute.h"
+#include "isa/api/reg/rules.h"
 #include "isa/numbers/number_types.h"
 
 namespace AscendC {
@@ -138,9 +139,9 @@ inline uint64_t BitsAs(Scalar scalar) {
 
 // The checks of what a function is given.
 #define AICSIM_REG_TAKES(name, condition, what) static_assert(condition, "Reg::" #name " " what)
-#define AICSIM_REG_DTYPE(name, dtypes, R)                                                      \
-  AICSIM_REG_TAKES(name, ::aicsim::isa::DTypeSet(dtypes).Has(::aicsim::isa::reg::kDTypeOf<R>), \
-                   "does not take this dtype in this mode: `aicsim isa` lists each op's dtypes")
+#define AICSIM_REG_DTYPE(name, dtypes, R)                       \
+  if constexpr (!(dtypes).Has(::aicsim::isa::reg::kDTypeOf<R>)) \
+  ::aicsim::isa::RefuseDType({"Reg::" #name, site}, ::aicsim::isa::reg::kDTypeOf<R>, dtypes)
 #define AICSIM_REG_ZEROING(name, mode)                                     \
   AICSIM_REG_TAKES(name, (mode) != ::AscendC::Reg::MaskMergeMode::MERGING, \
                    "has no MERGING mode: use Select or Move after it")

@@ -4,81 +4,38 @@
 #include <algorithm>
 
 #include "isa/api/vector/engine.h"
+#include "isa/record/wording.h"
 
 namespace aicsim::isa {
 namespace {
 
-constexpr uint32_t kResultFlag = 14;  // An id that neither kernels nor queues use.
-
-constexpr DTypeSet DTypesOn910B(Op op) {
-  constexpr DTypeSet kFloats = DType::kF16 | DType::kF32;
-  constexpr DTypeSet kWords = DType::kS16 | DType::kU16;
-  constexpr DTypeSet kIntegers = kWords | DType::kS32 | DType::kU32;
-  switch (op) {
-    case Op::kAdd:
-    case Op::kSub:
-    case Op::kMul:
-    case Op::kMax:
-    case Op::kMin:
-    case Op::kArange:
-      return kFloats | DType::kS16 | DType::kS32;
-    case Op::kAbs:
-    case Op::kDiv:
-    case Op::kExp:
-    case Op::kLn:
-    case Op::kSqrt:
-    case Op::kReciprocalCoarse:
-    case Op::kRsqrtCoarse:
-    case Op::kLeakyRelu:
-    case Op::kAxpy:
-    case Op::kMulAddDst:
-    case Op::kMulDstAdd:
-    case Op::kMulAddRelu:
-    case Op::kSelect:
-    case Op::kReduceSum:
-    case Op::kReduceMax:
-    case Op::kReduceMin:
-    case Op::kBlockSum:
-    case Op::kBlockMax:
-    case Op::kBlockMin:
-    case Op::kPairSum:
-    case Op::kSort32:
-    case Op::kMergeSort:
-      return kFloats;
-    case Op::kRelu:
-    case Op::kCompare:
-      return kFloats | DType::kS32;
-    case Op::kAddRelu:
-    case Op::kSubRelu:
-    case Op::kAddReluCast:
-    case Op::kSubReluCast:
-      return kFloats | DType::kS16;
-    case Op::kMulCast:
-      return DType::kF16;
-    case Op::kAnd:
-    case Op::kOr:
-    case Op::kNot:
-      return kWords;
-    case Op::kShiftLeft:
-    case Op::kShiftRight:
-    case Op::kShiftRightRound:
-      return kIntegers;
-    case Op::kDuplicate:
-    case Op::kMove:
-    case Op::kBroadcastBlocks:
-    case Op::kGatherElements:
-    case Op::kGatherBlocks:
-    case Op::kGatherMask:
-      return kIntegers | kFloats | DType::kBF16;
-    case Op::kCast:
-    case Op::kCastDequant:
-    case Op::kAddDeqRelu:
-    case Op::kTranspose:
-    case Op::kTransposeBlocks:
-      return Info(op).dtypes;
-    default:
-      return {};
+// The row of each op and variant. A precision mode has none, and takes what its op does where there are registers.
+constexpr auto kOfferOf = [] {
+  std::array<std::array<Offer, std::size(kVariantNames)>, kOpCount> offers{};
+  for (int op = 0; op < kOpCount; ++op) {
+    for (Offer& offer : offers[op]) offer = {.on_950 = kOps[op].dtypes, .count_only_on_950 = kOddWidths};
   }
+  for (const Offer& offer : kOffers) {
+    if (!(offer.on_910b | offer.on_950).empty())
+      offers[static_cast<int>(offer.op)][static_cast<int>(offer.variant)] = offer;
+  }
+  return offers;
+}();
+
+[[noreturn]] void RefuseCall(const Checks& checks, const Offer& offer, DType dtype) {
+  const DTypeSet taken = offer.*checks.chip().dtypes;
+  if (taken.Has(dtype)) {
+    const DTypeSet by_mask = taken.Without(offer.*checks.chip().count_only_dtypes);
+    checks.Refuse(fmt::format("{} with a mask and repeats", Name(dtype)),
+                  fmt::format("{} with a count{}{}", Name(dtype), by_mask.empty() ? "" : ", or ", Names(by_mask)));
+  }
+  if (!taken.empty()) checks.Refuse(Name(dtype), Names(taken));
+  const bool shifts = offer.op == Op::kShiftLeft || offer.op == Op::kShiftRight;
+  const char* form = offer.name == nullptr                ? " in this precision mode"
+                     : shifts                             ? " by a tensor"
+                     : offer.variant == Variant::kRounded ? kVariantNames[static_cast<int>(offer.variant)]
+                                                          : "";
+  NotOnThisChip(fmt::format("{}{}", checks.call.api, form).c_str(), checks.call.site);
 }
 
 bool Intersect(const Region& a, const Region& b) {
@@ -90,12 +47,34 @@ bool Intersect(const Region& a, const Region& b) {
 
 }  // namespace
 
-VectorCall::VectorCall(Call call, Op op, DType dtype) : Checks(call), command{call.site, call.api, op} {
-  if (!Info(op).dtypes.Has(dtype) || (core.arch == Arch::k910B && !DTypesOn910B(op).Has(dtype))) {
-    Lacks(fmt::format("{} of {}", call.api, Name(dtype)));
-  }
+bool Touches(std::span<const Region> regions, int64_t address, int64_t bytes) {
+  return std::ranges::any_of(regions, [&](const Region& region) { return Intersect(region, Run(bytes, address)); });
+}
+
+VectorCall::VectorCall(Call call, Op op, DType dtype, Variant variant, bool counted)
+    : Checks(call), command{call.site, call.api, op} {
+  const Offer& offer = kOfferOf[static_cast<int>(op)][static_cast<int>(variant)];
+  const auto count_only = chip().count_only_dtypes;
+  if (!(offer.*chip().dtypes).Has(dtype) || (!counted && count_only != nullptr && (offer.*count_only).Has(dtype)))
+    RefuseCall(*this, offer, dtype);
+  if (chip().coarse_reciprocals && op == Op::kReciprocal) command.op = Op::kReciprocalCoarse;
+  if (chip().coarse_reciprocals && op == Op::kRsqrt) command.op = Op::kRsqrtCoarse;
   state.work.reads.clear();
   state.work.writes.clear();
+}
+
+void VectorCall::RefuseResult(DType to, DType from, DTypeSet taken) const {
+  Refuse(fmt::format("{} to {}", Name(from), Name(to)), fmt::format("{} to {}", Name(from), Names(taken)));
+}
+
+void VectorCall::UseReserveSlowly(uint32_t bytes) const {
+  const uint32_t address = core.ub_bytes - kReservedUbBytes;
+  if (Touches(state.work.reads, address, bytes)) {
+    return Report(FaultKind::kScratchMisuse,
+                  fmt::format("{} overwrites its own source, which lies in the reserved top 8 KiB of UB", call.api),
+                  fmt::format("keep all buffers below UB byte {}", address));
+  }
+  UseReservedUb(Touches(state.work.writes, address, bytes) ? 0 : bytes);
 }
 
 void VectorCall::Access(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region,
@@ -147,10 +126,9 @@ bool VectorCall::Issue() {
 }
 
 const VectorModes& AwaitVectorUnit(Site site) {
-  Core& core = Core::Running(site);
-  core.Emit(Sync{site, Sync::Kind::kSet, Pipe::kVector, Pipe::kScalar, Sync::Origin::kLibrary, kResultFlag});
-  core.Emit(Sync{site, Sync::Kind::kWait, Pipe::kScalar, Pipe::kVector, Sync::Origin::kLibrary, kResultFlag});
-  return core.tensor_state().vector;
+  const Checks checks({"", site});
+  checks.Hand(Pipe::kVector, Pipe::kScalar);
+  return checks.state.vector;
 }
 
 std::byte* VectorCall::Scratch(int index, size_t bytes) const {
@@ -160,7 +138,7 @@ std::byte* VectorCall::Scratch(int index, size_t bytes) const {
 }
 
 bool VectorCall::HasWork(int64_t amount) const {
-  if (amount == 0 && core.arch == Arch::k950) {
+  if (amount == 0 && chip().registers) {
     core.Report({.kind = FaultKind::kParamRange,
                  .site = call.site,
                  .message = fmt::format(

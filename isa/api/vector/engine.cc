@@ -1,7 +1,10 @@
 #include "isa/api/vector/engine.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace aicsim::isa {
 namespace {
@@ -14,12 +17,14 @@ bool Accumulates(Op op) {
          op == Op::kSubRelu;
 }
 
-template <size_t kWords>
-void SetLeadingBits(std::array<uint64_t, kWords>& words, uint64_t count) {
+template <size_t kCount>
+std::array<uint64_t, kCount> LeadingBits(uint64_t count) {
+  std::array<uint64_t, kCount> words;
   for (uint64_t& word : words) {
     word = count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
     count -= std::min<uint64_t>(count, 64);
   }
+  return words;
 }
 
 // The lanes from each patch to the next, if they are alike and evenly spaced in streams of whole bytes that adjoin.
@@ -34,6 +39,12 @@ int64_t PeriodOf(std::span<const Patch> patches, std::span<const Stream> streams
                                                                                                             : 0;
 }
 
+VectorModes& ModesToWrite(Site site) {
+  VectorModes& modes = Core::Running(site).tensor_state().vector;
+  modes.mask_written = true;
+  return modes;
+}
+
 }  // namespace
 
 Region Repeated(Region region, int64_t count, int64_t stride_bytes) {
@@ -45,8 +56,11 @@ Region Repeated(Region region, int64_t count, int64_t stride_bytes) {
   return region;
 }
 
-SweptCall::SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter)
-    : VectorCall(call, op, dtype), sweep_(sweep), lanes_(8 * kVectorBytes >> std::countr_zero<unsigned>(widest_bits)) {
+SweptCall::SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter,
+                     Variant variant)
+    : VectorCall(call, op, dtype, variant, sweep.counted),
+      sweep_(sweep),
+      lanes_(8 * kVectorBytes >> std::countr_zero<unsigned>(widest_bits)) {
   Resolve(counter);
   if (!HasWork(repeats_ * reach_)) repeats_ = 0;
   command.repeats = repeats_ * CeilDiv(lanes_ * widest_bits, 8 * kVectorBytes);
@@ -55,17 +69,22 @@ SweptCall::SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int wide
 void SweptCall::Resolve(Counter counter) {
   VectorModes& modes = state.vector;
   const LaneMask& given = sweep_.mask;
-  const bool own_count = sweep_.counted && (sweep_.sets_mask || core.arch == Arch::k950);
+  command.sets_mask = std::exchange(modes.mask_written, false) || sweep_.sets_mask;
+  const bool own_count = sweep_.counted && (sweep_.sets_mask || chip().registers);
   if (own_count) {
     modes.ResetMask();
-    modes.counter_mode.reset();
+    modes.SetCounterMode({});
   } else if (sweep_.sets_mask && given.bits != nullptr) {
-    modes.mask = {given.bits[0], lanes_ > 64 ? given.bits[1] : 0};
+    modes.SetMask({given.bits[0], lanes_ > 64 ? given.bits[1] : 0}, call.site);
   } else if (sweep_.sets_mask && modes.counter_mode) {
-    modes.mask = {given.leading, 0};
+    modes.SetMask({given.leading, 0}, call.site);
   } else if (sweep_.sets_mask) {
-    SetLeadingBits(modes.mask, std::min<uint64_t>(given.leading, lanes_));
+    if (static_cast<int64_t>(given.leading) < -1) Caution("mask", given.leading, 0, lanes_);
+    modes.SetMask(LeadingBits<2>(std::min<uint64_t>(given.leading, lanes_)), call.site);
+  } else {
+    CheckMaskIsOwn(*this);
   }
+  if (modes.counter_mode && modes.counter_mode_inherited) ReportInherited("the counter mode", *modes.counter_mode);
 
   if (own_count || modes.counter_mode) {
     const int64_t count = own_count ? given.leading : modes.mask[0];
@@ -85,7 +104,7 @@ void SweptCall::Resolve(Counter counter) {
   repeats_ = Narrow("repeatTime", sweep_.repeats, sweep_.repeat_bits);
   // The mask register has 128 bits, so only a number can reach the later lanes of 8-bit elements.
   const bool by_number = sweep_.sets_mask && given.bits == nullptr;
-  SetLeadingBits(mask_, std::min<uint64_t>(by_number ? given.leading : 128, lanes_));
+  mask_ = LeadingBits<4>(std::min<uint64_t>(by_number ? given.leading : 128, lanes_));
   int64_t active = 0;
   for (size_t i = 0; i < mask_.size(); ++i) {
     if (i < modes.mask.size()) mask_[i] &= modes.mask[i];
@@ -211,6 +230,8 @@ bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destin
     for (const Patch& patch : patches)
       Access(regions, stream.name, stream.at, RegionOf(stream, patch, times, period), alignment);
   };
+  if (destination.block_stride_bytes == 0) Caution("dstBlkStride", 0, 1, UINT16_MAX);
+  if (destination.lane_bits == 4 || streams[1].lane_bits == 4) CheckPairsOfLanes();
   Describe(destination, true);
   access(state.work.writes, destination);
   for (const Stream& source : streams.subspan(1)) {
@@ -224,22 +245,44 @@ bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destin
   command.lanewise = destination.InUb();
   if (!Issue()) return false;
 
-  // A scalar is read before anything is written.
   for (size_t i = 1; i < streams.size() && destination.InUb(); ++i) {
-    if (!streams[i].InUb() || streams[i].scalar) continue;
-    dense_ ? CheckDenseOverlap(destination, streams[i])
-           : CheckOverlap(destination, streams[i], i == 2 && Accumulates(command.op));
+    if (!streams[i].InUb()) continue;
+    if (streams[i].scalar) {
+      CheckElementOverlap(streams[i]);
+    } else if (dense_) {
+      CheckDenseOverlap(destination, streams[i]);
+    } else {
+      CheckOverlap(destination, streams[i], i == 2 && Accumulates(command.op));
+    }
+  }
+  if (overlaps_ && reads_destination && destination.lane_bits != streams[1].lane_bits) {
+    Warn(FaultKind::kOperandOverlap, fmt::format("{}'s dst overlaps a source of a narrower dtype", call.api),
+         "give the result a buffer of its own");
   }
   return true;
 }
 
-void SetMaskWords(uint64_t high, uint64_t low, Site site) {
-  Core::Running(site).tensor_state().vector.mask = {low, high};
+// Two 4-bit elements share a byte, and the chip takes both or neither.
+void SweptCall::CheckPairsOfLanes() const {
+  const auto splits = [](uint64_t word) { return ((word ^ word >> 1) & 0x5555555555555555) != 0; };
+  if (last_reach_ % 2 == 0 && std::ranges::none_of(mask_, splits)) return;
+  Warn(FaultKind::kParamRange, fmt::format("{} covers only one of two 4-bit elements that share a byte", call.api),
+       "give an even count, or a mask whose bits come in equal pairs");
 }
 
-void SetLeadingLanes(uint64_t count, Site site) {
-  SetLeadingBits(Core::Running(site).tensor_state().vector.mask, count);
+void CheckMaskIsOwn(const Checks& checks) {
+  const VectorModes& modes = checks.state.vector;
+  if (modes.mask_origin == VectorModes::Origin::kInherited) checks.ReportInherited("a partial mask", modes.mask_site);
+  if (modes.mask_origin != VectorModes::Origin::kUnknown) return;
+  checks.Warn(FaultKind::kStateLeak,
+              fmt::format("{} uses the vector mask before any kernel has set it, so it is whatever the core last had",
+                          checks.call.api),
+              "call InitSocState at the start of a kernel that makes no TPipe, or set the mask first");
 }
+
+void SetMaskWords(uint64_t high, uint64_t low, Site site) { ModesToWrite(site).SetMask({low, high}, site); }
+
+void SetLeadingLanes(uint64_t count, Site site) { ModesToWrite(site).SetMask(LeadingBits<2>(count), site); }
 
 }  // namespace aicsim::isa
 
@@ -247,8 +290,8 @@ namespace AscendC {
 
 using namespace aicsim::isa;
 
-void SetMaskCount(Site site) { Core::Running(site).tensor_state().vector.counter_mode = site; }
-void SetMaskNorm(Site site) { Core::Running(site).tensor_state().vector.counter_mode.reset(); }
-void ResetMask(Site site) { Core::Running(site).tensor_state().vector.ResetMask(); }
+void SetMaskCount(Site site) { ModesToWrite(site).SetCounterMode(site); }
+void SetMaskNorm(Site site) { ModesToWrite(site).SetCounterMode({}); }
+void ResetMask(Site site) { ModesToWrite(site).ResetMask(); }
 
 }  // namespace AscendC

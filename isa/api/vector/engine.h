@@ -33,14 +33,21 @@ struct Stream {
 // One call of the vector unit that becomes one TensorOp.
 class VectorCall : public Checks {
  public:
-  // Fails unless the chip has the op for `dtype`.
-  VectorCall(Call call, Op op, DType dtype);
+  // Ends the launch unless the chip has the call for `dtype`, in the count form or else the mask form.
+  VectorCall(Call call, Op op, DType dtype, Variant variant = Variant::kPlain, bool counted = true);
+  void RequireResult(DType to, DType from, DTypeSet taken) const {
+    if (!taken.Has(to)) RefuseResult(to, from, taken);
+  }
 
   // Notes an access, and whether it is in bounds. A region's address counts from `start`.
   void Read(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes);
   void Write(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes);
   // Reports operands that share bytes.
   void RequireDisjoint() const;
+  // Checks::UseReservedUb, for a call that uses those bytes before it touches its operands.
+  void UseReserve(uint32_t bytes) const {
+    if (state.layout.reaches_reserve) UseReserveSlowly(bytes);
+  }
   // Emits the command, unless an access is outside UB. The call may go ahead if this is true.
   bool Issue();
   bool in_bounds() const { return in_bounds_; }
@@ -49,7 +56,6 @@ class VectorCall : public Checks {
   // A step of a loop may be read past its end.
   std::byte* Scratch(int index, size_t bytes) const;
   lanes::Mode mode() const { return {core.control, core.inexact_seed}; }
-  [[noreturn]] void Lacks(const std::string& what) const { NotOnThisChip(what.c_str(), call.site); }
   // Whether there is work. The 950 does not promise that a call with none does nothing.
   bool HasWork(int64_t amount) const;
 
@@ -62,10 +68,18 @@ class VectorCall : public Checks {
   void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes, uint32_t alignment);
 
  private:
+  [[noreturn]] void RefuseResult(DType to, DType from, DTypeSet taken) const;
+  void UseReserveSlowly(uint32_t bytes) const;
+
   PipeWork work_{core, Pipe::kVector};
   std::array<TensorOp::Operand, 4> sources_;
   bool in_bounds_ = true;
 };
+
+// Whether the span of any region meets these bytes.
+bool Touches(std::span<const Region> regions, int64_t address, int64_t bytes);
+// For a call that takes the core's mask as it finds it.
+void CheckMaskIsOwn(const Checks& checks);
 
 // Holds the scalar unit until the vector unit has finished, as reading one of its registers does.
 const VectorModes& AwaitVectorUnit(Site site);
@@ -93,7 +107,8 @@ class SweptCall : public VectorCall {
   enum class Counter : uint8_t { kWholeCall, kEachRepeat };
 
   // `widest_bits` is of the widest operand's elements.
-  SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter = Counter::kWholeCall);
+  SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter = Counter::kWholeCall,
+            Variant variant = Variant::kPlain);
 
   bool empty() const { return repeats_ == 0; }
   int64_t repeats() const { return repeats_; }
@@ -121,6 +136,11 @@ class SweptCall : public VectorCall {
   void ReadLanes(const Stream& stream);
   void WriteLanes(const Stream& stream);
 
+  // Where the mask forms are routines, they pass their mask through the reserved top of UB.
+  void UseReserveForMask() const {
+    if (!sweep_.counted && chip().registers) UseReserve(kBlockBytes);
+  }
+
   // Checks and issues a lane-wise call, whose streams are the destination and then up to three sources.
   bool IssueLanewise(std::span<const Stream> streams, bool reads_destination = false);
   // Then calls the kernel on all active lanes, and perhaps on others between them whose results are dropped: in one go
@@ -136,6 +156,9 @@ class SweptCall : public VectorCall {
   std::byte* Start(const Stream& stream, int64_t repeat) const;
   void Describe(const Stream& stream, bool is_destination);
   int64_t DenseBytes(const Stream& stream) const { return stream.BytesOf(stream.scalar ? 1 : count()); }
+  void CheckPairsOfLanes() const;
+  void CheckElementOverlap(const Stream& element) const;
+  uint32_t ActiveBytes(const Stream& stream, int64_t block) const;
   void CheckDenseOverlap(const Stream& destination, const Stream& source);
   void CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate);
   void ReportOverlap(const Stream& source, int64_t repeat) const;

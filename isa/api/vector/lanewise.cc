@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "isa/api/vector/engine.h"
+#include "isa/record/wording.h"
 
 namespace aicsim::isa {
 namespace {
@@ -31,31 +33,17 @@ void Convert(const VectorCall& call, DType to, void* dst, DType from, const void
   lanes::Convert(lanes::ConversionUnder(call.mode(), to, from, rounding), dst, src, count);
 }
 
-// The 910B takes a scalar only by value and on the right.
 void RequireScalarForm(const VectorCall& call, const SourcePair& sources) {
-  if (call.core.arch == Arch::k950) return;
+  if (call.chip().flexible_scalars) return;
   if (sources.a.kind == Kind::kElement || sources.b.kind == Kind::kElement)
-    call.Lacks(fmt::format("{} with a tensor as its scalar", call.call.api));
+    call.Refuse("a tensor as its scalar", "a value, such as GetValue gives");
   if (sources.a.kind == Kind::kScalar && sources.b.kind != Kind::kNone)
-    call.Lacks(fmt::format("{} with its scalar first", call.call.api));
+    call.Refuse("its scalar first", "the tensor first");
 }
 
-// Whether the 910B has the op in this form, given that it has the op at all.
-bool IsFormOn910B(Op op, const Sweep& sweep, const SourcePair& sources) {
-  switch (op) {
-    case Op::kSub:
-    case Op::kDiv:
-    case Op::kAnd:
-    case Op::kOr:
-      return sources.b.kind == Kind::kTensor;
-    case Op::kShiftLeft:
-    case Op::kShiftRight:
-      return sources.b.kind == Kind::kScalar;
-    case Op::kMove:
-      return !sweep.counted;
-    default:
-      return true;
-  }
+Variant VariantOf(Op op, const SourcePair& sources) {
+  if (op == Op::kShiftRightRound) return Variant::kRounded;
+  return Info(op).form != Form::kFill && ScalarsAmong(sources) != 0 ? Variant::kScalar : Variant::kPlain;
 }
 
 // int32 to half, times the scale of SetDeqScale.
@@ -92,24 +80,47 @@ void ComputeMixed(const VectorCall& call, DType to, DType from, std::byte* dst, 
   lanes::Compute(Op::kRelu, to, call.mode(), dst, dst, nullptr, nullptr, count);
 }
 
-bool IsMixOffered(Op op, DType to, DType from) {
+// The dtypes that a call's result may have.
+DTypeSet ResultsOf(Op op, DType from) {
+  using enum DType;
   switch (op) {
     case Op::kAxpy:
     case Op::kMulAddDst:
     case Op::kExpSub:
-      return to == from || (to == DType::kF32 && from == DType::kF16);
+      return from == kF16 ? kHalfAndFloat : from;
     case Op::kAbs:
-      return to == from || (to == DType::kF16 && from == DType::kC32) || (to == DType::kF32 && from == DType::kC64);
+      return IsComplex(from) ? lanes::PartOf(from) : from;
     case Op::kAddReluCast:
     case Op::kSubReluCast:
+      return from == kS64 ? kS32 | kF32 : from == kF32 ? kF16 : kS8;
     case Op::kMulCast:
-      return 2 * Bits(to) == Bits(from);
+      return from == kS64 ? kS32 | kF32 : kInts8;
     case Op::kAddDeqRelu:
     case Op::kMulsCast:
-      return to == DType::kF16 && Bits(from) == 32;
+      return kF16;
     default:
-      return to == from;
+      return from;
   }
+}
+
+void CheckShiftAmount(const SweptCall& call, const VectorOperand& amount) {
+  if (amount.kind != Kind::kScalar) {
+    if (IsUnsigned(amount.dtype)) call.Refuse(fmt::format("amounts of {}", Name(amount.dtype)), "signed integers");
+    return;
+  }
+  const int bits = Bits(amount.dtype);
+  const int64_t value =
+      IsUnsigned(amount.dtype) ? amount.bits : static_cast<int64_t>(amount.bits << (64 - bits)) >> (64 - bits);
+  call.Caution("scalarValue", value, 0, call.chip().registers ? INT64_MAX : bits);
+}
+
+void CheckShiftAmounts(const SweptCall& call, int element_bytes, const std::byte* amounts, int64_t count) {
+  std::byte signs{};
+  for (int64_t i = 1; i <= count; ++i) signs |= amounts[i * element_bytes - 1];
+  if (signs < std::byte{0x80}) return;
+  call.Warn(FaultKind::kParamRange,
+            fmt::format("{} is given a negative amount, which has no defined result", call.call.api),
+            "shift the other way");
 }
 
 void CheckDivisors(const SweptCall& call, DType dtype, const std::byte* divisors, int64_t count) {
@@ -122,44 +133,6 @@ void CheckDivisors(const SweptCall& call, DType dtype, const std::byte* divisors
                          "replace zero divisors first, or leave those elements out");
     }
   }
-}
-
-// ---- Which conversions each chip has.
-
-bool CastsOn910B(DType to, DType from, RoundMode mode) {
-  using enum DType;
-  const bool none = mode == RoundMode::CAST_NONE;
-  const bool rounded = mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_TRUNC;
-  switch (from) {
-    case kS4:
-    case kS8:
-    case kU8:
-      return to == kF16 && none;
-    case kS16:
-      return (to == kF16 && (none || rounded)) || (to == kF32 && none);
-    case kS32:
-      return to == kF16 || (to == kF32 && (none || rounded)) || ((kS16 | kS64).Has(to) && none);
-    case kS64:
-      return (to == kS32 && none) || (to == kF32 && rounded);
-    case kF16:
-      return ((kS4 | kS8 | kU8 | kF32).Has(to) && none) || ((kS4 | kS8 | kU8 | kS16 | kS32).Has(to) && rounded);
-    case kBF16:
-      return (to == kF32 && none) || (to == kS32 && rounded);
-    case kF32:
-      return (to == kF16 && (none || mode == RoundMode::CAST_ODD)) ||
-             ((kS16 | kS32 | kS64 | kF16 | kBF16 | kF32).Has(to) && rounded);
-    default:
-      return false;
-  }
-}
-
-// The register API's conversions, and those that the vendor's library composes from them.
-bool CastsOn950(DType to, DType from, Rounding rounding) {
-  using enum DType;
-  if (lanes::Converts(to, from)) return rounding == Rounding::kNone || lanes::Rounds(to, from, rounding);
-  return (to == from && (kF16 | kBF16 | kF32).Has(to)) || (IsComplex(to) && IsComplex(from)) ||
-         (from == kS32 && to == kF16) || (from == kS64 && to == kF64) ||
-         (from == kF64 && (kBF16 | kF32 | kS32 | kS64).Has(to));
 }
 
 RoundMode Canonical(RoundMode mode) {
@@ -214,10 +187,8 @@ class Quantiser {
 }  // namespace
 
 void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& dst, const SourcePair& sources) {
-  const bool on_910b = Core::Running(call.site).arch == Arch::k910B;
-  if (on_910b && op == Op::kReciprocal) op = Op::kReciprocalCoarse;
-  if (on_910b && op == Op::kRsqrt) op = Op::kRsqrtCoarse;
-  if (on_910b && (op == Op::kAnd || op == Op::kOr) && sweep.counted && Bits(dst.dtype) == 32) {
+  if ((op == Op::kAnd || op == Op::kOr) && sweep.counted && kInts32.Has(dst.dtype) &&
+      !FeaturesOf(Core::Running(call.site).arch).registers) {
     // The 910B takes these tensors, but counts their 16-bit halves.
     VectorOperand halves = dst;
     SourcePair source_halves = sources;
@@ -228,11 +199,15 @@ void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& ds
   const DType to = dst.dtype;
   const DType from = sources.a.dtype;
   SweptCall swept(call, op, from, sweep, std::max(Bits(to), Bits(from)),
-                  op == Op::kMove ? SweptCall::Counter::kEachRepeat : SweptCall::Counter::kWholeCall);
-  if (!IsMixOffered(op, to, from) || (sources.b.kind != Kind::kNone && Bits(sources.b.dtype) != Bits(from))) {
-    swept.Lacks(fmt::format("{} from {} to {}", call.api, Name(from), Name(to)));
-  }
-  if (on_910b && !IsFormOn910B(op, sweep, sources)) swept.Lacks(fmt::format("this form of {}", call.api));
+                  op == Op::kMove ? SweptCall::Counter::kEachRepeat : SweptCall::Counter::kWholeCall,
+                  VariantOf(op, sources));
+  op = swept.command.op;
+  swept.RequireResult(to, from, ResultsOf(op, from));
+  if (sources.b.kind != Kind::kNone && Bits(sources.b.dtype) != Bits(from))
+    swept.Refuse(fmt::format("sources of {} and {}", Name(from), Name(sources.b.dtype)), "sources of one width");
+  if (op == Op::kMove && sweep.counted && !swept.chip().registers) swept.Refuse("a count", "a mask and repeats");
+  const bool shifts = op == Op::kShiftLeft || op == Op::kShiftRight || op == Op::kShiftRightRound;
+  if (shifts) CheckShiftAmount(swept, sources.b);
   RequireScalarForm(swept, sources);
   if (swept.empty()) return;
 
@@ -252,23 +227,26 @@ void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& ds
       lanes::Compute(Op::kAdd, to, swept.mode(), &start, in[0], &offset, nullptr, 1);
       return lanes::Arange(to, swept.mode(), out, &start, count);
     }
+    if (shifts && sources.b.kind == Kind::kTensor) CheckShiftAmounts(swept, Bytes(to), in[1], count);
     if (op == Op::kDiv && IsInteger(to)) CheckDivisors(swept, to, in[1], (scalars & lanes::kScalarB) != 0 ? 1 : count);
     lanes::Compute(op, Bits(to) == 4 ? DType::kU8 : to, swept.mode(), out, in[0], in[1], out, count, scalars);
   };
   swept.Walk(streams, std::ref(kernel), to != from);
+  if (op == Op::kAddDeqRelu && !swept.chip().registers)
+    swept.UseReserve(std::min<int64_t>(swept.count() * sizeof(int32_t), kReservedUbBytes));
+  if (op != Op::kArange) swept.UseReserveForMask();
 }
 
 void ApplyCast(Call call, Op op, const Sweep& sweep, const VectorOperand& dst, const VectorOperand& src,
                RoundMode mode) {
   const DType to = dst.dtype;
   const DType from = src.dtype;
-  SweptCall swept(call, op, IsComplex(from) ? DType::kF32 : from, sweep, std::max(Bits(to), Bits(from)));
   const auto rounding = static_cast<Rounding>(Canonical(mode));
-  if (swept.core.arch == Arch::k910B ? !CastsOn910B(to, from, Canonical(mode)) : !CastsOn950(to, from, rounding)) {
-    constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
-    swept.Lacks(fmt::format("{} from {} to {} with CAST_{}", call.api, Name(from), Name(to),
-                            kNames[static_cast<int>(rounding)]));
-  }
+  const Checks checks(call);
+  if (op == Op::kCast) checks.RequireCast(to, from, rounding, checks.chip().roundings);
+  SweptCall swept(call, op, to == DType::kF64 ? to : from, sweep, std::max(Bits(to), Bits(from)));
+  if (op == Op::kTruncate && !Has(kFiveModes, rounding))
+    swept.Refuse(kRoundingNames[static_cast<int>(rounding)], Names(kFiveModes));
   if (swept.empty()) return;
 
   const Stream streams[] = {swept.StreamOf("dst", dst, 0), swept.StreamOf("src", src, 1)};
@@ -278,6 +256,7 @@ void ApplyCast(Call call, Op op, const Sweep& sweep, const VectorOperand& dst, c
     scaled ? Dequantise(swept, out, in[0], count) : Convert(swept, to, out, from, in[0], count, rounding);
   };
   swept.Walk(streams, std::ref(kernel), scaled);
+  swept.UseReserveForMask();
 }
 
 void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const VectorOperand& src, bool per_lane,
@@ -285,7 +264,7 @@ void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const
   if (src.dtype == DType::kS32 && dst.dtype == DType::kF16)
     return ApplyCast(call, Op::kCast, sweep, dst, src, RoundMode::CAST_NONE);
   SweptCall swept(call, Op::kCastDequant, src.dtype, sweep, 16);
-  if (Bits(dst.dtype) != 8) swept.Lacks(fmt::format("{} to {}", call.api, Name(dst.dtype)));
+  swept.RequireResult(dst.dtype, src.dtype, src.dtype == DType::kS32 ? DType::kF16 : kInts8);
   if (swept.empty()) return;
 
   std::array<uint64_t, 16> table;
@@ -294,6 +273,11 @@ void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const
     const UbRef at = swept.state.vector.scale_table;
     if (!swept.InUb("table of scales", at, {0, sizeof(table)})) return;
     std::memcpy(table.data(), swept.At(at), sizeof(table));
+  }
+  if (std::ranges::any_of(table, [&](uint64_t scale) { return ((scale >> 46 & 1) != 0) == IsUnsigned(dst.dtype); })) {
+    swept.Warn(FaultKind::kConstraint,
+               fmt::format("{} gives {}, but the signMode of its scale says otherwise", call.api, Name(dst.dtype)),
+               "give SetDeqScale a signMode of true for int8_t, and false for uint8_t");
   }
 
   // The result takes one half of each block, so it steps like the source.
@@ -310,6 +294,7 @@ void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const
     quantiser.Run(swept, out, in[0], count);
   };
   swept.Walk(streams, std::ref(kernel));
+  swept.UseReserveForMask();
 }
 
 void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const SourcePair& sources,
@@ -317,7 +302,7 @@ void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const
   const Checks checks(call);
   const DType dtype = sources.a.dtype;
   const bool to_register = dst.kind == Kind::kNone;
-  const bool whole_repeats = checks.core.arch == Arch::k910B && !to_register;
+  const bool whole_repeats = !checks.chip().registers && !to_register;
   const int64_t lanes = kVectorBytes / Bytes(dtype);
   Sweep sweep = asked;
   if (whole_repeats && sweep.counted && sweep.mask.leading % lanes != 0) {
@@ -326,17 +311,29 @@ void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const
                               sweep.mask.leading, sweep.mask.leading % lanes),
                   fmt::format("round the count up to a multiple of {}", lanes));
     sweep.mask.leading -= sweep.mask.leading % lanes;
+  } else if (sweep.counted && sweep.mask.leading % lanes != 0) {
+    checks.Warn(
+        FaultKind::kParamRange,
+        fmt::format("{} is given {} elements, but its page asks for whole repeats", call.api, sweep.mask.leading),
+        fmt::format("round the count up to a multiple of {}", lanes));
   } else if (whole_repeats && !sweep.counted && !checks.state.vector.counter_mode) {
     sweep.mask = lanes;
     sweep.sets_mask = true;
   }
 
-  const std::array<uint64_t, 2> mask_before = checks.state.vector.mask;
-  SweptCall swept(call, Op::kCompare, dtype, sweep, Bits(dtype));
-  if (!asked.sets_mask) checks.state.vector.mask = mask_before;
+  VectorModes& modes = checks.state.vector;
+  const std::tuple mask_before(modes.mask, modes.mask_site, modes.mask_origin);
+  SweptCall swept(call, Op::kCompare, dtype, sweep, Bits(dtype), SweptCall::Counter::kWholeCall,
+                  to_register ? Variant::kToRegister : Variant::kPlain);
+  if (!asked.sets_mask) std::tie(modes.mask, modes.mask_site, modes.mask_origin) = mask_before;
   RequireScalarForm(swept, sources);
-  if (checks.core.arch == Arch::k910B && dtype == DType::kS32 && mode != AscendC::CMPMODE::EQ) {
-    swept.Lacks(fmt::format("{} of int32 other than EQ", call.api));
+  const bool only_equal =
+      checks.chip().registers ? dtype == DType::kF64 && ScalarsAmong(sources) != 0 : dtype == DType::kS32;
+  if (only_equal && mode != AscendC::CMPMODE::EQ)
+    swept.Refuse(fmt::format("this CMPMODE for {}", Name(dtype)), "only EQ");
+  if (!to_register && !kInts8.Has(dst.dtype)) {
+    swept.Warn(FaultKind::kConstraint, fmt::format("{}'s dst is of {}, and not of uint8", call.api, Name(dst.dtype)),
+               "pass dst.ReinterpretCast<uint8_t>()");
   }
   if (swept.empty()) return;
 
@@ -345,7 +342,7 @@ void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const
   if (to_register) {
     checks.state.vector.compare_register = {};
     streams[0].outside = &checks.state.vector.compare_register;
-    if (swept.repeats() > 1 || Bytes(dtype) == 1) swept.Lacks("Compare of more than 128 elements into its register");
+    if (swept.repeats() > 1) swept.Refuse("several repeats into its register", "one");
   }
   // The 910B reads past the mask, which does no harm beyond a buffer's end.
   if (whole_repeats && !sweep.counted) streams[1].at.buffer = streams[2].at.buffer = nullptr;
@@ -354,12 +351,18 @@ void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const
     lanes::Compare(static_cast<lanes::Relation>(mode), dtype, out, in[0], in[1], count, ScalarsAmong(sources));
   };
   swept.Walk(streams, std::ref(kernel));
+  swept.UseReserveForMask();
 }
 
 void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const VectorOperand& mask,
                  const SourcePair& given, AscendC::SELMODE mode) {
   SweptCall swept(call, Op::kSelect, dst.dtype, sweep, Bits(dst.dtype));
   RequireScalarForm(swept, given);
+  if (mask.kind != Kind::kNone && !IsUnsigned(mask.dtype)) {
+    swept.Warn(FaultKind::kConstraint,
+               fmt::format("{}'s selMask is of {}, and not of unsigned integers", call.api, Name(mask.dtype)),
+               "pass selMask.ReinterpretCast<uint8_t>()");
+  }
   if (swept.empty()) return;
 
   const std::array<uint64_t, 2>& compare_register = swept.state.vector.compare_register;
@@ -386,6 +389,13 @@ void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const 
     lanes::Select(Bytes(dst.dtype), out, in[2], in[0], in[1], count, ScalarsAmong(sources));
   };
   swept.Walk(streams, std::ref(kernel));
+  // Unless the kernel has filled the compare register itself, the 910B loads it from a copy in UB.
+  const bool fills_register = mask.kind != Kind::kNone && given.b.kind != Kind::kNone;
+  if (!fills_register) {
+    swept.UseReserveForMask();
+  } else if (!swept.chip().registers && mode != AscendC::SELMODE::VSEL_CMPMASK_SPR) {
+    swept.UseReserve(32 * (mode == AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE ? Bytes(dst.dtype) : sizeof(uint32_t)));
+  }
 }
 
 void MoveCompareRegister(Call call, UbRef at, bool to_register) {
@@ -401,7 +411,13 @@ void MoveCompareRegister(Call call, UbRef at, bool to_register) {
 }
 
 uint64_t ConvertScalar(DType to, DType from, uint64_t bits, RoundMode mode, Site site) {
-  if (from != DType::kF32) NotOnThisChip(fmt::format("a scalar Cast from {}", Name(from)).c_str(), site);
+  const bool rounds = mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_ROUND;
+  if (from != DType::kF32 || !(to == DType::kF16 ? mode == RoundMode::CAST_ODD : to == DType::kS32 && rounds)) {
+    Checks({"a scalar Cast", site})
+        .Refuse(
+            fmt::format("{} from {} to {}", kRoundingNames[static_cast<int>(Canonical(mode))], Name(from), Name(to)),
+            "float32 to float16 with CAST_ODD, and to int32 with CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND");
+  }
   uint64_t result = 0;
   lanes::Convert({to, from, static_cast<Rounding>(Canonical(mode)), IsInteger(to)}, &result, &bits, 1);
   return result;

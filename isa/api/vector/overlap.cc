@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bitset>
+#include <vector>
 
 #include "isa/api/vector/engine.h"
 
@@ -14,6 +14,22 @@ void SweptCall::ReportOverlap(const Stream& source, int64_t repeat) const {
                      : fmt::format("{}'s {} reads in repeat {} what is written elsewhere in the call", call.api,
                                    source.name, repeat),
          "work exactly in place, or give the result a buffer of its own");
+}
+
+void SweptCall::CheckElementOverlap(const Stream& element) const {
+  if (!Touches(state.work.writes, element.at.address, element.BytesOf(1))) return;
+  Warn(FaultKind::kOperandOverlap, fmt::format("{}'s dst overlaps the element that stands for its scalar", call.api),
+       "keep the scalar outside dst");
+}
+
+// A bit for each byte of one block of a repeat that an active lane has.
+uint32_t SweptCall::ActiveBytes(const Stream& stream, int64_t block) const {
+  if (!has_holes_ || stream.lane_bits < 8) return ~uint32_t{0};
+  const int lane_bytes = stream.lane_bits / 8;
+  uint32_t bytes = 0;
+  for (int64_t i = 0; i < stream.block_bytes; ++i)
+    bytes |= uint32_t{IsActive((block * stream.block_bytes + i) / lane_bytes)} << i;
+  return bytes << stream.at.address % kBlockBytes;
 }
 
 void SweptCall::CheckDenseOverlap(const Stream& destination, const Stream& source) {
@@ -46,6 +62,11 @@ void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bo
   if (block_of(source, 0, 0) >= end_of(destination) || block_of(destination, 0, 0) >= end_of(source)) return;
 
   may_accumulate &= source.repeat_stride_bytes == 0 || destination.repeat_stride_bytes == 0;
+  if (may_accumulate && repeats_ > 1 && !(DType::kS32 | kHalfAndFloat).Has(source.dtype)) {
+    Warn(FaultKind::kOperandOverlap,
+         fmt::format("{} may gather its result in src1 only for int32, float16 and float32", call.api),
+         "give the result a buffer of its own");
+  }
   const bool same_width = source.lane_bits == destination.lane_bits;
   if (same_width && source.at.address == destination.at.address &&
       source.block_stride_bytes == destination.block_stride_bytes &&
@@ -54,18 +75,27 @@ void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bo
     return;
   }
   overlaps_ = true;
-  if (has_holes_) return;  // Lanes may share a block and no byte.
 
-  std::bitset<Core::kMaxUbBytes / kBlockBytes> written;
+  // Under a mask with holes, lanes may share a block and no byte.
+  std::array<uint32_t, 8> read_bytes;
+  std::array<uint32_t, 8> written_bytes;
+  for (size_t i = 0; i < read_bytes.size(); ++i) {
+    read_bytes[i] = ActiveBytes(source, i);
+    written_bytes[i] = ActiveBytes(destination, i);
+  }
+  const int64_t first = block_of(destination, 0, 0);
+  std::vector<uint32_t> written(end_of(destination) - first);
   for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
     const int64_t blocks = blocks_of(destination, repeat);
     for (int64_t i = 0, count = blocks_of(source, repeat); i < count; ++i) {
       const int64_t block = block_of(source, repeat, i);
-      bool shifted = false;
-      for (int64_t j = 0; same_width && j < blocks; ++j) shifted |= j != i && block == block_of(destination, repeat, j);
-      if (shifted || (written[block] && !may_accumulate)) return ReportOverlap(source, repeat);
+      if (block < first || block - first >= std::ssize(written)) continue;
+      uint32_t others = may_accumulate ? 0 : written[block - first];
+      for (int64_t j = 0; same_width && j < blocks; ++j)
+        others |= j != i && block == block_of(destination, repeat, j) ? written_bytes[j % 8] : 0;
+      if ((others & read_bytes[i % 8]) != 0) return ReportOverlap(source, repeat);
     }
-    for (int64_t j = 0; j < blocks; ++j) written[block_of(destination, repeat, j)] = true;
+    for (int64_t j = 0; j < blocks; ++j) written[block_of(destination, repeat, j) - first] |= written_bytes[j % 8];
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "isa/api/memory/transfer.h"
 #include "isa/api/vector/engine.h"
@@ -76,6 +77,11 @@ Region Covering(const VectorCall& call, const lanes::OffsetRange& offsets, uint3
   return Run(int64_t{offsets.highest} - offsets.lowest + unit_bytes, offsets.lowest);
 }
 
+void WarnOfOverlap(const VectorCall& call) {
+  call.Warn(FaultKind::kOperandOverlap, fmt::format("{} reads bytes of src that lie in its own dst", call.call.api),
+            "give the result a buffer of its own: this call does not work in place");
+}
+
 // Plain moves: hosts before AVX-512 have no scatter, and on many a gather is slower than its loads. Each eight offsets
 // are read first, since a load may have to wait until the addresses of earlier stores are known.
 template <class T, bool kGathers>
@@ -120,6 +126,7 @@ void BroadcastToBlocks(Call call, const VectorOperand& dst, UbRef src, int64_t r
   VectorCall brcb(call, Op::kBroadcastBlocks, dst.dtype);
   const BlockWriter blocks(brcb, dst, src, repeats, params);
   if (!brcb.HasWork(blocks.count())) return;
+  brcb.Caution("dstBlkStride", params.dstBlkStride, 1, UINT16_MAX);
   brcb.Read("src", src, Run(blocks.count() * Bytes(dst.dtype)));
   brcb.command.lanewise = true;
   if (!brcb.Issue()) return;
@@ -147,8 +154,14 @@ void GatherWholeBlocks(Call call, const VectorOperand& dst, UbRef src, UbRef off
   lanes::Include(span, places, blocks.count(), 0);
   gather.Read("src", src, Covering(gather, span, kBlockBytes));
   if (!gather.Issue()) return;
-  for (int64_t i = 0; i < blocks.count(); ++i)
+  const auto& written = gather.state.work.writes;
+  bool overlaps = false;
+  const bool may_overlap = Touches(written, src.address + span.lowest, span.highest - span.lowest + kBlockBytes);
+  for (int64_t i = 0; i < blocks.count(); ++i) {
+    overlaps |= may_overlap && Touches(written, src.address + Load<int32_t>(places, i), kBlockBytes);
     std::memmove(blocks[i], gather.At(src) + Load<int32_t>(places, i), kBlockBytes);
+  }
+  if (overlaps) WarnOfOverlap(gather);
 }
 
 void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swept, UbRef indexed, UbRef offsets,
@@ -191,26 +204,54 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
     move.command.destination = {swept.dtype, indexed.address};
   }
   if (!move.Issue()) return;
+  // The routine divides each offset by the element's size, and keeps 16 bits of that.
+  const int64_t farthest = int64_t{span.highest} - static_cast<int32_t>(base);
+  if (move.chip().registers && element_bytes <= 2 && farthest >= element_bytes << 16) {
+    move.Report(FaultKind::kParamRange,
+                fmt::format("{} has an offset of {} bytes, but those of {}-bit elements must be below {}", call.api,
+                            farthest, 8 * element_bytes, element_bytes << 16),
+                "move the base address closer, or work on 32-bit elements");
+  }
 
   std::byte* const table = move.At(indexed);
   WithElementOf(element_bytes, [&]<class T>(T) {
     for_each_stretch([=](std::byte* elements, const std::byte* stretch, int64_t length) {
       (gathers ? MoveElements<T, true> : MoveElements<T, false>)(elements, table, stretch, length, base);
     });
+    const auto& written = move.state.work.writes;
+    if (gathers && !Touches(written, indexed.address + span.lowest, span.highest - span.lowest + sizeof(T))) return;
+    bool clashes = false;
+    for_each_stretch([&](std::byte* elements, const std::byte* stretch, int64_t length) {
+      for (int64_t i = 0; i < length; ++i) {
+        const auto offset = static_cast<int32_t>(base + Load<uint32_t>(stretch, i));
+        clashes |= gathers ? Touches(written, indexed.address + offset, sizeof(T))
+                           : Load<T>(table + offset) != Load<T>(elements, i);
+      }
+    });
+    if (clashes && gathers) WarnOfOverlap(move);
+    if (clashes && !gathers) {
+      move.Warn(FaultKind::kOperandOverlap,
+                fmt::format("{} sends different values to one offset, or overwrites its own src", call.api),
+                "make the offsets unique: the chip does not say which value stays");
+    }
   });
 }
 
 uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperand& src, const VectorOperand& pattern,
                          bool counted, uint32_t count, const AscendC::GatherMaskParams& params) {
   VectorModes& modes = Core::Running(call.site).tensor_state().vector;
-  modes.counter_mode = counted ? std::optional(call.site) : std::nullopt;
+  modes.SetCounterMode(counted ? std::optional(call.site) : std::nullopt);
   Sweep sweep(counted ? count : kVectorBytes, true, params.repeatTimes,
               {params.src0BlockStride, params.src0RepeatStride});
   sweep.repeat_bits = 16;
   SweptCall gather(call, Op::kGatherMask, src.dtype, sweep, Bits(src.dtype), SweptCall::Counter::kEachRepeat);
-  modes.counter_mode.reset();
+  modes.SetCounterMode({});
   modes.ResetMask();
   const bool fixed = pattern.kind == Kind::kScalar;
+  if (!fixed && Bits(pattern.dtype) != Bits(src.dtype)) {
+    gather.Refuse(fmt::format("a pattern of {} for {}", Name(pattern.dtype), Name(src.dtype)),
+                  Name(IntegerDType(Bytes(src.dtype), false)));
+  }
   if (gather.empty() || (fixed && !gather.InRange("src1Pattern", pattern.bits, 1, 7))) return 0;
 
   const Stream source = gather.StreamOf("src0", src, 0);
@@ -255,6 +296,8 @@ uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperan
   gather.command.pattern = {fixed ? kFixed[pattern.bits] : uint64_t{0}, static_cast<uint64_t>(lanes)};
   if (!gather.Issue()) return 0;
   if (total > 0) std::memcpy(gather.At(dst.at), kept, total * element_bytes);
+  if (dst.at.address > src.at.address && Touches(gather.state.work.reads, dst.at.address, 1)) WarnOfOverlap(gather);
+  if (fixed) gather.UseReserveForMask();
   return gather.state.raw.kept_elements = total;
 }
 
@@ -262,8 +305,13 @@ void Zip(Call call, Op op, const SourcePair& dst, const SourcePair& src, int64_t
   VectorCall zip(call, op, dst.a.dtype);
   if (!zip.InRange("count", count, 0, INT32_MAX) || !zip.HasWork(count)) return;
   const int element_bytes = Bytes(dst.a.dtype);
-  const int64_t bytes = count * element_bytes;
   const bool one_source = src.b.kind == Kind::kNone;
+  if (count % 2 != 0) {
+    zip.Warn(FaultKind::kParamRange, fmt::format("{}'s count is {}, which is not even", call.api, count),
+             "round it up, with room for one more element");
+  }
+  if (one_source) count /= 2;
+  const int64_t bytes = count * element_bytes;
   Describe(zip, dst.a, src.a.at, CeilDiv(bytes, kVectorBytes));
   zip.Read("src0", src.a.at, Run(one_source ? 2 * bytes : bytes));
   if (!one_source) zip.Read("src1", src.b.at, Run(bytes));
@@ -271,6 +319,10 @@ void Zip(Call call, Op op, const SourcePair& dst, const SourcePair& src, int64_t
   zip.Write("dst1", dst.b.at, Run(bytes));
   if (!zip.Issue()) return;
   zip.RequireDisjoint();
+  if (std::abs(int64_t{dst.a.at.address} - dst.b.at.address) < bytes) {
+    zip.Report(FaultKind::kOperandOverlap, fmt::format("{}'s dst0 and dst1 overlap", call.api),
+               "give each result a buffer of its own, even if one is not used");
+  }
 
   std::byte* const pairs = zip.Scratch(0, 2 * bytes);
   const std::byte* const second = one_source ? zip.At(src.a.at) + bytes : zip.At(src.b.at);
@@ -285,14 +337,20 @@ void Zip(Call call, Op op, const SourcePair& dst, const SourcePair& src, int64_t
   }
 }
 
-void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const AscendC::TransposeParamsExt& params) {
+void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, UbRef buffer,
+                     const AscendC::TransposeParamsExt& params) {
   using enum AscendC::TransposeType;
   const bool square = params.transposeType == TRANSPOSE_ND2ND_B16;
   const bool from_planes = params.transposeType == TRANSPOSE_NCHW2NHWC;
   if (params.transposeType == TRANSPOSE_TYPE_NONE) return;
-  VectorCall transpose(call, square ? Op::kTranspose : Op::kTransposeBlocks, dst.dtype);
+  VectorCall transpose(call, square ? Op::kTranspose : Op::kTransposeBlocks, dst.dtype,
+                       square ? Variant::kPlain : Variant::kPlanes);
   if (!square && !from_planes && params.transposeType != TRANSPOSE_NHWC2NCHW)
-    transpose.Lacks("this TransposeType of Transpose");
+    transpose.Refuse("this TransposeType", "TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW");
+  if (square) {
+    transpose.Caution("hSize", params.hSize, kRows, kRows);
+    transpose.Caution("wSize", params.wSize, kRows, kRows);
+  }
 
   const int64_t element_bytes = Bytes(dst.dtype);
   const int64_t plane = square ? kRows : int64_t{params.hSize} * params.wSize;
@@ -300,6 +358,13 @@ void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const Ascen
   const int64_t matrices = square ? 1 : params.nSize;
   const int64_t matrix_bytes = plane * channels * element_bytes;
   if (!transpose.InRange("hSize * wSize", plane, 0, 4095) || matrices * matrix_bytes == 0) return;
+  transpose.InRange("cSize", channels, 0, 4095);
+  if (plane * element_bytes % kBlockBytes != 0) {
+    transpose.Report(
+        FaultKind::kParamRange,
+        fmt::format("{}'s hSize * wSize is {} bytes, which is not a multiple of 32", call.api, plane * element_bytes),
+        "pad each plane to whole 32-byte blocks");
+  }
   Describe(transpose, dst, src, CeilDiv(matrices * matrix_bytes, kRows * kBlockBytes));
   transpose.Read("src", src, Run(matrices * matrix_bytes));
   transpose.Write("dst", dst.at, Run(matrices * matrix_bytes));
@@ -307,11 +372,11 @@ void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const Ascen
   const int64_t columns = from_planes ? plane : channels;
   transpose.command.pattern = {static_cast<uint64_t>(rows), static_cast<uint64_t>(columns)};
   if (!transpose.Issue()) return;
+  if (!square || dst.at.address != src.address) transpose.RequireDisjoint();
   if (square)
     return Transpose16(element_bytes, kRows,
                        static_cast<std::byte*>(std::memmove(transpose.At(dst.at), transpose.At(src), matrix_bytes)));
 
-  transpose.RequireDisjoint();
   Transfer transfer{element_bytes};
   transfer.AddAxis(rows, element_bytes, columns * element_bytes);
   transfer.AddAxis(columns, rows * element_bytes, element_bytes);
@@ -319,6 +384,18 @@ void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const Ascen
   std::byte* const source = transpose.Scratch(0, matrices * matrix_bytes);
   std::memcpy(source, transpose.At(src), matrices * matrix_bytes);
   Move(transfer, transpose.At(dst.at), source);
+
+  const int64_t tile_bytes = (element_bytes == 1 ? 2 : 1) * kRows * kBlockBytes;
+  const int64_t buffer_bytes = (from_planes ? channels + 2 : 2 * channels + 1) * tile_bytes;
+  if (channels == 1 || !transpose.InUb("sharedTmpBuffer", buffer, {0, buffer_bytes})) return;
+  if (Touches(transpose.state.work.reads, buffer.address, buffer_bytes) ||
+      Touches(transpose.state.work.writes, buffer.address, buffer_bytes)) {
+    return transpose.Report(
+        FaultKind::kScratchMisuse,
+        fmt::format("{} uses {} bytes of sharedTmpBuffer, which overlap src or dst", call.api, buffer_bytes),
+        "give the call a buffer of its own, of that size");
+  }
+  transpose.core.Spoil(buffer.address, buffer_bytes, call.api, call.site);
 }
 
 BlockList::BlockList(const uint64_t* addresses, Site) {
@@ -398,6 +475,25 @@ void SortByScore(Call call, const VectorOperand& dst, UbRef scores, UbRef indice
   }
 }
 
+void SortGroups(Call call, const VectorOperand& dst, UbRef scores, UbRef indices, int64_t repeats) {
+  SortByScore(call, dst, scores, indices, repeats);
+  if (repeats <= 0) return;
+  const Checks checks(call);
+  for (const auto& [name, at, element_bytes] :
+       {std::tuple("src0", scores, Bytes(dst.dtype)), {"src1", indices, 4}, {"dst", dst.at, 8}}) {
+    if (const uint32_t alignment = lanes::kRanked * element_bytes; at.address % alignment != 0) {
+      checks.Warn(FaultKind::kUbMisaligned,
+                  fmt::format("{}'s {} starts at UB byte {}, which is not a multiple of {}", call.api, name, at.address,
+                              alignment),
+                  "make the buffers before it multiples of 256 bytes");
+    }
+  }
+  if (repeats > 1 && Touches(checks.state.work.reads, dst.at.address, repeats * kVectorBytes)) {
+    checks.Warn(FaultKind::kOperandOverlap, fmt::format("{}'s dst overlaps a source", call.api),
+                "give the result a buffer of its own");
+  }
+}
+
 void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], const AscendC::MrgSort4Info& params) {
   VectorCall merge(call, Op::kMergeSort, dst.dtype);
   const int64_t repeats = merge.Narrow("repeatTimes", params.repeatTimes, 8);
@@ -408,6 +504,20 @@ void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], 
     repeat_bytes += lengths[i] * sizeof(Scored);
   }
   if (!merge.HasWork(repeats * repeat_bytes)) return;
+  if (params.validBit != 3 && params.validBit != 7 && params.validBit != 15) {
+    merge.Warn(FaultKind::kParamRange,
+               fmt::format("{}'s validBit is {}, and not 3, 7 or 15", call.api, params.validBit),
+               "merge the first two, three or four lists; copy a single one");
+  }
+  const auto follows = [&](int i) {
+    return lengths[i] == lengths[0] && lists[i].address == lists[0].address + i * lengths[0] * sizeof(Scored);
+  };
+  if (repeats > 1 && (params.ifExhaustedSuspension || !follows(1) || !follows(2) || !follows(3))) {
+    merge.Warn(FaultKind::kConstraint,
+               fmt::format("{} repeats only over four adjacent lists of one length, without suspension", call.api),
+               "merge each group of lists with a call of its own");
+  }
+  merge.state.vector.merge_could_stop = params.ifExhaustedSuspension;
   for (int i = 0; i < 4; ++i) {
     if (lengths[i] > 0)
       merge.Read("source list", lists[i], Repeated(Run(lengths[i] * sizeof(Scored)), repeats, repeat_bytes),
@@ -446,6 +556,12 @@ void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], 
 
 void AscendC::GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third, uint16_t& fourth,
                                aicsim::isa::Site site) {
-  const auto [a, b, c, d] = AwaitVectorUnit(site).merged_counts;
+  const aicsim::isa::VectorModes& modes = AwaitVectorUnit(site);
+  if (!modes.merge_could_stop) {
+    aicsim::isa::Checks({"GetMrgSortResult", site})
+        .Warn(aicsim::isa::FaultKind::kConstraint, "GetMrgSortResult follows no MrgSort with ifExhaustedSuspension",
+              "without it, every list is used up, and there is nothing to ask");
+  }
+  const auto [a, b, c, d] = modes.merged_counts;
   std::tie(first, second, third, fourth) = std::tie(a, b, c, d);
 }

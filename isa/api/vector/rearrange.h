@@ -141,12 +141,16 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
 // The pattern is a tensor of bits, or the number of a fixed one. It gives how many elements it kept.
 uint64_t GatherByPattern(Call call, const VectorOperand& dst, const VectorOperand& src, const VectorOperand& pattern,
                          bool counted, uint32_t count, const AscendC::GatherMaskParams& params);
-// Each side is one tensor, or the two halves of one sequence of `count` pairs.
+// Each side is two tensors of `count` elements, but for a single source of `count` in all.
 void Zip(Call call, Op op, const SourcePair& dst, const SourcePair& src, int64_t count);
-void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, const AscendC::TransposeParamsExt& params);
+void TransposeTensor(Call call, const VectorOperand& dst, UbRef src, UbRef buffer = {},
+                     const AscendC::TransposeParamsExt& params = {0, 0, 16, 16,
+                                                                  AscendC::TransposeType::TRANSPOSE_ND2ND_B16});
 void TransposeRows(Call call, DType dtype, const BlockList& dst, const BlockList& src,
                    const AscendC::TransDataTo5HDParams& params);
 void SortByScore(Call call, const VectorOperand& dst, UbRef scores, UbRef indices, int64_t repeats);
+// SortByScore, under the rules that Sort32 has for its operands.
+void SortGroups(Call call, const VectorOperand& dst, UbRef scores, UbRef indices, int64_t repeats);
 void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], const AscendC::MrgSort4Info& params);
 
 }  // namespace aicsim::isa
@@ -206,17 +210,17 @@ void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const 
 template <class T>
 void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src, int64_t count,
                   AICSIM_SITE) {
-  Zip({"DeInterleave", site}, aicsim::isa::Op::kDeInterleave, {dst0, dst1}, {src}, count / 2);
+  Zip({"DeInterleave", site}, aicsim::isa::Op::kDeInterleave, {dst0, dst1}, {src}, count);
 }
 
 template <class T>
 void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, AICSIM_SITE) {
-  aicsim::isa::TransposeTensor({"Transpose", site}, dst, src, {});
+  aicsim::isa::TransposeTensor({"Transpose", site}, dst, src);
 }
 template <class T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& buffer,
                const TransposeParamsExt& params, AICSIM_SITE) {
-  aicsim::isa::TransposeTensor({"Transpose", site}, dst, src, params);
+  aicsim::isa::TransposeTensor({"Transpose", site}, dst, src, buffer, params);
 }
 
 template <class T>
@@ -245,7 +249,7 @@ void TransDataTo5HDImpl(T* const dst[], T* const src[], const TransDataTo5HDPara
 template <class T>
 void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
             int64_t repeats, AICSIM_SITE) {
-  aicsim::isa::SortByScore({"Sort32", site}, dst, scores, indices, repeats);
+  aicsim::isa::SortGroups({"Sort32", site}, dst, scores, indices, repeats);
 }
 template <class T>
 void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params, AICSIM_SITE) {

@@ -18,7 +18,7 @@ Op OpOf(ReduceType type, ReduceGroup group, Call call) {
   constexpr Op kBlocks[] = {Op::kBlockSum, Op::kBlockMax, Op::kBlockMin};
   constexpr Op kRepeats[] = {Op::kReduceSum, Op::kReduceMax, Op::kReduceMin};
   if (type == ReduceType::NONE || (group == ReduceGroup::kPair && type != ReduceType::SUM)) {
-    NotOnThisChip(fmt::format("{} of this ReduceType", call.api).c_str(), call.site);
+    Refuse(call, "this ReduceType", group == ReduceGroup::kPair ? "SUM" : "SUM, MAX and MIN");
   }
   return group == ReduceGroup::kPair ? Op::kPairSum
                                      : (group == ReduceGroup::kBlock ? kBlocks : kRepeats)[static_cast<int>(type)];
@@ -49,6 +49,10 @@ void AddInSequence(const SweptCall& call, DType dtype, void* sum, const std::byt
   std::memcpy(sum, total.data(), row_bytes);
 }
 
+bool KeepsExtreme(const SweptCall& call, const Stream& source) {
+  return !call.state.vector.counter_mode && source.Adjoins() && source.repeat_stride_bytes == kVectorBytes;
+}
+
 // Keeps the extreme of all repeats and its place in the source, where the scalar unit can ask for them.
 void KeepExtreme(const SweptCall& call, const Stream& source, const std::byte* all, const std::byte* extremes) {
   VectorModes& modes = call.state.vector;
@@ -68,6 +72,54 @@ void StoreExtreme(std::byte* to, ReduceOrder order, int element_bytes, const voi
   });
 }
 
+// How many bytes of its work tensor a reduction of a whole tensor writes.
+int64_t WorkBytes(const SweptCall& call, ReduceType type, bool counted, int element_bytes, bool with_index) {
+  const int64_t repeats = call.repeats();
+  if (call.chip().registers) {
+    const bool in_registers =
+        type != ReduceType::SUM || element_bytes == 8 || repeats <= (call.command.counted ? 4 : 1);
+    return in_registers ? 0 : repeats * element_bytes;
+  }
+  if (type == ReduceType::SUM) return counted ? 0 : repeats * element_bytes;
+  // Each stage gives a value and an index for each repeat. To find the index, the later stages are kept apart.
+  int64_t stage = 2 * repeats * element_bytes;
+  if (!with_index) return stage;
+  int64_t bytes = 0;
+  while (stage > 2 * element_bytes) {
+    bytes += WholeBlocks(stage);
+    stage = 2 * CeilDiv(stage, kVectorBytes) * element_bytes;
+  }
+  return repeats == 1 ? 0 : bytes + stage;
+}
+
+// The work tensor may hold the result, or start where the source does.
+void UseWork(const SweptCall& call, UbRef work, int64_t bytes, const Stream& source, Extent result) {
+  if (bytes == 0 || !call.InUb("sharedTmpBuffer", work, {0, bytes})) return;
+  const int64_t ahead = int64_t{work.address} - source.at.address;
+  if (source.repeat_stride_bytes == kVectorBytes && ahead >= kVectorBytes && ahead < source.BytesOf(call.count())) {
+    call.Report(FaultKind::kScratchMisuse,
+                fmt::format("{}'s sharedTmpBuffer lies within src, so it overwrites elements before they are read",
+                            call.call.api),
+                "give the call a work tensor of its own");
+  }
+  const int64_t end = work.address + bytes;
+  for (const auto [low, high] :
+       {Extent{work.address, std::min(end, result.low)}, Extent{std::max<int64_t>(work.address, result.high), end}}) {
+    if (low < high) call.core.Spoil(low, high - low, call.call.api, call.call.site);
+  }
+}
+
+void CheckReadAs(const Checks& checks, DType dtype) {
+  if (dtype == DType::kBool) return;
+  checks.RequireDType(dtype, kHalfAndFloat);
+  if (const DType reduced = checks.state.vector.reduced_dtype; reduced != dtype && reduced != DType::kBool) {
+    checks.Report(
+        FaultKind::kConstraint,
+        fmt::format("{} reads as {} what a reduction of {} left", checks.call.api, Name(dtype), Name(reduced)),
+        "read it in the reduction's dtype");
+  }
+}
+
 }  // namespace
 
 void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sweep, const VectorOperand& dst,
@@ -75,9 +127,9 @@ void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sw
   const Op op = OpOf(type, group, call);
   const DType dtype = dst.dtype;
   SweptCall swept(call, op, src.dtype, sweep, Bits(src.dtype));
-  if (dtype != src.dtype && (op != Op::kReduceSum || !IsInteger(dtype) || Bits(dtype) != 32 || Bits(src.dtype) != 16)) {
-    swept.Lacks(fmt::format("{} from {} to {}", call.api, Name(src.dtype), Name(dtype)));
-  }
+  swept.RequireResult(
+      dtype, src.dtype,
+      op == Op::kReduceSum && kInts16.Has(src.dtype) ? IntegerDType(4, !IsUnsigned(src.dtype)) : src.dtype);
   if (swept.empty()) return;
 
   if (type == ReduceType::SUM) order = ReduceOrder::ORDER_ONLY_VALUE;
@@ -94,7 +146,7 @@ void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sw
   // For a group with no active lane, the 950 stores the identity and the 910B stores nothing.
   const Stream source = swept.StreamOf("src", src, 1);
   swept.ReadLanes(source);
-  const bool stores_all = groups == 1 || (swept.core.arch == Arch::k950 && !swept.command.counted);
+  const bool stores_all = groups == 1 || (swept.chip().registers && !swept.command.counted);
   const Patch all_groups{0, swept.repeats(), 0, swept.lanes()};
   const std::span<const Patch> patches = stores_all ? std::span(&all_groups, 1) : swept.PatchesByRepeat({});
   const auto groups_of = [&](const Patch& patch) {
@@ -118,7 +170,9 @@ void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sw
   }
   std::byte* results = swept.Scratch(1, count / width * element_bytes);
   lanes::Reduce(op, dtype, swept.mode(), results, all, count, width);
-  if (group == ReduceGroup::kRepeat && swept.core.arch == Arch::k910B) {
+  if (group == ReduceGroup::kRepeat && swept.chip().extreme_register) {
+    swept.state.vector.reduced_dtype = dtype;
+    swept.state.vector.extreme_is_kept = type != ReduceType::SUM && KeepsExtreme(swept, source);
     type == ReduceType::SUM ? AddInSequence(swept, dtype, &swept.state.vector.sum_bits, results, swept.repeats(), 1)
                             : KeepExtreme(swept, source, all, results);
   }
@@ -139,21 +193,29 @@ void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sw
       }
     }
   }
+  swept.UseReserveForMask();
 }
 
-void ReduceAll(Call call, ReduceType type, Sweep sweep, const VectorOperand& dst, const VectorOperand& src,
+void ReduceAll(Call call, ReduceType type, Sweep sweep, const VectorOperand& dst, const VectorOperand& src, UbRef work,
                bool with_index) {
   const DType dtype = src.dtype;
   const int element_bytes = Bytes(dtype);
   sweep.repeat_bits = 31;
-  SweptCall swept(call, OpOf(type, ReduceGroup::kRepeat, call), dtype, sweep, Bits(dtype));
+  SweptCall swept(call, OpOf(type, ReduceGroup::kRepeat, call), dtype, sweep, Bits(dtype),
+                  SweptCall::Counter::kWholeCall, Variant::kWhole);
   if (swept.empty()) return;
   // With a stride of zero, UB does not bound the work.
   if (!swept.InRange("repeatTime", swept.repeats(), 0, UINT16_MAX)) return;
 
   const Stream source = swept.StreamOf("src", src, 1);
   swept.ReadLanes(source);
-  swept.Write("dst", dst.at, Run((with_index ? 2 : 1) * element_bytes), element_bytes);
+  const int64_t result_bytes = (with_index ? 2 : 1) * element_bytes;
+  swept.Write("dst", dst.at, Run(result_bytes), element_bytes);
+  if (dst.at.address % result_bytes == static_cast<uint32_t>(element_bytes)) {
+    swept.Warn(FaultKind::kUbMisaligned,
+               fmt::format("{}'s dst holds a value and an index, so it must start on {} bytes", call.api, result_bytes),
+               "start it at an even element");
+  }
   swept.command.destination = {dtype, dst.at.address, 1, 0};
   if (!swept.Issue()) return;
 
@@ -162,15 +224,17 @@ void ReduceAll(Call call, ReduceType type, Sweep sweep, const VectorOperand& dst
   const std::byte* all = swept.Gathered(source, lanes::Identity(op, dtype));
   std::byte* partial = swept.Scratch(1, std::max<int64_t>(repeats * element_bytes, kVectorBytes));
   VectorModes& modes = swept.state.vector;
-  const bool on_950 = swept.core.arch == Arch::k950;
-  if (type == ReduceType::SUM && on_950 && (element_bytes == 8 || (swept.command.counted && repeats <= 4))) {
+  const bool in_registers = swept.chip().registers;
+  modes.reduced_dtype = dtype;
+  modes.extreme_is_kept = type != ReduceType::SUM && KeepsExtreme(swept, source);
+  if (type == ReduceType::SUM && in_registers && (element_bytes == 8 || (swept.command.counted && repeats <= 4))) {
     AddInSequence(swept, dtype, partial, all, repeats, swept.lanes());
     modes.sum_bits = ReduceAsTree(swept, dtype, partial, swept.lanes());
   } else {
     lanes::Reduce(op, dtype, swept.mode(), partial, all, repeats * swept.lanes(), swept.lanes());
     if (type != ReduceType::SUM) {
       KeepExtreme(swept, source, all, partial);
-    } else if (!on_950 && sweep.counted) {
+    } else if (!in_registers && sweep.counted) {
       AddInSequence(swept, dtype, &modes.sum_bits, partial, repeats, 1);
     } else {
       modes.sum_bits = ReduceAsTree(swept, dtype, partial, repeats);
@@ -178,13 +242,30 @@ void ReduceAll(Call call, ReduceType type, Sweep sweep, const VectorOperand& dst
   }
   StoreExtreme(swept.At(dst.at), with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE,
                element_bytes, type == ReduceType::SUM ? &modes.sum_bits : &modes.extreme_bits, modes.extreme_index);
+  if (with_index && element_bytes == 2 && modes.extreme_index > UINT16_MAX) {
+    swept.Report(FaultKind::kParamRange,
+                 fmt::format("{} finds index {}, which does not fit 16 bits", call.api, modes.extreme_index),
+                 "reduce at most 65,536 elements a call");
+  }
+  UseWork(swept, work, WorkBytes(swept, type, sweep.counted, element_bytes, with_index), source,
+          {dst.at.address, dst.at.address + result_bytes});
 }
 
-uint64_t LastSumBits(Call call) { return AwaitVectorUnit(call.site).sum_bits; }
+uint64_t LastSumBits(Call call, DType dtype) {
+  CheckReadAs(Checks(call), dtype);
+  return AwaitVectorUnit(call.site).sum_bits;
+}
 
-uint64_t LastExtremeBits(Call call, bool index) {
-  Checks(call).Require(Arch::k910B);
+uint64_t LastExtremeBits(Call call, DType dtype, bool index) {
+  const Checks checks(call);
+  checks.Require(checks.chip().extreme_register);
+  CheckReadAs(checks, dtype);
   const VectorModes& modes = AwaitVectorUnit(call.site);
+  if (!modes.extreme_is_kept && !index) {
+    checks.Warn(FaultKind::kConstraint,
+                fmt::format("{} follows no maximum or minimum of adjacent repeats in the normal mask mode", call.api),
+                "read the reduction's dst instead");
+  }
   return index ? modes.extreme_index : modes.extreme_bits;
 }
 

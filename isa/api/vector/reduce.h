@@ -17,10 +17,11 @@ enum class ReduceGroup : uint8_t { kPair, kBlock, kRepeat };
 void ReduceGroups(Call call, AscendC::ReduceType type, ReduceGroup group, const Sweep& sweep, const VectorOperand& dst,
                   const VectorOperand& src, AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_ONLY_VALUE);
 void ReduceAll(Call call, AscendC::ReduceType type, Sweep sweep, const VectorOperand& dst, const VectorOperand& src,
-               bool with_index);
+               UbRef work, bool with_index);
 
-uint64_t LastSumBits(Call call);
-uint64_t LastExtremeBits(Call call, bool index);
+// `dtype` is what the caller reads the bits as, or kBool if it takes them as they are.
+uint64_t LastSumBits(Call call, DType dtype = DType::kBool);
+uint64_t LastExtremeBits(Call call, DType dtype, bool index);
 
 }  // namespace aicsim::isa
 
@@ -76,30 +77,30 @@ void RepeatReduceSum(const LocalTensor<U>& dst, const LocalTensor<T>& src, int64
   AICSIM_REDUCE(RepeatReduceSum, ReduceType::SUM, kRepeat, dst, src);
 }
 
-// The model keeps partial results to itself, so these leave their third tensor alone.
 template <class T, bool set_mask = true>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, int64_t count,
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int64_t count,
                AICSIM_SITE) {
-  aicsim::isa::ReduceAll({"ReduceSum", site}, ReduceType::SUM, {count, set_mask}, dst, src, false);
+  aicsim::isa::ReduceAll({"ReduceSum", site}, ReduceType::SUM, {count, set_mask}, dst, src, work, false);
 }
 template <class T>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, aicsim::isa::LaneMask mask,
-               int64_t repeats, uint32_t repeat_stride, AICSIM_SITE) {
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,
+               aicsim::isa::LaneMask mask, int64_t repeats, uint32_t repeat_stride, AICSIM_SITE) {
   aicsim::isa::ReduceAll({"ReduceSum", site}, ReduceType::SUM, {mask, true, repeats, {1, 1}, {1, repeat_stride}}, dst,
-                         src, false);
+                         src, work, false);
 }
 
-#define AICSIM_REDUCE_TO_EXTREME(Name, type)                                                                         \
-  template <class T>                                                                                                 \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, int64_t count,              \
-            bool with_index = false, AICSIM_SITE) {                                                                  \
-    aicsim::isa::ReduceAll({#Name, site}, ReduceType::type, count, dst, src, with_index);                            \
-  }                                                                                                                  \
-  template <class T>                                                                                                 \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, aicsim::isa::LaneMask mask, \
-            int64_t repeats, uint32_t repeat_stride, bool with_index = false, AICSIM_SITE) {                         \
-    aicsim::isa::ReduceAll({#Name, site}, ReduceType::type, {mask, true, repeats, {1, 1}, {1, repeat_stride}}, dst,  \
-                           src, with_index);                                                                         \
+#define AICSIM_REDUCE_TO_EXTREME(Name, type)                                                                        \
+  template <class T>                                                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int64_t count,        \
+            bool with_index = false, AICSIM_SITE) {                                                                 \
+    aicsim::isa::ReduceAll({#Name, site}, ReduceType::type, count, dst, src, work, with_index);                     \
+  }                                                                                                                 \
+  template <class T>                                                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,                       \
+            aicsim::isa::LaneMask mask, int64_t repeats, uint32_t repeat_stride, bool with_index = false,           \
+            AICSIM_SITE) {                                                                                          \
+    aicsim::isa::ReduceAll({#Name, site}, ReduceType::type, {mask, true, repeats, {1, 1}, {1, repeat_stride}}, dst, \
+                           src, work, with_index);                                                                  \
   }
 AICSIM_REDUCE_TO_EXTREME(ReduceMax, MAX)
 AICSIM_REDUCE_TO_EXTREME(ReduceMin, MIN)
@@ -112,7 +113,8 @@ AICSIM_REDUCE_TO_EXTREME(ReduceMin, MIN)
 
 template <class T>
 T GetReduceRepeatSumSpr(AICSIM_SITE) {
-  return aicsim::isa::ScalarOfBits<T>(aicsim::isa::LastSumBits({"GetReduceRepeatSumSpr", site}));
+  return aicsim::isa::ScalarOfBits<T>(
+      aicsim::isa::LastSumBits({"GetReduceRepeatSumSpr", site}, aicsim::isa::kDType<T>));
 }
 template <class T>
 T GetAccVal(AICSIM_SITE) {
@@ -120,8 +122,10 @@ T GetAccVal(AICSIM_SITE) {
 }
 template <class T>
 void GetReduceRepeatMaxMinSpr(T& value, T& index, AICSIM_SITE) {
-  value = aicsim::isa::ScalarOfBits<T>(aicsim::isa::LastExtremeBits({"GetReduceRepeatMaxMinSpr", site}, false));
-  index = aicsim::isa::ScalarOfBits<T>(aicsim::isa::LastExtremeBits({"GetReduceRepeatMaxMinSpr", site}, true));
+  value = aicsim::isa::ScalarOfBits<T>(
+      aicsim::isa::LastExtremeBits({"GetReduceRepeatMaxMinSpr", site}, aicsim::isa::kDType<T>, false));
+  index = aicsim::isa::ScalarOfBits<T>(
+      aicsim::isa::LastExtremeBits({"GetReduceRepeatMaxMinSpr", site}, aicsim::isa::kDType<T>, true));
 }
 template <class T>
 void GetReduceMaxMinCount(T& value, T& index, AICSIM_SITE) {
