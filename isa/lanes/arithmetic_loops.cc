@@ -16,7 +16,7 @@ namespace {
 // A row's lanes expression as a function object. Where it is empty, the result is void.
 template <Op op>
 struct Row;
-#define AICSIM_OP(name, form, dtypes, instruction, manual, ...)                                       \
+#define AICSIM_OP(name, form, traits, dtypes, instruction, manual, ...)                               \
   template <>                                                                                         \
   struct Row<Op::k##name> {                                                                           \
     static constexpr bool kHasLanes = sizeof(#__VA_ARGS__) > 1;                                       \
@@ -32,13 +32,12 @@ struct Row;
 // Bitwise ops see only bits. Integers are widened for the ops that hosts lack, or that need room, at their own width.
 template <Op op, DType dtype>
 constexpr auto FormatFor() {
-  constexpr bool kShifts = op >= Op::kShiftLeft && op <= Op::kShiftRightRound;
-  if constexpr (IsBitwise(op)) {
+  if constexpr (Is(op, kBitwise)) {
     return FormatOf<UnsignedOfSize(Bytes(dtype))>();
   } else if constexpr (IsInteger(dtype) && Bits(dtype) == 32 && (op == Op::kDiv || op == Op::kMull)) {
     return Integers<IntegerOf<dtype>, int64_t>();
   } else if constexpr (IsInteger(dtype) && Bits(dtype) < 32 &&
-                       (kShifts || op == Op::kDiv || (op == Op::kMul && Bits(dtype) == 8))) {
+                       (Is(op, kShifts) || op == Op::kDiv || (op == Op::kMul && Bits(dtype) == 8))) {
     return Integers<IntegerOf<dtype>, int32_t>();
   } else {
     return FormatOf<dtype>();
@@ -54,7 +53,7 @@ constexpr bool IsUnrolled(Op op, DType dtype) {
     return basic || op == kAbs || op == kNeg || op == kRelu || op == kMulAddDst || op == kAxpy || op == kDiv ||
            op == kDivCompensated || op == kExp || op == kExpSub;
   }
-  return IsBitwise(op) || (basic && (dtype == DType::kF16 || dtype == DType::kS32 || dtype == DType::kU32));
+  return Is(op, kBitwise) || (basic && (dtype == DType::kF16 || dtype == DType::kS32 || dtype == DType::kU32));
 }
 
 template <Op op, DType dtype>

@@ -41,7 +41,7 @@ namespace {
 }
 
 // One call of Compute.
-struct Call {
+struct Job {
   Op op;
   DType dtype;
   void* dst;
@@ -65,64 +65,61 @@ struct Call {
   template <class Body>
   void ByChunk(Body body) const {
     const auto part = [&](size_t n, void* out, void* a, void* b, void* c) {
-      body(Call{op, dtype, out, {a, b, c}, n, scalars});
+      body(Job{op, dtype, out, {a, b, c}, n, scalars});
     };
     InChunks(count, part, Stream(dst, 8 * Bytes(dtype)), Operand(0), Operand(1), Operand(2));
   }
 };
 
 // The 64-bit forms are sequences of instructions that wrap, and Abs is documented to wrap.
-bool CanSaturate(Op op, DType dtype) {
-  return Bits(dtype) < 64 && (op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kNeg ||
-                              op == Op::kMulAddDst || op == Op::kAddRelu || op == Op::kSubRelu);
-}
+bool CanSaturate(Op op, DType dtype) { return Bits(dtype) < 64 && Is(op, kSaturates); }
 
 // Computes in 64 bits, where nothing overflows, and clamps.
-void RunSaturating(const Call& call) {
-  Call wide = call;
-  wide.dtype = IsUnsigned(call.dtype) && call.op != Op::kSub ? DType::kU64 : DType::kS64;
+void RunSaturating(const Job& job) {
+  Job wide = job;
+  wide.dtype = IsUnsigned(job.dtype) && job.op != Op::kSub ? DType::kU64 : DType::kS64;
   Scratch values[3];
-  for (int i = 0; i < SourceCount(call.op); ++i) {
-    Convert({wide.dtype, call.dtype}, values[i], call.sources[i], (call.scalars >> i & 1) != 0 ? 1 : call.count);
+  for (int i = 0; i < SourceCount(job.op); ++i) {
+    Convert({wide.dtype, job.dtype}, values[i], job.sources[i], (job.scalars >> i & 1) != 0 ? 1 : job.count);
     wide.sources[i] = values[i];
   }
   Scratch result;
   wide.dst = result;
   wide.Run();
-  Convert({.to = call.dtype, .from = wide.dtype, .saturate = true}, call.dst, result, call.count);
+  Convert({.to = job.dtype, .from = wide.dtype, .saturate = true}, job.dst, result, job.count);
 }
 
 // Moves each nearest result by up to one ulp, as a function of the seed and the operands alone.
-void RunInexact(Call call, uint64_t seed) {
+void RunInexact(Job job, uint64_t seed) {
   const auto run = [&](Loop loop, void* dst, std::array<const void*, 3> sources, unsigned scalars) {
-    Call{Op::kAxpy, call.dtype, dst, sources, call.count, scalars}.Run(loop);
+    Job{Op::kAxpy, job.dtype, dst, sources, job.count, scalars}.Run(loop);
   };
-  void* const dst = call.dst;
+  void* const dst = job.dst;
   Scratch difference;
   Scratch nearest;
-  call.dst = nearest;
-  if (call.dtype == DType::kF32 && call.op == Op::kExpSub) {
-    run(loops[Index(Op::kSub)][Index(call.dtype)], difference, call.sources, call.scalars);
-    call = {Op::kExp, call.dtype, nearest, {difference}, call.count};
+  job.dst = nearest;
+  if (job.dtype == DType::kF32 && job.op == Op::kExpSub) {
+    run(loops[Index(Op::kSub)][Index(job.dtype)], difference, job.sources, job.scalars);
+    job = {Op::kExp, job.dtype, nearest, {difference}, job.count};
   }
-  if (call.dtype == DType::kF32 && call.op == Op::kExp) {  // The quick Exp may have used up the whole bound already.
-    call.Run(loops[Index(Op::kExpSubnormal)][Index(call.dtype)]);
+  if (job.dtype == DType::kF32 && job.op == Op::kExp) {  // The quick Exp may have used up the whole bound already.
+    job.Run(loops[Index(Op::kExpSubnormal)][Index(job.dtype)]);
     run(primitives.flush_float, nearest, {nearest}, 0);
   } else {
-    call.Run();
+    job.Run();
   }
 
-  const bool is_float = call.dtype == DType::kF32;
+  const bool is_float = job.dtype == DType::kF32;
   const auto salt = static_cast<uint32_t>((seed ^ seed >> 32) * 0x9E3779B97F4A7C15 >> 32);
-  const bool unary = SourceCount(call.op) == 1;
+  const bool unary = SourceCount(job.op) == 1;
   Scratch hash;
-  run(primitives.hash[is_float], hash, {call.sources[0], unary ? &salt : call.sources[1], &salt},
-      call.scalars | kScalarC | (unary ? kScalarB : 0));
-  run(primitives.nudge[is_float], dst, {nearest, hash, call.sources[0]}, (call.scalars & kScalarA) != 0 ? kScalarC : 0);
+  run(primitives.hash[is_float], hash, {job.sources[0], unary ? &salt : job.sources[1], &salt},
+      job.scalars | kScalarC | (unary ? kScalarB : 0));
+  run(primitives.nudge[is_float], dst, {nearest, hash, job.sources[0]}, (job.scalars & kScalarA) != 0 ? kScalarC : 0);
 }
 
 void SaturateHalves(void* values, size_t count) {
-  Call{Op::kMove, DType::kF16, values, {values}, count}.Run(primitives.saturate_half);
+  Job{Op::kMove, DType::kF16, values, {values}, count}.Run(primitives.saturate_half);
 }
 
 Fold FoldOf(Op op) {
@@ -139,15 +136,15 @@ void Compute(Op op, DType dtype, const Mode& mode, void* dst, const void* a, con
   const size_t bytes = count * Bits(dtype) / 8;
   if (bytes % kLoopBytes == 0 && bytes != 0 && Bits(dtype) != 4 && IsPlain(op, dtype, mode))
     return loop(dst, a, b, c, bytes, scalars);
-  const Call call{op, dtype, dst, {a, b, c}, Bits(dtype) == 4 ? (count + 1) / 2 : count, scalars};
-  if (IsPlain(op, dtype, mode)) return call.Run();
+  const Job job{op, dtype, dst, {a, b, c}, Bits(dtype) == 4 ? (count + 1) / 2 : count, scalars};
+  if (IsPlain(op, dtype, mode)) return job.Run();
 
   if (IsInteger(dtype) && CanSaturate(op, dtype)) {
-    call.ByChunk(RunSaturating);
-  } else if (IsFloat(dtype) && IsBounded(op) && mode.inexact_seed != 0) {
-    call.ByChunk([&](const Call& part) { RunInexact(part, mode.inexact_seed); });
+    job.ByChunk(RunSaturating);
+  } else if (IsFloat(dtype) && Is(op, kBounded) && mode.inexact_seed != 0) {
+    job.ByChunk([&](const Job& part) { RunInexact(part, mode.inexact_seed); });
   } else {
-    call.Run();
+    job.Run();
   }
   if (dtype == DType::kF16 && mode.SaturatesHalf()) SaturateHalves(dst, count);
 }

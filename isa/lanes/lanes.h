@@ -47,21 +47,14 @@ using Loop = void (*)(void* dst, const void* a, const void* b, const void* c, si
 inline constexpr size_t kLoopBytes = 64;
 extern Loop loops[kOpCount][kDTypeCount];
 
-// Whether the vendor gives only a bound on the op's floating-point results.
-constexpr bool IsBounded(Op op) {
-  return op >= Op::kDiv && op <= Op::kLog10Subnormal && op != Op::kDivCompensated && op != Op::kDivExact &&
-         op != Op::kSqrtExact;
-}
-
-constexpr bool IsBitwise(Op op) { return op >= Op::kAnd && op <= Op::kMove; }
 constexpr int SourceCount(Op op) { return Info(op).form == Form::kUnary ? 1 : Info(op).form == Form::kBinary ? 2 : 3; }
 
 // Whether the op's loop alone gives the result. For a constant op and dtype this is one test, or none.
 constexpr bool IsPlain(Op op, DType dtype, const Mode& mode) {
-  if (IsBitwise(op)) return true;
+  if (Is(op, kBitwise)) return true;
   if (IsInteger(dtype)) return (mode.control & Mode::kSaturateIntegers) == 0;
   if (dtype == DType::kF16 && mode.SaturatesHalf()) return false;
-  return !IsBounded(op) || mode.inexact_seed == 0;
+  return !Is(op, kBounded) || mode.inexact_seed == 0;
 }
 
 // Compute for a multiple of kLoopBytes, such as a register, in one indirect call.

@@ -26,6 +26,17 @@ enum class Form : uint8_t {
   kTensor,  // Only in the memory-based API.
 };
 
+// What else is true of an op. A row has any number of these.
+enum Trait : uint8_t {
+  kCostly = 1,        // For the host, so that it pays to skip lanes that a mask leaves out.
+  kBounded = 2,       // The vendor gives only a bound on its floating-point results.
+  kBitwise = 4,       // It sees only bits, whatever the dtype.
+  kShifts = 8,        // Its second source is a count.
+  kSaturates = 16,    // For integers, when the control register says so.
+  kAccumulates = 32,  // In UB, it may gather its result in its second source from one repeat to the next.
+  kMerges = 64,       // In registers, it has a MERGING mode.
+};
+
 // The sets of dtypes that rows name.
 inline constexpr DTypeSet kInts8 = DType::kS8 | DType::kU8;
 inline constexpr DTypeSet kInts16 = DType::kS16 | DType::kU16;
@@ -50,18 +61,21 @@ enum class Op : uint8_t {
 struct OpInfo {
   const char* name;
   Form form;
+  uint8_t traits;
   DTypeSet dtypes;
   const char* instruction;  // The 950's mnemonic, which a chip maps to a timing class. Empty for a sequence.
   const char* manual;
 };
 
 inline constexpr OpInfo kOps[] = {
-#define AICSIM_OP(name, form, dtypes, instruction, manual, ...) {#name, Form::k##form, dtypes, instruction, manual},
+#define AICSIM_OP(name, form, traits, dtypes, instruction, manual, ...) \
+  {#name, Form::k##form, traits, dtypes, instruction, manual},
 #include "isa/ops/all.def"
 #undef AICSIM_OP
 };
 inline constexpr int kOpCount = sizeof(kOps) / sizeof(kOps[0]);
 
 constexpr const OpInfo& Info(Op op) { return kOps[static_cast<int>(op)]; }
+constexpr bool Is(Op op, Trait trait) { return (Info(op).traits & trait) != 0; }
 
 }  // namespace aicsim::isa

@@ -23,13 +23,12 @@ constexpr MaskMergeMode MergeModeOf(Mode mode) {
 
 constexpr uint8_t MergingBit(MaskMergeMode mode) { return mode == MaskMergeMode::MERGING ? Instr::kMerging : 0; }
 
-// The row of the op table that a precision mode picks. Each op's row that keeps subnormals follows its plain one.
+// The row of the op table that a precision mode picks.
 constexpr Op RowUnder(MaskMergeMode, Op plain, DType) { return plain; }
 
 template <class Mode>
-constexpr Op RowUnder(const Mode* mode, Op plain, DType) {
-  const bool subnormals = mode->algo == decltype(mode->algo)::PRECISION_1ULP_FTZ_FALSE;
-  return static_cast<Op>(static_cast<int>(plain) + (subnormals ? 1 : 0));
+constexpr Op RowUnder(const Mode* mode, Op, DType) {
+  return OpOf(mode->algo);
 }
 
 constexpr Op RowUnder(const AscendC::Reg::DivSpecificMode* mode, Op, DType dtype) {
@@ -51,7 +50,7 @@ inline void Apply(R& dst, const R& a, const Register* b, uint64_t scalar, const 
 // A shift's count is 16 bits whatever the lanes are; any count past their width has the same effect.
 template <Op op, class R, class Scalar>
 inline uint64_t ScalarOf(Scalar scalar, Site site) {
-  if constexpr (op == Op::kShiftLeft || op == Op::kShiftRight) {
+  if constexpr (Is(op, kShifts)) {
     if (static_cast<int16_t>(scalar) < 0) Report(Breach::kNegativeShift, site);
     return static_cast<uint16_t>(scalar) < 127 ? static_cast<uint16_t>(scalar) : 127;
   } else {
@@ -89,8 +88,8 @@ inline void CheckApart(const Register* dst, const Register* src, Site site) {
 
 // Sums of 16-bit integers have 32 bits, whatever register they are put in.
 template <class R>
-constexpr Call ReductionOf(Op first_row, AscendC::ReduceType type, Site site) {
-  Call call = CallOn<R>(static_cast<Op>(static_cast<int>(first_row) + static_cast<int>(type)), site);
+constexpr Call ReductionOf(Op sum, AscendC::ReduceType type, Site site) {
+  Call call = CallOn<R>(OpOf(type, sum), site);
   if (type == AscendC::ReduceType::SUM && kInts16.Has(call.dtype))
     call.dtype = IntegerDType(4, !IsUnsigned(call.dtype));
   return call;
@@ -109,63 +108,41 @@ namespace AscendC::Reg {
   AICSIM_REG_DTYPE(name, kTaken, R);                                                                       \
   AICSIM_REG_ZEROING(name, (merges) ? MaskMergeMode::ZEROING : reg::MergeModeOf(mode))
 
-#define AICSIM_UNARY(name, op)                                                  \
+#define AICSIM_FRONT_UNARY(name, op)                                            \
   template <class T = DefaultType, auto mode = MaskMergeMode::ZEROING, class U> \
   inline void name(U& dst, const U& src, const MaskReg& mask, AICSIM_SITE) {    \
     AICSIM_REG_ROW(name, op, kPlain, U, false);                                 \
     reg::Apply<kOp, 0>(dst, src, nullptr, 0, mask, site);                       \
   }
-AICSIM_UNARY(Abs, kAbs)
-AICSIM_UNARY(Neg, kNeg)
-AICSIM_UNARY(Not, kNot)
-AICSIM_UNARY(Relu, kRelu)
-AICSIM_UNARY(Exp, kExp)
-AICSIM_UNARY(Sqrt, kSqrt)
-AICSIM_UNARY(Ln, kLn)
-AICSIM_UNARY(Log, kLn)
-AICSIM_UNARY(Log2, kLog2)
-AICSIM_UNARY(Log10, kLog10)
-#undef AICSIM_UNARY
 
-#define AICSIM_BINARY(name, op)                                                                   \
+#define AICSIM_FRONT_BINARY(name, op)                                                             \
   template <class T = DefaultType, auto mode = MaskMergeMode::ZEROING, class U>                   \
   inline void name(U& dst, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {      \
-    AICSIM_REG_ROW(name, op, kPlain, U, kOp == Op::kAdd || kOp == Op::kMax || kOp == Op::kMin);   \
+    AICSIM_REG_ROW(name, op, kPlain, U, Is(kOp, kMerges));                                        \
     reg::Apply<kOp, reg::MergingBit(reg::MergeModeOf(mode))>(dst, src0, src1.reg, 0, mask, site); \
   }
-AICSIM_BINARY(Add, kAdd)
-AICSIM_BINARY(Sub, kSub)
-AICSIM_BINARY(Mul, kMul)
-AICSIM_BINARY(Div, kDiv)
-AICSIM_BINARY(Max, kMax)
-AICSIM_BINARY(Min, kMin)
-AICSIM_BINARY(And, kAnd)
-AICSIM_BINARY(Or, kOr)
-AICSIM_BINARY(Xor, kXor)
-AICSIM_BINARY(Prelu, kPrelu)
-AICSIM_BINARY(AbsSub, kAbsSub)
-AICSIM_BINARY(FusedAbsSub, kAbsSub)
-AICSIM_BINARY(MulAddDst, kMulAddDst)
-AICSIM_BINARY(Mula, kMulAddDst)
-AICSIM_BINARY(MulDstAdd, kMulDstAdd)
-AICSIM_BINARY(FusedMulDstAdd, kMulDstAdd)
-#undef AICSIM_BINARY
 
-#define AICSIM_WITH_SCALAR(name, op)                                                                     \
+#define AICSIM_FRONT_SCALAR(name, op)                                                                    \
   template <class T = DefaultType, class U, MaskMergeMode mode = MaskMergeMode::ZEROING, class S>        \
   inline void name(S& dst, const S& src, U scalar, const MaskReg& mask, AICSIM_SITE) {                   \
     AICSIM_REG_ROW(name, op, kScalar, S, false);                                                         \
     reg::Apply<kOp, Instr::kScalar>(dst, src, nullptr, reg::ScalarOf<kOp, S>(scalar, site), mask, site); \
   }
-AICSIM_WITH_SCALAR(Adds, kAdd)
-AICSIM_WITH_SCALAR(Muls, kMul)
-AICSIM_WITH_SCALAR(Maxs, kMax)
-AICSIM_WITH_SCALAR(Mins, kMin)
-AICSIM_WITH_SCALAR(ShiftLefts, kShiftLeft)
-AICSIM_WITH_SCALAR(ShiftRights, kShiftRight)
-AICSIM_WITH_SCALAR(LeakyRelu, kLeakyRelu)
-AICSIM_WITH_SCALAR(Axpy, kAxpy)
-#undef AICSIM_WITH_SCALAR
+
+#define AICSIM_FRONT_OWN(name, op)
+#define AICSIM_FRONT_NONE(name, op)
+#define AICSIM_CALL(name, op, variant, memory_front, front, ...) AICSIM_FRONT_##front(name, k##op)
+#include "isa/ops/calls.def"
+AICSIM_FRONT_UNARY(Log, kLn)
+AICSIM_FRONT_BINARY(FusedAbsSub, kAbsSub)
+AICSIM_FRONT_BINARY(Mula, kMulAddDst)
+AICSIM_FRONT_BINARY(FusedMulDstAdd, kMulDstAdd)
+#undef AICSIM_CALL
+#undef AICSIM_FRONT_NONE
+#undef AICSIM_FRONT_OWN
+#undef AICSIM_FRONT_SCALAR
+#undef AICSIM_FRONT_BINARY
+#undef AICSIM_FRONT_UNARY
 
 #define AICSIM_SHIFT(name)                                                                                         \
   template <class T = DefaultType, class U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class S,    \
@@ -316,15 +293,15 @@ AICSIM_CONVERTING(FusedMulsCast, FusedExpSub)
 
 // ---- Reductions. The arguments after `type` are the function's leading template parameters.
 
-#define AICSIM_REDUCE(name, first_row, type, ...)                                        \
-  template <__VA_ARGS__, class S, class V>                                               \
-  inline void name(S& dst, const V& src, const MaskReg& mask, AICSIM_SITE) {             \
-    using namespace aicsim::isa;                                                         \
-    AICSIM_REG_DTYPE(name, Info(Op::first_row).dtypes, V);                               \
-    AICSIM_REG_TAKES(name, type != ReduceType::NONE && S::REG_NUM == V::REG_NUM,         \
-                     "takes SUM, MAX or MIN, and registers of one RegTrait");            \
-    AICSIM_REG_ZEROING(name, mode);                                                      \
-    reg::Reduce(reg::ReductionOf<V>(Op::first_row, type, site), dst.reg, src.reg, mask); \
+#define AICSIM_REDUCE(name, sum, type, ...)                                        \
+  template <__VA_ARGS__, class S, class V>                                         \
+  inline void name(S& dst, const V& src, const MaskReg& mask, AICSIM_SITE) {       \
+    using namespace aicsim::isa;                                                   \
+    AICSIM_REG_DTYPE(name, Info(Op::sum).dtypes, V);                               \
+    AICSIM_REG_TAKES(name, type != ReduceType::NONE && S::REG_NUM == V::REG_NUM,   \
+                     "takes SUM, MAX or MIN, and registers of one RegTrait");      \
+    AICSIM_REG_ZEROING(name, mode);                                                \
+    reg::Reduce(reg::ReductionOf<V>(Op::sum, type, site), dst.reg, src.reg, mask); \
   }
 #define AICSIM_ONE_TYPE class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING
 #define AICSIM_TWO_TYPES class T = DefaultType, class U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING

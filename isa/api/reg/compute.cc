@@ -29,8 +29,8 @@ struct alignas(64) Elements {
 };
 
 // How an operand's elements lie in its registers.
-struct Shape {
-  [[gnu::always_inline]] Shape(const Call& call, DType dtype, bool may_be_pair = true)
+struct Spacing {
+  [[gnu::always_inline]] Spacing(const Call& call, DType dtype, bool may_be_pair = true)
       : registers(may_be_pair && call.Has(Instr::kPair) ? 2 : 1),
         pitch(Bytes(dtype) >> (registers - 1)),
         count(kVectorBytes >> __builtin_ctz(pitch)) {}
@@ -114,8 +114,8 @@ bool DividesIntegers(const Call& call) { return call.op == Op::kDiv && IsInteger
 // For pairs, merging, and the modes that one loop does not give.
 [[gnu::noinline]] void LanewiseInSteps(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar,
                                        const Mask& mask) {
-  const Shape shape(call, call.dtype);
-  if (shape.registers == 2 && call.op >= Op::kAnd && call.op <= Op::kMove) {
+  const Spacing spacing(call, call.dtype);
+  if (spacing.registers == 2 && Is(call.op, kBitwise)) {
     for (int i = 0; i < 2; ++i) Lanewise(OnOneRegister(call), dst + i, a + i, b == nullptr ? b : b + i, 0, mask);
     return;
   }
@@ -123,17 +123,17 @@ bool DividesIntegers(const Call& call) { return call.op == Op::kDiv && IsInteger
   const bool merging = call.Has(Instr::kMerging);
   Elements room[3];
   Elements result;
-  const void* second = b == nullptr ? static_cast<const void*>(&scalar) : shape.Read(b, room[1]);
-  lanes::Compute(call.op, call.dtype, RunningMode(), result.bytes, shape.Read(a, room[0]), second,
-                 accumulates ? shape.Read(dst, room[2]) : nullptr, shape.count,
+  const void* second = b == nullptr ? static_cast<const void*>(&scalar) : spacing.Read(b, room[1]);
+  lanes::Compute(call.op, call.dtype, RunningMode(), result.bytes, spacing.Read(a, room[0]), second,
+                 accumulates ? spacing.Read(dst, room[2]) : nullptr, spacing.count,
                  call.Has(Instr::kScalar) ? lanes::kScalarB : 0);
   if (DividesIntegers(call)) {
     MaskBits zeros{};
-    lanes::FindZeros(Bytes(call.dtype), &zeros, second, shape.count);
-    KeepMask(AmongEnabled(zeros, shape.pitch, mask), kNoValue);
+    lanes::FindZeros(Bytes(call.dtype), &zeros, second, spacing.count);
+    KeepMask(AmongEnabled(zeros, spacing.pitch, mask), kNoValue);
   }
   const ValueId id = RecordOperands(call, scalar, a, b, accumulates || merging ? dst : nullptr, mask);
-  shape.Write(dst, id, result, mask, merging);
+  spacing.Write(dst, id, result, mask, merging);
 }
 
 }  // namespace
@@ -146,7 +146,7 @@ void Lanewise(Call call, Register* dst, const Register* a, const Register* b, ui
   // A slow op stops after the last word of the mask that enables anything.
   static_assert(MaskBits::kWords * lanes::kLoopBytes == kVectorBytes);
   size_t words = MaskBits::kWords;
-  while (words > 1 && mask.bits().words[words - 1] == 0 && call.op >= Op::kDiv && call.op < Op::kMulAddDst) --words;
+  while (words > 1 && mask.bits().words[words - 1] == 0 && Is(call.op, kCostly)) --words;
   lanes::loops[static_cast<int>(call.op)][static_cast<int>(call.dtype)](
       dst->bytes, a->data(), b == nullptr ? static_cast<const void*>(&scalar) : b->data(), dst->data(),
       words * lanes::kLoopBytes, call.Has(Instr::kScalar) ? lanes::kScalarB : 0);
@@ -162,43 +162,43 @@ void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask)
     call.mode |= Instr::kPair;
     return ComplexAbs(call, dst, parts, MaskHalf(Op::kMaskPack, false, mask, call.site));
   }
-  const Shape shape(call, call.source_dtype);
+  const Spacing spacing(call, call.source_dtype);
   Elements room;
   Elements result;
-  lanes::Compute(Op::kAbs, call.source_dtype, RunningMode(), room.bytes, shape.Read(src, room), nullptr, nullptr,
-                 shape.count);
-  lanes::Pick(shape.pitch, 2, 0, result.bytes, room.bytes, shape.count);
-  Shape(call, call.dtype, false).Write(&dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, mask);
+  lanes::Compute(Op::kAbs, call.source_dtype, RunningMode(), room.bytes, spacing.Read(src, room), nullptr, nullptr,
+                 spacing.count);
+  lanes::Pick(spacing.pitch, 2, 0, result.bytes, room.bytes, spacing.count);
+  Spacing(call, call.dtype, false).Write(&dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, mask);
 }
 
 void Mull(Call call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask) {
-  const Shape shape(call, call.dtype);
+  const Spacing spacing(call, call.dtype);
   Elements lows;
   Elements highs;
-  lanes::Compute(Op::kMul, call.dtype, {}, lows.bytes, a.data(), b.data(), nullptr, shape.count);
-  lanes::Compute(Op::kMull, call.dtype, {}, highs.bytes, a.data(), b.data(), nullptr, shape.count);
+  lanes::Compute(Op::kMul, call.dtype, {}, lows.bytes, a.data(), b.data(), nullptr, spacing.count);
+  lanes::Compute(Op::kMull, call.dtype, {}, highs.bytes, a.data(), b.data(), nullptr, spacing.count);
   const ValueId id = RecordOperands(call, 0, &a, &b, nullptr, mask);
-  shape.Write(&low, id, lows, mask);
-  shape.Write(&high, id + 1, highs, mask);
+  spacing.Write(&low, id, lows, mask);
+  spacing.Write(&high, id + 1, highs, mask);
 }
 
 void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
                const Mask& mask) {
-  const Shape shape(call, call.dtype);
+  const Spacing spacing(call, call.dtype);
   MaskBits in{};
   MaskBits out{};
   Elements result;
-  if (carry_in != nullptr) lanes::PackMask(&in, &carry_in->bits(), shape.pitch);
+  if (carry_in != nullptr) lanes::PackMask(&in, &carry_in->bits(), spacing.pitch);
   lanes::AddWithCarry(call.op == Op::kSubCarryOut || call.op == Op::kSubCarryIn, result.bytes, &out, a.data(), b.data(),
-                      carry_in == nullptr ? nullptr : &in, shape.count);
+                      carry_in == nullptr ? nullptr : &in, spacing.count);
   const ValueId id = call.Record(0, a.id, b.id, carry_in == nullptr ? kNoValue : carry_in->id, mask.id);
-  shape.Write(&dst, id, result, mask);
-  carry = KeepMask(AmongEnabled(out, shape.pitch, mask), id + 1);
+  spacing.Write(&dst, id, result, mask);
+  carry = KeepMask(AmongEnabled(out, spacing.pitch, mask), id + 1);
 }
 
 void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
   using enum lanes::Relation;
-  const Shape shape(call, call.dtype);
+  const Spacing spacing(call, call.dtype);
   const auto relation = static_cast<lanes::Relation>(call.variant());
   const bool ordering = relation != kEq && relation != kNe;
   const auto compare = lanes::register_loops.compare[static_cast<int>(call.dtype)][!ordering         ? 2
@@ -206,53 +206,54 @@ void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_
                                                                                                      : 0];
 
   Elements room[2];
-  const std::byte* x = shape.Read(a, room[0]);
-  const std::byte* y = b == nullptr ? room[1].bytes : shape.Read(b, room[1]);
+  const std::byte* x = spacing.Read(a, room[0]);
+  const std::byte* y = b == nullptr ? room[1].bytes : spacing.Read(b, room[1]);
   if (relation == kGt || relation == kGe) std::swap(x, y);
   MaskBits holds[2];
-  for (size_t i = 0, at = 0; i < static_cast<size_t>(shape.registers); ++i, at += kVectorBytes) {
+  for (size_t i = 0, at = 0; i < static_cast<size_t>(spacing.registers); ++i, at += kVectorBytes) {
     if (b == nullptr) lanes::FillRegister(Bytes(call.dtype), room[1].bytes + at, &scalar);
     compare(holds[i], x + at, y + at);
   }
-  if (shape.registers == 2) holds[0] = EveryNthBit(holds[0], holds[1], 2);
+  if (spacing.registers == 2) holds[0] = EveryNthBit(holds[0], holds[1], 2);
 
   const uint64_t flip = relation == kNe ? ~uint64_t{0} : 0;
   const auto word = [&](int i) {
-    return (holds[0].words[i] ^ flip) & mask.bits().words[i] & MaskBits::LaneBits(shape.pitch);
+    return (holds[0].words[i] ^ flip) & mask.bits().words[i] & MaskBits::LaneBits(spacing.pitch);
   };
   dst = KeepMask({{word(0), word(1), word(2), word(3)}}, RecordOperands(call, scalar, a, b, nullptr, mask));
 }
 
 void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
-  const Shape shape(call, call.dtype);
+  const Spacing spacing(call, call.dtype);
   const bool merging = call.Has(Instr::kMerging);
-  for (int i = 0; i < shape.registers; ++i) {
-    uint64_t element = scalar >> 8 * shape.pitch * i & ~uint64_t{0} >> (64 - 8 * shape.pitch);
+  for (int i = 0; i < spacing.registers; ++i) {
+    uint64_t element = scalar >> 8 * spacing.pitch * i & ~uint64_t{0} >> (64 - 8 * spacing.pitch);
     const uint32_t operand = Folded(element);
     if (src != nullptr) {
-      std::memcpy(&element, src[i].data() + (call.variant() == 0 ? 0 : kVectorBytes - shape.pitch), shape.pitch);
+      std::memcpy(&element, src[i].data() + (call.variant() == 0 ? 0 : kVectorBytes - spacing.pitch), spacing.pitch);
     }
     const ValueId id =
         OnOneRegister(call).Record(operand, IdOf(src, i), kNoValue, merging ? dst[i].id : kNoValue, mask.id);
     Register filled;
-    lanes::FillRegister(shape.pitch, filled.bytes, &element);
-    lanes::BlendRegister(shape.pitch, dst[i].bytes, mask.bits(), filled.bytes,
+    lanes::FillRegister(spacing.pitch, filled.bytes, &element);
+    lanes::BlendRegister(spacing.pitch, dst[i].bytes, mask.bits(), filled.bytes,
                          merging ? dst[i].data() : lanes::kZeroRegister);
     dst[i].id = id;
   }
 }
 
 void Arange(Call call, Register* dst, uint64_t first) {
-  const Shape shape(call, call.dtype);
+  const Spacing spacing(call, call.dtype);
   Elements result;
-  lanes::Arange(call.dtype, RunningMode(), result.bytes, &first, shape.count);
+  lanes::Arange(call.dtype, RunningMode(), result.bytes, &first, spacing.count);
   if (call.variant() == 1) {
     const ptrdiff_t size = Bytes(call.dtype);
-    for (std::byte *low = result.bytes, *high = low + (shape.count - 1) * size; low < high; low += size, high -= size) {
+    for (std::byte *low = result.bytes, *high = low + (spacing.count - 1) * size; low < high;
+         low += size, high -= size) {
       std::swap_ranges(low, low + size, high);
     }
   }
-  shape.Write(dst, RecordOperands(call, first, nullptr, nullptr, nullptr, kUnmasked), result, kUnmasked);
+  spacing.Write(dst, RecordOperands(call, first, nullptr, nullptr, nullptr, kUnmasked), result, kUnmasked);
 }
 
 void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask) {
@@ -269,12 +270,12 @@ void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask) {
 void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mask,
                   const lanes::Conversion& conversion) {
   const bool narrows = Bytes(call.source_dtype) == 8;
-  const Shape from(call, call.source_dtype, narrows);
+  const Spacing from(call, call.source_dtype, narrows);
   Elements room;
   Elements result;
   lanes::Convert(conversion, result.bytes, from.Read(src, room), from.count);
   Call{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
-  Shape(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
+  Spacing(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
 }
 
 void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {
@@ -298,35 +299,35 @@ void WideningExpSub(Call call, Register& dst, const Register& a, const Register&
 }
 
 void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
-  const Shape shape(call, call.source_dtype);
+  const Spacing spacing(call, call.source_dtype);
   const int element_bytes = Bytes(call.source_dtype);
   const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;
-  if (whole && call.dtype == call.source_dtype && shape.registers == 1) return ReduceRegister(call, *dst, *src, mask);
+  if (whole && call.dtype == call.source_dtype && spacing.registers == 1) return ReduceRegister(call, *dst, *src, mask);
 
   Elements room[2];
-  const void* elements = shape.Read(src, room[0]);
-  if (!mask.IsFull(shape.pitch)) {
+  const void* elements = spacing.Read(src, room[0]);
+  if (!mask.IsFull(spacing.pitch)) {
     const uint64_t identity = lanes::Identity(call.op, call.source_dtype);
     MaskBits enabled;
-    lanes::PackMask(&enabled, &mask.bits(), shape.pitch);
-    lanes::Select(element_bytes, room[0].bytes, &enabled, elements, &identity, shape.count, lanes::kScalarB);
+    lanes::PackMask(&enabled, &mask.bits(), spacing.pitch);
+    lanes::Select(element_bytes, room[0].bytes, &enabled, elements, &identity, spacing.count, lanes::kScalarB);
     elements = room[0].bytes;
   }
   if (call.dtype != call.source_dtype) {
-    lanes::Convert({call.dtype, call.source_dtype}, room[1].bytes, elements, shape.count);
+    lanes::Convert({call.dtype, call.source_dtype}, room[1].bytes, elements, spacing.count);
     elements = room[1].bytes;
   }
 
-  const uint32_t group = whole ? shape.count : call.op == Op::kPairSum ? 2 : kBlockBytes / element_bytes;
+  const uint32_t group = whole ? spacing.count : call.op == Op::kPairSum ? 2 : kBlockBytes / element_bytes;
   Elements result;
-  for (int i = 0; i < shape.registers; ++i)
+  for (int i = 0; i < spacing.registers; ++i)
     lanes::CopyRegister(result.bytes + size_t{kVectorBytes} * i, lanes::kZeroRegister);
-  lanes::Reduce(call.op, call.dtype, RunningMode(), result.bytes, elements, shape.count, group);
+  lanes::Reduce(call.op, call.dtype, RunningMode(), result.bytes, elements, spacing.count, group);
   if (whole && call.op != Op::kReduceSum) {
-    const uint64_t index = lanes::FirstIndex(call.dtype, elements, shape.count, result.bytes);
+    const uint64_t index = lanes::FirstIndex(call.dtype, elements, spacing.count, result.bytes);
     std::memcpy(result.bytes + element_bytes, &index, element_bytes);
   }
-  Shape(call, call.dtype).Write(dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, kUnmasked);
+  Spacing(call, call.dtype).Write(dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, kUnmasked);
 }
 
 }  // namespace reg

@@ -30,10 +30,9 @@ constexpr auto kOfferOf = [] {
                   fmt::format("{} with a count{}{}", Name(dtype), by_mask.empty() ? "" : ", or ", Names(by_mask)));
   }
   if (!taken.empty()) checks.Refuse(Name(dtype), Names(taken));
-  const bool shifts = offer.op == Op::kShiftLeft || offer.op == Op::kShiftRight;
   const char* form = offer.name == nullptr                ? " in this precision mode"
-                     : shifts                             ? " by a tensor"
                      : offer.variant == Variant::kRounded ? kVariantNames[static_cast<int>(offer.variant)]
+                     : Is(offer.op, kShifts)              ? " by a tensor"
                                                           : "";
   NotOnThisChip(fmt::format("{}{}", checks.call.api, form).c_str(), checks.call.site);
 }

@@ -11,12 +11,6 @@ namespace {
 
 using Kind = VectorOperand::Kind;
 
-// Whether the op may gather its result in its second source, from one repeat to the next.
-bool Accumulates(Op op) {
-  return op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kMax || op == Op::kMin || op == Op::kAddRelu ||
-         op == Op::kSubRelu;
-}
-
 template <size_t kCount>
 std::array<uint64_t, kCount> LeadingBits(uint64_t count) {
   std::array<uint64_t, kCount> words;
@@ -252,7 +246,7 @@ bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destin
     } else if (dense_) {
       CheckDenseOverlap(destination, streams[i]);
     } else {
-      CheckOverlap(destination, streams[i], i == 2 && Accumulates(command.op));
+      CheckOverlap(destination, streams[i], i == 2 && Is(command.op, kAccumulates));
     }
   }
   if (overlaps_ && reads_destination && destination.lane_bits != streams[1].lane_bits) {

@@ -206,7 +206,7 @@ void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& ds
   if (sources.b.kind != Kind::kNone && Bits(sources.b.dtype) != Bits(from))
     swept.Refuse(fmt::format("sources of {} and {}", Name(from), Name(sources.b.dtype)), "sources of one width");
   if (op == Op::kMove && sweep.counted && !swept.chip().registers) swept.Refuse("a count", "a mask and repeats");
-  const bool shifts = op == Op::kShiftLeft || op == Op::kShiftRight || op == Op::kShiftRightRound;
+  const bool shifts = Is(op, kShifts);
   if (shifts) CheckShiftAmount(swept, sources.b);
   RequireScalarForm(swept, sources);
   if (swept.empty()) return;

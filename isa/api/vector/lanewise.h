@@ -106,7 +106,7 @@ namespace AscendC {
             AICSIM_REPEATS(BinaryRepeatParams), AICSIM_SITE) {                                                \
     AICSIM_APPLY(Name, op, AICSIM_SWEEP, src0, src1);                                                         \
   }
-#define AICSIM_MIXED_BINARY(Name, op)                                                                         \
+#define AICSIM_FRONT_MIXED(Name, op)                                                                          \
   template <class T, class U>                                                                                 \
   void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count, \
             AICSIM_SITE) {                                                                                    \
@@ -118,7 +118,7 @@ namespace AscendC {
     AICSIM_APPLY(Name, op, AICSIM_SWEEP, src0, src1);                                                         \
   }
 // Either source may be the scalar. The second pair of forms is for callers that spell out the scalar's type too.
-#define AICSIM_WITH_SCALAR(Name, op)                                                                                   \
+#define AICSIM_FRONT_SCALAR(Name, op)                                                                                  \
   template <class = BinaryDefaultType, bool set_mask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,       \
             class T, class A, class B>                                                                                 \
   void Name(const LocalTensor<T>& dst, const A& src0, const B& src1, int64_t count, AICSIM_SITE) {                     \
@@ -142,50 +142,24 @@ namespace AscendC {
     AICSIM_APPLY(Name, op, AICSIM_SWEEP, src, scalar, 1);                                                             \
   }
 
-AICSIM_UNARY(Abs, Op::kAbs, int = 0)
-AICSIM_UNARY(Neg, Op::kNeg, int = 0)
-AICSIM_UNARY(Not, Op::kNot, int = 0)
-AICSIM_UNARY(Relu, Op::kRelu, int = 0)
+#define AICSIM_FRONT_UNARY(Name, op) AICSIM_UNARY(Name, op, int = 0)
+#define AICSIM_FRONT_BINARY(Name, op) AICSIM_BINARY(Name, op, int = 0)
+#define AICSIM_FRONT_OWN(Name, op)
+#define AICSIM_FRONT_NONE(Name, op)
+#define AICSIM_CALL(Name, op, variant, front, ...) AICSIM_FRONT_##front(Name, Op::k##op)
+#include "isa/ops/calls.def"
+
+// Older spellings.
+AICSIM_FRONT_BINARY(FusedAbsSub, Op::kAbsSub)
+AICSIM_FRONT_BINARY(FusedMulAddRelu, Op::kMulAddRelu)
+AICSIM_FRONT_MIXED(FusedExpSub, Op::kExpSub)
+
 AICSIM_UNARY(Exp, OpOf(config.algo), const ExpConfig& config = DEFAULT_EXP_CONFIG)
 AICSIM_UNARY(Ln, OpOf(config.algo), const LnConfig& config = DEFAULT_LN_CONFIG)
 AICSIM_UNARY(Reciprocal, OpOf(config.algo), const ReciprocalConfig& config = DEFAULT_RECIPROCAL_CONFIG)
 AICSIM_UNARY(Rsqrt, OpOf(config.algo), const RsqrtConfig& config = DEFAULT_RSQRT_CONFIG)
 AICSIM_UNARY(Sqrt, OpOf(config.algo), const SqrtConfig& config = DEFAULT_SQRT_CONFIG)
-
-AICSIM_BINARY(Add, Op::kAdd, int = 0)
-AICSIM_BINARY(Sub, Op::kSub, int = 0)
-AICSIM_BINARY(Mul, Op::kMul, int = 0)
 AICSIM_BINARY(Div, OpOf(config.algo), const DivConfig& config = DEFAULT_DIV_CONFIG)
-AICSIM_BINARY(Max, Op::kMax, int = 0)
-AICSIM_BINARY(Min, Op::kMin, int = 0)
-AICSIM_BINARY(And, Op::kAnd, int = 0)
-AICSIM_BINARY(Or, Op::kOr, int = 0)
-AICSIM_BINARY(AddRelu, Op::kAddRelu, int = 0)
-AICSIM_BINARY(SubRelu, Op::kSubRelu, int = 0)
-AICSIM_BINARY(AbsSub, Op::kAbsSub, int = 0)
-AICSIM_BINARY(FusedAbsSub, Op::kAbsSub, int = 0)
-AICSIM_BINARY(Prelu, Op::kPrelu, int = 0)
-AICSIM_BINARY(FusedMulAdd, Op::kMulDstAdd, int = 0)
-AICSIM_BINARY(MulAddRelu, Op::kMulAddRelu, int = 0)
-AICSIM_BINARY(FusedMulAddRelu, Op::kMulAddRelu, int = 0)
-
-AICSIM_MIXED_BINARY(MulAddDst, Op::kMulAddDst)
-AICSIM_MIXED_BINARY(ExpSub, Op::kExpSub)
-AICSIM_MIXED_BINARY(FusedExpSub, Op::kExpSub)
-AICSIM_MIXED_BINARY(AddReluCast, Op::kAddReluCast)
-AICSIM_MIXED_BINARY(SubReluCast, Op::kSubReluCast)
-AICSIM_MIXED_BINARY(MulCast, Op::kMulCast)
-AICSIM_MIXED_BINARY(AddDeqRelu, Op::kAddDeqRelu)
-
-AICSIM_WITH_SCALAR(Adds, Op::kAdd)
-AICSIM_WITH_SCALAR(Subs, Op::kSub)
-AICSIM_WITH_SCALAR(Muls, Op::kMul)
-AICSIM_WITH_SCALAR(Divs, Op::kDiv)
-AICSIM_WITH_SCALAR(Maxs, Op::kMax)
-AICSIM_WITH_SCALAR(Mins, Op::kMin)
-AICSIM_WITH_SCALAR(Ands, Op::kAnd)
-AICSIM_WITH_SCALAR(Ors, Op::kOr)
-AICSIM_WITH_SCALAR(LeakyRelu, Op::kLeakyRelu)
 AICSIM_WITH_TYPED_SCALAR(Axpy, Op::kAxpy, U)
 
 // The amount is a scalar or a tensor.
@@ -384,10 +358,15 @@ AICSIM_OPERATOR(!=, kCompare, NE)
 #undef AICSIM_REPEATS
 #undef AICSIM_APPLY
 #undef AICSIM_SWEEP
+#undef AICSIM_CALL
+#undef AICSIM_FRONT_UNARY
+#undef AICSIM_FRONT_BINARY
+#undef AICSIM_FRONT_OWN
+#undef AICSIM_FRONT_NONE
 #undef AICSIM_UNARY
 #undef AICSIM_BINARY
-#undef AICSIM_MIXED_BINARY
-#undef AICSIM_WITH_SCALAR
+#undef AICSIM_FRONT_MIXED
+#undef AICSIM_FRONT_SCALAR
 #undef AICSIM_WITH_TYPED_SCALAR
 #undef AICSIM_SHIFT
 #undef AICSIM_FILL

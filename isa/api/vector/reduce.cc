@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "isa/api/language/precision.h"
 #include "isa/api/vector/engine.h"
 
 namespace aicsim::isa {
@@ -15,13 +16,12 @@ using AscendC::ReduceOrder;
 using AscendC::ReduceType;
 
 Op OpOf(ReduceType type, ReduceGroup group, Call call) {
-  constexpr Op kBlocks[] = {Op::kBlockSum, Op::kBlockMax, Op::kBlockMin};
-  constexpr Op kRepeats[] = {Op::kReduceSum, Op::kReduceMax, Op::kReduceMin};
   if (type == ReduceType::NONE || (group == ReduceGroup::kPair && type != ReduceType::SUM)) {
     Refuse(call, "this ReduceType", group == ReduceGroup::kPair ? "SUM" : "SUM, MAX and MIN");
   }
-  return group == ReduceGroup::kPair ? Op::kPairSum
-                                     : (group == ReduceGroup::kBlock ? kBlocks : kRepeats)[static_cast<int>(type)];
+  return isa::OpOf(type, group == ReduceGroup::kPair    ? Op::kPairSum
+                         : group == ReduceGroup::kBlock ? Op::kBlockSum
+                                                        : Op::kReduceSum);
 }
 
 // Reduces any number of elements as one tree, in scratch that has room for them padded to a power of two.

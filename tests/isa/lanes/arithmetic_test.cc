@@ -166,9 +166,9 @@ uint64_t Expected(Op op, DType dtype, bool saturate, uint64_t a, uint64_t b, uin
 
 // Every sample for one source. For more, every pair of edges, then shuffled samples.
 std::array<Column, 3> OperandsFor(Op op, DType dtype) {
-  dtype = IsBitwise(op) && Bits(dtype) != 4 ? UnsignedOfSize(Bytes(dtype)) : dtype;
+  dtype = Is(op, kBitwise) && Bits(dtype) != 4 ? UnsignedOfSize(Bytes(dtype)) : dtype;
   const Column& samples = Samples(dtype);
-  if (SourceCount(op) == 1 && !IsBitwise(op)) return {samples, samples, samples};
+  if (SourceCount(op) == 1 && !Is(op, kBitwise)) return {samples, samples, samples};
   std::array<Column, 3> operands;
   std::mt19937 random(2);
   const auto add = [&](uint64_t a, uint64_t b, uint64_t c) {
@@ -179,7 +179,7 @@ std::array<Column, 3> OperandsFor(Op op, DType dtype) {
   for (const uint64_t a : edges) {
     for (const uint64_t b : edges) add(a, b, any(edges));
   }
-  for (int i = 0; i < (IsBitwise(op) ? 1 : 3001); ++i)
+  for (int i = 0; i < (Is(op, kBitwise) ? 1 : 3001); ++i)
     add(any(samples), any(i % 4 == 0 ? edges : samples), any(samples));
   return operands;
 }
@@ -231,7 +231,7 @@ void CheckRow(Op op, DType dtype, bool saturate) {
 
 TEST(EveryRow, MatchesItsScalarReference) {
   ForEachRow([](Op op, DType dtype) {
-    if (!IsComplex(dtype) || IsBitwise(op)) CheckRow(op, dtype, false);
+    if (!IsComplex(dtype) || Is(op, kBitwise)) CheckRow(op, dtype, false);
   });
 }
 
@@ -266,7 +266,7 @@ TEST(EveryRow, TakesAScalarForAnySource) {
 
 TEST(ComplexRows, AreWithinTwoEpsilonsOfTheExactResult) {
   ForEachRow([](Op op, DType dtype) {
-    if (!IsComplex(dtype) || IsBitwise(op)) return;
+    if (!IsComplex(dtype) || Is(op, kBitwise)) return;
     const DType part = dtype == kC32 ? kF16 : kF32;
     const auto value = [&](uint64_t bits) {
       return std::complex(ValueOf(part, bits % (uint64_t{1} << Bits(part))), ValueOf(part, bits >> Bits(part)));
@@ -299,7 +299,7 @@ TEST(Inexact, MovesOnlyBoundedNormalResultsAndByAtMostOneUlp) {
     if (dtype != kF32 && !(dtype == kF16 && SourceCount(op) == 2)) return;
     const auto in = OperandsFor(op, dtype);
     const Column got = Computed(op, dtype, {.inexact_seed = 7}, in);
-    if (!IsBounded(op)) return ExpectNear(got, Computed(op, dtype, {}, in), 0, in);
+    if (!Is(op, kBounded)) return ExpectNear(got, Computed(op, dtype, {}, in), 0, in);
 
     std::map<int64_t, int> moves;
     for (size_t i = 0; i < got.size(); ++i) {
