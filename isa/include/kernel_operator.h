@@ -1,8 +1,10 @@
 // Ascend C, as aicsim models it. It has no guard, so that including it always restores its own `assert`.
+#include "isa/api/language/addresses.h"
 #include "isa/api/language/constants.h"
 #include "isa/api/language/enums.h"
 #include "isa/api/language/keywords.h"
 #include "isa/api/language/type_codes.h"
+#include "isa/api/language/undocumented.h"
 #include "isa/api/language/unmodelled.h"
 #include "isa/api/library/library.h"
 #include "isa/api/memory/assertions.h"

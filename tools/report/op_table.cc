@@ -54,7 +54,9 @@ constexpr NameGroup kNameGroups[] = {
         "Not modelled",
 #define AICSIM_UNMODELLED(name) " " #name
 #define AICSIM_UNMODELLED_C AICSIM_UNMODELLED
+#define AICSIM_OF_OLDER_CHIPS AICSIM_UNMODELLED
 #include "isa/ops/unmodelled.def"
+#undef AICSIM_OF_OLDER_CHIPS
 #undef AICSIM_UNMODELLED_C
 #undef AICSIM_UNMODELLED
     }};

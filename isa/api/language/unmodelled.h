@@ -13,23 +13,39 @@ struct NoResult {
   }
 };
 
+// As a first parameter, it takes any argument and picks up the line, which cannot follow the others.
+struct AnyAtSite {
+  template <class T>
+  AnyAtSite(const T&, Site where = Site::Here()) : site(where) {}
+
+  Site site;
+};
+
 }  // namespace aicsim::isa
 
 // Template arguments may be types or values.
-#define AICSIM_REFUSE(name, ...)               \
-  template <__VA_ARGS__, class... Args>        \
-  aicsim::isa::NoResult name(const Args&...) { \
-    aicsim::isa::NotModelled(#name, {});       \
+#define AICSIM_REFUSE(Stop, name, ...)                                             \
+  template <__VA_ARGS__, class... Args>                                            \
+  aicsim::isa::NoResult name(aicsim::isa::AnyAtSite first, const Args&...) {       \
+    aicsim::isa::Stop(#name, first.site);                                          \
+  }                                                                                \
+  template <__VA_ARGS__>                                                           \
+  aicsim::isa::NoResult name(aicsim::isa::Site site = aicsim::isa::Site::Here()) { \
+    aicsim::isa::Stop(#name, site);                                                \
   }
-#define AICSIM_UNMODELLED_C(name) AICSIM_REFUSE(name, class...)
-#define AICSIM_UNMODELLED(name)      \
-  namespace AscendC {                \
-  AICSIM_REFUSE(name, class...)      \
-  AICSIM_REFUSE(name, auto, auto...) \
+#define AICSIM_REFUSE_IN_ASCENDC(Stop, name) \
+  namespace AscendC {                        \
+  AICSIM_REFUSE(Stop, name, class...)        \
+  AICSIM_REFUSE(Stop, name, auto, auto...)   \
   }
+#define AICSIM_UNMODELLED_C(name) AICSIM_REFUSE(NotModelled, name, class...)
+#define AICSIM_UNMODELLED(name) AICSIM_REFUSE_IN_ASCENDC(NotModelled, name)
+#define AICSIM_OF_OLDER_CHIPS(name) AICSIM_REFUSE_IN_ASCENDC(NotOnThisChip, name)
 #include "isa/ops/unmodelled.def"
 #undef AICSIM_UNMODELLED
 #undef AICSIM_UNMODELLED_C
+#undef AICSIM_OF_OLDER_CHIPS
+#undef AICSIM_REFUSE_IN_ASCENDC
 #undef AICSIM_REFUSE
 
 namespace AscendC {

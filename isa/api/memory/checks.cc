@@ -25,7 +25,7 @@ bool OverlapsItself(const Region& region) {
   std::array axes = region.axes;
   for (Region::Axis& axis : axes) axis.stride_bytes = std::abs(axis.stride_bytes);
   const std::span used = std::span(axes).first(region.rank);
-  std::ranges::sort(used, {}, &Region::Axis::stride_bytes);
+  std::ranges::partial_sort(used, used.end(), {}, &Region::Axis::stride_bytes);  // std::sort trips -Warray-bounds
   const auto run_bytes = static_cast<int64_t>(region.run_bytes);
   int64_t span = run_bytes;
   int64_t bytes = run_bytes;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <string>
 #include <string_view>
 
@@ -155,6 +156,29 @@ void DumpElements(Call call, DumpFrom from, const void* data, DType dtype, uint3
   text += '[';
   for (uint32_t i = 0; i < count; ++i) text += (i == 0 ? "" : ", ") + ElementText(dtype, elements, i);
   checks.core.host().Print(text + "]\n");
+}
+
+void PrintTensor(UbRef at, DType dtype, uint32_t count, Site site) {
+  const Checks checks({"Print", site});
+  checks.RequireDType(dtype, DType::kBool | kInts | kReals | DType::kF64);
+  if (!checks.InUb("tensor", at, {0, int64_t{count} * Bytes(dtype)}, 1)) return;
+  const uint32_t per_line = kBlockBytes / Bytes(dtype);
+  std::string text;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (i % per_line == 0) text += fmt::format("{:04}:", i);
+    text += " " + ElementText(dtype, checks.core.ub + at.address, i);
+    if ((i + 1) % per_line == 0 || i + 1 == count) text += '\n';
+  }
+  checks.core.host().Print(text);
+}
+
+int32_t TensorToFile(UbRef at, uint32_t bytes, const char* name, Site site) {
+  const Checks checks({"ToFile", site});
+  if (!checks.InUb("tensor", at, {0, bytes}, 1)) return 1;
+  checks.core.host().TakeTurn();  // Several cores may write the one file.
+  std::ofstream file(name, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(checks.core.ub + at.address), bytes).flush();
+  return file.good() ? 0 : 1;
 }
 
 }  // namespace aicsim::isa

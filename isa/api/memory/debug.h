@@ -122,6 +122,8 @@ void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, u
 // These bound what the vendor's profiler records. aicsim's profile always covers the whole launch.
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}
+template <pipe_t pipe, uint16_t index = 0>
+void MarkStamp(uint16_t = 0) {}
 
 void PrintTimeStamp(uint32_t label, AICSIM_SITE);
 [[noreturn]] inline void Trap(AICSIM_SITE) { FailAssertion(site, nullptr, "", {}); }

@@ -283,7 +283,7 @@ inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
     if constexpr (std::is_same_v<S, V>) {                                                                              \
       reg::Apply<Op::kExpSub, 0>(dst, src0, src1.reg, 0, mask, site);                                                  \
     } else {                                                                                                           \
-      reg::CheckApart(dst.reg, dst.reg == src0.reg ? src0.reg : src1.reg, site);                                       \
+      reg::CheckApart(dst.reg, +dst.reg == +src0.reg ? src0.reg : src1.reg, site);                                     \
       reg::WideningExpSub(reg::CallOn<S, V>(Op::kExpSub, site, kSlot), dst.reg[0], src0.reg[0], src1.reg[0], mask);    \
     }                                                                                                                  \
   }
