@@ -175,10 +175,10 @@ TEST(Lanewise, EachChipNamesWhatItLacks) {
   Bench bench(isa::Arch::k910B);
   const auto x = bench.Local<bfloat16_t>(16);
   const auto y = bench.Local<float>(16);
-  EXPECT_THAT(StopMessage([&] { Add(x, x, x, 16); }), HasSubstr("Add of bfloat16 does not exist on the Ascend 910B"));
+  EXPECT_THAT(StopMessage([&] { Add(x, x, x, 16); }), HasSubstr("Add does not take bfloat16 on the Ascend 910B"));
   EXPECT_THAT(StopMessage([&] { Divs(y, y, 2, 16); }), HasSubstr("Divs"));
   EXPECT_THAT(StopMessage([&] { Cast(x, y, RoundMode::CAST_NONE, 16); }),
-              HasSubstr("Cast from float32 to bfloat16 with CAST_NONE"));
+              HasSubstr("Cast does not take CAST_NONE from float32 to bfloat16"));
 }
 
 TEST(Lanewise, IntegerDivisionByZeroIsReported) {
