@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "isa/core/tensor_state.h"
 #include "isa/record/error.h"
 #include "sim/advice/assess.h"
 #include "sim/check/sanitizer.h"
@@ -104,6 +105,7 @@ struct Device::Parts {
   Sources sources;
   Workers workers;
   std::vector<Seats> seats{Chip::kMaxCores};  // By worker.
+  std::vector<isa::Leftovers> leftovers{Chip::kMaxCores};
 };
 
 Device::Device(const Options& options) : Device(options, Chip::Load(options.chip, options.set)) {}
@@ -134,6 +136,7 @@ void Device::Observe(LaunchObserver* observer) { parts_->observer = observer; }
 Profile Device::Capture(const std::function<void()>& work) {
   if (parts_->timing) parts_->timing.emplace(chip(), options());
   if (parts_->sanitizer) parts_->sanitizer->ForgetNeededLines();
+  std::ranges::fill(parts_->leftovers, isa::Leftovers{});
   Profile outer = TakeProfile();
   try {
     work();
@@ -171,6 +174,7 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
                 .inexact_seed = options().inexact_seed,
                 .max_records = options().max_function_calls,
                 .memory = &parts.memory,
+                .leftovers = parts.leftovers.data(),
                 .in_kernel_test = kernel.is_kernel_test},
       .cores = cores,
       .ticks_per_cycle = parts.ticks_per_cycle,

@@ -119,7 +119,8 @@ void CheckRandomNdDma(std::mt19937& random) {
     expected.push_back(inside || nearest ? global.GetPhyAddr()[offset] : 99);
   }
   ASSERT_EQ(Values(local), expected);
-  ASSERT_THAT(bench.TakeFaults(), IsEmpty());
+  const bool pads_wide_elements = sizeof(T) == 8 && total != dense;  // They may be padded only with 0.
+  ASSERT_EQ(bench.TakeFaults().size(), size_t{pads_wide_elements});
 }
 
 TEST(Copy, NdDmaMatchesALoopOverElements) {
@@ -160,8 +161,10 @@ TEST(Copy, SlicesAndNzLayouts) {
   const SliceInfo to[] = {{0, 7, 0, 1, 8}, {0, 1, 0, 1, 2}};
   DataCopy(local, global, to, from, 2);
   EXPECT_THAT(Values(local), ElementsAre(1, 2, 3, 4, 7, 8, 9, 10, 25, 26, 27, 28, 31, 32, 33, 34));
-  DataCopy(local, global, Nd2NzParams{1, 2, 6, 0, 12, 2, 1, 0});
-  EXPECT_THAT(Values(local), ElementsAre(0, 1, 2, 3, 12, 13, 14, 15, 4, 5, 0, 0, 16, 17, 0, 0));
+  const auto tiles = bench.Local<int32_t>(32);
+  DataCopy(tiles, bench.Global(Iota<int32_t>(48)), Nd2NzParams{1, 2, 10, 0, 24, 2, 1, 0});
+  EXPECT_THAT(Values(tiles[6], 4), ElementsAre(6, 7, 24, 25));
+  EXPECT_THAT(Values(tiles[15], 12), ElementsAre(31, 8, 9, 0, 0, 0, 0, 0, 0, 32, 33, 0));
 
   const auto rows = bench.Global(std::vector<int16_t>(64));
   DataCopy(rows, bench.Local(Iota<int16_t>(64)), Nz2NdParamsFull{1, 2, 32, 1, 2, 32, 1});

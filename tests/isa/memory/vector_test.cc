@@ -288,7 +288,7 @@ TEST(Reductions, ExtremesComeWithTheirFirstIndex) {
   const auto y = bench.Local<float>(8);
   for (const int index : {70, 75, 130}) x.SetValue(index, 5);
   const auto words = y.ReinterpretCast<uint32_t>();
-  ReduceMax(y, x, x, 150, true);
+  ReduceMax(y, x, bench.Local<float>(16), 150, true);
   EXPECT_EQ(y.GetValue(0), 5);
   EXPECT_EQ(words.GetValue(1), 70U);
   WholeReduceMax(y, x, 64, 3, 1, 1, 8, ReduceOrder::ORDER_ONLY_INDEX);
@@ -334,7 +334,7 @@ TEST(Rearranging, TransposesAndInterleaves) {
   const auto y = bench.Local<int16_t>(256);
   Transpose(y, x);
   EXPECT_THAT(Values(y[15], 3), ElementsAre(240, 1, 17));
-  Transpose(y, x, {}, {1, 2, 1, 16, TransposeType::TRANSPOSE_NCHW2NHWC});
+  Transpose(y, x, bench.Local<uint8_t>(2048), {1, 2, 1, 16, TransposeType::TRANSPOSE_NCHW2NHWC});
   EXPECT_THAT(Values(y, 4), ElementsAre(0, 16, 1, 17));
   DeInterleave(y, y[16], x, 8);
   EXPECT_THAT(Values(y[16], 4), ElementsAre(1, 3, 5, 7));

@@ -329,6 +329,7 @@ TEST_F(Access, Trap18SqueezeFeedsTheStoreThroughAR) {
     }
     StoreUnAlignPost(Ub<int32_t>(), state);
   };
+  ClearSpr<SpecialPurposeReg::AR>();
   keep_thirds(0);
   EXPECT_EQ(AscendC::GetSpr<SpecialPurposeReg::AR>(), 44 * 4);
   keep_thirds(132);  // AR was not cleared, so this goes on from there.
@@ -359,9 +360,9 @@ TEST_F(Access, Trap19APairKeepsItsHalvesInTwoRegisters) {
 }
 
 TEST_F(Access, RecordsNameBarriersAndWhatALoadOverwrites) {
-  LocalMemBar<MemType::VEC_STORE, MemType::VEC_ALL>();
+  LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();
   using Kinds = isa::AccessKinds;
-  EXPECT_EQ(Last().operand, Kinds::kVectorStore | (Kinds::kVectorStore | Kinds::kVectorLoad) << Kinds::kHeldShift);
+  EXPECT_EQ(Last().operand, Kinds::kVectorStore | Kinds::kVectorLoad << Kinds::kHeldShift);
 
   auto x = Make<float>(Same);
   const isa::ValueId before = x.reg[0].id;

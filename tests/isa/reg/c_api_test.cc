@@ -119,6 +119,7 @@ TEST_F(CApi, CopiesCountPitches) {
   asc_copy_ub2gm_align(gm + 1, ub + 0, 2, 4, 0, 8, 4);
   asc_set_ub2gm_loop_size(1, 1);
   EXPECT_THAT(Read(gm + 50, 5), ElementsAre(50, 0, 52, 1, 54));
+  EXPECT_THAT(TakeFaults(), ElementsAre(FaultKind::kConstraint));  // Loop mode asks for whole blocks of GM.
 
   asc_set_ndim_loop0_stride(1, 10);
   asc_set_ndim_loop1_stride(4, 1);
@@ -128,6 +129,7 @@ TEST_F(CApi, CopiesCountPitches) {
 }
 
 TEST_F(CApi, VectorCallsOnPointers) {
+  core.arch = isa::Arch::k910B;
   float* x = Put(Table<float>(128, Position));
   float* y = Ub<float>(1024);
   asc_sub_scalar_sync(y, x, 0.5F, 100);
@@ -143,6 +145,7 @@ TEST_F(CApi, VectorCallsOnPointers) {
   asc_reduce(y, x, Put(std::vector<uint32_t>{0b1010, 1}, 4096), 40);
   EXPECT_EQ(asc_get_rsvd_count(), 3);
   EXPECT_THAT(Read(y, 3), ElementsAre(1, 3, 32));
+  core.arch = isa::Arch::k950;  // The fixture goes on to check its records.
 }
 
 TEST_F(CApi, ScalarAtomicsAndWhatIsNotModelled) {
