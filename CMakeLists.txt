@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(aicsim VERSION 0.1.0 DESCRIPTION "Simulator, sanitizer and profiler for Ascend C vector kernels" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
-include(cmake/rewrite.cmake)
+include(cmake/device_code.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -11,7 +11,7 @@ target_link_libraries(aicsim_runtime PRIVATE aicsim_sim aicsim_kernels)
 # Calls within the library bind directly, and its exit handler outlives a dlclose.
 target_link_options(aicsim_runtime PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_target_properties(aicsim_runtime PROPERTIES OUTPUT_NAME aicsim)
-add_dependencies(aicsim aicsim_runtime)
+add_dependencies(aicsim aicsim_runtime aicsim_pass)
 
 # The runtime stands in for the vendor's libraries, so each of those is an empty archive.
 foreach(name acl_rt ascend_dump ascendalog ascendc_runtime ascendcl c_sec error_manager graph_base mmpa platform profapi
@@ -48,6 +48,6 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The aicsim project")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ | clang, binutils")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${AICSIM_CLANG_MAJOR}, binutils")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

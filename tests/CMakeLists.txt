@@ -7,8 +7,8 @@ list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
 
 set(environment AICSIM=$<TARGET_FILE:aicsim> XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
-if(AICSIM_SANITIZE)  # Programs load the runtime, so they need the same sanitizers from the same compiler.
-  list(APPEND environment "AICSIM_CXX=${CMAKE_CXX_COMPILER} -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all")
+if(AICSIM_SANITIZE)  # Programs load the runtime, so they need the same sanitizers from the same clang.
+  list(APPEND environment "AICSIM_CXX=${AICSIM_CLANG} -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all")
 endif()
 
 foreach(folder IN LISTS folders)

@@ -1,5 +1,5 @@
 # A folder with its own CMakeLists.txt builds its own targets; the rest, less the command line, is one library.
-file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt driver/*/CMakeLists.txt)
 list(TRANSFORM lists REPLACE "/CMakeLists.txt" "" OUTPUT_VARIABLE own_folders)
 list(JOIN own_folders "|" own_pattern)
 
@@ -8,6 +8,12 @@ aicsim_cold_folders(aicsim_tools -O0 calls cases driver operator process report 
 aicsim_cold_folders(aicsim_tools -Og vf)
 target_link_libraries(aicsim_tools PUBLIC aicsim_sim aicsim_kernels PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 target_compile_definitions(aicsim_tools PUBLIC AICSIM_VERSION="${PROJECT_VERSION}")
+list(JOIN AICSIM_DEVICE_FLAGS " " device_flags)
+file(CONFIGURE OUTPUT driver/clang.inc CONTENT [[
+constexpr const char* kClangPath = "@AICSIM_CLANG@";
+constexpr int kClangMajor = @AICSIM_CLANG_MAJOR@;
+constexpr const char* kDeviceFlags = "@device_flags@";
+]] @ONLY)
 
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/report/page)
 aicsim_embed(${CMAKE_CURRENT_BINARY_DIR}/page/head.inc ${page}/head.html)

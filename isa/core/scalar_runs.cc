@@ -8,37 +8,40 @@
 
 namespace aicsim::isa {
 
-bool ScalarRuns::Add(const Access& access, uint32_t buffer_end) {
-  const std::span runs(runs_, count_);
-  Run* const own =
-      std::to_address(std::ranges::find_if(runs, [&](const Run& run) { return run.IsFollowedBy(access); }));
-  const auto index = static_cast<uint32_t>(own - runs_);
-  const auto comes_first = [&](const Run& run) {
-    return run.first.writes != access.writes && run.Overlaps(access.address, access.bytes);
-  };
-  if (index == kRuns || std::ranges::any_of(runs.subspan(index), comes_first)) return false;
+void ScalarRuns::MakeRoom(Sink& sink) {
+  if (count_ == kRuns) EmitRuns(sink);
+}
 
-  if (index == count_) runs_[count_++].first = access;
-  own->end = access.address + access.bytes;
-  own->limit = buffer_end;
-  for (Run& other : runs) {
-    if (&other == own) continue;
-    if (other.end >= own->end) own->limit = std::min(own->limit, other.first.address);
-    if (other.end <= own->end) other.limit = std::min(other.limit, own->first.address);
-  }
-  return true;
+void ScalarRuns::Begin(const Access& access, const Place& place) {
+  runs_[count_++] = {access.site, access.at, access.at + access.bytes, access.writes, AccessesIn(access.bytes),
+                     0,           place};
+}
+
+ScalarOp ScalarRuns::Describe(const Access& access, const Place& place) {
+  return {.site = access.site,
+          .api = place.api,
+          .kind = access.writes ? ScalarOp::Kind::kWrite : ScalarOp::Kind::kRead,
+          .space = place.in_gm ? Space::kGm : Space::kUb,
+          .address = place.address,
+          .bytes = static_cast<uint32_t>(access.bytes),
+          .count = AccessesIn(access.bytes),
+          .raw = place.raw};
+}
+
+bool ScalarRuns::IsReference(const void* element) const {
+  return std::ranges::count(std::span(references_, std::min(references_made_, kRuns)), element) != 0;
 }
 
 void ScalarRuns::EmitTo(Sink& sink) {
+  references_made_ = 0;
+  EmitRuns(sink);
+}
+
+void ScalarRuns::EmitRuns(Sink& sink) {
   for (const Run& run : std::span(runs_, std::exchange(count_, 0))) {
-    const Access& first = run.first;
-    const uint32_t bytes = run.end - first.address;
-    sink.Consume(ScalarOp{.site = first.site,
-                          .api = first.api,
-                          .kind = first.writes ? ScalarOp::Kind::kWrite : ScalarOp::Kind::kRead,
-                          .address = first.address,
-                          .bytes = bytes,
-                          .count = bytes / first.bytes});
+    ScalarOp op = Describe({run.site, run.begin, static_cast<uint64_t>(run.end - run.begin), run.writes}, run.place);
+    op.count = run.accesses;
+    sink.Consume(op);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "isa/api/memory/buffers.h"
 #include "isa/api/memory/nddma_cache.h"
 #include "isa/api/raw/state.h"
+#include "isa/core/plain_memory.h"
 #include "isa/record/command.h"
 
 namespace aicsim::isa {
@@ -209,7 +210,7 @@ struct TensorState {
   bool uses_flags_of_sync_all = false;
   std::vector<AscendC::ShapeInfo> shapes;
   uint8_t* system_workspace = nullptr;
-  std::vector<std::byte> stray_scalar;  // Takes the scalar accesses that are out of bounds.
+  PlainMemory plain;
 };
 
 }  // namespace aicsim::isa

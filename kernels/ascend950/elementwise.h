@@ -79,7 +79,7 @@ class Elementwise<Body, std::tuple<In...>, std::tuple<Out...>> {
   }
 
   template <int kUnroll, size_t... kIn, size_t... kOut>
-  __simd_vf__ static void VectorFunction(const Nest& nest, std::index_sequence<kIn...>, std::index_sequence<kOut...>) {
+  __simd_vf__ static void VectorFunction(const Nest nest, std::index_sequence<kIn...>, std::index_sequence<kOut...>) {
     const std::array<Nest::Operand, sizeof...(In)> from = {nest.operands[kIn]...};
     const std::array<Nest::Operand, sizeof...(Out)> to = {nest.operands[sizeof...(In) + kOut]...};
     const uint16_t trips = nest.trips;

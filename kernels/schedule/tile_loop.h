@@ -20,7 +20,6 @@ inline namespace AICSIM_ARCH {
 
 class TileLoop {
  public:
-  // The plan must outlive the loop.
   __aicore__ TileLoop(const tiling::Plan& plan, const Addresses& tensors);
 
   // Sends the last tile's outputs to GM and brings the next tile's inputs. False when this core has no tile left.
@@ -50,7 +49,7 @@ class TileLoop {
   __aicore__ bool HasSuccessor() const { return index_ + plan_.choice.depth < count_; }
   __aicore__ int32_t Stage() const { return static_cast<int32_t>(index_ % plan_.choice.depth); }
 
-  const tiling::Plan& plan_;
+  const tiling::Plan plan_;  // On the stack, as the chip keeps its tiling.
   const Addresses tensors_;
   int64_t first_ = 0;
   int64_t count_ = 0;

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "isa/core/device_code.h"
 #include "isa/record/error.h"
 #include "sim/check/reporter.h"
 #include "sim/host/launch.h"
@@ -45,6 +46,14 @@ class MappedConstants {
   const char* literal_;
   char* start_ = nullptr;
 };
+
+// So are the variables that device code has outside its functions. A library that is loaded later may bring more.
+void MapVariables(isa::GlobalMemory& memory) {
+  for (const auto& [host, bytes, name] : isa::GmVariables()) {
+    const isa::GlobalMemory::Range* known = memory.Before(host);
+    if (known == nullptr || known->host != host) memory.Map(host, bytes, "the variable " + name);
+  }
+}
 
 }  // namespace
 
@@ -200,6 +209,7 @@ void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_by
     kernel.is_kernel_test = info.is_test;
     Program::Get().memory.OpenAll();
     Program::Get().dynamic_ub_bytes = dynamic_ub_bytes;
+    MapVariables(device->memory());
     const MappedConstants constants(device->memory(), info.name);
     Program::Get().elapsed_us += device->Launch(kernel).task_us;
   } catch (const std::exception& error) {

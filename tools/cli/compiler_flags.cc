@@ -16,8 +16,8 @@ const std::vector<std::string> kSpacedFlags = Words(
     "-D -U -I -L -l -x -include -imacros -isystem -iquote -idirafter -MF -MT -MQ -Xlinker -mllvm --npu-arch --npu-soc "
     "--cce-aicore-arch --cce-soc-version --run-mode --tiling-header");
 // How the compiler's other long options begin.
-const std::vector<std::string> kLongFlags =
-    Words("--cce- --enable-simt --sanitizer --shared --std --param --sysroot --coverage --target --gcc-");
+const std::vector<std::string> kLongFlags = Words(
+    "--cce- --allow-host-calls --enable-simt --sanitizer --shared --std --param --sysroot --coverage --target --gcc-");
 
 std::string NearestOwn(const std::string& name, const OwnOptions& own) {
   std::vector<std::string> names;

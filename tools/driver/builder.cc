@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iomanip>
+#include <sstream>
 
 #include "isa/record/error.h"
 #include "sim/io/file.h"
@@ -23,26 +25,32 @@ using Language = Invocation::Language;
 
 constexpr uint64_t kMaxSourceBytes = uint64_t{64} << 20;
 
-// $AICSIM_CXX or $CXX, which may hold a launcher and flags; else the first usual name.
+#include "driver/clang.inc"
+
+// $AICSIM_CXX, which may hold a launcher and flags; else the clang that the pass was built for.
 Words FindCompiler() {
-  for (const char* variable : {"AICSIM_CXX", "CXX"}) {
-    const std::string value = Variable(variable);
-    Words words = aicsim::Words(value);
-    if (words.empty() || fs::path(words[0]).filename().string().starts_with("aicsim")) continue;
+  const std::string chosen = Variable("AICSIM_CXX");
+  if (Words words = aicsim::Words(chosen); !words.empty()) {
     words[0] = FindProgram(words[0]);
-    if (words[0].empty()) throw InputError(fmt::format("cannot find the compiler '{}' that {} names", value, variable));
+    if (words[0].empty()) throw InputError(fmt::format("cannot find the compiler '{}' that AICSIM_CXX names", chosen));
     return words;
   }
-  for (const char* name : {"g++", "clang++", "c++"}) {
+  for (const std::string& name : {fmt::format("clang++-{}", kClangMajor), std::string(kClangPath)}) {
     if (const std::string path = FindProgram(name); !path.empty()) return {path};
   }
-  throw InputError("no C++ compiler found: install g++ or clang, or set AICSIM_CXX to the path of one");
+  throw InputError(
+      fmt::format("kernels need clang {0}: install clang-{0}, or set AICSIM_CXX to its clang++", kClangMajor));
 }
 
-bool IsClang(const Words& compiler) {
-  const Words names = compiler + Words{fs::canonical(compiler[0])};
-  return std::ranges::any_of(
-      names, [](const fs::path& name) { return name.filename().string().find("clang") != std::string::npos; });
+// Options that make clang see those of our headers as empty which can be included only once.
+std::string WithoutOnceHeaders(const std::vector<Input>& headers, const std::string& folder) {
+  std::ostringstream options;
+  for (const Input& header : headers) {
+    if (header.kind == Input::Kind::kSearched || !header.path.starts_with(folder)) continue;
+    if (ReadFile(header.path).find("#pragma once") == std::string::npos) continue;
+    options << "-Xclang -remap-file -Xclang " << std::quoted(header.path + ";/dev/null") << "\n";
+  }
+  return options.str();
 }
 
 // The usual linker would take a third of the time from an edit to its profile.
@@ -63,6 +71,14 @@ std::string ReadSource(const std::string& path) {
   return text;
 }
 
+bool IsKernelTest(const Invocation& invocation) {
+  bool found = false;
+  for (const Invocation::Item& item : invocation.items) {
+    if (item.language != Language::kNone) found |= ReadSource(item.word).find("tikicpulib.h") != std::string::npos;
+  }
+  return found;
+}
+
 }  // namespace
 
 Builder::Builder(const Invocation& invocation, Cache& cache)
@@ -71,9 +87,12 @@ Builder::Builder(const Invocation& invocation, Cache& cache)
       arch_(invocation.arch.value_or(isa::Arch::k950)),
       prefix_(fs::read_symlink("/proc/self/exe").parent_path().parent_path()),
       compiler_(FindCompiler()),
-      is_clang_(IsClang(compiler_)),
-      preamble_(PreambleFile()) {
-  Words identity = compiler_ + Words{prefix_};
+      pass_(prefix_ / "lib/aicsim/pass.so"),
+      is_kernel_test_(IsKernelTest(invocation)),
+      // Kernel tests include the CPU mode's header, and kernel files offer them entries, only under this macro.
+      preamble_(
+          cache.Keep("command-line.h", (is_kernel_test_ ? "#define __CCE_KT_TEST__ 1\n" : "") + invocation.preamble)) {
+  Words identity = compiler_ + Words{prefix_, Input(Input::Kind::kSystem, pass_).state};
   for (const std::string& word : compiler_) identity.push_back(Input(Input::Kind::kSystem, FindProgram(word)).state);
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX"}) {
     identity.push_back(Variable(name));
@@ -95,28 +114,27 @@ void Builder::Execute(const Words& command, const std::string& failure) {
   if (ending.status != 0) throw InputError(failure);
 }
 
-// Kernels alias registers freely, and a contracted multiply and add would round once where the chip rounds twice.
 // -O1 compiles fastest for the speed that it gives, since the arithmetic is in the runtime.
 Words Builder::CodeFlags(Language language) const {
   const std::string include = prefix_ / "include/aicsim";
-  Words flags = {"-O1", "-fPIC", "-fno-semantic-interposition", "-pthread", "-pipe"};
+  Words flags = {"-O1", "-fPIC", "-fno-semantic-interposition", "-pthread", "-Qunused-arguments"};
   for (const char* folder : {"", "/isa/include", "/sim/host/include", "/forward"}) {
     flags = flags + Words{"-isystem", include + folder};
   }
   if (language != Language::kHostC) flags.emplace_back("-std=gnu++17");
   if (language == Language::kAscendC) {
-    // The vendor's compiler is clang, and takes some things that g++ does not.
-    flags = flags + Words{fmt::format("-D__NPU_ARCH__={}", static_cast<int>(arch_)),
-                          "-fstack-clash-protection",  // Else a large local array could step over its stack's guard.
-                          "-ffp-contract=off",
-                          "-fno-strict-aliasing",
-                          "-Wno-narrowing",
-                          "-Wno-unknown-pragmas",
-                          "-Wno-attributes",
-                          "-Wno-psabi"};
-    flags = flags + (is_clang_ ? Words{"-Wno-parentheses-equality", "-Wno-unused-value"} : Words{"-fpermissive"});
+    flags = flags + aicsim::Words(kDeviceFlags) + Words{fmt::format("-D__NPU_ARCH__={}", static_cast<int>(arch_))};
+    if (invocation_.allows_host_calls || is_kernel_test_) flags.emplace_back("-DAICSIM_ALLOW_HOST_CALLS");
+    if (is_kernel_test_) flags.emplace_back("-Wno-macro-redefined");  // Their headers define the keywords away.
+    flags.emplace_back("-fsanitize-address-use-after-return=never");  // A kernel's variables must be on its stack.
+    // The vendor's compiler is an older clang, and the last two come of compiling preprocessed text.
+    for (const char* warning :
+         {"narrowing", "c++11-narrowing-const-reference", "missing-template-arg-list-after-template-kw",
+          "vla-cxx-extension", "duplicate-decl-specifier", "deprecated-declarations", "unknown-pragmas", "pass-failed",
+          "attributes", "psabi", "parentheses-equality", "unused-value"}) {
+      flags.push_back(fmt::format("-Wno-{}", warning));
+    }
   }
-  if (is_clang_) flags.emplace_back("-Qunused-arguments");
   for (const std::string& flag : invocation_.code_flags) {
     if (!flag.starts_with("-std=") || (language == Language::kHostC) == (flag.find("++") == std::string::npos)) {
       flags.push_back(flag);
@@ -125,53 +143,66 @@ Words Builder::CodeFlags(Language language) const {
   return flags;
 }
 
+void Builder::RequirePass() {
+  const std::string probe =
+      cache_.Keep("probe.cc", fmt::format("static_assert(__clang_major__ == {});\n", kClangMajor));
+  const Words command = compiler_ + Words{"-fpass-plugin=" + pass_, "-c", probe, "-o", cache_.Scratch("probe.o")};
+  const tools::MemoryFile log;
+  if (Run({command[0], command, {}, log.path()}).status == 0) return;
+  if (invocation_.verbose) std::fputs(ReadFile(log.path()).c_str(), stderr);
+  throw InputError(
+      fmt::format("{0} cannot load {1}, through which aicsim sees device code: kernels need clang {2}. Install "
+                  "clang-{2}, and leave AICSIM_CXX unset or set it to that clang++",
+                  Join(compiler_, " "), pass_, kClangMajor));
+}
+
+// Clang's preprocessor cannot read a precompiled header. It gets the prelude's macros instead, whose guards keep the
+// system's headers from being read again, and options that do the same for ours.
 const Builder::Prelude& Builder::ThePrelude() {
   if (prelude_) return *prelude_;
   const std::string header = prefix_ / "include/aicsim/sim/host/prelude.h";
-  if (!fs::exists(header)) throw InputError("aicsim is not whole: it lacks " + header);
-  if (!cache_.persists()) return prelude_.emplace(header);
+  for (const std::string& part : {header, pass_}) {
+    if (!fs::exists(part)) throw InputError("aicsim is not whole: it lacks " + part);
+  }
+  if (!cache_.persists()) {
+    RequirePass();
+    return prelude_.emplace(Words{"-include", header}, Words{"-x", "c++-cpp-output"}, false);
+  }
 
-  const Words command = compiler_ + CodeFlags(Language::kAscendC) + Words{"-x", "c++-header"};
+  const Words command = compiler_ + CodeFlags(Language::kAscendC) + Words{"-x", "c++-header", header};
   const std::string key = Digest(command + Words{identity_});
   const Cache::Lock lock(cache_, key);
-  std::optional<Product> product = cache_.Find(key);
-  if (!product) {
+  std::optional<Product> precompiled = cache_.Find(key);
+  const auto find = [&](const char* part) {
+    return precompiled ? cache_.Find(Digest({precompiled->path, part})) : std::nullopt;
+  };
+  if (!find("macros") || !find("files")) {
+    RequirePass();
     if (isatty(STDERR_FILENO) != 0) std::fputs("aicsim: precompiling headers, once for these options\n", stderr);
-    const std::string text = cache_.Scratch("prelude.ii");
-    const std::string precompiled = cache_.Scratch("prelude.h.gch");
-    const std::string failure = "the compiler cannot build aicsim's headers with these options";
-    Execute(command + Words{"-E", header, "-o", text}, failure);
-    product.emplace().inputs = InputsOf(ReadFile(text), {});
+    const auto make = [&](const Words& flags, const char* name) {
+      Execute(command + flags + Words{"-o", cache_.Scratch(name)},
+              "the compiler cannot build aicsim's headers with these options");
+      return cache_.Scratch(name);
+    };
+    precompiled.emplace().inputs = InputsOf(ReadFile(make({"-E"}, "prelude.ii")), {});
     Words states = {key};
-    for (const Input& input : product->inputs) states.push_back(input.state);
-    Execute(command + Words{header, "-o", precompiled}, failure);
-    product->path = cache_.Add(Digest(states), precompiled);
-    cache_.Record(key, *product);
+    for (const Input& input : precompiled->inputs) states.push_back(input.state);
+    precompiled->path = cache_.Add(Digest(states), make({"-fpch-instantiate-templates"}, "prelude.pch"));
+    const auto keep = [&](const char* part, const std::string& text) {
+      WriteFile(cache_.Scratch(part), text);
+      cache_.Add(Digest({precompiled->path, part}), cache_.Scratch(part));
+    };
+    keep("macros", "#pragma clang system_header\n" + ReadFile(make({"-E", "-dM"}, "macros.h")));
+    keep("files", WithoutOnceHeaders(precompiled->inputs, prefix_ / "include/aicsim"));
+    cache_.Record(key, *precompiled);
   }
-  // g++ takes NAME.gch for NAME, and its output then names that file. Clang's preprocessor reads the text again.
-  return prelude_.emplace(is_clang_ ? header : fs::path(product->path).replace_extension().string(), product->path);
-}
-
-bool Builder::CutsPrelude(const Invocation::Item& source) {
-  return is_clang_ && source.language == Language::kAscendC && !ThePrelude().precompiled.empty();
-}
-
-// Kernel tests include the CPU mode's header, and kernel files offer them entries, only under this macro.
-std::string Builder::PreambleFile() {
-  bool has_kernel_test = false;
-  for (const Invocation::Item& item : invocation_.items) {
-    if (item.language == Language::kNone) continue;
-    has_kernel_test |= ReadSource(item.word).find("tikicpulib.h") != std::string::npos;
-  }
-  return cache_.Keep("command-line.h", (has_kernel_test ? "#define __CCE_KT_TEST__ 1\n" : "") + invocation_.preamble);
+  return prelude_.emplace(Words{"-include", find("macros").value().path, "@" + find("files").value().path},
+                          Words{"-include-pch", precompiled->path, "-x", "c++"}, true);
 }
 
 Words Builder::PreprocessCommand(const Invocation::Item& source) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags + Words{"-E", "-dD", "-dI"};
-  if (source.language == Language::kAscendC) {
-    command = command + Words{"-include", ThePrelude().header};
-    if (!is_clang_) command.emplace_back("-fpch-preprocess");
-  }
+  if (source.language == Language::kAscendC) command = command + ThePrelude().to_preprocess;
   return command + Words{"-include", preamble_} + invocation_.preprocessor_flags +
          Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
 }
@@ -180,7 +211,7 @@ std::string Builder::Preprocess(const Invocation::Item& source) {
   const std::string file = cache_.Scratch("preprocessed");
   Execute(PreprocessCommand(source) + Words{"-o", file}, "compilation failed");
   std::string text = ReadFile(file);
-  if (CutsPrelude(source)) {
+  if (source.language == Language::kAscendC && ThePrelude().is_precompiled) {
     // All from the first line marker to the preamble is the prelude.
     const size_t begin = text.find('\n');
     const size_t end = text.rfind('\n', text.find(fs::path(preamble_).filename()));
@@ -190,7 +221,8 @@ std::string Builder::Preprocess(const Invocation::Item& source) {
 }
 
 std::string Builder::Rewrite(const std::string& text) const {
-  return rewrite::Rewrite(text, {static_cast<int>(arch_), invocation_.auto_sync, /*preprocessed=*/true});
+  return rewrite::Rewrite(
+      text, {static_cast<int>(arch_), invocation_.auto_sync, invocation_.vf_fusion, /*preprocessed=*/true});
 }
 
 std::string Builder::Text(const Invocation::Item& source) { return Rewrite(Preprocess(source)); }
@@ -198,15 +230,16 @@ std::string Builder::Text(const Invocation::Item& source) { return Rewrite(Prepr
 Product Builder::Compile(const Invocation::Item& source) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags +
                   Words{invocation_.goal == Goal::kAssembly ? "-S" : "-c"};
-  if (CutsPrelude(source)) {
-    command = command + Words{"-include-pch", ThePrelude().precompiled, "-x", "c++"};
+  if (source.language == Language::kAscendC) {
+    command = command + Words{"-fpass-plugin=" + pass_} + ThePrelude().to_compile;
   } else {
     command = command + Words{"-x", source.language == Language::kHostC ? "cpp-output" : "c++-cpp-output"};
   }
   const Words context = command + Words{identity_, fs::current_path()};
-  const std::string sync = invocation_.auto_sync ? std::to_string(*invocation_.auto_sync) : "";
+  const auto spell = [](std::optional<bool> option) { return option ? std::to_string(*option) : ""; };
   const std::string rewriter = Input(Input::Kind::kSystem, "/proc/self/exe").state;
-  const std::string source_key = Digest(context + PreprocessCommand(source) + Words{sync, rewriter});
+  const std::string source_key = Digest(context + PreprocessCommand(source) +
+                                        Words{spell(invocation_.auto_sync), spell(invocation_.vf_fusion), rewriter});
   if (std::optional<Product> product = cache_.Find(source_key)) return *product;
 
   const timespec began = FileClock();
@@ -225,7 +258,7 @@ Product Builder::Compile(const Invocation::Item& source) {
     const std::string object = cache_.Scratch("object.o");
     WriteFile(input, text);
     if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fdiagnostics-color=always");
-    command.emplace_back(is_clang_ ? "-ferror-limit=10" : "-fmax-errors=10");
+    command.emplace_back("-ferror-limit=10");
     Execute(command + Words{input, "-o", object}, "compilation failed");
     product.path = cache_.Add(text_key, object);
   }

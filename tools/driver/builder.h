@@ -1,6 +1,6 @@
-// The steps from sources to a program, run on the host's g++ or clang and remembered in the cache:
+// The steps from sources to a program, run on clang and remembered in the cache:
 //
-//   source -> preprocess after the prelude -> rewrite -> compile against the precompiled prelude -> link to the runtime
+//   source -> preprocess after the prelude -> rewrite -> compile, with the pass -> link to the runtime
 //
 // A step that fails prints the compiler's diagnostics and throws InputError.
 #pragma once
@@ -26,15 +26,14 @@ class Builder {
 
  private:
   struct Prelude {
-    std::string header;       // What the preprocessor is to include.
-    std::string precompiled;  // Empty where the cache cannot keep one.
+    Words to_preprocess;
+    Words to_compile;
+    bool is_precompiled;  // Not where the cache cannot keep it.
   };
 
+  void RequirePass();
   const Prelude& ThePrelude();
   Words CodeFlags(Invocation::Language language) const;
-  // Whether the prelude comes out of the preprocessor as text, and must give way to its precompiled form.
-  bool CutsPrelude(const Invocation::Item& source);
-  std::string PreambleFile();
   Words PreprocessCommand(const Invocation::Item& source);
   std::string Preprocess(const Invocation::Item& source);
   std::string Rewrite(const std::string& text) const;
@@ -45,7 +44,8 @@ class Builder {
   isa::Arch arch_;
   std::filesystem::path prefix_;  // Holds our bin, lib and include folders.
   Words compiler_;
-  bool is_clang_;
+  std::string pass_;
+  bool is_kernel_test_;
   std::string preamble_;
   std::string identity_;  // Of all that is not in the invocation: our place, the compiler and its environment.
   std::optional<Prelude> prelude_;

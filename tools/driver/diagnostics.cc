@@ -25,9 +25,8 @@ std::string WithoutColour(std::string_view text) {
   return plain;
 }
 
-// The first quoted name. g++ may use typographic quotes.
 std::string_view QuotedName(std::string_view text) {
-  text.remove_prefix(std::min({text.find('\''), text.find("‘"), text.size()}));
+  text.remove_prefix(std::min(text.find('\''), text.size()));
   const auto is_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
   const auto begin = std::ranges::find_if(text, is_name);
   return {begin, std::find_if_not(begin, text.end(), is_name)};
@@ -43,8 +42,7 @@ Error ErrorAt(std::string_view text, size_t at) {
   const size_t line = text.rfind('\n', at) + 1;
   const std::string_view message = text.substr(at, text.find('\n', at) - at);
   const bool is_missing =
-      HasAny(message, {"not a member", "not declared", "not been declared", "does not name", "no member named",
-                       "no type named", "no template named", "undeclared", "unknown type name"});
+      HasAny(message, {"no member named", "no type named", "no template named", "undeclared", "unknown type name"});
   return {text.substr(line, text.find(": ", line) - line), message, is_missing ? QuotedName(message) : ""};
 }
 
@@ -72,9 +70,6 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   const Error first = ErrorAt(diagnostics, error);
   const std::string_view name = first.missing_name;
   const auto say = [&](std::string_view cause) { return fmt::format("{}: {}", first.place, cause); };
-  if (HasAny(diagnostics, {"internal compiler error", "specialization in non-namespace", "designator order"})) {
-    return say(fmt::format("{}. The vendor's compiler is a clang: try AICSIM_CXX=clang++", first.message.substr(7)));
-  }
   if (name == "threadIdx" || name == "blockIdx" || name == "blockDim" || name == "gridDim") {
     return say(fmt::format("{} belongs to SIMT code, which is not modelled", name));
   }

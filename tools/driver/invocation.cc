@@ -61,6 +61,15 @@ class Parser {
     return word().starts_with(joined);
   }
 
+  // Matches "--name", which turns it on, or "--name=value".
+  bool Switch(const std::string& flag, std::optional<bool>& setting) {
+    if (word() != flag && !word().starts_with(flag + "=")) return false;
+    const std::string value = word() == flag ? "on" : word().substr(flag.size() + 1);
+    if (!IsOneOf(value, {"on", "off", "true", "false"})) throw InputError(flag + " takes on, off, true or false");
+    setting = IsOneOf(value, {"on", "true"});
+    return true;
+  }
+
   void File() {
     const std::string suffix = std::filesystem::path(word()).extension();
     Language language = language_;
@@ -98,16 +107,13 @@ class Parser {
       result_.arch = ArchNamed(value_);
     } else if (Takes("--npu-soc") || Takes("--cce-soc-version")) {
       arch_of_soc_ = ArchNamed(value_);
-    } else if (word() == "--cce-auto-sync") {
-      result_.auto_sync = true;
-    } else if (Takes("--cce-auto-sync")) {
-      if (!IsOneOf(value_, {"on", "off", "true", "false"})) throw InputError("--cce-auto-sync takes on or off");
-      result_.auto_sync = IsOneOf(value_, {"on", "true"});
+    } else if (Switch("--cce-auto-sync", result_.auto_sync) || Switch("--cce-simd-vf-fusion", result_.vf_fusion)) {
+      return true;
     } else if (Takes("--tiling-header")) {
       tiling_.Read(ReadFile(value_));
     } else if (word() == "--enable-simt") {
       throw InputError("SIMT programs (--enable-simt) are not modelled");
-    } else if (word() == "--cce-simd-vf-fusion=true" || word().starts_with("--cce-disable-")) {
+    } else if (word().starts_with("--cce-disable-")) {
       fmt::print(stderr, "aicsim: warning: {} is not modelled, and is ignored\n", word());
     } else if (!Takes("-mllvm") && !Takes("--run-mode") && !StartsWithOneOf(word(), {"--cce-", "--sanitizer"})) {
       return false;
@@ -176,6 +182,8 @@ class Parser {
                   : value_ == "c"   ? Language::kHostC
                   : value_ == "c++" ? Language::kHostCxx
                                     : Language::kAscendC;
+    } else if (word() == "--allow-host-calls") {
+      result_.allows_host_calls = true;
     } else if (word() == "-v") {
       result_.verbose = true;
     } else if (StartsWithOneOf(word(), {"-W", "-pedantic", "-fdiagnostics-", "-fmax-errors"}) || word() == "-w") {

@@ -28,6 +28,8 @@ struct Invocation {
   std::string output;
   std::optional<isa::Arch> arch;
   std::optional<bool> auto_sync;
+  std::optional<bool> vf_fusion;
+  bool allows_host_calls = false;
   bool verbose = false;
 
   // Read after our headers, so as not to upset them: -D and -U as preprocessor lines, and --tiling-header's structs.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 
+#include "tools/rewrite/host_names.h"
 #include "tools/rewrite/tokens.h"
 
 namespace aicsim::rewrite {
@@ -14,6 +15,10 @@ constexpr std::string_view kScope = "::aicsim::isa::VectorScope aicsim_scope;";
 constexpr int kMaxTemplateTokens = 4096;
 constexpr size_t kMaxPragmaBytes = 4096;
 constexpr int kMaxMacroDepth = 16;
+
+// As isa/api/language/keywords.h spells them for the pass.
+std::string Mark(const std::string& word) { return " __attribute__((annotate(\"aicsim." + word + "\"))) "; }
+std::string Section(const std::string& word) { return " __attribute__((section(\"aicsim." + word + "\"))) "; }
 
 class Rewriter {
  public:
@@ -26,15 +31,17 @@ class Rewriter {
       const Token& token = t_[i];
       if (token == "<<" && t_[i + 1] == "<" && t_[i - 1] != "operator") Launch(i);
       if (!token.is_word()) continue;
+      if (token.In({"block_local", "aicore"})) Attribute(i);
       if (token.In({"for", "while"})) Loop(i);
       if (token == "extern" && t_[i + 1] == "\"C\"") CLinkage(i);
-      if (token == "static") StaticConfiguration(i);
+      if (token == "constexpr" && options_.preprocessed) Constexpr(i);
       if (token == "KERNEL_TASK_TYPE_DEFAULT" || token == "__aicsim_task_type") TaskType(i);
       if (token.text.starts_with("__")) i = Keyword(i);
     }
     if (!tiling_struct_.empty()) {
       for (const int use : tiling_uses_) t_.Replace(use, tiling_struct_);
     }
+    if (options_.preprocessed) RenameHostTwins(t_);
     return t_.Edited();
   }
 
@@ -49,11 +56,13 @@ class Rewriter {
       t_.InsertBefore(at, "if (" + std::string(kScope) + " true)");
       vector_end_ = std::max(vector_end_, StatementEnd(at + 1));
     } else if (keyword.In({"__simd_vf__", "__simd_callee__"})) {
+      t_.InsertBefore(at, Mark(keyword == "__simd_vf__" ? "vector_entry" : "vector"));
       if (const int body = Body(at); body >= 0) {
         if (keyword == "__simd_vf__") t_.InsertAfter(body, kScope);
         vector_end_ = std::max(vector_end_, t_[body].partner);
       }
     } else if (keyword.In({"__simt_vf__", "__simt_callee__", "__cube__"})) {
+      t_.InsertBefore(at, Mark("device"));
       last = RefuseBody(at);
     } else if (keyword == "__mix__" && t_[at + 1] == "(" && t_[at + 1].partner >= 0) {
       last = Mix(at);
@@ -64,8 +73,10 @@ class Rewriter {
     } else if (keyword == "__default_tiling_struct") {
       tiling_uses_.push_back(at);
       return at;
-    } else if (keyword != "__inline__" || (t_[at - 1] != "inline" && t_[at + 1] != "inline")) {
-      return at;  // Else it is a repeated `inline`, which only clang accepts.
+    } else if (keyword == "__bf16" && t_[at - 1].In({"<", ","}) && t_[at + 1].In({">", ","})) {
+      t_.InsertBefore(at, " ::bfloat16_t");
+    } else {
+      return at;
     }
     t_.Blank(at, at + 1);
     return last;
@@ -118,21 +129,19 @@ class Rewriter {
     }
   }
 
-  // g++ 12 crashes if a class template passes its static member by reference to a template, in a call that depends on
-  // nothing else. Kernels pass configurations so. A nested class makes the member's type, and thus the call, dependent.
-  void StaticConfiguration(int at) {
-    const int begin = t_[at - 1] == "constexpr" ? at - 1 : at;
-    const int type = begin + 2;
-    if (t_[at].enclosing < 0 || !t_[begin - 1].In({";", "{", "}", ":"})) return;
-    if (begin == at && t_[at + 1] != "constexpr") return;
-    int last = type;
-    while (t_[last + 1] == "::") last += 2;
-    if (!t_[last].text.ends_with("Config") && !t_[last].text.ends_with("Trait")) return;
-    if (!t_[last + 1].is_word() || !t_[last + 2].In({"=", "{"})) return;
-    const std::string nested = "aicsim_beside_" + std::string(t_[last + 1].text);
-    t_.InsertBefore(begin, "struct " + nested + "; ");
-    t_.InsertBefore(type, "::std::conditional_t<true, ");
-    t_.InsertAfter(last, ", " + nested + ">");
+  // [[block_local]], and [aicore], for which __aicore__ once stood.
+  void Attribute(int at) {
+    if (t_[at - 1] != "[" || t_[at + 1] != "]") return;
+    const int brackets = t_[at - 2] == "[" && t_[at + 2] == "]" ? 2 : 1;
+    if (brackets == 1 && !t_[at + 2].is_word()) return;  // A subscript.
+    t_.Blank(at - brackets, at + brackets + 1);
+    t_.InsertBefore(at, t_[at] == "aicore" ? Mark("device") : Section("block_local"));
+  }
+
+  // Device code may call a constexpr function that has no keyword, and the pass could not tell that it is one.
+  void Constexpr(int at) {
+    if (t_[at - 1].In({"if", ")", "mutable"})) return;
+    if (t_[t_.Find(at, {"(", "operator", "=", ";", "{"})].In({"(", "operator"})) t_.InsertAfter(at, Mark("anywhere"));
   }
 
   // The brace that opens the function which the keyword at `at` qualifies; -1 for a mere declaration.
@@ -243,8 +252,9 @@ class Rewriter {
     if (callee.begin < 0 || t_[close] != ">" || t_[arguments].partner < 0) return;
 
     const char* sync = !options_.auto_sync ? "kUnset" : *options_.auto_sync ? "kOn" : "kOff";
+    const char* fusion = !options_.vf_fusion ? "" : *options_.vf_fusion ? ", false, true" : ", false, false";
     t_.InsertBefore(callee.begin, " ::aicsim::sim::KernelLaunch({\"" + std::string(callee.name) + "\", " +
-                                      std::to_string(options_.arch) + ", ::aicsim::sim::AutoSync::" + sync +
+                                      std::to_string(options_.arch) + ", ::aicsim::sim::AutoSync::" + sync + fusion +
                                       "}, [&]([[maybe_unused]] auto&... aicsim_args) { ");
     t_.Blank(open, open + 2);
     t_.Blank(close, arguments);
@@ -283,14 +293,10 @@ class Rewriter {
     while (name > at && t_[name].is_word() && t_[name + 1].In({"[", ",", ";"})) {
       const int end = t_.Find(name, {",", ";", "=", "{"});
       if (!t_[end].In({",", ";"})) return;
-      if (const int brace = t_[at].enclosing;
-          brace < 0 || t_[brace - 1] == "namespace" || t_[brace - 2] == "namespace") {
-        t_.InsertBefore(begin, R"(static_assert(false, "a __ubuf__ object outside a function is not modelled");)");
-        return;
-      }
+      const bool is_dynamic = t_[name + 2] == "]";
+      if (!IsInFunction(at)) return UbVariable(at, is_dynamic ? name + 1 : -1, begin);
       t_.InsertBefore(name, "(&");
       t_.InsertAfter(name, ")");
-      const bool is_dynamic = t_[name + 2] == "]";
       t_.InsertBefore(end, std::string(is_dynamic ? " = ::aicsim::sim::DynamicUbArray" : " = ::aicsim::isa::UbArray") +
                                "<decltype(" + std::string(t_[name].text) + (is_dynamic ? ")>()" : ")>([] {})"));
       for (; begin < name; ++begin) {
@@ -298,6 +304,24 @@ class Rewriter {
       }
       if (t_[end] == ";") return;
       name = end + 1;
+    }
+  }
+
+  bool IsInFunction(int at) const {
+    const int brace = t_[at].enclosing;
+    if (brace < 0 || t_[brace - 1] == "\"C\"") return false;
+    int head = brace - 1;
+    while (t_[head] != "namespace" && (t_[head].is_word() || t_[head] == "::")) --head;
+    return t_[head] != "namespace";
+  }
+
+  // Outside a function the pass does the binding. `unsized` is the bracket of an array in the launch's dynamic UB.
+  void UbVariable(int at, int unsized, int begin) {
+    t_.InsertBefore(at, Section(unsized >= 0 ? "dynamic_ub" : "ub"));
+    if (unsized < 0) return;
+    t_.InsertAfter(unsized, "1");
+    for (; begin < unsized; ++begin) {
+      if (t_[begin] == "extern") t_.Replace(begin, "static");
     }
   }
 

@@ -18,17 +18,29 @@
 #define AICSIM_ARCH ascend950
 #endif
 
-// Where a function runs. All of it runs on the host.
-#define __global__
-#define __aicore__
+// The pass that compiles device code reads these marks. The first tells it where aicsim's headers are.
+#ifdef AICSIM_PASS
+#define AICSIM_MARK(word) __attribute__((annotate("aicsim." #word)))
+#define __BLOCK_LOCAL__ __attribute__((section("aicsim.block_local")))
+__attribute__((used)) AICSIM_MARK(keywords) static const char aicsim_keywords = 0;
+#ifdef AICSIM_ALLOW_HOST_CALLS
+__attribute__((used)) AICSIM_MARK(host_calls_allowed) static const char aicsim_host_calls_allowed = 0;
+#endif
+#else
+#define AICSIM_MARK(word)
+#endif
+
+// Where a function runs.
+#define __global__ AICSIM_MARK(kernel)
+#define __aicore__ AICSIM_MARK(device)
 #define __host__
-#define __host_aicore__
+#define __host_aicore__ __aicore__
 #define __vector__
 #define __cube__
 #define __mix__(cube, vector)
 #define __schedmode__(mode)
-#define __simd_vf__
-#define __simd_callee__
+#define __simd_vf__ AICSIM_MARK(vector_entry)
+#define __simd_callee__ AICSIM_MARK(vector)
 #define __no_simd_vf_fusion__
 
 // Where a pointer points. Pointers are plain host pointers, and their values tell the spaces apart.

@@ -1,7 +1,6 @@
 #include "isa/api/memory/tensor.h"
 
 #include <algorithm>
-#include <span>
 
 #include "isa/api/memory/checks.h"
 
@@ -24,52 +23,49 @@ uint64_t GetShapeSize(const ShapeInfo& info) {
 }  // namespace AscendC
 
 namespace aicsim::isa {
-namespace {
-
-void* StrayScalar(const Checks& checks, uint32_t bytes) {
-  checks.state.stray_scalar.assign(bytes, std::byte{0});
-  return checks.state.stray_scalar.data();
-}
-
-ScalarOp Describe(Call call, Space space, uint64_t address, uint32_t bytes, ScalarAccess access) {
-  return {.site = call.site,
-          .api = call.api,
-          .kind = access == ScalarAccess::kWrite ? ScalarOp::Kind::kWrite : ScalarOp::Kind::kRead,
-          .space = space,
-          .address = address,
-          .bytes = bytes,
-          .may_write = access == ScalarAccess::kEither};
-}
-
-}  // namespace
 
 void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
   const Checks checks(call);
-  if (!checks.InUb("element", at, {0, bytes}, 1)) return StrayScalar(checks, bytes);
+  if (!checks.InUb("element", at, {0, bytes}, 1)) return checks.state.plain.Stray(bytes);
   Core& core = checks.core;
-  const ScalarRuns::Access element{call.site, call.api, at.address, bytes, access == ScalarAccess::kWrite};
   const uint32_t end = at.buffer != nullptr ? at.buffer->end() : core.ub_bytes;
-  if (access == ScalarAccess::kEither || core.next != core.first) {
-    core.Emit(Describe(call, Space::kUb, at.address, bytes, access));
-  } else if (!core.scalar_runs.Add(element, end)) {
-    core.scalar_runs.EmitTo(core.host());
-    core.scalar_runs.Add(element, end);
-  }
+  BeginRun(core, {call.site, core.ub + at.address, bytes, access == ScalarAccess::kWrite},
+           {.api = call.api, .address = at.address, .bound = core.ub + end});
   return core.ub + at.address;
 }
 
 void* GmScalar(Call call, const void* at, uint32_t bytes, ScalarAccess access, bool bypass_cache) {
   const Checks checks(call);
-  const std::optional<uint64_t> address = checks.InGm(at, {0, bytes});
-  if (!address) return StrayScalar(checks, bytes);
-  ScalarOp op = Describe(call, Space::kGm, *address, bytes, access);
-  op.bypass_cache = bypass_cache;
-  checks.core.Emit(op);
-  if (access == ScalarAccess::kWrite) {
-    checks.core.host().TakeTurn();
-  } else if (bypass_cache) {
-    checks.core.host().Yield();
+  Core& core = checks.core;
+  const ScalarRuns::Access element{call.site, static_cast<const std::byte*>(at), bytes, access == ScalarAccess::kWrite};
+  if (!bypass_cache) {
+    if (core.next == core.first && core.scalar_runs.Lengthen(element)) return const_cast<void*>(at);
+    return BeginGmRun(core, element, call.api, /*raw=*/false);
   }
+  const std::optional<uint64_t> address = checks.InGm(at, {0, bytes});
+  if (!address) return checks.state.plain.Stray(bytes);
+  core.Emit(ScalarOp{.site = call.site,
+                     .api = call.api,
+                     .kind = element.writes ? ScalarOp::Kind::kWrite : ScalarOp::Kind::kRead,
+                     .space = Space::kGm,
+                     .address = *address,
+                     .bytes = bytes,
+                     .bypass_cache = true});
+  element.writes ? core.host().TakeTurn() : core.host().Yield();
+  return const_cast<void*>(at);
+}
+
+void* UbReference(Call call, UbRef at, uint32_t bytes) {
+  const Checks checks(call);
+  if (!checks.InUb("element", at, {0, bytes}, 1)) return checks.state.plain.Stray(bytes);
+  checks.core.scalar_runs.NoteReference(checks.core.ub + at.address);
+  return checks.core.ub + at.address;
+}
+
+void* GmReference(Call call, const void* at, uint32_t bytes) {
+  const Checks checks(call);
+  if (!checks.InGm(at, {0, bytes})) return checks.state.plain.Stray(bytes);
+  checks.core.scalar_runs.NoteReference(at);
   return const_cast<void*>(at);
 }
 

@@ -49,11 +49,14 @@ struct TBuffAddr {
 
 namespace aicsim::isa {
 
-enum class ScalarAccess : uint8_t { kRead, kWrite, kEither };
+enum class ScalarAccess : uint8_t { kRead, kWrite };
 
 // Where a scalar lives on the host. For an access out of bounds, which they report, they give a harmless place.
 void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access);
 void* GmScalar(Call call, const void* at, uint32_t bytes, ScalarAccess access, bool bypass_cache = false);
+// The same for `tensor(i)`, which is no access yet: the pass sees the loads and stores that go through the reference.
+void* UbReference(Call call, UbRef at, uint32_t bytes);
+void* GmReference(Call call, const void* at, uint32_t bytes);
 
 // The tensor that a kernel places in UB by itself.
 AscendC::TBuffAddr PlaceTensor(AscendC::TPosition position, uint32_t address, uint64_t bytes, Site site);
@@ -99,7 +102,9 @@ class GlobalTensor {
 
   T GetValue(uint64_t offset, AICSIM_SITE) const { return At(offset, {"GetValue", site}, Access::kRead); }
   void SetValue(uint64_t offset, T value, AICSIM_SITE) const { At(offset, {"SetValue", site}, Access::kWrite) = value; }
-  T& operator()(uint64_t offset, AICSIM_SITE) const { return At(offset, {"operator()", site}, Access::kEither); }
+  T& operator()(uint64_t offset, AICSIM_SITE) const {
+    return *static_cast<T*>(aicsim::isa::GmReference({"operator()", site}, GetPhyAddr(offset), sizeof(T)));
+  }
 
   void SetShapeInfo(const ShapeInfo& info) { shape_ = aicsim::isa::KeepShape(info); }
   ShapeInfo GetShapeInfo() const { return aicsim::isa::KeptShape(shape_); }
@@ -166,7 +171,9 @@ class LocalTensor {
   void SetValue(uint32_t offset, U value, AICSIM_SITE) const {
     At(offset, {"SetValue", site}, Access::kWrite) = static_cast<T>(value);
   }
-  T& operator()(uint32_t offset, AICSIM_SITE) const { return At(offset, {"operator()", site}, Access::kEither); }
+  T& operator()(uint32_t offset, AICSIM_SITE) const {
+    return *static_cast<T*>(aicsim::isa::UbReference({"operator()", site}, (*this)[offset], sizeof(T)));
+  }
 
   // `tensor = a + b`, and the like.
   template <class Pending, class = decltype(&Pending::AssignTo)>
@@ -188,10 +195,10 @@ class LocalTensor {
 
   __attribute__((always_inline)) T& At(uint32_t offset, aicsim::isa::Call call, Access access) const {
     aicsim::isa::CoreState* const core = aicsim::isa::running;
-    const uint32_t address = address_.bufferAddr + aicsim::isa::BytesOf<T>(offset);
-    if (access != Access::kEither && core != nullptr && core->next == core->first &&
-        core->scalar_runs.Lengthen({call.site, call.api, address, sizeof(T), access == Access::kWrite})) {
-      return *reinterpret_cast<T*>(core->ub + address);
+    if (core != nullptr && core->next == core->first) {
+      std::byte* const at = core->ub + static_cast<uint32_t>(address_.bufferAddr + aicsim::isa::BytesOf<T>(offset));
+      if (core->scalar_runs.Lengthen({call.site, at, sizeof(T), access == Access::kWrite}))
+        return *reinterpret_cast<T*>(at);
     }
     return *static_cast<T*>(UbScalar(call, (*this)[offset], sizeof(T), access));
   }

@@ -16,6 +16,10 @@ struct dim3 {
   uint32_t x, y, z;
 };
 
+namespace cce {
+using ::dim3;
+}
+
 template <auto function, class... Args>
 void asc_vf_call(dim3, Args&&...) {
   aicsim::isa::NotModelled("SIMT code (asc_vf_call)", {});

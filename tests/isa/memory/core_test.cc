@@ -193,10 +193,11 @@ TEST(Scalars, AccessesAreEmitted) {
   const auto global = bench.Global(Iota<int32_t>(4));
   const auto local = bench.Local<int32_t>(8);
   local.SetValue(3, global.GetValue(2));
-  global(1) = local(3) + 5;
+  global.SetValue(1, local(3) + 5);
+  PipeBarrier<PIPE_ALL>();
   EXPECT_THAT(Values(global), ElementsAre(0, 7, 2, 3));
   EXPECT_EQ(bench.scalar_ops.at(1).address, 12U);
-  EXPECT_TRUE(bench.scalar_ops.back().may_write);
+  EXPECT_EQ(bench.scalar_ops.size(), 3U);  // A reference is no access: the pass sees those that go through it.
 
   EXPECT_EQ(AtomicAdd(global.GetPhyAddr(1), 3), 7);
   EXPECT_EQ(AtomicCas(global.GetPhyAddr(2), 9, 4), 2);
@@ -241,10 +242,18 @@ TEST(Scalars, RunsKeepTheOrderOfEachElementsReadsAndWrites) {
       }
     }
     PipeBarrier<PIPE_ALL>();
+    int64_t accesses = 0;
     for (const isa::ScalarOp& op : std::exchange(bench.scalar_ops, {})) {
-      for (uint32_t i = 0; i < op.count; ++i)
+      for (uint32_t i = 0; i < op.bytes / sizeof(float); ++i)
         emitted.at(op.address / sizeof(float) + i) += op.kind == isa::ScalarOp::Kind::kWrite ? 'w' : 'r';
+      accesses += op.count;
     }
+    for (int i = 0; i < kElements; ++i) {  // A run only counts an access that repeats its last.
+      accesses -= std::ssize(done[i]);
+      for (std::string* kinds : {&done[i], &emitted[i]})
+        kinds->erase(std::ranges::unique(*kinds).begin(), kinds->end());
+    }
+    ASSERT_EQ(accesses, 0) << trial;
     ASSERT_EQ(emitted, done) << trial;
   }
 

@@ -1,5 +1,6 @@
 // Faults of order, within a core and between cores, each beside its mended twin. Trackers of the public reports that
 // tests are named after: PTOAS, pypto, pto-isa and simpler of github.com/hw-native-sys, and tile-ai/tilelang-ascend.
+#include "isa/core/device_code.h"
 #include "tests/sim/check/kernel_fixture.h"
 
 namespace aicsim::testing {
@@ -277,7 +278,10 @@ TEST_F(ScalarCacheRace, CoresShareALine_Ptoas915) {
 
 TEST_F(ScalarCacheRace, AStoreThroughAReferenceCounts) {
   blocks = 2;
-  ExpectMendable("scalar-cache-race", [&](bool mended) { words((mended ? 16 : 1) * GetBlockIdx()) = 1 + mended; });
+  ExpectMendable("scalar-cache-race", [&](bool mended) {
+    int32_t* word = &words((mended ? 16 : 1) * GetBlockIdx());
+    *static_cast<int32_t*>(isa::aicsim_access(word, word, 4, isa::kRawWrite, isa::Site::Here())) = 1 + mended;
+  });
 }
 
 TEST_F(ScalarCacheRace, AScalarAndACopyShareALine_Pypto2005) {

@@ -83,7 +83,6 @@ TEST_F(Endings, AMissingCompilerIsNamed) {
     EXPECT_THAT(Aicsim(command, "export AICSIM_CXX=absent;"),
                 Ends(command.starts_with("test") ? 1 : 2, "cannot find the compiler 'absent'"));
   }
-  EXPECT_THAT(Shell("AICSIM_CXX= CXX= PATH=tmp $(command -v aicsim) run main.c"), Ends(2, "install g++ or clang"));
 }
 
 TEST_F(Endings, AnUnusableCacheCostsOneWarning) {
@@ -103,7 +102,7 @@ TEST_F(Endings, ACrashingKernelIsAFinding) {
     __attribute__((noinline)) void Large() { volatile char frame[20 << 20]; frame[getpid() % 8] = 1; }
     __global__ void crash(char how) {
       AscendC::PipeBarrier<PIPE_ALL>();
-      if (how == 'n') *reinterpret_cast<volatile int*>(64) = 1;
+      if (how == 'n') *const_cast<volatile char*>("a constant") = 1;
       if (how == 'a') abort();
       if (how == 'r') Recurse(&how);
       if (how == 'l') Large();
@@ -122,10 +121,12 @@ TEST_F(Endings, ACrashingKernelIsAFinding) {
                                                          {"spin", "without another API call"}};
   for (const auto& [how, cause] : crashes) {
     const std::string limit = how == std::string("spin") ? "0" : "10";
-    EXPECT_THAT(Aicsim("run crash.asc --max-silent-seconds " + limit + " --json p.json -- " + how), Ends(1, cause));
+    EXPECT_THAT(Aicsim("run crash.asc --allow-host-calls --max-silent-seconds " + limit + " --json p.json -- " + how),
+                Ends(1, cause));
     EXPECT_THAT(Read("p.json"), HasSubstr(R"("file": "crash.asc", "line": 9)")) << how;
   }
-  EXPECT_THAT(Aicsim("run crash.asc --json out/j --trace out/t --html out/h -- kill"), Ends(130, "interrupted"));
+  EXPECT_THAT(Aicsim("run crash.asc --allow-host-calls --json out/j --trace out/t --html out/h -- kill"),
+              Ends(130, "interrupted"));
 }
 
 TEST_F(Endings, RunsAtOnceLeaveOneWholeFile) {

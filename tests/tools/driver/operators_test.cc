@@ -185,8 +185,6 @@ TEST_F(Operators, EveryListedNameAndConstructorIsDeclared) {
   EXPECT_THAT(Shell("aicsim cc -fsyntax-only names.asc"), Ends(0, ""));
   EXPECT_THAT(Shell("aicsim isa sigmoid"), Ends(0, "activations: Sigmoid"));
   EXPECT_THAT(Shell("aicsim isa RpSort"), Ends(0, "Not modelled: RpSort16"));
-  Write("global.asc", "__ubuf__ float everywhere[8];");
-  EXPECT_THAT(Shell("aicsim cc -c global.asc"), Ends(2, "outside a function is not modelled"));
 }
 
 TEST(TilingDefinitions, GiveTheStructsAndConstantsThatAKernelLacks) {

@@ -23,16 +23,6 @@ TEST_F(Programs, ExamplesRunOnTheirChips) {
   EXPECT_THAT(Shell("AICSIM_CHIP=ascend950 ./add"), Ends(2, "add was compiled for dav-2201"));
 }
 
-TEST_F(Programs, ClangGivesTheSameProfile) {
-  if (std::getenv("AICSIM_CXX") != nullptr) GTEST_SKIP() << "the compiler is already chosen";
-  const std::string clang = Shell("printf %s $(command -v clang++ || command -v clang++-19)").out;
-  if (clang.empty()) GTEST_SKIP() << "clang is not installed";
-  const std::string run = "aicsim run $ROOT/examples/sigmoid.asc -DFORGET_FLAG --json ";
-  EXPECT_THAT(Shell("AICSIM_CXX=" + clang + " " + run + "clang.json"), Ends(1, "[pipe-race]"));
-  Shell(run + "default.json");
-  EXPECT_EQ(Read("clang.json"), Read("default.json"));
-}
-
 TEST_F(Programs, CMakeBuildsTheAscLanguage) {
   EXPECT_THAT(Shell("cmake -S $ROOT/examples -B . -G Ninja && ninja && ./add"), Ends(0, "0 wrong"));
   EXPECT_THAT(Shell("ninja"), Ends(0, "no work to do"));

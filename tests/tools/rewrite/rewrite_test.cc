@@ -66,8 +66,9 @@ TEST(Rewrite, BindsUbObjectsButNotPointers) {
 }
 
 TEST(Rewrite, OpensVectorScopes) {
+  const std::string mark = "__attribute__((annotate(\"aicsim.vector_entry\")))";
   EXPECT_EQ(Squeezed("__simd_vf__ void f(int a = {}); __simd_vf__ void f(int a) {}"),
-            "voidf(inta={});voidf(inta){::aicsim::isa::VectorScopeaicsim_scope;}");
+            mark + "voidf(inta={});" + mark + "voidf(inta){::aicsim::isa::VectorScopeaicsim_scope;}");
   const std::string scoped = Squeezed("__VEC_SCOPE__ { while (a) {} } while (b) {}");
   EXPECT_THAT(scoped, HasSubstr("aicsim_scope;true){while(::aicsim::isa::LoopTest(static_cast<bool>(a),"));
   EXPECT_THAT(scoped, HasSubstr("while(b)"));
@@ -101,6 +102,7 @@ TEST(Rewrite, PassesUnrollPragmasOn) {
 
 TEST(Rewrite, ReplacesSimtBodiesByTheirName) {
   EXPECT_EQ(Squeezed("__simt_vf__ void f(__ubuf__ int* p) { p[threadIdx.x] = 1; }"),
+            "__attribute__((annotate(\"aicsim.device\")))"
             "voidf(int*p){::aicsim::isa::NotModelled(\"SIMTcode(__simt_vf__)\",::aicsim::isa::Site::Here());}");
 }
 
