@@ -35,10 +35,10 @@ class ScalarRuns {
     for (Run* run = runs_; run != runs_ + count_; ++run) {
       if (run->site != access.site || run->writes != access.writes) continue;
       const bool follows = access.at == run->end;
-      if (follows ? end > run->place.bound : end != run->end || access.at < run->begin || run->repeats == kRepeats) {
-        continue;
-      }
-      if (WouldPass(run + 1, access)) continue;
+      // A repeat may pass later runs, since it tells the sanitizer nothing new.
+      const bool fits = follows ? end <= run->place.bound && !WouldPass(run + 1, access)
+                                : end == run->end && access.at >= run->begin && run->repeats < kRepeats;
+      if (!fits) continue;
       run->end = end;
       run->accesses += AccessesIn(access.bytes);
       run->repeats += !follows;

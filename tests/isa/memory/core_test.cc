@@ -223,7 +223,7 @@ TEST(Scalars, ALoopOverElementsIsOneCommandForEachLine) {
   EXPECT_EQ(bench.scalar_ops.size(), 5U) << "also in place";
 }
 
-TEST(Scalars, RunsKeepTheOrderOfEachElementsReadsAndWrites) {
+TEST(Scalars, RunsKeepTheOrderOfEachElementsFirstReadAndWrite) {
   constexpr int kElements = 64;
   std::mt19937 random(1);
   Bench bench;
@@ -248,10 +248,12 @@ TEST(Scalars, RunsKeepTheOrderOfEachElementsReadsAndWrites) {
         emitted.at(op.address / sizeof(float) + i) += op.kind == isa::ScalarOp::Kind::kWrite ? 'w' : 'r';
       accesses += op.count;
     }
-    for (int i = 0; i < kElements; ++i) {  // A run only counts an access that repeats its last.
+    for (int i = 0; i < kElements; ++i) {  // Repeats are only counted, so the first of each kind must be in order.
       accesses -= std::ssize(done[i]);
-      for (std::string* kinds : {&done[i], &emitted[i]})
-        kinds->erase(std::ranges::unique(*kinds).begin(), kinds->end());
+      for (std::string* kinds : {&done[i], &emitted[i]}) {
+        const size_t other = kinds->find_first_not_of(kinds->substr(0, 1));
+        *kinds = kinds->substr(0, 1) + (other == std::string::npos ? "" : kinds->substr(other, 1));
+      }
     }
     ASSERT_EQ(accesses, 0) << trial;
     ASSERT_EQ(emitted, done) << trial;
