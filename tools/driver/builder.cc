@@ -131,7 +131,7 @@ Words Builder::CodeFlags(Language language) const {
     for (const char* warning :
          {"narrowing", "c++11-narrowing-const-reference", "missing-template-arg-list-after-template-kw",
           "vla-cxx-extension", "duplicate-decl-specifier", "deprecated-declarations", "unknown-pragmas", "pass-failed",
-          "attributes", "psabi", "parentheses-equality", "unused-value"}) {
+          "format-security", "attributes", "psabi", "parentheses-equality", "unused-value"}) {
       flags.push_back(fmt::format("-Wno-{}", warning));
     }
   }

@@ -221,23 +221,23 @@ class TBufPool : public aicsim::isa::PoolBase {
 };
 
 // The members of a pool whose InitBuffer the kernel writes itself.
-#define EXTERN_IMPL_BUFPOOL(Pool, position, buffer_count)               \
- private:                                                               \
-  friend class ::aicsim::isa::PoolBase;                                 \
-  ::aicsim::isa::UbPool pool_;                                          \
-  uint8_t buffers_in_pool_ = 0;                                         \
-                                                                        \
- public:                                                                \
-  void Init() { pool_ = {}; }                                           \
-  void Reset(AICSIM_SITE) {                                             \
-    ResetPool(pool_, site);                                             \
-    SetCurBufSize(0);                                                   \
-  }                                                                     \
-  ::AscendC::TBufHandle GetBufHandle(uint8_t) const { return nullptr; } \
-  uint32_t GetCurAddr() const { return pool_.next; }                    \
-  void SetCurAddr(uint32_t address) { pool_.next = address; }           \
-  uint8_t GetCurBufSize() const { return buffers_in_pool_; }            \
-  void SetCurBufSize(uint8_t count) { buffers_in_pool_ = count; }       \
+#define EXTERN_IMPL_BUFPOOL(Pool, position, buffer_count)                          \
+ private:                                                                          \
+  friend class ::aicsim::isa::PoolBase;                                            \
+  ::aicsim::isa::UbPool pool_;                                                     \
+  uint8_t buffers_in_pool_ = 0;                                                    \
+                                                                                   \
+ public:                                                                           \
+  __aicore__ void Init() { pool_ = {}; }                                           \
+  __aicore__ void Reset(AICSIM_SITE) {                                             \
+    ResetPool(pool_, site);                                                        \
+    SetCurBufSize(0);                                                              \
+  }                                                                                \
+  __aicore__ ::AscendC::TBufHandle GetBufHandle(uint8_t) const { return nullptr; } \
+  __aicore__ uint32_t GetCurAddr() const { return pool_.next; }                    \
+  __aicore__ void SetCurAddr(uint32_t address) { pool_.next = address; }           \
+  __aicore__ uint8_t GetCurBufSize() const { return buffers_in_pool_; }            \
+  __aicore__ void SetCurBufSize(uint8_t count) { buffers_in_pool_ = count; }       \
   static constexpr ::AscendC::TPosition poolPos = position
 
 MutexID AllocMutexID(AICSIM_SITE);

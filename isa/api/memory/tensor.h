@@ -65,6 +65,9 @@ AscendC::TBuffAddr PlaceTensor(AscendC::TPosition position, uint32_t address, ui
 uint16_t KeepShape(const AscendC::ShapeInfo& info);
 AscendC::ShapeInfo KeptShape(uint16_t index);
 
+void PrintTensor(UbRef at, DType dtype, uint32_t count, Site site);
+int32_t TensorToFile(UbRef at, uint32_t bytes, const char* name, Site site);
+
 void SetUserTag(UbBuffer* buffer, int32_t tag);
 int32_t UserTag(const UbBuffer* buffer);
 
@@ -185,6 +188,14 @@ class LocalTensor {
   ShapeInfo GetShapeInfo() const { return aicsim::isa::KeptShape(shape_); }
   void SetUserTag(TTagType tag) { aicsim::isa::SetUserTag(address_.bufferHandle, tag); }
   TTagType GetUserTag() const { return aicsim::isa::UserTag(address_.bufferHandle); }
+
+  void Print(uint32_t count = UINT32_MAX, AICSIM_SITE) const {
+    PrintTensor(*this, aicsim::isa::kDType<T>, count < GetSize() ? count : GetSize(), site);
+  }
+  template <class Name>
+  int32_t ToFile(const Name& name, AICSIM_SITE) const {
+    return TensorToFile(*this, GetLength(), &name[0], site);
+  }
 
   operator aicsim::isa::UbRef() const { return {address_.bufferAddr, address_.bufferHandle}; }
 

@@ -200,8 +200,8 @@ TEST(Scalars, AccessesAreEmitted) {
   EXPECT_EQ(bench.scalar_ops.size(), 3U);  // A reference is no access: the pass sees those that go through it.
 
   EXPECT_EQ(AtomicAdd(global.GetPhyAddr(1), 3), 7);
-  EXPECT_EQ(AtomicCas(global.GetPhyAddr(2), 9, 4), 2);
-  EXPECT_EQ(AtomicCas(global.GetPhyAddr(3), 3, 4), 3);
+  EXPECT_EQ(AtomicCas(reinterpret_cast<uint32_t*>(global.GetPhyAddr(2)), 9U, 4U), 2U);
+  EXPECT_EQ(AtomicCas(reinterpret_cast<uint32_t*>(global.GetPhyAddr(3)), 3U, 4U), 3U);
   EXPECT_THAT(Values(global), ElementsAre(0, 10, 2, 4));
   global.SetValue(4, 1);
   EXPECT_THAT(bench.TakeFaults(), ElementsAre("gm-out-of-bounds"));

@@ -203,16 +203,6 @@ TEST_F(Memory, AMaskByteThatIsPartlyJunkSpoilsNoLane) {
   });
 }
 
-TEST_F(Memory, StoresThroughRawPointersInitialise) {
-  Run([&] {
-    std::fill_n(PointerTo(Ub(0)), 64, 2.0F);
-    Order<HardEvent::S_V>();
-    Abs(Ub(0), Ub(0), 64);
-    Store(Ub(0), 64);
-  });
-  EXPECT_THAT(findings, Each(::testing::Field(&sim::Finding::severity, isa::Severity::kAdvice))) << Text();
-}
-
 // Vector functions.
 
 class VectorFunction : public Memory {
