@@ -99,7 +99,7 @@ class AutoSync final : public Observer {
   }
   void Prepare(isa::BlockEnd) {
     Prepare(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll});
-    history_.ForgetUb();
+    history_.ForgetOwnMemories();
   }
   // A library call takes tensors, so the compiler follows it. It counts here as writing all of UB.
   void Prepare(const isa::VectorFunction& function) {

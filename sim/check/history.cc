@@ -16,17 +16,6 @@ bool AreAlike(const PastAccess& a, const PastAccess& b) {
   return a.site == b.site && a.mode == b.mode && a.epoch == b.epoch && a.awaits == b.awaits;
 }
 
-// Makes sorted runs that touch one.
-void JoinRuns(std::vector<Span>& runs) {
-  size_t last = 0;
-  for (const Span run : runs) {
-    if (run.begin > runs[last].end) runs[++last] = run;
-    runs[last] = runs[last].With(run);
-  }
-  runs.resize(last + 1);
-  runs.shrink_to_fit();
-}
-
 }  // namespace
 
 std::optional<Span> Heap::Meet(const Shape& bytes) const {
@@ -47,9 +36,9 @@ History::Ledger& History::GmLedger(const Access& access) {
   return gm_.emplace_back(range, range == nullptr ? Span{0, std::numeric_limits<int64_t>::max()} : AddressesOf(*range));
 }
 
-void History::ForgetUb() {
+void History::ForgetOwnMemories() {
   // Their memory serves the next core, while the host's cache still has it.
-  ub_ = {};
+  for (Ledger& ledger : own_) ledger = {};
   unfolded_ = std::vector<PastAccess>();
 }
 
@@ -65,7 +54,7 @@ void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
     PastAccess& last = accesses.back();
     if (last.epoch == epoch && last.awaits == awaits && last.Access::Absorb(access)) return;
   }
-  if (access.space == isa::Space::kUb && accesses.size() <= kRingLength) {
+  if (!IsShared(access.space) && accesses.size() <= kRingLength) {
     const auto same = std::ranges::find_if(accesses, [&](const PastAccess& past) {
       return past.site == access.site && past.bytes == access.bytes && past.mode == access.mode;
     });
@@ -122,6 +111,7 @@ void History::HeapUp(Log& log, Pipe pipe) {
       log.heaps.erase(log.heaps.begin() + static_cast<ptrdiff_t>(i));
     }
     JoinRuns(heap.runs);
+    heap.runs.shrink_to_fit();
     log.heaps.push_back(std::move(heap));
   }
 }

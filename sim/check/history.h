@@ -30,7 +30,7 @@ struct Heap {
 
 class History {
  public:
-  // The reads, or the writes, that one pipe made of one UB or GM allocation.
+  // The reads, or the writes, that one pipe made of one of the core's memories or one allocation in GM.
   struct Log {
     std::vector<PastAccess> accesses;  // By epoch.
     std::vector<Heap> heaps;
@@ -50,9 +50,9 @@ class History {
   History(const isa::GlobalMemory* memory, ListClocks list_clocks)
       : memory_(memory), list_clocks_(std::move(list_clocks)) {}
 
-  Ledger& LedgerOf(const Access& access) { return access.space == isa::Space::kUb ? ub_ : GmLedger(access); }
+  Ledger& LedgerOf(const Access& access) { return IsShared(access.space) ? GmLedger(access) : own_[access.space]; }
   std::vector<Ledger>& gm() { return gm_; }
-  void ForgetUb();
+  void ForgetOwnMemories();
 
   void Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits = 0);
 
@@ -60,7 +60,7 @@ class History {
   template <class Visit>
   void ForEachConflict(const Access& access, const Clock& finished, Visit visit) {
     const auto search = [&](const ByPipe<Log>& logs) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (const Pipe pipe : kPipes) {
         const Log& log = logs[pipe];
         if (log.newest <= finished[pipe] || !log.hull.Overlaps(access.bytes.hull())) continue;
@@ -87,7 +87,7 @@ class History {
 
   const isa::GlobalMemory* memory_;
   ListClocks list_clocks_;
-  Ledger ub_;
+  isa::BySpace<Ledger> own_;  // Of the memories inside the core.
   std::vector<Ledger> gm_;
   // Scratch space of Fold.
   std::vector<Clock> clocks_;

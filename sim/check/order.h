@@ -1,7 +1,7 @@
 // Happens-before among one core's pipes, as vector clocks.
 //
 // A pipe's work is cut into epochs by the core's flags, locks and barriers. A clock gives, for each pipe, the last
-// epoch that is known to have finished. Its fifth entry does the same for the core's waits on other cores.
+// epoch that is known to have finished. One more entry does the same for the core's waits on other cores.
 #pragma once
 
 #include <algorithm>
@@ -9,28 +9,26 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "isa/record/command.h"
 
 namespace aicsim::sim::check {
 
+using isa::ByPipe;
+using isa::kPipes;
 using isa::Pipe;
 using isa::Sync;
-
-inline constexpr std::array kPipes = {Pipe::kScalar, Pipe::kVector, Pipe::kMte2, Pipe::kMte3};
-
-// One value for each pipe.
-template <class T>
-struct ByPipe : std::array<T, isa::kPipeCount> {
-  T& operator[](Pipe pipe) { return this->data()[static_cast<int>(pipe)]; }
-  const T& operator[](Pipe pipe) const { return this->data()[static_cast<int>(pipe)]; }
-};
 
 using Epoch = uint32_t;
 inline constexpr Epoch kForever = ~Epoch{0};
 
-struct Clock : ByPipe<Epoch> {
+// A clock's entries for the pipes are one vector of the host.
+inline constexpr size_t kClockLanes = std::bit_ceil<size_t>(isa::kPipeCount);
+using PipeEpochs = isa::ById<Pipe, Epoch, kClockLanes>;
+
+struct Clock : PipeEpochs {
   Epoch awaits = 0;
 
   void Join(const Clock& other) {
@@ -39,14 +37,16 @@ struct Clock : ByPipe<Epoch> {
   }
   // Takes one pipe's epoch from `other`, plus `ahead`.
   void Take(Pipe pipe, const Clock& other, Epoch ahead = 0) {
-    Blend(Lanes{0, 1, 2, 3} == static_cast<Epoch>(pipe), other.lanes() + ahead);
+    Blend(LaneNumbers(std::make_integer_sequence<Epoch, kClockLanes>()) == static_cast<Epoch>(pipe), other.lanes() + ahead);
   }
   bool operator==(const Clock&) const = default;
 
  private:
-  // The four are always written together: a copy that follows the store of just one would stall the host.
-  using Lanes = Epoch __attribute__((vector_size(16)));
-  Lanes lanes() const { return std::bit_cast<Lanes>(static_cast<const ByPipe<Epoch>&>(*this)); }
+  // They are always written together: a copy that follows the store of just one would stall the host.
+  using Lanes = Epoch __attribute__((vector_size(sizeof(PipeEpochs))));
+  template <Epoch... lane>
+  static Lanes LaneNumbers(std::integer_sequence<Epoch, lane...>) { return Lanes{lane...}; }
+  Lanes lanes() const { return std::bit_cast<Lanes>(static_cast<const PipeEpochs&>(*this)); }
   void Blend(auto where, Lanes others) {
     const Lanes blended = where ? others : lanes();
     std::memcpy(data(), &blended, sizeof(blended));

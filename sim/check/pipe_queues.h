@@ -32,8 +32,8 @@ class PipeQueues {
   // The core hangs, so nothing that it is given later would run.
   bool deadlocked() const { return deadlocked_; }
   // Counts the steps that have had to wait.
-  uint64_t holds() const { return holds_; }
-  bool holding() const { return held_count_ > 0; }
+  uint64_t steps_held() const { return holds_; }
+  bool is_blocked() const { return held_count_ > 0; }
 
  private:
   // A sync, unless it has accesses.

@@ -80,7 +80,7 @@ void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
   if (access.bytes.empty()) return;
   const Clock& finished = order_.Before(pipe);
   if (access.space == isa::Space::kGm) {
-    if (pipe == Pipe::kMte2 && !cache_.empty()) CheckAgainstDirtyLines(access);
+    if (pipe != Pipe::kScalar && IsRead(access.mode) && !cache_.empty()) CheckAgainstDirtyLines(access);
     if (finished.awaits > 0) needless_.RelyOnAwaits(pipe, finished.awaits);
   }
 
@@ -164,7 +164,7 @@ void Races::EndBlock() {
   Flush(cache_.begin(), cache_.end());
   Run(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll, .origin = Sync::Origin::kCompiler});
   earlier_blocks_ = epochs_.now();
-  history_.ForgetUb();
+  history_.ForgetOwnMemories();
   cross_core_.EndBlock(core_);
 }
 
@@ -228,7 +228,7 @@ void Races::RunCacheTraffic(const Access& access, const CacheLine& line) {
   history_.ForEachConflict(access, has_earlier_blocks ? Clock{} : line.filled, [&](Pipe pipe, auto& past, Span bytes) {
     const bool by_other_block = past.epoch <= earlier_blocks_[pipe];
     if (by_other_block) return ReportRaceWithBlock(access, past, bytes);
-    if (pipe == Pipe::kMte3 && past.epoch > line.filled[pipe]) {
+    if (pipe != Pipe::kScalar && !IsRead(past.mode) && past.epoch > line.filled[pipe]) {
       report_(RaceBetween(access, past, "this core", report_.Describe(access.space, bytes)));
     }
   });

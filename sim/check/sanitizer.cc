@@ -42,11 +42,11 @@ class CoreChecker final : public Observer {
   void Repeat(const Trips& trips) override {
     int64_t next = trips.begin;
     for (bool settled = false; !settled && next < trips.end; ++next) {
-      const std::pair before(junk_.changes(), queues_.holds());
+      const std::pair before(junk_.changes(), queues_.steps_held());
       Observer::Repeat(trips.Part(next, next + 1));
-      settled = before == std::pair(junk_.changes(), queues_.holds());
+      settled = before == std::pair(junk_.changes(), queues_.steps_held());
     }
-    if (!has_reported_ && !queues_.holding() && trips.end - next > 1) next += Skip(trips.Part(next, trips.end));
+    if (!has_reported_ && !queues_.is_blocked() && trips.end - next > 1) next += Skip(trips.Part(next, trips.end));
     Observer::Repeat(trips.Part(next, trips.end));
   }
 

@@ -57,13 +57,11 @@ std::optional<int64_t> CountScattered(const Footprint& footprint, std::span<cons
 }
 
 int64_t CoveredBytes(std::vector<Span> spans) {
+  if (spans.empty()) return 0;
   std::ranges::sort(spans);
+  JoinRuns(spans);
   int64_t bytes = 0;
-  int64_t end = 0;
-  for (const Span span : spans) {
-    bytes += std::max<int64_t>(span.end - std::max(span.begin, end), 0);
-    end = std::max(end, span.end);
-  }
+  for (const Span span : spans) bytes += span.size();
   return bytes;
 }
 

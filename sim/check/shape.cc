@@ -11,6 +11,15 @@ int64_t FloorDiv(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
 }  // namespace
 
+void JoinRuns(std::vector<Span>& runs) {
+  size_t last = 0;
+  for (const Span run : runs) {
+    if (run.begin > runs[last].end) runs[++last] = run;
+    runs[last] = runs[last].With(run);
+  }
+  runs.resize(last + 1);
+}
+
 Shape::Shape(const isa::Region& region)
     : Shape(Span{0, static_cast<int64_t>(region.run_bytes)}.Shifted(static_cast<int64_t>(region.address))) {
   for (int i = 0; i < region.rank && !empty(); ++i) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "isa/record/command.h"
 
@@ -25,6 +26,9 @@ struct Span {
   Span Shifted(int64_t bytes) const { return {begin + bytes, end + bytes}; }
   auto operator<=>(const Span&) const = default;
 };
+
+// Makes runs that touch one. They are in order, and there is one at least.
+void JoinRuns(std::vector<Span>& runs);
 
 class Shape {
  public:

@@ -42,7 +42,8 @@ bool TripsCollide(std::span<const Sweep> sweeps, int64_t end_trip) {
 }
 
 int64_t LagOf(const Trips& trips) {
-  const Clock earlier_work{{{1, 1, 1, 1}}};
+  Clock earlier_work{};
+  for (const Pipe pipe : kPipes) earlier_work[pipe] = 1;
   Order order;
   std::vector<Clock> known;
   std::vector<Clock> before;

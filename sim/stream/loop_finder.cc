@@ -54,7 +54,7 @@ bool LoopFinder::Matches(const isa::VectorFunction& function, const isa::VectorF
 bool LoopFinder::Matches(const isa::TensorOp& op, const isa::TensorOp& kept) {
   const auto rest = [](const isa::TensorOp& o) {
     return std::tie(o.site, o.api, o.op, o.scalar_source, o.counted, o.repeats, o.destination, o.lanewise, o.sets_mask,
-                    o.pattern);
+                    o.expanded, o.pattern);
   };
   const bool flows_alike =
       op.flow == nullptr || kept.flow == nullptr ? op.flow == kept.flow : Matches(*op.flow, *kept.flow);
