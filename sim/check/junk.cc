@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <cstring>
 #include <limits>
 #include <utility>
 
 namespace aicsim::sim::check {
 namespace {
 
-constexpr size_t kMaxIdleSteps = 4096;
+constexpr size_t kMemoRuns = 1 << 17;     // It starts afresh once it holds this many.
 constexpr int64_t kSortedBytes = 32 * 8;  // One group of Sort32's results.
 constexpr char kInitialiseUb[] =
     "initialise the bytes (Duplicate, or a pad value), or leave them out with a mask or an exact length";
@@ -53,7 +54,6 @@ uint64_t HashOf(std::span<const std::byte> bytes, uint64_t seed) {
 
 void Junk::Reset() {
   ub_.Reset({{{0, std::numeric_limits<int32_t>::max()}, kNeverWritten}});
-  ++changes_;
   accumulator_.reset();
 }
 
@@ -64,26 +64,52 @@ bool Junk::Touches(std::span<const Access> accesses) const {
   return false;
 }
 
-// A kernel with padded rows has junk between them for good. Its steps soon stop changing anything, and are skipped.
-template <class Step>
-void Junk::UnlessIdle(std::span<const Access> accesses, uint64_t salt, Step step) {
+Junk::Memo::Step Junk::Record(std::span<const Access> accesses, const std::function<void()>& step) {
+  Memo::Step recorded;
   for (const Access& access : accesses) {
-    if (access.space == isa::Space::kUb) salt = access.bytes.Hash(salt ^ access.site.bits());
+    if (access.space != isa::Space::kUb || IsRead(access.mode)) continue;
+    recorded.results.emplace_back(access.bytes.hull(), ub_.Clipped(access.bytes.hull()));
   }
-  const uint64_t version = changes_ - choices_met_;
-  if (std::exchange(idle_since_, version) != version || idle_.size() > kMaxIdleSteps) idle_.clear();
-  if (idle_.contains(salt)) return;
+  recording_ = &recorded;
+  first_read_.reset();
   step();
-  if (changes_ - choices_met_ == version) idle_.insert(salt);
+  recorded.first_read = first_read_;
+  recording_ = nullptr;
+  std::erase_if(recorded.results, [&](const auto& result) { return result.second == ub_.Clipped(result.first); });
+  for (auto& [span, runs] : recorded.results) runs = ub_.Clipped(span);
+  return recorded;
+}
+
+void Junk::Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step) {
+  uint64_t key = salt ^ buffers_.layout();
+  for (const Access& access : accesses) {
+    if (access.space == isa::Space::kUb)
+      key = ub_.Hash(access.bytes.hull(), access.bytes.Hash(key ^ access.site.bits()));
+  }
+  if (const auto known = memo_.steps.find(key); known != memo_.steps.end()) {
+    for (const auto& [span, runs] : known->second.results) ub_.Write(Shape(span), runs);
+    for (const auto& [origin, note] : known->second.notes) notes_.try_emplace(origin, note);
+    first_read_ = known->second.first_read;
+    return;
+  }
+  const uint64_t surprises = surprises_;
+  Memo::Step recorded = Record(accesses, step);
+  if (surprises_ != surprises) return;
+  if (memo_.size > kMemoRuns) memo_ = {};
+  memo_.size += 8 * (1 + recorded.notes.size());
+  for (const auto& [span, runs] : recorded.results) memo_.size += runs.size();
+  memo_.steps.emplace(key, std::move(recorded));
 }
 
 // Origins and findings.
 
+// Origins decide ties, so they hold no host address.
 Junk::Origin Junk::Intern(isa::Site site, bool is_gm, const auto& describe) {
-  const auto is_same = [&](const Source& source) { return source.note.site == site && source.is_gm == is_gm; };
-  const size_t index = std::find_if(sources_.begin() + 1, sources_.end(), is_same) - sources_.begin();
-  if (index == sources_.size()) sources_.push_back({{site, describe()}, is_gm});
-  return 2 * index;
+  const Origin origin =
+      XXH3_64bits_withSeed(site.file(), std::strlen(site.file()), site.line()) << 2 | (is_gm ? kFromGm : 0);
+  auto& notes = recording_ != nullptr ? recording_->notes : notes_;
+  if (!notes.contains(origin)) notes_.try_emplace(origin, notes[origin] = {site, describe()});
+  return origin;
 }
 
 Junk::Origin Junk::OriginOf(const JunkRun& run, const Access& reader) {
@@ -96,15 +122,14 @@ Junk::Origin Junk::OriginOf(const JunkRun& run, const Access& reader) {
 }
 
 isa::Fault Junk::Escape(const JunkRun& run, const Access& read, std::string_view how) {
-  ++changes_;
-  const Source& source = sources_[run.origin / 2];
+  ++surprises_;
   const bool is_untouched = run.origin == kNeverWritten;
   isa::Fault fault{
       FaultKind::kUninitRead, read.site,
       fmt::format("{} {} bytes that {}", read.api, how,
                   is_untouched && read.space == isa::Space::kUb ? "nothing has written" : "hold arbitrary values"),
-      source.is_gm || read.space == isa::Space::kGm ? kInitialiseGm : kInitialiseUb};
-  if (!is_untouched) fault.notes.push_back(source.note);
+      (run.origin & kFromGm) != 0 || read.space == isa::Space::kGm ? kInitialiseGm : kInitialiseUb};
+  if (!is_untouched) fault.notes.push_back(notes_[run.origin & ~kComputed]);
   fault.notes.push_back({{}, report_.Describe(read.space, run.bytes)});
   return fault;
 }
@@ -126,7 +151,7 @@ bool Junk::IsPadding(const JunkRun& run, Span stored) const {
   const Span block = Span{0, isa::kBlockBytes}.Shifted(run.bytes.begin / isa::kBlockBytes * isa::kBlockBytes);
   if ((run.origin & kComputed) != 0 || !block.Contains(run.bytes) || junk_bytes(block) == block.size()) return false;
   const Span rest{run.bytes.begin, block.end};
-  return sources_[run.origin / 2].is_gm || (stored.Contains(rest) && junk_bytes(rest) == rest.size());
+  return (run.origin & kFromGm) != 0 || (stored.Contains(rest) && junk_bytes(rest) == rest.size());
 }
 
 // Copies.
@@ -168,11 +193,11 @@ void Junk::Load(const isa::Copy& copy, std::span<const Access> accesses) {
         if (copy.right_pad_bytes > 0) junk.push_back({{data.end, data.end + copy.right_pad_bytes}, origin});
       });
     }
-    Write(accesses[1].bytes, std::move(junk));
+    ub_.Write(accesses[1].bytes, std::move(junk));
   };
-  if (source != nullptr && source != &ub_) return step();
+  if (source != nullptr && source != &ub_) return ++surprises_, step();
   if (pads_with_junk || Touches(accesses))
-    UnlessIdle(accesses, 2 * copy.destination.run_bytes + (pads_with_junk ? 1 : 0), step);
+    Memoise(accesses, 2 * copy.destination.run_bytes + (pads_with_junk ? 1 : 0), step);
 }
 
 void Junk::Store(const isa::Copy& copy, std::span<const Access> accesses) {
@@ -180,7 +205,7 @@ void Junk::Store(const isa::Copy& copy, std::span<const Access> accesses) {
   if (copy.atomic) RequireWritten(accesses[1], "atomically updates");
   gm_.Write(accesses[1].bytes, false);
   if (!Touches(accesses)) return;
-  UnlessIdle(accesses, 0, [&] {
+  Memoise(accesses, 0, [&] {
     std::optional<JunkRun> worst;
     bool is_padding = true;
     ForEachRunInOrder(copy.source, [&](Span stored, int64_t) {
@@ -260,33 +285,42 @@ void Junk::FollowRoutes(std::span<const Access> accesses) {
       Extend(junk, {part.bytes.Shifted(shift), OriginOf(part, reader) | kComputed});
     }
   }
-  changes_ += ub_.Write(std::span(written), std::move(junk)) ? 1 : 0;
+  ub_.Write(std::span(written), std::move(junk));
+}
+
+void Junk::Move(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices) {
+  std::vector<size_t> spoilt;
+  for (size_t i = 0; i < op.reads.size(); ++i) {
+    if (ub_.FirstIn(accesses[i].bytes)) spoilt.push_back(i);
+  }
+  const auto chooses = [&](size_t read) { return ChoicesOf(op).Contains(accesses[read].bytes.hull()); };
+  const bool is_routed = !spoilt.empty() || op.op == isa::Op::kScatterElements;
+  if (is_routed && std::ranges::none_of(spoilt, chooses) && routes_.Find(op, choices)) return FollowRoutes(accesses);
+  std::vector<JunkRuns> junk(op.writes.size());
+  for (const size_t read : spoilt) {
+    std::ranges::copy(ResultsOf(op, read, accesses[read], choices), std::back_inserter(junk[read % junk.size()]));
+  }
+  for (size_t i = 0; i < junk.size(); ++i) ub_.Write(accesses[op.reads.size() + i].bytes, std::move(junk[i]));
 }
 
 void Junk::Follow(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices) {
   const bool accumulates = Info(op.op).form == isa::Form::kReduce;
   if (accumulates || op.op == isa::Op::kGatherMask || op.op == isa::Op::kMergeSort) accumulator_.reset();
   if (op.writes.empty() || !Touches(accesses)) return;
-  std::optional<JunkRun> first;
-  bool chooses_by_junk = false;
-  for (const Access& read : accesses.first(op.reads.size())) {
-    const std::optional<JunkRun> run = ub_.FirstIn(read.bytes);
-    if (run && !first) first = {run->bytes, OriginOf(*run, read) | kComputed};
-    chooses_by_junk |= run && ChoicesOf(op).Contains(read.bytes.hull());
-  }
-  if (accumulates) accumulator_ = first;
-  const bool data_decides = !choices.empty() && (first || op.op == isa::Op::kScatterElements);
-  if (data_decides) ++changes_, ++choices_met_;
-  const uint64_t salt = HashOf(std::as_bytes(std::span(op.pattern)), static_cast<uint64_t>(op.op));
-  UnlessIdle(accesses, data_decides ? HashOf(choices, salt) : salt, [&] {
-    if ((first || data_decides) && !chooses_by_junk && routes_.Find(op, choices)) return FollowRoutes(accesses);
-    std::vector<JunkRuns> junk(op.writes.size());
-    for (size_t i = 0; first && i < op.reads.size(); ++i) {
-      if (!ub_.FirstIn(accesses[i].bytes)) continue;
-      std::ranges::copy(ResultsOf(op, i, accesses[i], choices), std::back_inserter(junk[i % junk.size()]));
+  const bool scatters = op.op == isa::Op::kScatterElements;
+  const uint64_t salt = HashOf(std::as_bytes(std::span(op.pattern)),
+                               static_cast<uint64_t>(op.op) << 8 | static_cast<uint64_t>(op.destination.dtype));
+  Memoise(accesses, salt, [&] {
+    for (const Access& read : accesses.first(op.reads.size())) {
+      const std::optional<JunkRun> run = first_read_ ? std::nullopt : ub_.FirstIn(read.bytes);
+      if (run) first_read_ = {run->bytes, OriginOf(*run, read) | kComputed};
     }
-    for (size_t i = 0; i < junk.size(); ++i) Write(accesses[op.reads.size() + i].bytes, std::move(junk[i]));
+    if (choices.empty() || (!first_read_ && !scatters)) Move(op, accesses, choices);
   });
+  if (accumulates) accumulator_ = first_read_;
+  if (choices.empty() || (!first_read_ && !scatters)) return;
+  ++surprises_;
+  Memoise(accesses, HashOf(choices, salt), [&] { Move(op, accesses, choices); });
 }
 
 void Junk::ReadAccumulator(isa::Site site) {
@@ -300,12 +334,12 @@ void Junk::Follow(const isa::VectorFunction& function, const Footprint& footprin
   if (!footprint.uses_unwritten_register && !Touches(accesses)) return;
   const auto reads_junk = [&](const Access& access) { return IsRead(access.mode) && ub_.FirstIn(access.bytes); };
   // The side words hold the masks and indices that come from data.
-  UnlessIdle(accesses, HashOf(std::as_bytes(function.side_words), function.digest[0]), [&] {
+  Memoise(accesses, HashOf(std::as_bytes(function.side_words), function.digest[0]), [&] {
     if (footprint.masks_stores || footprint.uses_unwritten_register || std::ranges::any_of(accesses, reads_junk)) {
       return FollowLanes(function);
     }
     for (const Access& access : accesses) {
-      if (!IsRead(access.mode)) Write(access.bytes);
+      if (!IsRead(access.mode)) ub_.Write(access.bytes);
     }
   });
 }
@@ -321,8 +355,6 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
     }
   };
   LaneFlow flow(function, true);
-  const JunkRuns before = ub_.runs();
-  const uint64_t changes_before = changes_;
   std::vector<Value> values(isa::ResultOf(function.instrs.size()));
   values[isa::kUnwritten].junk = Lanes::All();
   for (isa::ValueId id = isa::ResultOf(0); id < values.size(); ++id) {
@@ -344,7 +376,7 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
       if (IsStore(instr)) {
         JunkRuns junk;
         transfer.ForEachRunOf(value.junk, [&](Span bytes) { junk.push_back({bytes, value.origin}); });
-        Write(Shape(transfer.bytes), std::move(junk));
+        ub_.Write(Shape(transfer.bytes), std::move(junk));
         continue;
       }
       for (const JunkRun& run : ub_.Within(transfer.bytes)) {
@@ -353,7 +385,6 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
       }
     }
   }
-  if (ub_.runs() == before) changes_ = changes_before;
 }
 
 // The rest.
@@ -362,7 +393,7 @@ void Junk::Spoil(const Access& access) {
   const Origin origin = Intern(access.site, false, [&] {
     return fmt::format("they come from {}, which uses them as scratch here", access.api);
   });
-  Write(access.bytes, {{access.bytes.hull(), origin}});
+  ub_.Write(access.bytes, {{access.bytes.hull(), origin}});
 }
 
 void Junk::Follow(const isa::ScalarOp& op) {
@@ -373,7 +404,7 @@ void Junk::Follow(const isa::ScalarOp& op) {
     RequireWritten(access, op.kind == kAtomic ? "atomically updates" : op.kind == kRead ? "reads" : "relies on");
   if (op.kind != kWrite && op.kind != kAtomic) return;
   if (op.space == isa::Space::kGm) return gm_.Write(access.bytes, false);
-  if (ub_.Touches(access.bytes.hull())) Write(access.bytes);
+  if (ub_.Touches(access.bytes.hull())) ub_.Write(access.bytes);
 }
 
 }  // namespace aicsim::sim::check

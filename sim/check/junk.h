@@ -4,7 +4,7 @@
 
 #include <optional>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/check/footprint.h"
@@ -17,7 +17,22 @@ namespace aicsim::sim::check {
 
 class Junk {
  public:
-  Junk(const GmJunk& gm, const Reporter& report) : gm_(gm), report_(report) { Reset(); }
+  // A regular kernel takes the same few steps on the same junk over and over, on every core. So each step is worked out
+  // once for a thread, and remembered by a hash of all that it depends on.
+  struct Memo {
+    struct Step {
+      std::vector<std::pair<Span, JunkRuns>> results;  // What it leaves in the spans that it changes.
+      std::unordered_map<uint64_t, isa::Fault::Note> notes;
+      std::optional<JunkRun> first_read;
+    };
+    std::unordered_map<uint64_t, Step> steps;
+    size_t size = 0;
+  };
+
+  Junk(const GmJunk& gm, Memo& memo, const Buffers& buffers, const Reporter& report)
+      : gm_(gm), memo_(memo), buffers_(buffers), report_(report) {
+    Reset();
+  }
 
   // All of UB is junk again.
   void Reset();
@@ -35,27 +50,26 @@ class Junk {
   bool MaySkip(std::span<const Sweep> sweeps, Span trips);
   void Skip(std::span<const Sweep> sweeps, Span trips);
 
-  // Counts the steps that may make a later one turn out otherwise.
-  uint64_t changes() const { return changes_; }
+  // If it is the same after a trip of a loop as before, the next trip will change nothing either.
+  struct State {
+    JunkRuns ub;
+    uint64_t surprises;
+    bool operator==(const State&) const = default;
+  };
+  State state() const { return {ub_.runs(), surprises_}; }
   GmView& gm() { return gm_; }
 
  private:
-  // An index of `sources_`, shifted left, and a bit that is set once the junk has been computed on.
-  using Origin = uint32_t;
+  // Stands for the line that first used the junk or that made it, with these two bits.
+  using Origin = uint64_t;
   static constexpr Origin kNeverWritten = 0;
   static constexpr Origin kComputed = 1;
-
-  // The call that first used junk, or that made it.
-  struct Source {
-    isa::Fault::Note note;
-    bool is_gm = false;
-  };
+  static constexpr Origin kFromGm = 2;
 
   // Which of `elements` results are junk, if they are made from equal shares of `read` in order. With `only_whole`, a
   // result is junk only if all its share is.
   JunkRuns Results(const JunkMap& map, const isa::Region& read, const Access& reader, int64_t elements,
                    bool only_whole = false);
-  void Write(const Shape& written, JunkRuns junk = {}) { changes_ += ub_.Write(written, std::move(junk)) ? 1 : 0; }
 
   Origin OriginOf(const JunkRun& run, const Access& reader);
   Origin Intern(isa::Site site, bool is_gm, const auto& describe);
@@ -66,23 +80,25 @@ class Junk {
   void Load(const isa::Copy& copy, std::span<const Access> accesses);
   void Store(const isa::Copy& copy, std::span<const Access> accesses);
   JunkRuns ResultsOf(const isa::TensorOp& op, size_t read, const Access& reader, std::span<const std::byte> choices);
+  void Move(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices);
   void FollowRoutes(std::span<const Access> accesses);
   void FollowLanes(const isa::VectorFunction& function);
 
   bool Touches(std::span<const Access> accesses) const;
-  template <class Step>
-  void UnlessIdle(std::span<const Access> accesses, uint64_t salt, Step step);
+  void Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step);
+  Memo::Step Record(std::span<const Access> accesses, const std::function<void()>& step);
 
   JunkMap ub_;
   GmView gm_;
+  std::optional<JunkRun> first_read_;  // The first junk that the last memory-based call read.
   std::optional<JunkRun> accumulator_;
+  Memo& memo_;
+  const Buffers& buffers_;
   const Reporter& report_;
-  std::vector<Source> sources_{1};
-  uint64_t changes_ = 0;
-  uint64_t choices_met_ = 0;           // The part of `changes_` that changed nothing: data has routed junk.
-  std::unordered_set<uint64_t> idle_;  // Hashes of steps that have changed nothing since `idle_since_`.
-  uint64_t idle_since_ = 0;
-  Routes routes_;  // Scratch space.
+  std::unordered_map<Origin, isa::Fault::Note> notes_;
+  Memo::Step* recording_ = nullptr;
+  uint64_t surprises_ = 0;  // Steps that report, or whose outcome depends on data or on GM.
+  Routes routes_;           // Scratch space.
 };
 
 }  // namespace aicsim::sim::check

@@ -1,5 +1,7 @@
 #include "sim/check/junk_map.h"
 
+#include <xxhash.h>
+
 #include <utility>
 
 namespace aicsim::sim::check {
@@ -11,25 +13,40 @@ std::optional<JunkRun> JunkMap::FirstIn(const Shape& shape) const {
   return std::nullopt;
 }
 
-bool JunkMap::Write(const Shape& written, JunkRuns junk) {
+JunkRuns JunkMap::Clipped(Span bytes) const {
+  JunkRuns runs;
+  for (const JunkRun& run : Within(bytes)) runs.push_back({run.bytes.Within(bytes), run.origin});
+  return runs;
+}
+
+uint64_t JunkMap::Hash(Span bytes, uint64_t seed) const {
+  const std::span<const JunkRun> runs = Within(bytes);
+  if (runs.empty()) return seed;
+  const JunkRun ends[] = {{runs.front().bytes.Within(bytes), runs.front().origin},
+                          {runs.back().bytes.Within(bytes), runs.back().origin}};
+  if (runs.size() > 2) seed = XXH3_64bits_withSeed(&runs[1], runs.size_bytes() - sizeof(ends), seed);
+  return XXH3_64bits_withSeed(ends, sizeof(ends), seed);
+}
+
+void JunkMap::Write(const Shape& written, JunkRuns junk) {
   const std::span<const JunkRun> old = Within(written.hull());
-  if (old.empty() && junk.empty()) return false;
+  if (old.empty() && junk.empty()) return;
   spans_.clear();
   if (!old.empty()) {
     written.ForEachRun(old.front().bytes.With(old.back().bytes), [this](Span part) { spans_.push_back(part); });
   }
-  return Replace(old, spans_, std::move(junk));
+  Replace(old, spans_, std::move(junk));
 }
 
-bool JunkMap::Write(std::span<Span> written, JunkRuns junk) {
-  if (written.empty()) return false;
+void JunkMap::Write(std::span<Span> written, JunkRuns junk) {
+  if (written.empty()) return;
   Span hull = written.front();
   for (const Span run : written) hull = hull.With(run);
   const std::span<const JunkRun> old = Within(hull);
-  return !(old.empty() && junk.empty()) && Replace(old, written, std::move(junk));
+  if (!old.empty() || !junk.empty()) Replace(old, written, std::move(junk));
 }
 
-bool JunkMap::Replace(std::span<const JunkRun> old, std::span<Span> written, JunkRuns junk) {
+void JunkMap::Replace(std::span<const JunkRun> old, std::span<Span> written, JunkRuns junk) {
   // Strided shapes have thousands of runs, which nearly always come in order.
   const auto sort = [](auto& items, auto key) {
     if (!std::ranges::is_sorted(items, {}, key)) std::ranges::sort(items, {}, key);
@@ -55,10 +72,9 @@ bool JunkMap::Replace(std::span<const JunkRun> old, std::span<Span> written, Jun
       merged_.push_back(run);
     }
   }
-  if (std::ranges::equal(old, merged_)) return false;
+  if (std::ranges::equal(old, merged_)) return;
   const auto first = runs_.begin() + (old.data() - runs_.data());
   runs_.insert(runs_.erase(first, first + std::ssize(old)), merged_.begin(), merged_.end());
-  return true;
 }
 
 }  // namespace aicsim::sim::check

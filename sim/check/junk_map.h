@@ -12,7 +12,7 @@ namespace aicsim::sim::check {
 
 struct JunkRun {
   Span bytes;
-  uint32_t origin = 0;  // What it means is up to the map's owner.
+  uint64_t origin = 0;  // What it means is up to the map's owner.
   bool operator==(const JunkRun&) const = default;
 };
 using JunkRuns = std::vector<JunkRun>;
@@ -34,18 +34,21 @@ class JunkMap {
     return !runs_.empty() && bytes.end > runs_.front().bytes.begin && !Within(bytes).empty();
   }
   std::optional<JunkRun> FirstIn(const Shape& shape) const;
+  // The junk among these bytes alone, and its hash.
+  JunkRuns Clipped(Span bytes) const;
+  uint64_t Hash(Span bytes, uint64_t seed) const;
 
-  // Bytes `written` become clean, and then `junk`, which need not be sorted, is laid down. Whether anything changed.
-  bool Write(const Shape& written, JunkRuns junk = {});
+  // Bytes `written` become clean, and then `junk`, which need not be sorted, is laid down.
+  void Write(const Shape& written, JunkRuns junk = {});
   // The same for runs in any order, which it sorts.
-  bool Write(std::span<Span> written, JunkRuns junk);
+  void Write(std::span<Span> written, JunkRuns junk);
   void Reset(JunkRuns junk) {
     runs_.clear();
     Write(Shape(), std::move(junk));
   }
 
  private:
-  bool Replace(std::span<const JunkRun> old, std::span<Span> written, JunkRuns junk);
+  void Replace(std::span<const JunkRun> old, std::span<Span> written, JunkRuns junk);
 
   JunkRuns runs_;            // By address, and apart.
   std::vector<Span> spans_;  // Scratch space.

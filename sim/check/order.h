@@ -37,7 +37,8 @@ struct Clock : PipeEpochs {
   }
   // Takes one pipe's epoch from `other`, plus `ahead`.
   void Take(Pipe pipe, const Clock& other, Epoch ahead = 0) {
-    Blend(LaneNumbers(std::make_integer_sequence<Epoch, kClockLanes>()) == static_cast<Epoch>(pipe), other.lanes() + ahead);
+    Blend(LaneNumbers(std::make_integer_sequence<Epoch, kClockLanes>()) == static_cast<Epoch>(pipe),
+          other.lanes() + ahead);
   }
   bool operator==(const Clock&) const = default;
 
@@ -45,7 +46,9 @@ struct Clock : PipeEpochs {
   // They are always written together: a copy that follows the store of just one would stall the host.
   using Lanes = Epoch __attribute__((vector_size(sizeof(PipeEpochs))));
   template <Epoch... lane>
-  static Lanes LaneNumbers(std::integer_sequence<Epoch, lane...>) { return Lanes{lane...}; }
+  static Lanes LaneNumbers(std::integer_sequence<Epoch, lane...>) {
+    return Lanes{lane...};
+  }
   Lanes lanes() const { return std::bit_cast<Lanes>(static_cast<const PipeEpochs&>(*this)); }
   void Blend(auto where, Lanes others) {
     const Lanes blended = where ? others : lanes();

@@ -11,12 +11,18 @@
 namespace aicsim::sim {
 namespace check {
 
+// They belong to one thread, and serve all its cores and launches.
+struct Memos {
+  FootprintMemo footprints;
+  Junk::Memo junk;
+};
+
 // Turns one core's commands into accesses, and shows them to each check.
 class CoreChecker final : public Observer {
  public:
-  CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, FootprintMemo& memo,
+  CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, Memos& memos,
               const GmJunk& gm)
-      : memo_(memo),
+      : memo_(memos.footprints),
         values_(*launch.memory, launch.cores, launch.blocks),
         report_(launch.memory, buffers_,
                 [this, &launch, core](isa::Fault fault) {
@@ -24,7 +30,7 @@ class CoreChecker final : public Observer {
                   launch.report(core, std::move(fault));
                 }),
         races_(launch, arch, core, cross_core, values_, report_),
-        junk_(gm, report_) {}
+        junk_(gm, memos.junk, buffers_, report_) {}
 
   bool Preview(const isa::Command& command, const std::byte* ub) override {
     if (queues_.deadlocked()) return false;
@@ -42,9 +48,9 @@ class CoreChecker final : public Observer {
   void Repeat(const Trips& trips) override {
     int64_t next = trips.begin;
     for (bool settled = false; !settled && next < trips.end; ++next) {
-      const std::pair before(junk_.changes(), queues_.steps_held());
+      const std::pair before(junk_.state(), queues_.steps_held());
       Observer::Repeat(trips.Part(next, next + 1));
-      settled = before == std::pair(junk_.changes(), queues_.steps_held());
+      settled = before == std::pair(junk_.state(), queues_.steps_held());
     }
     if (!has_reported_ && !queues_.is_blocked() && trips.end - next > 1) next += Skip(trips.Part(next, trips.end));
     Observer::Repeat(trips.Part(next, trips.end));
@@ -215,7 +221,7 @@ struct Sanitizer::Parts {
   check::NeedlessSyncs needless;  // Of all launches.
   std::vector<check::GmView::Store> stores;
   Launch launch;
-  std::vector<check::FootprintMemo> memos;  // By thread.
+  std::vector<check::Memos> memos;  // By thread.
   std::optional<check::CrossCore> cross_core;
   std::deque<check::CoreChecker> cores;
 };
