@@ -82,7 +82,7 @@ AICSIM_MASK_LOGIC(MaskSel, kMaskSelect)
 
 #define AICSIM_MASK_UNARY(name, op, ...)                                                             \
   inline void name(MaskReg& dst, const MaskReg& src, const MaskReg& mask __VA_ARGS__, AICSIM_SITE) { \
-    dst = aicsim::isa::reg::MaskLogic(aicsim::isa::Op::op, src, {}, mask, site);                     \
+    dst = aicsim::isa::reg::MaskLogic(aicsim::isa::Op::op, src, aicsim::isa::kUnmasked, mask, site); \
   }
 AICSIM_MASK_UNARY(Not, kMaskNot, )
 AICSIM_MASK_UNARY(MaskNot, kMaskNot, )

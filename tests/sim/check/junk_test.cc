@@ -136,6 +136,20 @@ TEST_F(Junk, ARegisterWasNeverWritten) {
   });
 }
 
+TEST_F(Junk, AMaskWasNeverWritten) {
+  ExpectJunk([&](bool mended) {
+    __VEC_SCOPE__ {
+      Reg::RegTensor<float> ones;
+      Reg::MaskReg all = Reg::CreateMask<float>(), none, inverse;
+      if (mended) Reg::Not(none, all, all);
+      Reg::Not(inverse, none, all);
+      Reg::Duplicate(ones, 1.0F, inverse);
+      Reg::StoreAlign(PointerTo(Ub(0)), ones, all);
+    }
+    Store(Ub(0), 64);
+  });
+}
+
 TEST_F(Junk, AMaskFromDataPicksJunkInOneTileOfMany) {
   for (const bool in_registers : {false, true}) {
     x_data[64 * 30 + 5] = -1;
