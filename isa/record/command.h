@@ -150,10 +150,9 @@ struct ScalarOp {
   uint64_t address = 0;
   uint32_t bytes = 0;
   bool bypass_cache = false;
-  bool may_write = false;  // A read that hands out a reference, through which the kernel may write instead.
-  uint32_t count = 1;      // Of the accesses that lie within `bytes`: to adjacent elements, or to one again.
-  float addend = 0;        // Of an atomic sum of floats.
-  bool raw = false;        // Through a plain pointer, which the compiler's synchronisation does not follow.
+  uint32_t count = 1;  // Of the accesses that lie within `bytes`: to adjacent elements, or to one again.
+  float addend = 0;    // Of an atomic sum of floats.
+  bool raw = false;    // Through a plain pointer, which the compiler's synchronisation does not follow.
 
   bool operator==(const ScalarOp&) const = default;
 };

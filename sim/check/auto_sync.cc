@@ -3,6 +3,7 @@
 // the bytes require, and none where the kernel has its own.
 #include <utility>
 
+#include "isa/core/features.h"
 #include "sim/check/history.h"
 #include "sim/check/sanitizer.h"
 #include "sim/check/sweep.h"
@@ -15,7 +16,7 @@ constexpr uint32_t kCompilerFlagId = 15;  // Neither kernels nor queues use it.
 
 class AutoSync final : public Observer {
  public:
-  AutoSync(isa::Arch arch, Observer& next) : vector_in_order_(arch == isa::Arch::k950), next_(next) {}
+  AutoSync(isa::Arch arch, Observer& next) : vector_in_order_(FeaturesOf(arch).registers), next_(next) {}
 
   void Consume(const isa::Command& command) override {
     Prepare(command);
@@ -93,8 +94,7 @@ class AutoSync final : public Observer {
   void Prepare(const isa::ScalarOp& op) {
     using enum isa::ScalarOp::Kind;
     if (op.raw || op.bypass_cache || (op.kind != kRead && (op.kind != kWrite || op.space == isa::Space::kGm))) return;
-    Access access = AccessOf(op);
-    if (op.may_write && op.space == isa::Space::kUb) access.mode = Mode::kWrite;
+    const Access access = AccessOf(op);
     Prepare(Pipe::kScalar, {&access, 1});
   }
   void Prepare(isa::BlockEnd) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "isa/core/features.h"
 #include "sim/check/cross_core.h"
 #include "sim/check/sweep.h"
 
@@ -40,7 +41,7 @@ std::string FixFor(Pipe earlier, Pipe later, isa::Space space) {
 
 Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core,
              const StoredValues& values, const Reporter& report)
-    : vector_in_order_(arch == isa::Arch::k950),
+    : vector_in_order_(FeaturesOf(arch).registers),
       auto_sync_(launch.auto_sync),
       core_(core),
       cross_core_(cross_core),

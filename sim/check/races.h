@@ -51,7 +51,7 @@ class Races final : public PipeQueues::Runner {
   void RunCacheTraffic(const Access& access, const CacheLine& line);
   void Flush(Cache::iterator first, Cache::iterator last);
 
-  const bool vector_in_order_;
+  const bool vector_in_order_;  // Vector functions run one after another.
   const bool auto_sync_;
   const int core_;
   CrossCore& cross_core_;

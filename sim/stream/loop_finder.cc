@@ -68,7 +68,7 @@ bool LoopFinder::MayRepeat(const isa::Command& command) {
     return sync->kind != isa::Sync::Kind::kSignal && sync->kind != isa::Sync::Kind::kAwait;
   }
   if (const auto* op = std::get_if<isa::ScalarOp>(&command)) {
-    return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite && !op->may_write;
+    return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite;
   }
   if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic;
   return !std::holds_alternative<isa::BlockEnd>(command);
