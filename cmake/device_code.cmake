@@ -18,7 +18,7 @@ set(AICSIM_DEVICE_FLAGS
     -DAICSIM_PASS
     -Rpass=aicsim                                                  # Tracks lines for the pass, even without -g.
     -Xclang=-disable-lifetime-markers -fno-strict-return           # The pass gets the same code at any -O,
-    -fsigned-char -fexcess-precision=16                            # and for any host.
+    -fsigned-char -Xclang=-ffloat16-excess-precision=none          # and for any host.
     -fno-finite-loops                                              # An endless loop stays one.
     -fstack-clash-protection                                       # A large array cannot step over its stack's guard.
     -ffp-contract=off -fno-strict-aliasing)

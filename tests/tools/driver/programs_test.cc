@@ -58,6 +58,7 @@ TEST_F(Programs, LanguageAndRuntimeWorkAcrossLibraries) {
       aclrtCreateEvent(&start), aclrtCreateEvent(&end);
       aclrtMalloc((void**)&device, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
       aclrtRecordEvent(start, 0), Place(device, argv[1][0] == 's'), aclrtRecordEvent(end, 0);
+      aclrtSynchronizeDevice();
       aclrtEventElapsedTime(&ms, start, end);
       aclrtDestroyEvent(start), aclrtDestroyEvent(end);
       aclrtMemcpy(host, sizeof host, device, sizeof host, ACL_MEMCPY_DEVICE_TO_HOST);
