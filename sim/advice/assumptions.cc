@@ -14,7 +14,8 @@ namespace {
 constexpr double kLeastShare = 0.01;
 
 std::string LibraryCallsText(const timing::Guesses& guesses) {
-  const std::set<std::string> names(guesses.library_calls.begin(), guesses.library_calls.end());
+  std::set<std::string> names;
+  for (const std::string_view label : guesses.library_calls) names.emplace(label.substr(0, label.find(" (")));
   return "aicsim's own expansion of " + Join({names.begin(), names.end()});
 }
 

@@ -53,7 +53,7 @@ class L2Cache {
 
  private:
   static constexpr uint32_t kPageSectors = 64;
-  static constexpr uint32_t kTablePages = 256;
+  static constexpr uint32_t kTablePages = 64;
 
   struct Page {
     uint64_t present = 0;

@@ -203,7 +203,7 @@ TEST_P(Rules, AProfileNamesWhatIsAssumedUntilItIsMeasured) {
 TEST_P(Rules, AProfileNamesTheLibraryCallsThatItExpanded) {
   const LaunchProfile launch = PlayOne([](Script& s) {
     for (int i = 0; i < 500; ++i) {
-      s.Add(isa::TensorOp{.api = "Erf",
+      s.Add(isa::TensorOp{.api = "Erf (aicsim's expansion)",
                           .op = isa::Op::kDuplicate,
                           .repeats = 255,
                           .destination = {isa::DType::kF32},
@@ -212,7 +212,7 @@ TEST_P(Rules, AProfileNamesTheLibraryCallsThatItExpanded) {
     }
   });
   EXPECT_GT(launch.assumptions.at(0).share, 0.9);
-  EXPECT_THAT(sim::NoteLines(launch).back(), HasSubstr("own expansion of Erf"));
+  EXPECT_THAT(sim::NoteLines(launch).back(), ::testing::ContainsRegex("own expansion of Erf \\([0-9]+% of the time"));
 }
 
 }  // namespace
