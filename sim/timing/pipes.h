@@ -47,15 +47,15 @@ struct Run : Simulation {
   static constexpr uint64_t kPipes = Chip::kMaxCores * isa::kPipeCount;
 
   // SystemC's time is real time, to the nearest unit of its resolution for a cycle.
-  sc_core::sc_time TimeOf(Cycles cycles) const { return sc_core::sc_time::from_value(cycles * cycle_units); }
+  sc_core::sc_time TimeOf(Cycles cycles) const { return cycle * static_cast<double>(cycles); }
   Cycles CyclesOf(const sc_core::sc_time& time) const {
     return static_cast<Cycles>(static_cast<double>(static_cast<int64_t>(time.value())) * cycles_per_unit + kRoundUp);
   }
 
   static constexpr double kRoundUp = 0.999;
-  const uint64_t cycle_units =
-      std::max<uint64_t>(1, sc_core::sc_time(1 / parameters.clock_mhz, sc_core::SC_US).value());
-  const double cycles_per_unit = 1 / static_cast<double>(cycle_units);
+  const sc_core::sc_time cycle =
+      std::max(sc_core::sc_get_time_resolution(), sc_core::sc_time(1 / parameters.clock_mhz, sc_core::SC_US));
+  const double cycles_per_unit = 1 / cycle.to_double();
   Cycles kernel_time = 0;  // SystemC's, from the start of the launch.
   Cycles now = 0;          // The agenda's: at most a quantum later.
   std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> agenda;  // Time * kPipes + the pipe's number.
