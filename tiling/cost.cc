@@ -14,6 +14,8 @@ namespace {
 constexpr double kLoopCalls = 5;
 constexpr double kGatherCalls = 5;
 constexpr double kReuseCalls = 2.5;
+// The scalar work of the tile loop for each tensor of a tile, as so many simple instructions.
+constexpr double kTensorInstructions = 350;
 constexpr int64_t kSectorBytes = 128;
 
 double Real(int64_t count) { return static_cast<double>(count); }
@@ -143,7 +145,8 @@ double EstimateCycles(const Plan& plan, const Machine& machine) {
   // The last core finishes last, and HBM has served the others while it waited to start.
   const double stagger = Stagger(rates, plan.cores);
   hbm = std::max(hbm - stagger, 0.0);
-  const double pace = std::max({later.in, later.vector, later.out, later.l2, hbm / tiles});
+  const double scalar = plan.tensors() * kTensorInstructions * rates.scalar_instruction_cycles;
+  const double pace = std::max({scalar, later.in, later.vector, later.out, later.l2, hbm / tiles});
   const double load = std::min(hbm / std::max(tiles * pace, 4096.0), rates.saturation_load);
   const double queueing =
       rates.saturated_wait_cycles * load / (1 - load) * (1 - rates.saturation_load) / rates.saturation_load;
@@ -154,6 +157,7 @@ double EstimateCycles(const Plan& plan, const Machine& machine) {
   const double period = std::max({pace, (rates.read.latency_cycles + queueing + later.in + later.vector) / depth,
                                   (later.vector + later.out + rates.write.latency_cycles) / depth});
   const double in_flight = std::min(tiles, depth);
+  first.out += std::max(rates.crowd_store_cycles * Crowd(rates, plan.cores) - (tiles - 1) * (pace - later.out), 0.0);
   return FixedCycles(rates, plan.cores) + stagger + first.in + first.vector + first.out + (in_flight - 1) * pace +
          (tiles - in_flight) * period + (tiles > depth ? FetchCycles(rates, kReuseCalls, plan.cores) : 0);
 }

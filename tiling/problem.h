@@ -52,8 +52,10 @@ struct Rates {
   double line_fetch_cycles = 40;  // Of the code of one call.
   // Cores that start together wait for each other. Each other core, up to the largest crowd, adds these.
   int largest_crowd = 31;
-  double crowd_cycles = 126;
+  double crowd_cycles = 110;
+  double crowd_store_cycles = 16;  // Before the first store, so later tiles may hide them.
   double crowd_fetch_share = 0.04;
+  double scalar_instruction_cycles = 0.5;
   double vector_call_cycles = 40;
   double loop_entry_cycles = 3;
   double least_loop_cycles = 7;

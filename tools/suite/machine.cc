@@ -22,9 +22,10 @@ tiling::Rates RatesOf(const sim::Chip& chip, const sim::Options& options) {
                       .dispatch_cycles = model.launch.dispatch_cycles,
                       .line_fetch_cycles = model.fetch.call_cycles,
                       .largest_crowd = model.fetch.largest_crowd,
-                      .crowd_cycles = model.fetch.argument_cycles_per_core + read.first_copy_cycles_per_core +
-                                      write.first_copy_cycles_per_core,
+                      .crowd_cycles = model.fetch.argument_cycles_per_core + read.first_copy_cycles_per_core,
+                      .crowd_store_cycles = write.first_copy_cycles_per_core,
                       .crowd_fetch_share = model.fetch.growth_per_core,
+                      .scalar_instruction_cycles = figure("scalar.instruction.simple_cycles"),
                       .vector_call_cycles = static_cast<double>(model.scalar.vector_cycles),
                       .hbm_bytes_per_cycle = model.hbm.read_bytes_per_cycle,
                       .l2_bytes_per_cycle = model.l2.bytes_per_cycle,
@@ -44,7 +45,7 @@ tiling::Rates RatesOf(const sim::Chip& chip, const sim::Options& options) {
     rates.vector_call_cycles += figure("tensor.divide.latency_cycles");
   }
   // The launch that counts is a warm one.
-  if (options.repeat > 1) rates.line_fetch_cycles = rates.crowd_cycles = 0;
+  if (options.repeat > 1) rates.line_fetch_cycles = rates.crowd_cycles = rates.crowd_store_cycles = 0;
   return rates;
 }
 
