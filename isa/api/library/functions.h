@@ -1,17 +1,12 @@
-// Names the library's functions, and says what one call asks for besides its operands.
+// What one call of the library asks for besides its operands.
 #pragma once
 
 #include <cstdint>
 
+#include "isa/api/library/function_names.h"
 #include "isa/api/memory/operands.h"
 
 namespace aicsim::isa::library {
-
-enum class Function : uint8_t {
-#define AICSIM_FUNCTION(id, ...) k##id,
-#include "isa/api/library/functions.def"
-#undef AICSIM_FUNCTION
-};
 
 // A call's sharedTmpBuffer.
 struct Workspace {

@@ -6,6 +6,7 @@
 
 #include "isa/api/library/entries.h"
 #include "isa/api/memory/copy.h"
+#include "isa/api/vector/rearrange.h"
 
 namespace aicsim::isa::library {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <tuple>
 
-#include "isa/api/vector/rearrange.h"
+#include "isa/api/language/enums.h"
 
 namespace AscendC {
 

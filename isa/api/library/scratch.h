@@ -4,8 +4,9 @@
 
 #include <cstdint>
 
-#include "isa/api/library/functions.h"
+#include "isa/api/library/function_names.h"
 #include "isa/api/library/parameters.h"
+#include "isa/core/core_state.h"
 
 namespace aicsim::isa::library {
 

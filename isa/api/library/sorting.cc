@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "isa/api/library/expansion.h"
+#include "isa/api/vector/rearrange.h"
 
 namespace aicsim::isa::library {
 namespace {

@@ -37,26 +37,6 @@ struct GatherMaskParams {
   uint32_t src1RepeatStride = 8;
 };
 
-enum class TransposeType : uint8_t {
-  TRANSPOSE_TYPE_NONE,
-  TRANSPOSE_NZ2ND_0213,
-  TRANSPOSE_NZ2NZ_0213,
-  TRANSPOSE_NZ2NZ_012_WITH_N,
-  TRANSPOSE_NZ2ND_012_WITH_N,
-  TRANSPOSE_NZ2ND_012_WITHOUT_N,
-  TRANSPOSE_NZ2NZ_012_WITHOUT_N,
-  TRANSPOSE_ND2ND_ONLY,
-  TRANSPOSE_ND_UB_GM,
-  TRANSPOSE_GRAD_ND_UB_GM,
-  TRANSPOSE_ND2ND_B16,
-  TRANSPOSE_NCHW2NHWC,
-  TRANSPOSE_NHWC2NCHW,
-  TRANSPOSE_ND2ND_021,
-  TRANSPOSE_ND2ND_102,
-  TRANSPOSE_ND2ND_210,
-  TRANSPOSE_ND2NZ_WITH_INTLV,
-};
-
 struct TransposeParamsExt {
   constexpr TransposeParamsExt() {}
   constexpr TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)

@@ -34,18 +34,18 @@ inline DType ElementOf(ge::DataType type) {
   using D = DType;
   switch (int{type}) {
       // clang-format off
-    case DT_FLOAT: return D::kF32;
-    case DT_FLOAT16: return D::kF16;
-    case DT_BF16: return D::kBF16;
-    case DT_INT8: return D::kS8;
-    case DT_INT16: return D::kS16;
-    case DT_UINT16: return D::kU16;
-    case DT_INT32: return D::kS32;
-    case DT_UINT32: return D::kU32;
-    case DT_INT64: return D::kS64;
-    case DT_UINT64: return D::kU64;
-    case DT_FLOAT4_E2M1: return D::kF4E2M1;
-    case DT_FLOAT4_E1M2: return D::kF4E1M2;
+    case ge::DT_FLOAT: return D::kF32;
+    case ge::DT_FLOAT16: return D::kF16;
+    case ge::DT_BF16: return D::kBF16;
+    case ge::DT_INT8: return D::kS8;
+    case ge::DT_INT16: return D::kS16;
+    case ge::DT_UINT16: return D::kU16;
+    case ge::DT_INT32: return D::kS32;
+    case ge::DT_UINT32: return D::kU32;
+    case ge::DT_INT64: return D::kS64;
+    case ge::DT_UINT64: return D::kU64;
+    case ge::DT_FLOAT4_E2M1: return D::kF4E2M1;
+    case ge::DT_FLOAT4_E1M2: return D::kF4E1M2;
     default: return D::kU8;
       // clang-format on
   }

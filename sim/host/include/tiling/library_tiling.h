@@ -112,7 +112,7 @@ inline void GetGroupNormNDTilingInfo(const TensorShape& shape, uint32_t room, ui
                                      uint32_t groups, GroupNormTiling& tiling) {
   AICSIM_USING;
   const uint32_t plane = Back(shape, 2) * Back(shape, 1);
-  const uint32_t block = ONE_BLK_SIZE / element_bytes;
+  const uint32_t block = 32 / element_bytes;
   tiling = {Back(shape, 4),
             Back(shape, 3),
             plane,
