@@ -12,22 +12,37 @@ function(aicsim_forward header)
 endfunction()
 
 aicsim_forward(acl/acl.h PATHS acl/acl_@ NAMES base rt prof)
-aicsim_forward(tiling/platform/platform_ascendc.h PATHS @
-  NAMES platform/platform_ascendc platform/platform_info platform/platform_infos_def platform/soc_spec
+aicsim_forward(platform/platform_info.h PATHS @
+  NAMES platform/platform_ascendc platform/platform_infos_def platform/platform_info_def platform/soc_spec platform_info
         utils/tiling/platform/platform_ascendc)
-aicsim_forward(tiling/tiling_api.h PATHS @ NAMES graph/tensor adv_api/tiling_api)
-aicsim_forward(exe_graph/runtime/tiling_context.h PATHS @
-  NAMES base/err_msg graph/ge_error_codes graph/utils/type_utils register/op_def_registry register/op_impl_registry)
-aicsim_forward(exe_graph/runtime/tiling_context.h PATHS exe_graph/runtime/@
-  NAMES infer_shape_context runtime_attrs shape storage_shape tensor tiling_parse_context)
-aicsim_forward(sim/host/operator_macros.h PATHS @
-  NAMES ascendc/host_api/tiling/template_argument tiling/template_argument utils/tiling/template_argument graph/c_types)
+aicsim_forward(tiling/tiling_api.h PATHS @ NAMES adv_api/tiling_api tiling_api)
+aicsim_forward(tiling/template_argument.h PATHS @/template_argument NAMES ascendc/host_api/tiling utils/tiling)
+aicsim_forward(register/op_impl_registry.h PATHS @
+  NAMES base/registry/op_impl_space_registry_v2 error_manager/error_manager error_manager external/graph/types
+        register/device_op_impl_registry register/op_impl_kernel_registry register/op_impl_registry_base
+        register/register register/op_tiling_registry register/op_compile_info_base)
+aicsim_forward(register/op_impl_registry.h PATHS graph/@
+  NAMES ascend_string error_codes ge_error_codes operator operator_reg tensor utils/type_utils)
+aicsim_forward(register/op_impl_registry.h PATHS runtime/@
+  NAMES runtime_attrs tensor tiling_context)
+aicsim_forward(register/op_impl_registry.h PATHS exe_graph/runtime/@ runtime/@
+  NAMES compute_node_info continuous_vector expand_dims_type extended_kernel_context infer_datatype_context
+        infer_shape_context infer_shape_range_context kernel_context kernel_run_context range runtime_tensor shape
+        storage_format storage_shape stride tensor_data tiling_data tiling_parse_context)
+aicsim_forward(register/op_def_registry.h PATHS register/op_@ NAMES config_registry def def_factory)
+aicsim_forward(base/context_builder/op_context_builders.h PATHS op_@_context_builder base/context_builder/op_@_context_builder
+  NAMES infer_datatype infer_shape infer_shape_range kernel_run tiling tiling_parse)
+aicsim_forward(aclnn/acl_meta.h PATHS aclnn/@ NAMES aclnn_base)
+
+# Kernels' tiling structs include this for the library's own, and host code includes those structs.
+file(CONFIGURE OUTPUT ${headers}/forward/kernel_tiling/kernel_tiling.h
+     CONTENT "#ifdef __NPU_ARCH__\n#include <kernel_operator.h>\n#else\n#include <tiling/tiling_api.h>\n#endif\n")
 aicsim_forward(simt_api/asc_simt.h PATHS simt_api/@
   NAMES asc_bf16 asc_fp16 asc_fp8 common_functions device_atomic_functions device_functions device_sync_functions
         device_types device_warp_functions math_constants math_functions vector_functions cpp/kernel_simt_intf)
 
 aicsim_forward(kernel_operator.h PATHS @
-  NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils kernel_tiling/kernel_tiling lib/matmul_intf
+  NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils lib/matmul_intf
         adv_api/kernel_api lib/kernel_api impl/dav_c220/kernel_operator_reg_others_impl)
 aicsim_forward(kernel_operator.h PATHS utils/@
   NAMES debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
@@ -46,6 +61,8 @@ aicsim_forward(kernel_operator.h PATHS reg_compute/kernel_reg_compute_@ basic_ap
 
 function(aicsim_forward_library group)
   aicsim_forward(kernel_operator.h PATHS adv_api/${group}/@ lib/${group}/@ lib/${group}/kernel_operator_@_intf
+                 NAMES ${ARGN})
+  aicsim_forward(tiling/tiling_api.h PATHS tiling/${group}/@_tiling adv_api/${group}/@_tiling lib/${group}/@_tiling
                  NAMES ${ARGN})
 endfunction()
 aicsim_forward_library(math

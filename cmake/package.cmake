@@ -14,7 +14,7 @@ set_target_properties(aicsim_runtime PROPERTIES OUTPUT_NAME aicsim)
 add_dependencies(aicsim aicsim_runtime aicsim_pass)
 
 # The runtime stands in for the vendor's libraries, so each of those is an empty archive.
-foreach(name acl_rt ascend_dump ascendalog ascendc_runtime ascendcl c_sec error_manager graph_base mmpa platform profapi
+foreach(name acl_rt ascend_dump ascendalog ascendc_runtime ascendcl c_sec error_manager graph_base mmpa nnopbase platform profapi
              register runtime tiling_api unified_dlog)
   file(CONFIGURE OUTPUT lib/aicsim/lib${name}.a CONTENT "!<arch>\n")
 endforeach()

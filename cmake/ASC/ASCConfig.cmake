@@ -7,3 +7,5 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 include_directories(SYSTEM ${AICSIM_INCLUDE_DIRS})
 link_directories("${AICSIM_PREFIX}/lib/aicsim")
 link_libraries("${AICSIM_PREFIX}/lib/libaicsim.so")
+
+include("${CMAKE_CURRENT_LIST_DIR}/npu_op.cmake")

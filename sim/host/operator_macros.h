@@ -8,6 +8,7 @@
 #include "isa/api/language/type_codes.h"
 #include "isa/core/core_state.h"
 #include "isa/numbers/number_types.h"
+#include "sim/host/include/tiling/template_argument.h"
 
 namespace aicsim::sim {
 
@@ -50,29 +51,6 @@ extern uint64_t TILING_KEY_VAR;
 #define KERNEL_TASK_TYPE_DEFAULT(type)
 #define KERNEL_TASK_TYPE(key, type)
 
-// These list the instances for the vendor's build to make. `aicsim launch` reads the first to decode a tiling key.
-#define ASCENDC_TPL_ARGS_DECL(...)
-#define ASCENDC_TPL_SEL(...)
-#define ASCENDC_TPL_ARGS_SEL(...)
-#define GET_TPL_TILING_KEY(...) (::aicsim::isa::NotModelled("GET_TPL_TILING_KEY", {}), uint64_t{0})
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-#define ASCENDC_TPL_UI_RANGE 0
-#define ASCENDC_TPL_UI_LIST 1
-#define ASCENDC_TPL_UI_MIX 2
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_AICORE 8
-#define ASCENDC_TPL_VECTORCORE 9
-#define ASCENDC_TPL_MIX_AICORE 10
-#define ASCENDC_TPL_MIX_VECTOR_CORE 11
-
 namespace aicsim::sim {
 
 // The type that a DT_ code stands for. Kernel tests bring their own, so only `aicsim launch` makes this name global.
@@ -87,8 +65,7 @@ struct TypeFromId {
   template <>                            \
   struct aicsim::sim::TypeFromId<code> { \
     using type = T;                      \
-  };                                     \
-  inline constexpr int C_##code = code;
+  };
 AICSIM_TYPE_CODE(DT_BOOL, bool)
 AICSIM_TYPE_CODE(DT_INT4, int4b_t)
 AICSIM_TYPE_CODE(DT_INT8, int8_t)

@@ -76,8 +76,13 @@ AICSIM_FIELDS(Advice) {
   AICSIM_FIELD(kind), Fields(field, it.where), AICSIM_FIELD(text), AICSIM_FIELD(cycles), AICSIM_FIELD(task_us);
 }
 
+AICSIM_FIELDS(Tiling::Field) { AICSIM_FIELD(name), AICSIM_FIELD(value), AICSIM_FIELD(origin); }
+
+AICSIM_FIELDS(Tiling) { AICSIM_FIELD(key), AICSIM_FIELD(workspace_bytes), AICSIM_FIELD(bytes), AICSIM_FIELD(fields); }
+
 AICSIM_FIELDS(LaunchProfile) {
-  AICSIM_FIELD(kernel), AICSIM_FIELD(description), AICSIM_FIELD(blocks), AICSIM_FIELD(cores), AICSIM_FIELD(timed);
+  AICSIM_FIELD(kernel), AICSIM_FIELD(description), AICSIM_FIELD(tiling), AICSIM_FIELD(blocks), AICSIM_FIELD(cores),
+      AICSIM_FIELD(timed);
   AICSIM_FIELD(cycles), AICSIM_FIELD(task_us), AICSIM_FIELD(bound_us), AICSIM_FIELD(bound), AICSIM_FIELD(bound_by);
   AICSIM_FIELD(distinct_read_bytes), AICSIM_FIELD(distinct_written_bytes), AICSIM_FIELD(instructions);
   AICSIM_FIELD(warm), AICSIM_FIELD(repeats), AICSIM_FIELD(left_dirty), AICSIM_FIELD(inherited),

@@ -9,6 +9,7 @@
 #include "isa/record/command.h"
 #include "isa/record/fault.h"
 #include "sim/profile/detail.h"
+#include "sim/profile/tiling.h"
 
 namespace aicsim::sim {
 
@@ -171,6 +172,7 @@ struct Advice {
 struct LaunchProfile {
   std::string kernel;
   std::string description;  // Of its arguments, where they are known.
+  std::optional<Tiling> tiling;
   int blocks = 0;
   int cores = 0;
   bool vf_fusion = true;  // Whether it was compiled with --cce-simd-vf-fusion.

@@ -195,6 +195,7 @@ std::string ProfileText(const Profile& profile) {
     }
     if (blocks.size() < kKernelsInFull)
       text += Circumstances(profile, launch) + "\n" + (launch.timed ? PipeTable(launch) + Explanation(launch) : "");
+    if (launch.tiling) text += "\n" + TilingText(*launch.tiling, launch.blocks);
     blocks.push_back(std::move(text));
   }
   return Join(blocks, "\n");

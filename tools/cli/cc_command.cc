@@ -14,11 +14,12 @@
 #include "tools/calls/response_files.h"
 #include "tools/cli/command.h"
 #include "tools/driver/driver.h"
+#include "tools/operator/host_tests.h"
 
 namespace aicsim::cli {
 namespace {
 
-constexpr const char* kCcUsage = R"(Builds Ascend C for the simulator, with the host's g++ or clang.
+constexpr const char* kCcUsage = R"(Builds Ascend C for the simulator, with clang.
 Usage: aicsim cc [OPTIONS] FILE...
 
   FILE                    Sources (.asc, .cpp, .cc, .c), objects and libraries
@@ -28,14 +29,19 @@ Usage: aicsim cc [OPTIONS] FILE...
   -E                      Print the standard C++ that a source becomes
   --npu-arch=ARCH         dav-3510 (the 950; default) or dav-2201 (the 910B)
   --chip NAME|FILE        The same, by the chip's name or description
+  --op-host DIR           Link the host code of an operator's folder, for a kernel test that calls its tiling
+  --opbase DIR            Your copy of opbase (default with --op-host: $AICSIM_OPBASE)
   --cce-auto-sync=on|off  Whether the vendor's compiler would insert synchronisation (default: on)
+  --cce-simd-vf-fusion=true|false
+                          Whether it would fuse adjacent vector functions (default: true)
+  --allow-host-calls      Let device code call host functions and the C++ library, as when debugging
   --tiling-header=FILE    Define the structs of its BEGIN_TILING_DATA_DEF lists, as for a kernel test
   -x asc|c++|c            The language of the files that follow; c++ and c are host code alone
   --json FILE             List the files that were made, as JSON
   -v                      Print each command, and all of the compiler's errors
 
-Other options, such as -D, -I, -L, -l, -g, -O2 and @FILE, mean what they do to g++.
-AICSIM_CXX names the compiler, and AICSIM_CACHE the folder of the build cache.
+Other options, such as -D, -I, -L, -l, -g, -O2 and @FILE, mean what they do to clang.
+AICSIM_CXX names the clang to use, and AICSIM_CACHE the folder of the build cache.
 )";
 
 class CcCommand : public Command {
@@ -58,7 +64,7 @@ class CcCommand : public Command {
       ReserveOutput(*path);
       json.emplace(*path);
     }
-    const std::vector<std::string> outputs = driver::Compile(rest);
+    const std::vector<std::string> outputs = driver::Compile(launch::WithHostCode(rest, {}));
     if (json) json->Commit(fmt::format("{{\"format\": 1, \"outputs\": {}}}\n", sim::JsonList(outputs)));
     return kSuccess;
   }

@@ -14,7 +14,7 @@ namespace {
 // Their value may be the next word.
 const std::vector<std::string> kSpacedFlags = Words(
     "-D -U -I -L -l -x -include -imacros -isystem -iquote -idirafter -MF -MT -MQ -Xlinker -mllvm --npu-arch --npu-soc "
-    "--cce-aicore-arch --cce-soc-version --run-mode --tiling-header");
+    "--cce-aicore-arch --cce-soc-version --run-mode --tiling-header --op-host --opbase");
 // How the compiler's other long options begin.
 const std::vector<std::string> kLongFlags = Words(
     "--cce- --allow-host-calls --enable-simt --sanitizer --shared --std --param --sysroot --coverage --target --gcc-");

@@ -1,8 +1,11 @@
-// aicsim launch: an operator's kernel file, with no host program.
+// aicsim launch: an operator's folder or kernel file, with no host program.
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
+#include "tools/calls/response_files.h"
 #include "tools/cli/compiler_flags.h"
 #include "tools/cli/run_options.h"
 #include "tools/operator/launch.h"
@@ -10,54 +13,81 @@
 namespace aicsim::cli {
 namespace {
 
+template <class T>
+Setter Number(std::optional<T>& number, const char* option) {
+  return {[&number, option](const std::string& text) {
+            number = ParseNumber<T>(text);
+            if (!number) throw InputError(fmt::format("{} takes a whole number, not '{}'", option, text));
+          },
+          "N"};
+}
+
+// Makes a shared option also tell that the user gave it.
+void NoteChoice(std::vector<Argument>& arguments, const std::string& option, const bool& value,
+                std::optional<bool>& choice) {
+  Setter& setter = std::get<Setter>(std::ranges::find(arguments, option, &Argument::names)->value);
+  setter.set = [set = setter.set, &value, &choice](const std::string& text) {
+    set(text);
+    choice = value;
+  };
+}
+
 class LaunchCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
     std::vector<Argument> arguments = {
-        {"file", &request_.file, "The kernel's source, such as op_kernel/add.cpp", true},
+        {"file", &request_.file, "An operator's folder, or a kernel's source such as op_kernel/add.cpp", true},
         {"inputs", &request_.inputs,
-         "NAME=TENSOR for each input parameter, where a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE; "
+         "NAME=TENSOR for each input, where a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE[:LOW..HIGH]; "
          "also NAME[]=TENSOR for each of a list, NAME=NUMBER and NAME=none"},
         {"-o,--output NAME=FILE", &request_.outputs,
-         "NAME=FILE:DTYPE:SHAPE for an output; NAME=FILE to save an input afterwards"},
-        {"--blocks N", &request_.blocks, "How many blocks to launch (default: 1)"},
-        {"--tiling FILE|JSON", &request_.tiling,
-         "The tiling struct's fields as FILE.json or JSON text, or a file of its bytes"},
-        {"--tiling-key N", &key_, "For TILING_KEY_IS, or for the template arguments that it encodes"},
+         "Save an output. Add :DTYPE:SHAPE for a kernel file, or where the operator does not infer them"},
+        {"--attr NAME=VALUE", &request_.attributes, "An attribute of the operator"},
+        {"--opbase DIR", &request_.opbase, "Your copy of opbase (default: $AICSIM_OPBASE)"},
+        {"--op TYPE", &request_.operator_type, "The operator, if the folder has several"},
+        {"--format NAME=FORMAT", &request_.formats, "A tensor's format, such as NCHW (default: ND)"},
+        {"--seed N", &request_.seed, "Seed of random: tensors (default: 0)"},
+        {"--tiling FIELDS|FILE", &request_.tiling,
+         "Tiling fields as NAME=NUMBER,..., JSON text or FILE.json; or a file of the struct's bytes"},
+        {"--blocks", Number(request_.blocks, "--blocks"), "How many blocks to launch (default: as tiled, or 1)"},
+        {"--tiling-key", Number(request_.tiling_key, "--tiling-key"),
+         "For TILING_KEY_IS, or for the template arguments that it encodes"},
+        {"--workspace", Number(request_.workspace_bytes, "--workspace"),
+         "Bytes of user workspace (default: as tiled, or 64 MiB)"},
         {"--template-args ARGS", &request_.template_arguments, "The kernel's template arguments, as in C++"},
-        {"--dtype NAME=DTYPE", &request_.dtypes, "NAME=DTYPE defines DTYPE_NAME; each tensor defines its own"},
+        {"--dtype [NAME=]DTYPE", &request_.dtypes,
+         "Defines DTYPE_NAME; with no name, what .npy files hold where numpy cannot say"},
         {"--entry NAME", &request_.entry, "The kernel function, if the file has several"},
         {"--tiling-struct TYPE", &request_.tiling_struct,
          "The tiling's type, if the kernel casts it or none is registered"},
         {"--tiling-header FILE", &request_.tiling_headers,
          "Holds BEGIN_TILING_DATA_DEF lists (default: those in ../op_host)"},
-        {"--workspace BYTES", &request_.workspace_bytes, "Bytes of user workspace (default: 64 MiB)"},
-        {"--build-only", &request_.build_only, "Compile and link, and run nothing"}};
+        {"--build-only", &request_.build_only, "Compile and link, and run nothing"},
+        {"--library FILE", &request_.library, "Only build the kernel file, as the shared library that aclnnFoo loads"}};
     flags_.AddTo(arguments, *this);
     AddSimulationOptions(arguments, settings_);
     AddReportOptions(arguments, settings_, pages_);
+    NoteChoice(arguments, "--cce-auto-sync", settings_.options.auto_sync, request_.auto_sync);
+    NoteChoice(arguments, "--cce-simd-vf-fusion", settings_.options.vf_fusion, request_.vf_fusion);
     return arguments;
   }
 
   int Run() override {
     request_.flags = flags_.Words();
-    request_.flags.insert(request_.flags.end(), rest.begin(), rest.end());
-    if (!key_.empty() && !(request_.tiling_key = ParseNumber<uint64_t>(key_))) {
-      throw InputError(fmt::format("--tiling-key takes a whole number, not '{}'", key_));
-    }
+    std::ranges::copy(tools::WithResponseFiles(rest), std::back_inserter(request_.flags));
     pages_.Try();
     return launch::Launch(request_, settings_, pages_);
   }
 
  private:
   launch::Request request_;
-  std::string key_;
   CompilerFlags flags_;
   sim::Settings settings_;
   tools::Pages pages_;
 };
 
-const bool kLaunchRegistered = Register<LaunchCommand>("launch", "Run an operator's kernel file, and profile it");
+const bool kLaunchRegistered =
+    Register<LaunchCommand>("launch", "Run an operator from its folder or kernel file, and profile it");
 
 }  // namespace
 }  // namespace aicsim::cli

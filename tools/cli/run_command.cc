@@ -12,6 +12,7 @@
 #include "tools/cli/operands.h"
 #include "tools/cli/result_options.h"
 #include "tools/cli/run_options.h"
+#include "tools/operator/host_tests.h"
 
 namespace aicsim::cli {
 namespace {
@@ -45,7 +46,7 @@ class RunCommand : public Command {
   int RunProgram() {
     if (!output_.empty() || verify_)
       throw InputError("-o and --verify are for suite operators; `aicsim cc` builds a program");
-    return tools::RunWithPages({flags_.WithFiles(), rest, settings_}, pages_);
+    return tools::RunWithPages({launch::WithHostCode(flags_.WithFiles(), settings_), rest, settings_}, pages_);
   }
 
   int RunOperator(const std::string& name) {

@@ -13,6 +13,7 @@
 #include "sim/io/spelling.h"
 #include "tools/driver/diagnostics.h"
 #include "tools/driver/inputs.h"
+#include "tools/driver/siblings.h"
 #include "tools/process/memory_file.h"
 #include "tools/rewrite/rewrite.h"
 
@@ -79,6 +80,19 @@ bool IsKernelTest(const Invocation& invocation) {
   return found;
 }
 
+// Of the first operator that a source or a forced include belongs to.
+Words OperatorSearchFolders(const Invocation& invocation, Cache& cache) {
+  Words files = invocation.forced_includes;
+  for (const Invocation::Item& item : invocation.items) {
+    if (item.language == Language::kAscendC && !cache.Holds(item.word)) files.insert(files.begin(), item.word);
+  }
+  for (const std::string& file : files) {
+    if (const fs::path folder = cache.Holds(file) ? "" : OperatorFolder(file); !folder.empty())
+      return SiblingFolders(folder, cache);
+  }
+  return {};
+}
+
 }  // namespace
 
 Builder::Builder(const Invocation& invocation, Cache& cache)
@@ -98,6 +112,7 @@ Builder::Builder(const Invocation& invocation, Cache& cache)
     identity.push_back(Variable(name));
   }
   identity_ = Digest(identity);
+  operator_folders_ = OperatorSearchFolders(invocation, cache);
 }
 
 void Builder::Execute(const Words& command, const std::string& failure) {
@@ -203,8 +218,9 @@ const Builder::Prelude& Builder::ThePrelude() {
 Words Builder::PreprocessCommand(const Invocation::Item& source) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags + Words{"-E", "-dD", "-dI"};
   if (source.language == Language::kAscendC) command = command + ThePrelude().to_preprocess;
-  return command + Words{"-include", preamble_} + invocation_.preprocessor_flags +
-         Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
+  command = command + Words{"-include", preamble_} + invocation_.preprocessor_flags;
+  for (const std::string& folder : operator_folders_) command.push_back("-I" + folder);
+  return command + Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
 }
 
 std::string Builder::Preprocess(const Invocation::Item& source) {
@@ -244,7 +260,7 @@ Product Builder::Compile(const Invocation::Item& source) {
 
   const timespec began = FileClock();
   const std::string preprocessed = Preprocess(source);
-  Product product{.inputs = InputsOf(preprocessed, invocation_.search_folders)};
+  Product product{.inputs = InputsOf(preprocessed, invocation_.search_folders + operator_folders_)};
   // Files that we wrote are named by their content, and those names are in the key.
   std::erase_if(product.inputs, [&](const Input& input) { return cache_.Holds(input.path); });
   const bool settled = AreSettled(product.inputs, began);

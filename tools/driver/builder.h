@@ -47,7 +47,8 @@ class Builder {
   std::string pass_;
   bool is_kernel_test_;
   std::string preamble_;
-  std::string identity_;  // Of all that is not in the invocation: our place, the compiler and its environment.
+  Words operator_folders_;  // Searched for headers after those that the user gave.
+  std::string identity_;    // Of all that is not in the invocation: our place, the compiler and its environment.
   std::optional<Prelude> prelude_;
 };
 

@@ -8,6 +8,7 @@
 #include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
+#include "tools/driver/siblings.h"
 #include "tools/driver/tiling_definitions.h"
 
 namespace aicsim::driver {
@@ -42,12 +43,22 @@ class Parser {
       }
     }
     if (!result_.arch) result_.arch = arch_of_soc_;
-    result_.preamble += tiling_.Header();
+    result_.preamble += tiling_.Header(OperatorNames());
     return result_;
   }
 
  private:
   const std::string& word() const { return words_[next_]; }
+
+  // What the sources and their folders are called, for a tiling header that serves several operators.
+  Words OperatorNames() const {
+    Words names;
+    for (const Invocation::Item& item : result_.items) {
+      if (item.language != Language::kAscendC) continue;
+      names = names + Words{std::filesystem::path(item.word).stem(), OperatorFolder(item.word).filename()};
+    }
+    return names;
+  }
 
   // Matches "-Xvalue", "--name=value", or either with its value as the next word; the value is then in `value_`.
   bool Takes(const std::string& flag) {
@@ -134,7 +145,7 @@ class Parser {
       for (const std::string flag : {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"}) {
         if (!Takes(flag)) continue;
         result_.preprocessor_flags = result_.preprocessor_flags + Words{flag, value_};
-        if (flag != "-include" && flag != "-imacros") result_.search_folders.push_back(value_);
+        (flag == "-include" || flag == "-imacros" ? result_.forced_includes : result_.search_folders).push_back(value_);
         return true;
       }
       return false;

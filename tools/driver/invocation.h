@@ -35,6 +35,7 @@ struct Invocation {
   // Read after our headers, so as not to upset them: -D and -U as preprocessor lines, and --tiling-header's structs.
   std::string preamble;
   Words search_folders;  // For headers.
+  Words forced_includes;
   Words preprocessor_flags;
   Words warning_flags;
   Words code_flags;  // All that a precompiled header must agree with.

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "isa/record/error.h"
+#include "sim/io/spelling.h"
 #include "tools/rewrite/tokens.h"
 
 namespace aicsim::driver {
@@ -19,8 +22,18 @@ std::string FieldSource(const Tokens& t, int at) {
     throw InputError(fmt::format("{} takes {} arguments: {}", t[at].text, count, t.Spell(at, t.After(at + 1))));
   }
   if (count == 3) return fmt::format("  {} {}[{}];\n", words[0], words[2], words[1]);
+  if (t[at] == "TILING_DATA_FIELD_DEF_STRUCT") {
+    return fmt::format("  alignas(8) {} {};\n  uint64_t : 0;\n", words[0], words[1]);  // As tilingdata_base.h has it.
+  }
   // Kernel tests may fill the struct as host code does.
   return fmt::format("  {0} {1};\n  void set_{1}({0} value_) {{ {1} = value_; }}\n", words[0], words[1]);
+}
+
+// The same for AddV2 and add_v2.
+std::string Letters(const std::string& name) {
+  std::string letters = Lowercase(name);
+  std::erase(letters, '_');
+  return letters;
 }
 
 }  // namespace
@@ -57,15 +70,23 @@ void TilingDefinitions::Read(const std::string& text) {
   }
 }
 
-std::string TilingDefinitions::Default(std::optional<uint64_t> key) const {
-  std::string own;
+std::string TilingDefinitions::Default(std::optional<uint64_t> key, const std::vector<std::string>& hints) const {
+  // A registration is for TYPE, for TYPE_KEY, or for a nested struct NAME as NAMEOp.
+  std::vector<std::string> types;
   for (const auto& [op, name] : registrations_) {
-    if (key && op.ends_with("_" + std::to_string(*key))) return name;
-    const size_t digits = op.find_last_not_of("0123456789");
-    const bool is_for_a_key = digits < op.size() - 1 && op[digits] == '_';
-    if (own.empty() && !is_for_a_key && op != name + "Op") own = name;  // NAMEOp registers a nested struct.
+    const size_t end = op.find_last_not_of("0123456789");
+    if (op != name + "Op") types.push_back(end < op.size() - 1 && op[end] == '_' ? op.substr(0, end) : op);
   }
-  return own.empty() && !lists_.empty() ? lists_.back() : own;
+  std::string type = types.empty() ? "" : types[0];
+  for (auto hint = hints.rbegin(); hint != hints.rend(); ++hint) {
+    const auto same = std::ranges::find(types, Letters(*hint), Letters);
+    if (same != types.end()) type = *same;
+  }
+  for (const std::string& op : {key ? fmt::format("{}_{}", type, *key) : type, type}) {
+    const auto found = std::ranges::find(registrations_, op, &std::pair<std::string, std::string>::first);
+    if (found != registrations_.end()) return found->second;
+  }
+  return lists_.empty() ? "" : lists_.back();
 }
 
 void TilingDefinitions::Emit(const std::string& name, Names& done, std::string& source, int depth) const {
@@ -91,10 +112,10 @@ std::string TilingDefinitions::Source(const Names& wanted, Names defined) const 
   return source;
 }
 
-std::string TilingDefinitions::Header() const {
+std::string TilingDefinitions::Header(const std::vector<std::string>& hints) const {
   if (lists_.empty()) return "";
   // A test may include the lists too, and then finds the same structs under the host's names.
-  return Source({lists_.begin(), lists_.end()}, {}) + fmt::format("REGISTER_TILING_DEFAULT({})\n", Default({})) +
+  return Source({lists_.begin(), lists_.end()}, {}) + fmt::format("REGISTER_TILING_DEFAULT({})\n", Default({}, hints)) +
          "#include <register/tilingdata_base.h>\n#undef BEGIN_TILING_DATA_DEF\n"
          "#define BEGIN_TILING_DATA_DEF(Name) using Name = ::Name; struct Name##Again {\n";
 }

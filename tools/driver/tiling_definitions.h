@@ -1,5 +1,5 @@
 // The tiling structs that the vendor's build generates for a kernel from the BEGIN_TILING_DATA_DEF lists of its host
-// code. That code needs the vendor's framework to compile, so only the lists and the constants they use are read.
+// code. Only the lists and the constants that they use are read, so the rest of that code need not compile.
 #pragma once
 
 #include <cstdint>
@@ -16,14 +16,15 @@ class TilingDefinitions {
   // Where a name is defined twice, the first stays.
   void Read(const std::string& text);
 
-  // The struct registered for a tiling key, else the operator's own; empty if there is none.
-  std::string Default(std::optional<uint64_t> key) const;
+  // The struct registered for the operator and its tiling key, else for the operator; empty if there is none. One
+  // header may serve several operators: `hints` are names that may be this one's in some spelling, the surest first.
+  std::string Default(std::optional<uint64_t> key, const std::vector<std::string>& hints = {}) const;
 
   using Names = std::set<std::string, std::less<>>;
   // C++ that defines those of `wanted` that are lists, and all that they use, less the structs in `defined`.
   std::string Source(const Names& wanted, Names defined) const;
   // C++ that defines every list and registers the default, as the header that the vendor's build generates does.
-  std::string Header() const;
+  std::string Header(const std::vector<std::string>& hints) const;
 
  private:
   struct Definition {

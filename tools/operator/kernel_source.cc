@@ -151,14 +151,18 @@ const Entry& KernelSource::Choose(const std::string& name, const std::string& op
     names.push_back(entry.name);
   }
   if (names.empty()) throw InputError("the file defines no __global__ function");
+  if (name == operator_name && names.size() == 1) return entries[0];
   throw InputError("choose a kernel with --entry: the file has " + Join(names));
 }
 
-std::string KernelSource::TemplateArguments(uint64_t key) const {
+std::string KernelSource::TemplateArguments(uint64_t key, const Entry& entry) const {
+  const std::vector<std::string> parameters = Split(entry.template_parameters, ',');
   std::vector<std::string> arguments = Decoded(key_fields, key);
   arguments.pop_back();
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (key_fields[i].macro == "ASCENDC_TPL_DATATYPE_DECL") arguments[i] = "TypeFromId<" + arguments[i] + ">::type";
+    const std::vector<std::string> words = aicsim::Words(i < parameters.size() ? parameters[i] : "");
+    if (!words.empty() && (words[0] == "class" || words[0] == "typename"))
+      arguments[i] = "TypeFromId<" + arguments[i] + ">::type";
   }
   return Join(arguments);
 }
@@ -174,6 +178,25 @@ std::string KernelSource::HasInstance(uint64_t key) const {
   std::vector<std::string> choices;
   for (const std::vector<KeyField>& selection : selections) choices.push_back(IsSelected(selection, key_fields, key));
   return choices.empty() ? test : test + " && (" + Join(choices, " || ") + ")";
+}
+
+std::string KernelSource::UsesCube(uint64_t key) const {
+  const auto is_cube = [](const std::string& type) {
+    return fmt::format(
+        "::aicsim::sim::IsAmong({}, 1, {{ASCENDC_TPL_AIC_ONLY, ASCENDC_TPL_MIX_AIC_1_0, ASCENDC_TPL_MIX_AIC_1_1, "
+        "ASCENDC_TPL_MIX_AIC_1_2}})",
+        type);
+  };
+  std::string test = "false";
+  for (size_t i = 0; i < key_fields.size(); ++i) {
+    if (key_fields[i].macro == "ASCENDC_TPL_KERNEL_TYPE_DECL") test += " || " + is_cube(Decoded(key_fields, key)[i]);
+  }
+  for (const std::vector<KeyField>& selection : selections) {
+    const auto line = std::ranges::find(selection, "ASCENDC_TPL_KERNEL_TYPE_SEL", &KeyField::macro);
+    if (line != selection.end())
+      test += fmt::format(" || ({} && {})", IsSelected(selection, key_fields, key), is_cube(line->arguments[0]));
+  }
+  return test;
 }
 
 std::string KernelSource::SelectedStruct(uint64_t key) const {

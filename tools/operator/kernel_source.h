@@ -28,10 +28,12 @@ struct KernelSource {
   // The entry that is named; with no name, the only one or else the operator's namesake. Throws InputError.
   const Entry& Choose(const std::string& name, const std::string& operator_name) const;
   // C++ for the template arguments that a tiling key stands for.
-  std::string TemplateArguments(uint64_t key) const;
+  std::string TemplateArguments(uint64_t key, const Entry& entry) const;
 
   // C++ for whether ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL give the key an instance.
   std::string HasInstance(uint64_t key) const;
+  // C++ for whether they say that its instance runs on cube cores.
+  std::string UsesCube(uint64_t key) const;
   // C++ for the type that ASCENDC_TPL_TILING_STRUCT_SEL gives the key; empty if none is named.
   std::string SelectedStruct(uint64_t key) const;
 

@@ -1,4 +1,4 @@
-// The values of a kernel's parameters, and their way to and from the program that runs it.
+// The values that a kernel file's parameters are given by hand, and their way to and from the program that runs it.
 #pragma once
 
 #include <list>
@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/driver/cache.h"
 #include "tools/operator/launch.h"
-#include "tools/tensor/tensor_file.h"
+#include "tools/operator/shared_memory.h"
+#include "tools/operator/spellings.h"
 
 namespace aicsim::launch {
 
@@ -17,14 +17,13 @@ class Operands {
   // Opens every file, so that a bad one is refused before anything is built.
   explicit Operands(const Request& request);
 
-  // The definitions of DTYPE_NAME and ORIG_DTYPE_NAME.
+  // The definitions of DTYPE_NAME and its like.
   std::string Macros() const;
-
-  // Writes the tensors into `folder`. A parameter with no value is the tiling or the workspace, if it is so named.
-  // Gives the words for sim::RunOperator.
-  std::vector<std::string> Bind(const std::vector<std::string>& parameters, const std::string& tiling_file,
-                                const driver::ScratchFolder& folder);
   bool HasNumbers() const;
+
+  // Loads the tensors, and gives the words for sim::RunOperator. A parameter with no value is the tiling or the
+  // workspace, if it is so named.
+  std::vector<std::string> Bind(const std::vector<std::string>& parameters, const std::string& tiling_file);
   void WriteOutputs();
 
  private:
@@ -32,15 +31,14 @@ class Operands {
     std::string name;
     bool in_list = false;
     std::string literal;  // Instead of a tensor.
-    std::optional<tools::TensorSource> source;
+    std::optional<InputSource> source;
     std::optional<tools::TensorOutput> output;
     tools::Tensor tensor;
-    std::string file;  // What the program maps.
+    std::optional<SharedBytes> bytes;
   };
 
-  // Returns the text after the "=".
-  std::string Add(const std::string& assignment);
-  void AddOutput(const std::string& assignment);
+  Operand& Add(const Assignment& assignment);
+  void AddOutput(const std::string& text);
 
   const Request& request_;
   std::list<Operand> operands_;

@@ -1,4 +1,4 @@
-// The host's description of the tiling, from which `aicsim launch` derives the kernel's struct.
+// The tiling. The kernel gets a struct of the same fields.
 #pragma once
 
 #include "register/tilingdata_base.h"

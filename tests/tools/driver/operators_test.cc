@@ -157,8 +157,8 @@ TEST_F(Operators, TestsIncludeHostHeadersAndOutliveWhatIsNotModelled) {
     })");
   const Outcome outcome = Shell("aicsim run test.cpp --max-commands 2000000");
   EXPECT_THAT(outcome, Ends(2, "kept 4\ny = 7"));
-  EXPECT_THAT(outcome.err, HasSubstr("RpSort16 is not modelled"));
-  EXPECT_THAT(outcome.err, HasSubstr("GET_TPL_TILING_KEY is not modelled"));
+  EXPECT_THAT(outcome.err, HasSubstr("RpSort16 does not exist"));
+  EXPECT_THAT(outcome.err, HasSubstr("GET_TPL_TILING_KEY in a file with kernels is not modelled"));
   EXPECT_THAT(outcome.err, HasSubstr("after 20,001 findings"));
   EXPECT_THAT(outcome.err, Not(HasSubstr("out-of-bounds")));
 }
@@ -196,7 +196,12 @@ TEST(TilingDefinitions, GiveTheStructsAndConstantsThatAKernelLacks) {
     REGISTER_TILING_DATA_CLASS(InnerOp, Inner)
     BEGIN_TILING_DATA_DEF(Outer) TILING_DATA_FIELD_DEF_STRUCT(Inner, inner); END_TILING_DATA_DEF;
     REGISTER_TILING_DATA_CLASS(Op_7, Inner)
-    REGISTER_TILING_DATA_CLASS(Op, Outer))");
+    REGISTER_TILING_DATA_CLASS(Op, Outer)
+    REGISTER_TILING_DATA_CLASS(OpV2_8, Outer)
+    REGISTER_TILING_DATA_CLASS(OpV2, Inner))");
+  EXPECT_EQ(definitions.Default(7, {"", "op_v2", "op"}), "Inner");
+  EXPECT_EQ(definitions.Default(8, {"OpV2"}), "Outer");
+  EXPECT_EQ(definitions.Default(9, {"OpV2"}), "Inner");
   EXPECT_EQ(definitions.Default({}), "Outer");
   EXPECT_EQ(definitions.Default(7), "Inner");
   const std::string source = definitions.Source({"Outer"}, {});
@@ -218,7 +223,7 @@ TEST(TilingDefinitions, AnyTextIsReadOrRefused) {
     std::string text;
     for (int count = random() % 20; count > 0; --count) text += pieces[random() % pieces.size()] + " ";
     try {
-      launch::KernelSource::Read(text).TemplateArguments(round);
+      launch::KernelSource::Read(text).TemplateArguments(round, {});
       TilingDefinitions definitions;
       definitions.Read(text);
       with_structs += !definitions.Source({definitions.Default(round)}, {}).empty();

@@ -93,8 +93,8 @@ void Tiling(const std::string& bytes) {
   driver::TilingDefinitions definitions;
   definitions.Read(bytes);
   definitions.Default(1);
-  definitions.Header();
-  launch::KernelSource::Read(bytes).TemplateArguments(0x12345);
+  definitions.Header({});
+  launch::KernelSource::Read(bytes).TemplateArguments(0x12345, {});
 }
 
 void Cases(const std::string& bytes) {

@@ -1,157 +1,248 @@
-// The framework in which an operator's tiling function runs, declared and not defined. A kernel test includes its
-// operator's host headers for their structs and constants, and those must compile. Calling into it fails to link.
+// The contexts in which an operator's shape inference and tiling run.
+//
+// A plain index counts through the flat list of tensors. A `declared` index counts the inputs of the OpDef, each of
+// which is a run of that list. Getters give null for what is absent or out of range, and operators test for that.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
-#include <map>
-#include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "graph/types.h"
-#include "securec.h"
-#include "tiling/platform/platform_ascendc.h"
+#include "sim/host/include/exe_graph/runtime/runtime_attrs.h"
+#include "sim/host/include/exe_graph/runtime/tensor.h"
 
-// Its error log, of which aicsim has none.
-#define REPORT_INNER_ERR_MSG(...) void(0)
-#define REPORT_PREDEFINED_ERR_MSG(...) void(0)
+namespace fe {
+class PlatFormInfos;
+}
+namespace aicsim::host {
+struct Node;
+}
 
-namespace ge {
+using UINT32 = unsigned int;
 
-int GetSizeByDataType(DataType dtype);
-int32_t GetPrimaryFormat(int32_t format);
-
-struct TypeUtils {
-  static std::string DataTypeToSerialString(DataType dtype);
-  static std::string FormatToSerialString(Format format);
+struct AsyncAnyValue {
+  union {
+    void* pointer;
+  } data;
 };
 
-}  // namespace ge
+// All that any context holds. Tests reach into it to hide an input.
+struct KernelRunContext {
+  size_t input_size;
+  size_t output_size;
+  AsyncAnyValue** values;  // The inputs, then the outputs.
+  aicsim::host::Node* node;
+};
 
 namespace gert {
 
-struct Shape {
-  static constexpr size_t kMaxDimNum = 25;
+struct AnchorInstanceInfo {
+  size_t GetInstanceStart() const { return start; }
+  size_t GetInstanceNum() const { return count; }
 
-  Shape() = default;
-  Shape(std::initializer_list<int64_t> dims) : dims_(dims) {}  // Headers have constants of this type.
-
-  size_t GetDimNum() const;
-  void SetDimNum(size_t rank);
-  int64_t GetDim(size_t axis) const;
-  void SetDim(size_t axis, int64_t extent);
-  Shape& AppendDim(int64_t extent);
-  int64_t GetShapeSize() const;
-  bool IsScalar() const;
-  const int64_t& operator[](size_t axis) const;
-  int64_t& operator[](size_t axis);
-  bool operator==(const Shape& other) const;
-  bool operator!=(const Shape& other) const;
-
- private:
-  std::vector<int64_t> dims_;
-};
-
-struct Stride : Shape {
-  int64_t GetStride(size_t axis) const;
-  void SetStride(size_t axis, int64_t stride);
-};
-
-struct StorageShape {
-  const Shape& GetShape() const;
-  const Shape& GetOriginShape() const;
-  const Shape& GetStorageShape() const;
-};
-
-struct CompileTimeTensorDesc {
-  ge::DataType GetDataType() const;
-  ge::Format GetOriginFormat() const;
-  ge::Format GetStorageFormat() const;
-};
-
-struct Tensor : StorageShape, CompileTimeTensorDesc {
-  int64_t GetShapeSize() const;
-  size_t GetSize() const;
-  template <class T>
-  const T* GetData() const;
-};
-
-struct ContinuousVector {
-  size_t GetSize() const;
-  const void* GetData() const;
-};
-
-struct RuntimeAttrs {
-  size_t GetAttrNum() const;
-  const bool* GetBool(size_t index) const;
-  const int64_t* GetInt(size_t index) const;
-  const float* GetFloat(size_t index) const;
-  const char* GetStr(size_t index) const;
-  template <class T>
-  const T* GetAttrPointer(size_t index) const;
-};
-
-struct TilingData {
-  void* GetData() const;
-  size_t GetCapacity() const;
-  size_t GetDataSize() const;
-  void SetDataSize(size_t bytes);
+  size_t start = 0;
+  size_t count = 0;
 };
 
 struct ComputeNodeInfo {
-  size_t GetInputsNum() const;
-  size_t GetOutputsNum() const;
+  const char* GetNodeType() const { return type.c_str(); }
+  const char* GetNodeName() const { return name.c_str(); }
+  size_t GetIrInputsNum() const { return declared_inputs.size(); }
+  size_t GetIrOutputsNum() const { return declared_outputs.size(); }
+  size_t GetInputsNum() const { return inputs.size(); }
+  size_t GetOutputsNum() const { return outputs.size(); }
+  const AnchorInstanceInfo* GetInputInstanceInfo(size_t declared) const;
+  const AnchorInstanceInfo* GetOutputInstanceInfo(size_t declared) const;
+  const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const;
+  const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const;
+  const RuntimeAttrs* GetAttrs() const { return &attributes; }
+
+  std::string type;
+  std::string name;
+  std::vector<AnchorInstanceInfo> declared_inputs;
+  std::vector<AnchorInstanceInfo> declared_outputs;
+  std::vector<CompileTimeTensorDesc> inputs;
+  std::vector<CompileTimeTensorDesc> outputs;
+  RuntimeAttrs attributes;
 };
 
-struct ExtendedKernelContext {
-  const char* GetNodeName() const;
-  const char* GetNodeType() const;
+class KernelContext {
+ public:
+  size_t GetInputNum() const { return run_.input_size; }
+  size_t GetOutputNum() const { return run_.output_size; }
+  template <class T>
+  const T* GetInputPointer(size_t index) const {
+    return static_cast<const T*>(Input(index));
+  }
+  template <class T>
+  T GetInputValue(size_t index) const {
+    return (T)Input(index);
+  }
+  const char* GetInputStrPointer(size_t index) const { return GetInputPointer<char>(index); }
+  template <class T>
+  T* GetOutputPointer(size_t index) const {
+    return static_cast<T*>(Output(index));
+  }
+
+ protected:
+  void* Input(size_t index) const;
+  void* Output(size_t index) const;
+
+  KernelRunContext run_;
+};
+
+class ExtendedKernelContext : protected KernelContext {
+ public:
   const ComputeNodeInfo* GetComputeNodeInfo() const;
-  size_t GetComputeNodeInputNum() const;
-  size_t GetComputeNodeOutputNum() const;
-  const RuntimeAttrs* GetAttrs() const;
-  const CompileTimeTensorDesc* GetInputDesc(size_t index) const;
-  const CompileTimeTensorDesc* GetOptionalInputDesc(size_t index) const;
-  const CompileTimeTensorDesc* GetOutputDesc(size_t index) const;
-  const Tensor* GetInputTensor(size_t index) const;
-  const Tensor* GetOptionalInputTensor(size_t index) const;
-  fe::PlatFormInfos* GetPlatformInfo() const;
+  const char* GetNodeName() const { return GetComputeNodeInfo()->GetNodeName(); }
+  const char* GetNodeType() const { return GetComputeNodeInfo()->GetNodeType(); }
+  const char* GetKernelName() const { return GetNodeName(); }
+  const char* GetKernelType() const { return GetNodeType(); }
+  size_t GetComputeNodeInputNum() const { return GetComputeNodeInfo()->GetInputsNum(); }
+  size_t GetComputeNodeOutputNum() const { return GetComputeNodeInfo()->GetOutputsNum(); }
+  const RuntimeAttrs* GetAttrs() const { return GetComputeNodeInfo()->GetAttrs(); }
+  auto GetIrInputInstanceInfo(size_t declared) const { return GetComputeNodeInfo()->GetInputInstanceInfo(declared); }
+  auto GetIrOutputInstanceInfo(size_t declared) const { return GetComputeNodeInfo()->GetOutputInstanceInfo(declared); }
+
+  auto GetInputDesc(size_t index) const { return GetComputeNodeInfo()->GetInputTdInfo(index); }
+  auto GetOutputDesc(size_t index) const { return GetComputeNodeInfo()->GetOutputTdInfo(index); }
+
+// Given GetInputX, defines the three forms that take a declared index.
+#define AICSIM_BY_DECLARATION(What)                                                                                   \
+  auto GetDynamicInput##What(size_t declared, size_t member) const { return GetInput##What(Flat(declared, member)); } \
+  auto GetOptionalInput##What(size_t declared) const { return GetInput##What(Flat(declared, 0)); }                    \
+  auto GetRequiredInput##What(size_t declared) const { return GetInput##What(Flat(declared, 0)); }
+  AICSIM_BY_DECLARATION(Desc)
+
+ protected:
+  size_t Flat(size_t declared, size_t member) const;  // Out of range if there is no such tensor.
 };
 
-struct InferShapeContext : ExtendedKernelContext {
-  const Shape* GetInputShape(size_t index) const;
-  Shape* GetOutputShape(size_t index);
+class InferDataTypeContext : public ExtendedKernelContext {
+ public:
+  ge::DataType GetInputDataType(size_t index) const;
+  AICSIM_BY_DECLARATION(DataType)
+  ge::DataType GetOutputDataType(size_t index) const;
+  ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype);
 };
 
-struct TilingParseContext : ExtendedKernelContext {
+class InferShapeContext : public ExtendedKernelContext {
+ public:
+  const Tensor* GetInputTensor(size_t index) const { return GetInputPointer<Tensor>(index); }
+  AICSIM_BY_DECLARATION(Tensor)
+  const Shape* GetInputShape(size_t index) const { return GetInputPointer<Shape>(index); }
+  AICSIM_BY_DECLARATION(Shape)
+  Shape* GetOutputShape(size_t index) { return GetOutputPointer<Shape>(index); }
+};
+
+class InferShapeRangeContext : public ExtendedKernelContext {
+ public:
+  const TensorRange* GetInputTensorRange(size_t index) const { return GetInputPointer<TensorRange>(index); }
+  AICSIM_BY_DECLARATION(TensorRange)
+  const Range<Shape>* GetInputShapeRange(size_t index) const { return GetInputPointer<Range<Shape>>(index); }
+  AICSIM_BY_DECLARATION(ShapeRange)
+  Range<Shape>* GetOutputShapeRange(size_t index) { return GetOutputPointer<Range<Shape>>(index); }
+};
+
+class TilingParseContext : public ExtendedKernelContext {
+ public:
+  const char* GetCompiledJson() const { return GetInputStrPointer(0); }
+  fe::PlatFormInfos* GetPlatformInfo() const { return static_cast<fe::PlatFormInfos*>(Input(1)); }
   template <class T>
-  T* GetCompiledInfo();
+  T* GetCompiledInfo() {
+    return GetOutputPointer<T>(0);
+  }
 };
 
-struct TilingContext : ExtendedKernelContext {
-  const StorageShape* GetInputShape(size_t index) const;
-  const StorageShape* GetOptionalInputShape(size_t index) const;
-  const StorageShape* GetDynamicInputShape(size_t index, size_t member) const;
-  const StorageShape* GetOutputShape(size_t index) const;
-  bool InputIsView(size_t index) const;
-  const Stride* GetInputStride(size_t index) const;
-  template <class T = void>
-  const T* GetCompileInfo() const;
+struct Dim3 {
+  Dim3(uint32_t along_x, uint32_t along_y = 1, uint32_t along_z = 1) : x(along_x), y(along_y), z(along_z) {}
 
+  uint32_t x, y, z;
+};
+
+// What a tiling function is given besides tensors and attributes, and what it decides.
+struct TilingState {
+  const void* compile_info = nullptr;
+  fe::PlatFormInfos* platform = nullptr;
+  int32_t deterministic = 0;
+  int32_t deterministic_level = 0;
+  TilingData* data = nullptr;
+  ContinuousVector* workspaces = nullptr;
+
+  uint64_t key = 0;
+  uint32_t blocks = 0;
+  uint32_t aicpu_blocks = 0;
+  uint32_t schedule_mode = 0;
+  uint32_t dynamic_ub_bytes = 0;
+  int32_t condition = 0;
+  bool needs_atomic = false;
+  Dim3 simt_grid = 0;
+  Dim3 simt_block = 0;
+};
+
+class TilingContext : public ExtendedKernelContext {
+ public:
+  const Tensor* GetInputTensor(size_t index) const { return GetInputPointer<Tensor>(index); }
+  AICSIM_BY_DECLARATION(Tensor)
+  const StorageShape* GetInputShape(size_t index) const { return GetInputPointer<StorageShape>(index); }
+  AICSIM_BY_DECLARATION(Shape)
+  const StorageShape* GetOutputShape(size_t index) const { return GetOutputPointer<StorageShape>(index); }
+
+  const Stride* GetInputStride(size_t index) const { return StrideOf(Input(index)); }
+  AICSIM_BY_DECLARATION(Stride)
+  int64_t GetInputOffset(size_t index) const { return InputIsView(index) ? GetInputTensor(index)->GetOffset() : -1; }
+  AICSIM_BY_DECLARATION(Offset)
+  const Stride* GetOutputStride(size_t index) const { return StrideOf(Output(index)); }
+  bool InputIsView(size_t index) const { return GetInputStride(index) != nullptr; }
+  bool OutputIsView(size_t index) const { return GetOutputStride(index) != nullptr; }
+  bool DynamicInputIsView(size_t declared, size_t member) const { return InputIsView(Flat(declared, member)); }
+  bool OptionalInputIsView(size_t declared) const { return DynamicInputIsView(declared, 0); }
+  bool RequiredInputIsView(size_t declared) const { return DynamicInputIsView(declared, 0); }
+
+  const void* GetCompileInfo() const { return state().compile_info; }
   template <class T>
-  T* GetTilingData();
-  TilingData* GetRawTilingData();
-  uint64_t GetTilingKey() const;
-  ge::graphStatus SetTilingKey(uint64_t key);
-  uint32_t GetBlockDim() const;
-  ge::graphStatus SetBlockDim(uint32_t blocks);
-  ge::graphStatus SetSimdNumBlocks(uint32_t blocks);
-  ge::graphStatus SetScheduleMode(uint32_t mode);
-  ge::graphStatus SetLocalMemorySize(uint32_t bytes);
+  const T* GetCompileInfo() const {
+    return static_cast<const T*>(GetCompileInfo());
+  }
+  fe::PlatFormInfos* GetPlatformInfo() const { return state().platform; }
+  int32_t GetDeterministic() const { return state().deterministic; }
+  int32_t GetDeterministicLevel() const { return state().deterministic_level; }
+
+  TilingData* GetRawTilingData() { return state().data; }
+  // Also sets the tiling's size to that of a T.
+  template <class T>
+  T* GetTilingData() {
+    return static_cast<T*>(TilingOfSize(sizeof(T)));
+  }
   size_t* GetWorkspaceSizes(size_t count);
+  size_t GetWorkspaceNum() const;
+
+#define AICSIM_DECISION(Type, Name, member)         \
+  Type Get##Name() const { return state().member; } \
+  ge::graphStatus Set##Name(Type value) { return state().member = value, ge::GRAPH_SUCCESS; }
+  AICSIM_DECISION(uint64_t, TilingKey, key)
+  AICSIM_DECISION(uint32_t, BlockDim, blocks)
+  AICSIM_DECISION(uint32_t, SimdNumBlocks, blocks)
+  AICSIM_DECISION(uint32_t, AicpuBlockDim, aicpu_blocks)
+  AICSIM_DECISION(uint32_t, AicpuNumBlocks, aicpu_blocks)
+  AICSIM_DECISION(uint32_t, ScheduleMode, schedule_mode)
+  AICSIM_DECISION(uint32_t, LocalMemorySize, dynamic_ub_bytes)
+  AICSIM_DECISION(uint32_t, DynUBufSize, dynamic_ub_bytes)
+  AICSIM_DECISION(int32_t, TilingCond, condition)
+  AICSIM_DECISION(bool, NeedAtomic, needs_atomic)
+#undef AICSIM_DECISION
+  bool NeedAtomic() const { return GetNeedAtomic(); }
+  const Dim3* GetSimtGridDim() const { return &state().simt_grid; }
+  const Dim3* GetSimtBlockDim() const { return &state().simt_block; }
+  ge::graphStatus SetSimtGridDim(const Dim3& grid) { return state().simt_grid = grid, ge::GRAPH_SUCCESS; }
+  ge::graphStatus SetSimtBlockDim(const Dim3& block) { return state().simt_block = block, ge::GRAPH_SUCCESS; }
+
+ private:
+  static const Stride* StrideOf(const void* tensor);
+  TilingState& state() const;
+  void* TilingOfSize(size_t bytes);
 };
+#undef AICSIM_BY_DECLARATION
 
 }  // namespace gert

@@ -1,0 +1,1 @@
+// CMake needs a source for each library, also for one that is never built.
