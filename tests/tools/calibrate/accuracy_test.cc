@@ -54,6 +54,24 @@ TEST_F(Accuracy, FullySpecifiedVariantsAreInOrder) {
   EXPECT_THAT(Rank(specified).reversed, ::testing::IsEmpty());
 }
 
+// Otherwise a figure would keep its fitted value while the family that it was fitted to is left out.
+TEST(Priors, CoverEveryFigureThatWasFittedToKernelsOrListings) {
+  for (const char* name : kChips) {
+    const sim::Chip chip = sim::Chip::Load(name);
+    const Priors priors = ReadPriors("tests/data/priors.csv", name);
+    for (const auto& [key, figure] : chip.figures()) {
+      const bool left_out = figure.source.find("kernel") != std::string::npos || key.starts_with("vector.");
+      if (figure.basis == sim::Basis::kFitted && !figure.is_text && left_out) {
+        EXPECT_TRUE(priors.contains(key)) << name << " " << key;
+      }
+    }
+    for (const auto& [key, prior] : priors) {
+      ASSERT_TRUE(chip.figures().contains(key)) << name << " " << key;
+      EXPECT_EQ(chip.figures().at(key).basis, sim::Basis::kFitted) << name << " " << key;
+    }
+  }
+}
+
 TEST(Scoring, GivesTheMeanTheWorstAndReversedPairs) {
   const Points points = {{&kTaskTime, "chip", "f", "fast", 'A', 100, 120},
                          {&kTaskTime, "chip", "f", "slow", 'A', 110, 110}};

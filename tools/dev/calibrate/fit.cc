@@ -22,7 +22,7 @@ using Indices = std::vector<size_t>;
 
 constexpr double kNoise = 0.02;  // Runs that move the same bytes differ by so much.
 constexpr double kProbeFactor = 1.1;
-constexpr double kLeastEffect = 3e-4;  // Of a probe, on a point that it is taken to touch.
+constexpr double kLeastEffect = 1e-3;  // Of a probe, on a point that it is taken to touch.
 constexpr int kLinearisations = 3;
 constexpr int kSteps = 4;  // On one linearisation.
 
@@ -52,9 +52,9 @@ struct Unknown {
     high = reach(prior.expected * std::pow(prior.factor, 3));
   }
 
-  // To three digits.
+  // To two digits, or from 100 up to three.
   double Rounded(double value) const {
-    const double rounded = std::stod(fmt::format("{:.3g}", value));
+    const double rounded = std::stod(fmt::format("{:.{}g}", value, value < 100 ? 2 : 3));
     return whole ? std::max(std::round(rounded), 1.0) : rounded;
   }
   double Probed(double value) const {
@@ -300,7 +300,10 @@ Fit FitFigures(const sim::Chip& chip, const Cases& cases, const Priors& priors,
     progress("leaving out " + family);
     const Numbers others = fitter.WeightsWithout(family);
     // The first step is taken whatever comes of it. It returns to their priors the figures that only this family pins.
-    const Trial unseen = fitter.Descend(fitter.Step(best, others, INFINITY), others);
+    Fitter fold = fitter;
+    Trial unseen = fold.Step(best, others, INFINITY);
+    fold.Linearise(unseen);
+    unseen = fold.Descend(unseen, others);
     std::ranges::copy_if(fitter.PointsOf(unseen), std::back_inserter(fit.left_out),
                          [&](const Point& point) { return point.family == family; });
   }
