@@ -4,7 +4,7 @@ list(TRANSFORM lists REPLACE "/CMakeLists.txt" "" OUTPUT_VARIABLE own_folders)
 list(JOIN own_folders "|" own_pattern)
 
 aicsim_layer(aicsim_tools EXCLUDE "^(${own_pattern})/")
-aicsim_cold_folders(aicsim_tools -O0 calls cases driver operator process report suite tuner)
+aicsim_cold_folders(aicsim_tools -O0 calls cases driver fuse operator process report suite tuner)
 aicsim_cold_folders(aicsim_tools -Og vf)
 target_link_libraries(aicsim_tools PUBLIC aicsim_sim aicsim_kernels PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 target_compile_definitions(aicsim_tools PUBLIC AICSIM_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,6 @@
 #include <type_traits>
 
 #include "kernel_operator.h"
-#include "tiling/space.h"
 
 namespace aicsim::kernels {
 
@@ -68,6 +67,25 @@ __simd_callee__ inline void StoreLanes(__ubuf__ T* to, Register& vector, MaskReg
                               : kNarrowing == 2 ? kPack
                                                 : StoreDist::DIST_NORM;
   Reg::StoreAlign<T, kDist>(to, vector, mask);
+}
+
+// The first lane.
+template <class T, class Register>
+__simd_callee__ inline void StoreOne(__ubuf__ T* to, Register& vector, MaskReg& mask) {
+  constexpr Reg::StoreDist kFirst = Reg::StoreDist::DIST_FIRST_ELEMENT_B32;
+  if constexpr (sizeof(T) == 8) {
+    StoreOne(reinterpret_cast<__ubuf__ uint32_t*>(to), As<uint32_t>(vector.reg[0]), mask);
+    StoreOne(reinterpret_cast<__ubuf__ uint32_t*>(to) + 1, As<uint32_t>(vector.reg[1]), mask);
+  } else {
+    Reg::StoreAlign<T, kFirst>(to, vector, mask);
+  }
+}
+
+// x * y + z, rounded once.
+__simd_callee__ inline void MultiplyAdd(RegTensor<float>& sum, RegTensor<float>& x, RegTensor<float>& y,
+                                        RegTensor<float>& z, MaskReg& mask) {
+  sum = x;
+  Reg::MulDstAdd(sum, y, z, mask);
 }
 
 // The casts that bodies use. They do not saturate, as long as bit 60 of the control register is clear.

@@ -1,4 +1,4 @@
-// aicsim fuse: generates a kernel from an elementwise graph, then runs, checks and profiles it.
+// aicsim fuse: generates a kernel from an expression, then runs, checks and profiles it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,9 +9,10 @@
 #include "tools/cli/operands.h"
 #include "tools/cli/result_options.h"
 #include "tools/cli/run_options.h"
+#include "tools/fuse/folder.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
-#include "tools/fuse/verify.h"
+#include "tools/reference/verify_graph.h"
 
 namespace aicsim::cli {
 namespace {
@@ -22,13 +23,15 @@ class FuseCommand : public Command {
     std::vector<Argument> arguments = {
         {"graph", &words_,
          "EXPR NAME=TENSOR..., where EXPR is in numpy's spelling, as in 'exp(x - m) / s', or is a graph's FILE.json, "
-         "and a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE"},
+         "and a tensor is FILE.npy, FILE:DTYPE:SHAPE or random:DTYPE:SHAPE. NAME=NUMBER is a run-time scalar"},
         {"-o,--output FILE", &output_words_,
          "[NAME=]FILE: write the next output, or the one named; .npy by its suffix, else raw"},
-        {"--emit", Output(emit_, "FILE.asc"), "Write the generated program"},
+        {"--emit", Output(emit_, "DIR|FILE.asc"), "Write an operator's folder for any shapes, or a program for these"},
+        {"--fast-math", &style_.fast_math, "Trade the last bits for speed, within the bounds that the manual gives"},
+        {"--tune N", &style_.trials, "Simulate the planner's best N plans, and keep the fastest"},
         {"--verify", &verify_, "Compare the results with an evaluation of the graph on the host"}};
     results_.AddTo(arguments);
-    AddVariantOption(arguments, variant_);
+    AddVariantOption(arguments, style_.variant);
     tensor_options_.AddTo(arguments);
     AddSimulationOptions(arguments, settings_);
     AddReportOptions(arguments, settings_, pages_);
@@ -40,21 +43,28 @@ class FuseCommand : public Command {
     const std::string expression = TakeExpression();
     pages_.Try();
     std::deque<tools::TensorSource> sources;
-    const fuse::Tensors tensors = OpenTensors(sources);
-    const fuse::Graph graph = Lowercase(expression).ends_with(".json") ? fuse::ReadGraphFile(expression, tensors)
-                                                                       : fuse::ParseExpression(expression, tensors);
+    fuse::Scalars scalars;
+    const fuse::Tensors tensors = OpenTensors(sources, scalars);
+    const fuse::Graph graph = Lowercase(expression).ends_with(".json")
+                                  ? fuse::ReadGraphFile(expression, tensors, scalars)
+                                  : fuse::ParseExpression(expression, tensors, scalars);
     std::map<size_t, tools::TensorOutput> files = OpenOutputs(graph);
-    if (!emit_.empty() && !emit_.ends_with(".asc")) throw InputError("--emit takes a file whose name ends in .asc");
-    const std::string source = fuse::Generate(graph, tensors, variant_, settings_.options);
+    CompleteStyle();
+    const std::string source = fuse::Generate(graph, tensors, style_, settings_.options);
     for (tools::TensorSource& tensor : sources) tensor.Load();
-    if (!emit_.empty()) WriteFile(emit_, source);
+    const std::string program = style_.as_folder ? "" : emit_;
+    if (!program.empty()) WriteFile(program, source);
+    if (style_.as_folder)
+      WriteFolder(fuse::RowKernel(graph, tensors, {sim::Device(settings_.options).chip().arch(), style_.fast_math}),
+                  emit_);
 
-    const fuse::Outcome outcome = fuse::Run(source, emit_, settings_, graph, tensors);
+    const fuse::Outcome outcome = fuse::Run(source, program, settings_, graph, tensors);
     if (outcome.profile) pages_.Write(*outcome.profile);
     if (outcome.status != kSuccess) return outcome.status;
     if (verify_) {
-      const std::optional<std::string> mismatch = FindMismatch(graph, tensors, outcome.outputs);
-      const int64_t elements = outcome.outputs.front().elements() * std::ssize(outcome.outputs);
+      const std::optional<std::string> mismatch = FindMismatch(graph, tensors, outcome.outputs, style_.fast_math);
+      int64_t elements = 0;
+      for (const tools::Tensor& output : outcome.outputs) elements += output.elements();
       fmt::print(stderr, "verify: {}\n",
                  mismatch.value_or(Counted(elements, "element") + " checked against the reference, all right"));
       if (mismatch) return kFailed;
@@ -68,6 +78,18 @@ class FuseCommand : public Command {
   }
 
  private:
+  void CompleteStyle() {
+    style_.as_folder = !emit_.empty() && !emit_.ends_with(".asc");
+    style_.tried = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
+    if (style_.trials < 0) throw InputError("--tune takes a number of plans");
+    if (style_.variant == tools::Variant::kBaseline && (style_.as_folder || style_.fast_math || style_.trials > 0)) {
+      throw InputError("the baseline takes neither --fast-math nor --tune, and is emitted only as FILE.asc");
+    }
+    if (style_.as_folder && style_.trials > 0)
+      throw InputError("a folder plans for itself, for any shape; with --tune, emit a FILE.asc");
+    if (style_.as_folder) fuse::CheckFolderPath(emit_);
+  }
+
   // One that starts with a minus looks like an unknown option.
   std::string TakeExpression() {
     for (const std::string& word : dashed_) {
@@ -83,7 +105,7 @@ class FuseCommand : public Command {
     return expression;
   }
 
-  fuse::Tensors OpenTensors(std::deque<tools::TensorSource>& sources) const {
+  fuse::Tensors OpenTensors(std::deque<tools::TensorSource>& sources, fuse::Scalars& scalars) const {
     fuse::Tensors tensors;
     for (const std::string& word : words_) {
       const size_t equals = word.find('=');
@@ -91,9 +113,16 @@ class FuseCommand : public Command {
         throw InputError(fmt::format("'{}' is not NAME=TENSOR; is the expression in quotes?", word));
       const std::string name = word.substr(0, equals);
       fuse::CheckName(name);
-      sources.push_back(tensor_options_.Open(word.substr(equals + 1), static_cast<int>(sources.size())));
-      if (!tensors.emplace(name, sources.back().tensor()).second)
-        throw InputError(fmt::format("'{}' is given twice", name));
+      if (tensors.contains(name) || scalars.contains(name)) throw InputError(fmt::format("'{}' is given twice", name));
+      const std::string value = word.substr(equals + 1);
+      if (const auto integer = ParseNumber<int64_t>(value)) {
+        scalars[name] = {isa::DType::kS64, {.integer = *integer}};
+      } else if (const auto real = ParseNumber<double>(value)) {
+        scalars[name] = {isa::DType::kF64, {*real}};
+      } else {
+        tensors.emplace(name,
+                        sources.emplace_back(tensor_options_.Open(value, static_cast<int>(sources.size()))).tensor());
+      }
     }
     return tensors;
   }
@@ -120,7 +149,7 @@ class FuseCommand : public Command {
   std::vector<std::string> output_words_;
   std::string emit_;
   bool verify_ = false;
-  tools::Variant variant_ = tools::Variant::kBest;
+  fuse::Style style_;
   ResultOptions results_;
   TensorOptions tensor_options_;
   sim::Settings settings_;
@@ -128,7 +157,7 @@ class FuseCommand : public Command {
 };
 
 const bool kFuseRegistered =
-    Register<FuseCommand>("fuse", "Generate, run and profile a kernel for an elementwise expression");
+    Register<FuseCommand>("fuse", "Generate, run and profile a kernel for an expression in numpy's spelling");
 
 }  // namespace
 }  // namespace aicsim::cli

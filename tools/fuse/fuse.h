@@ -1,6 +1,7 @@
 // Generates a graph's program, and runs it on tensors.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,16 @@
 
 namespace aicsim::fuse {
 
-// The program's source. Where one pass would spill registers, it simulates that and a split, and keeps the faster.
-std::string Generate(const Graph& graph, const Tensors& tensors, tools::Variant variant, const sim::Options& options);
+struct Style {
+  tools::Variant variant = tools::Variant::kBest;
+  bool fast_math = false;
+  bool as_folder = false;                         // It must be the kernel that an operator folder would hold.
+  int trials = 0;                                 // How many plans to simulate; 0 to trust the planner.
+  std::function<void(const std::string&)> tried;  // It is told of each.
+};
+
+// The program's source.
+std::string Generate(const Graph& graph, const Tensors& tensors, const Style& style, const sim::Options& options);
 
 struct Outcome : tools::ProgramResult {
   std::vector<tools::Tensor> outputs;  // In the graph's order; none unless the status is 0.

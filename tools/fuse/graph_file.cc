@@ -1,7 +1,10 @@
 // The JSON form of a graph, for compilers.
+#include <nlohmann/json.hpp>
+
 #include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/json_field.h"
+#include "sim/io/spelling.h"
 #include "tools/fuse/parser.h"
 
 namespace aicsim::fuse {
@@ -25,7 +28,27 @@ NodeId ReadInput(const JsonField& input, Graph& graph, Scope& scope) {
   return integer ? graph.Number(DType::kS64, {.integer = *integer}) : graph.Number(DType::kF64, {input.Number()});
 }
 
+// ReduceSum or sum, and so on. Max and Min alone are elementwise, as the vendor's operators of those names are.
+void ReadReduction(const JsonField& node, Graph& graph, Scope& scope) {
+  node.AllowOnly({"name", "op", "inputs", "axes", "keepdims"});
+  std::string function = Lowercase(node["op"].Text());
+  if (function.starts_with("reduce")) function.erase(0, function.find_first_not_of('_', 6));
+  if (node["inputs"].Items().size() != 1) node.Refuse("a reduction has one input");
+  const NodeId tensor = ReadInput(node["inputs"].Items().front(), graph, scope);
+  std::vector<int> axes;
+  for (const JsonField& axis : node["axes"].Items()) {
+    const int64_t number = axis.Integer(-64, 64);
+    axes.push_back(AtField(axis, [&] { return graph.AxisOf(tensor, number); }));
+  }
+  const std::optional<JsonField> keepdims = node.Find("keepdims");
+  if (keepdims && !keepdims->json().is_boolean()) keepdims->Refuse("this must be true or false");
+  const std::string name = node["name"].Text();
+  AtField(node,
+          [&] { scope.Define(name, graph.Reduce(function, tensor, axes, keepdims && keepdims->json() == true)); });
+}
+
 void ReadNode(const JsonField& node, Graph& graph, Scope& scope) {
+  if (node.Find("axes")) return ReadReduction(node, graph, scope);
   node.AllowOnly({"name", "op", "inputs", "dtype"});
   std::vector<NodeId> operands;
   for (const JsonField& input : node["inputs"].Items()) {
@@ -46,12 +69,12 @@ void ReadNode(const JsonField& node, Graph& graph, Scope& scope) {
 
 }  // namespace
 
-Graph ReadGraphFile(const std::string& path, const Tensors& tensors) {
+Graph ReadGraphFile(const std::string& path, const Tensors& tensors, const Scalars& scalars) {
   const JsonField file = JsonField::Parse(ReadFile(path, kMaxGraphFileBytes), path);
   file.AllowOnly({"format", "nodes", "outputs"});
   if (file["format"].Number() != 1) file.Refuse("this release reads graphs of \"format\": 1");
   Graph graph;
-  Scope scope(graph, tensors);
+  Scope scope(graph, tensors, scalars);
   for (const JsonField& node : file["nodes"].Named(path + ": nodes").Items()) ReadNode(node, graph, scope);
   std::vector<std::string> outputs = file.Find("outputs") ? std::vector<std::string>() : scope.Unused();
   for (const JsonField& name : file.Items("outputs")) outputs.push_back(name.Text());

@@ -40,7 +40,11 @@ NodeId FloorOfExactQuotient(Graph& graph, NodeId dividend, NodeId divisor) {
 
 // Python's arithmetic on bare numbers, where that is not the graph's own folding.
 std::optional<NodeId> OfNumbers(Graph& graph, const Operator& op, const std::vector<NodeId>& operands, bool any_float) {
-  if (op.Is(Operator::kCompares)) throw InputError("this compares two constants; write the result instead");
+  const bool literal = std::ranges::all_of(operands, [&](NodeId id) { return graph[id].is_literal(); });
+  if (op.Is(Operator::kCompares) && literal) throw InputError("this compares two constants; write the result instead");
+  if (!literal && any_float && op.name() == "floor_divide")
+    throw InputError("// takes a run-time scalar only if it is whole");
+  if (!literal) return std::nullopt;
   std::vector<Element> reals;
   for (const NodeId id : operands) reals.push_back({RealOf(graph[id])});
   const double a = reals.front().re;
@@ -63,28 +67,50 @@ std::optional<NodeId> OfNumbers(Graph& graph, const Operator& op, const std::vec
   return std::nullopt;
 }
 
+// Small whole powers are products, and so are exact where those are.
+std::optional<NodeId> WholePower(Graph& graph, NodeId base, NodeId exponent) {
+  constexpr double kMostForFloats = 2;
+  const Node power = graph[exponent];
+  const bool of_integers = IsInteger(graph[base].dtype) && !IsFloat(power.dtype);
+  if (!power.is_literal() || !power.weak || (graph[base].weak && (!of_integers || RealOf(power) < 0)))
+    return std::nullopt;
+  const double n = RealOf(power);
+  if (of_integers && (n < 1 || n > 64))
+    throw InputError("integers take only powers from 1 to 64; cast first, as in float32(...)");
+  if (!of_integers && !IsFloat(graph[base].dtype)) return std::nullopt;
+  if (n == 0.5) return graph.Apply("sqrt", {base});
+  if (n == -1) return graph.Apply("divide", {graph.Number(DType::kF64, {1}), base});
+  if (!of_integers && n != 1 && n != kMostForFloats) return std::nullopt;
+  NodeId product = base;
+  for (int factors = 1; factors < n; ++factors)
+    product = ApplyAsNumpy(graph, OperatorNamed("multiply"), {product, base});
+  return product;
+}
+
 }  // namespace
 
 const Operator& NumpyFunction(const std::string& name) {
   const std::string lower = Lowercase(name);
   const auto is_one_of = [&](const char* names) { return std::ranges::count(Words(names), lower) > 0; };
-  if (is_one_of("max min amax amin")) {
-    throw InputError(
-        fmt::format("{} reduces along an axis, and fuse is elementwise: give its result as a tensor, or "
-                    "write {}imum(a, b) to compare element by element",
-                    name, lower.substr(lower.size() - 3)));
-  }
-  if (is_one_of("sum mean prod var std all any argmax argmin")) {
-    throw InputError(
-        fmt::format("{} reduces along an axis, and fuse is elementwise: give its result as a tensor", name));
-  }
+  const auto refuse = [&](const char* names, const char* why) {
+    if (is_one_of(names)) throw InputError(fmt::format("{} cannot be fused: {}", name, why));
+  };
+  refuse("prod all any argmax argmin median norm", "the reductions are sum, max, min, mean, var and std");
+  refuse("cumsum cumprod sort argsort", "each of its results depends on the order of a whole axis");
+  refuse("matmul dot einsum tensordot", "it is work for the cube core; for a small one, write sum(a * b, axis)");
+  refuse("take gather take_along_axis nonzero", "its addresses depend on data");
+  refuse("reshape transpose swapaxes ravel flatten stack roll flip tile repeat pad",
+         "elements move only by slices, split and concatenate; give the tensor in the shape that you need");
+  refuse("softmax", "write it out, as in e = exp(x - max(x, -1, keepdims=True)); e / sum(e, -1, keepdims=True)");
   if (is_one_of("select")) throw InputError("numpy's select takes lists; write where(condition, a, b)");
   if (is_one_of("broadcast")) throw InputError("operands broadcast by themselves; leave broadcast out");
-  return OperatorNamed(name);
+  return PublicOperator(name);
 }
 
 NodeId ApplyAsNumpy(Graph& graph, const Operator& op, std::vector<NodeId> operands) {
   if (!op.meaning || std::ssize(operands) != op.arity || op.Is(Operator::kLogical)) return graph.Apply(op, operands);
+  if (const auto product = op.name() == "power" ? WholePower(graph, operands[0], operands[1]) : std::nullopt)
+    return *product;
   const std::span values = std::span(operands).subspan(op.Is(Operator::kChooses) ? 1 : 0);
   std::optional<DType> typed;
   bool any_float = false;

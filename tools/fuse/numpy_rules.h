@@ -9,7 +9,7 @@
 
 namespace aicsim::fuse {
 
-// Refuses a function that is not elementwise in numpy, such as max, and one that does not exist here.
+// An elementwise function. Refuses any other, and says why.
 const Operator& NumpyFunction(const std::string& name);
 
 NodeId ApplyAsNumpy(Graph& graph, const Operator& op, std::vector<NodeId> operands);

@@ -19,7 +19,8 @@ using tools::Element;
 inline constexpr DTypeSet kFloats = DType::kF16 | DType::kBF16 | DType::kF32;
 inline constexpr DTypeSet kIntegers = DType::kS8 | DType::kU8 | DType::kS16 | DType::kS32 | DType::kS64;
 inline constexpr DTypeSet kNumbers = kFloats | kIntegers;
-inline constexpr DTypeSet kAllDTypes = kNumbers | DType::kBool;
+inline constexpr DTypeSet kFloat8s = DType::kF8E4M3 | DType::kF8E5M2;
+inline constexpr DTypeSet kAllDTypes = kNumbers | kFloat8s | DType::kBool;
 
 // As Ascend C spells it. A bool lies in memory as a byte.
 std::string TypeName(DType dtype);
@@ -34,6 +35,7 @@ class Call {
   // The operand as an exact literal, or nothing unless it is a constant.
   virtual std::string Literal(int operand) const = 0;
 
+  std::string mask = "all";
   int arity = 0;
   DType dtype{};  // Of the result.
   DType from{};   // Of the last operand.
@@ -42,7 +44,7 @@ class Call {
 using Operands = std::span<const Element>;
 
 struct Operator {
-  enum Trait : uint8_t {
+  enum Trait : uint16_t {
     kCommutes = 1,
     kCompares = 2,     // It gives a bool.
     kChooses = 4,      // Its first operand is a bool.
@@ -50,6 +52,10 @@ struct Operator {
     kWorksWider = 16,  // Its code needs lanes twice as wide as a narrow dtype.
     kLibrary = 32,     // The vendor's generator calls a library for it, and so fuses it with nothing.
     kLogical = 64,     // Its operands count as true where they are not zero.
+    kReduces = 128,
+    kMoves = 256,     // It only says where its operands' elements lie.
+    kInternal = 512,  // Only the generator makes it.
+    kZeroes = 1024,   // It is one instruction, which gives zero in the lanes that its mask leaves out.
   };
 
   std::vector<std::string> names;  // numpy's, then any others.
@@ -58,6 +64,7 @@ struct Operator {
   DTypeSet native;  // The rest are computed in float32 or int32, and narrowed.
   // Its result before rounding or wrapping, written from its definition. `dtype` is the last operand's.
   std::function<Element(DType dtype, Operands)> meaning;
+  // For the 950's registers. Without one, lower.cc builds it from other operators.
   std::function<std::string(const Call&)> emit;
   int traits = 0;
   double cycles = 0.5;  // For one vector, to guide the tiling. Narrow divides take about a quarter of it.
@@ -69,6 +76,9 @@ struct Operator {
 
 // By any of its names, in any case. Throws InputError, naming the nearest.
 const Operator& OperatorNamed(std::string_view name);
+
+// The same, for those that users may name.
+const Operator& PublicOperator(std::string_view name);
 
 // The dtype through which the chip must convert, if it has no instruction from the one to the other.
 DType CastStep(DType to, DType from);

@@ -7,6 +7,7 @@
 
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
+#include "tools/fuse/numpy_calls.h"
 #include "tools/fuse/numpy_rules.h"
 
 namespace aicsim::fuse {
@@ -46,13 +47,11 @@ constexpr Infix kInfixes[] = {{"==", "equal", kComparison},
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsWordPart(char c) { return IsDigit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool IsDTypeName(std::string_view name) {
-  return std::ranges::any_of(isa::kDTypes, [&](const isa::DTypeInfo& info) { return name == info.name; });
-}
 
 class Parser {
  public:
-  Parser(std::string_view text, const Tensors& tensors) : text_(text), scope_(graph_, tensors) {}
+  Parser(std::string_view text, const Tensors& tensors, const Scalars& scalars)
+      : text_(text), tensors_(tensors), scope_(graph_, tensors, scalars) {}
 
   Graph Parse() {
     Advance();
@@ -69,6 +68,7 @@ class Parser {
       for (const std::string& name : scope_.Unused())
         At(defined_at_[name], [&] { graph_.AddOutput(name, scope_.Find(name)); });
     }
+    if (graph_.outputs().empty()) Fail(0, "the expression has no output");
     scope_.CheckTensorsAreUsed();
     graph_.source = text_;
     return std::move(graph_);
@@ -102,15 +102,17 @@ class Parser {
     } else if (IsWordPart(CharAt(at))) {
       kind = Token::Kind::kName;
       while (IsWordPart(CharAt(end_))) ++end_;
-    } else if (rest.starts_with("**")) {
-      Fail(at, "there is no ** operator; multiply, or use exp and log");
+    } else if (rest.starts_with("**") || rest.starts_with("...")) {
+      end_ += rest[0] == '*' ? 2 : 3;
+    } else if (rest.starts_with('@')) {
+      Fail(at, "@ cannot be fused: it is work for the cube core; for a small product, write sum(a * b, axis)");
     } else if (!rest.empty()) {
       const auto infix = std::ranges::find_if(kInfixes, [&](const Infix& i) { return rest.starts_with(i.symbol); });
-      if (infix == std::end(kInfixes) && std::string_view("()~,=;.'\"\n").find(rest[0]) == std::string_view::npos) {
+      if (infix == std::end(kInfixes) && std::string_view("()[]:~,=;.'\"\n").find(rest[0]) == std::string_view::npos) {
         Fail(at, "this character has no meaning in an expression");
       }
       end_ += infix == std::end(kInfixes) ? 1 : infix->symbol.size();
-      open_brackets_ += rest[0] == '(' ? 1 : rest[0] == ')' ? -1 : 0;
+      open_brackets_ += rest[0] == '(' || rest[0] == '[' ? 1 : rest[0] == ')' || rest[0] == ']' ? -1 : 0;
     }
     next_ = {kind, CharAt(at) == '\n' ? ";" : std::string(text_.substr(at, end_ - at)), at};
   }
@@ -127,16 +129,7 @@ class Parser {
 
   // Errors.
 
-  [[noreturn]] void Fail(size_t at, std::string_view message) const {
-    constexpr size_t kContext = 60;
-    const size_t line_start = at == 0 ? 0 : text_.rfind('\n', at - 1) + 1;
-    const size_t first = std::max(line_start, at - std::min(at, kContext));
-    std::string shown(text_.substr(first, std::min(text_.find('\n', at), at + kContext) - first));
-    std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, ' ');
-    const auto line = std::count(text_.begin(), text_.begin() + at, '\n') + 1;
-    throw InputError(fmt::format("{}column {}: {}\n  {}\n  {:>{}}", line > 1 ? fmt::format("line {}, ", line) : "",
-                                 at - line_start + 1, message, shown, '^', at - first + 1));
-  }
+  [[noreturn]] void Fail(size_t at, std::string_view message) const { throw InputError(Pointing(text_, at, message)); }
   [[noreturn]] void Unexpected(std::string_view wanted) const {
     Fail(next_.at, fmt::format("expected {}, not {}", wanted,
                                next_.kind == Token::Kind::kEnd ? "the end" : fmt::format("'{:.20}'", next_.text)));
@@ -146,6 +139,7 @@ class Parser {
   template <class Step>
   auto At(size_t at, Step step) -> decltype(step()) {
     try {
+      graph_.at = at;
       return step();
     } catch (const InputError& error) {
       Fail(at, error.what());
@@ -159,35 +153,66 @@ class Parser {
     });
   }
 
+  NodeId NodeOf(const Value& value) {
+    return At(value.at, [&] { return value.Node(); });
+  }
+
   // Grammar.
 
+  // Whether names and an = come next.
+  bool AtAssignment() const {
+    if (next_.kind != Token::Kind::kName || next_.is_numpys) return false;
+    size_t after = end_;
+    while (IsWordPart(CharAt(after)) || CharAt(after) == ' ' || CharAt(after) == '\t' ||
+           (open_brackets_ == 0 && CharAt(after) == ','))
+      ++after;
+    return CharAt(after) == '=' && CharAt(after + 1) != '=';
+  }
+
   bool Assignment() {
-    const size_t after = text_.find_first_not_of(" \t", end_);
-    if (next_.kind != Token::Kind::kName || next_.is_numpys || CharAt(after) != '=' || CharAt(after + 1) == '=')
-      return false;
-    const Token name = Take();
+    if (!AtAssignment()) return false;
+    std::vector<Token> names = {Take()};
+    while (Accept(",")) names.push_back(Take());
     Expect("=");
-    const NodeId value = Expression();
-    At(name.at, [&] { scope_.Define(name.text, value); });
-    defined_at_[name.text] = name.at;
+    Value value = Expression();
+    if (next_.text == ",") value = Value::List(value.at, {value});
+    while (Accept(",")) value.items.push_back(Expression());
+    if (names.size() == 1 && value.is_list) {
+      At(names[0].at, [&] { CheckName(names[0].text); });
+      if (!lists_.emplace(names[0].text, value).second || defined_at_.contains(names[0].text) ||
+          tensors_.contains(names[0].text))
+        Fail(names[0].at, fmt::format("'{}' already has a value; take a new name", names[0].text));
+      return true;
+    }
+    const std::vector<Value> values = value.is_list ? value.items : std::vector{value};
+    if (values.size() != names.size()) {
+      Fail(value.at,
+           fmt::format("{} cannot take {}", Counted(std::ssize(names), "name"), Counted(std::ssize(values), "value")));
+    }
+    for (size_t i = 0; i < names.size(); ++i) {
+      const NodeId node = NodeOf(values[i]);
+      if (lists_.contains(names[i].text)) Fail(names[i].at, "this name already has a value; take a new one");
+      At(names[i].at, [&] { scope_.Define(names[i].text, node); });
+      defined_at_[names[i].text] = names[i].at;
+    }
     return true;
   }
 
   void Outputs() {
     do {
-      const Token first = next_;
-      const NodeId value = Expression();
-      const std::string_view spelling = text_.substr(first.at, next_.at - first.at);
-      const bool is_name = !first.is_numpys && defined_at_.contains(first.text) &&
-                           spelling.find_last_not_of(" \t\r") + 1 == first.text.size();
-      const size_t count = graph_.outputs().size();
-      std::string name = is_name ? first.text : count == 0 ? "out" : fmt::format("out{}", count + 1);
-      At(first.at, [&] { graph_.AddOutput(name, value); });
+      const Value value = Expression();
+      for (const Value& output : value.is_list ? value.items : std::vector{value}) {
+        const size_t count = graph_.outputs().size();
+        const std::string name = defined_at_.contains(output.name) ? output.name
+                                 : count == 0                      ? "out"
+                                                                   : fmt::format("out{}", count + 1);
+        At(output.at, [&] { graph_.AddOutput(name, output.Node()); });
+      }
     } while (Accept(","));
   }
 
-  NodeId Expression(int precedence = kComparison) {
-    NodeId left = Prefixed();
+  Value Expression(int precedence = kComparison) {
+    Value left = Prefixed();
     for (bool compared = false;;) {
       const auto infix = std::ranges::find(kInfixes, next_.text, &Infix::symbol);
       if (infix == std::end(kInfixes) || infix->precedence < precedence) return left;
@@ -195,60 +220,117 @@ class Parser {
       if (infix->precedence == kComparison && std::exchange(compared, true)) {
         Fail(at, "comparisons do not chain, and & binds tighter than they do: write (a < b) & (b < c)");
       }
-      const NodeId right = Expression(infix->precedence + 1);
-      left = Apply(at, OperatorNamed(infix->op), {left, right});
+      const Value right = Expression(infix->precedence + 1);
+      left = {left.at, Apply(at, OperatorNamed(infix->op), {NodeOf(left), NodeOf(right)})};
     }
   }
 
-  NodeId Prefixed() {
+  Value Prefixed() {
     if (++depth_ > kMaxNesting) Fail(next_.at, fmt::format("an expression nests at most {} deep", kMaxNesting));
     const size_t at = next_.at;
     const char* op = Accept("-") ? "negative" : Accept("~") ? "invert" : nullptr;
-    NodeId value = op != nullptr || Accept("+") ? Prefixed() : Primary();
-    if (op != nullptr) value = Apply(at, OperatorNamed(op), {value});
-    while (Accept(".")) {
-      Expect("astype");
-      Expect("(");
-      value = CastTo(value);
+    Value value = op != nullptr || Accept("+") ? Prefixed() : Suffixed();
+    if (op != nullptr) value = {at, Apply(at, OperatorNamed(op), {NodeOf(value)})};
+    if (const size_t power = next_.at; Accept("**")) {
+      const Value exponent = Prefixed();
+      value = {at, Apply(power, OperatorNamed("power"), {NodeOf(value), NodeOf(exponent)})};
     }
     --depth_;
     return value;
   }
 
-  // A dtype, perhaps in quotes, and the closing bracket.
-  NodeId CastTo(NodeId value) {
-    const std::string quote = next_.text == "'" || next_.text == "\"" ? Take().text : "";
-    if (next_.kind != Token::Kind::kName) Unexpected("a dtype");
-    const Token dtype = Take();
-    if (!quote.empty()) Expect(quote);
-    Expect(")");
-    return At(dtype.at, [&] { return scope_.Cast(dtype.text, value); });
+  Value Suffixed() {
+    for (Value value = Primary();;) {
+      const size_t at = next_.at;
+      if (Accept("[")) {
+        const std::vector<Subscript> subscripts = Subscripts();
+        value = At(at, [&] { return Subscripted(graph_, value, subscripts); });
+      } else if (Accept(".")) {
+        if (next_.kind != Token::Kind::kName) Unexpected("a method");
+        const Token name = Take();
+        value = Accept("(") ? Call(name, {value}) : At(name.at, [&] { return Attribute(graph_, value, name.text); });
+      } else {
+        return value;
+      }
+      At(at, [&] { scope_.Count(); });
+    }
   }
 
-  NodeId Primary() {
-    if (Accept("(")) {
-      const NodeId value = Expression();
-      Expect(")");
-      return value;
+  std::vector<Subscript> Subscripts() {
+    const auto bound = [&]() -> std::optional<NodeId> {
+      if (next_.text == ":" || next_.text == "," || next_.text == "]") return std::nullopt;
+      const Value value = Expression();
+      return value.word == "None" ? std::nullopt : std::optional(NodeOf(value));
+    };
+    std::vector<Subscript> subscripts;
+    do {
+      Subscript& subscript = subscripts.emplace_back();
+      if (Accept("...")) {
+        subscript.kind = Subscript::Kind::kEllipsis;
+        continue;
+      }
+      if (next_.text == "," || next_.text == "]") Unexpected("an index or a slice");
+      subscript.start = bound();
+      if (!Accept(":")) {
+        subscript.kind = subscript.start ? Subscript::Kind::kElement : Subscript::Kind::kNewAxis;
+        continue;
+      }
+      subscript.stop = bound();
+      if (Accept(":")) subscript.step = bound();
+    } while (Accept(",") && next_.text != "]");
+    Expect("]");
+    return subscripts;
+  }
+
+  // The rest of a call, after its opening bracket.
+  Value Call(const Token& name, std::vector<Value> arguments) {
+    At(name.at, [&] { CheckFunction(name.text); });
+    while (!Accept(")")) {
+      const std::string keyword = AtAssignment() ? Take().text : "";
+      if (!keyword.empty()) Expect("=");
+      if (keyword.empty() && !arguments.empty() && !arguments.back().keyword.empty())
+        Unexpected("a keyword, as the argument before has");
+      arguments.push_back(Expression());
+      arguments.back().keyword = keyword;
+      if (next_.text != ")" && !Accept(",")) Unexpected("')'");
     }
-    if (next_.kind == Token::Kind::kNumber) return Number(Take());
+    return At(name.at, [&] {
+      scope_.Count();
+      return CallAsNumpy(graph_, name.text, arguments);
+    });
+  }
+
+  Value Primary() {
+    const size_t at = next_.at;
+    if (next_.text == "(" || next_.text == "[") {
+      const std::string closing = Take().text == "(" ? ")" : "]";
+      Value list = Value::List(at, {});
+      while (!Accept(closing)) {
+        list.items.push_back(Expression());
+        if (closing == ")" && list.items.size() == 1 && Accept(")"))
+          return {list.items[0].at, list.items[0].node, list.items[0].is_list, list.items[0].items, list.items[0].word};
+        if (next_.text != closing && !Accept(",")) Unexpected(fmt::format("'{}'", closing));
+      }
+      return list;
+    }
+    if (next_.text == "'" || next_.text == "\"") {
+      const std::string quote = Take().text;
+      if (next_.kind != Token::Kind::kName) Unexpected("a dtype or another word");
+      const std::string word = Take().text;
+      Expect(quote);
+      return {.at = at, .word = word};
+    }
+    if (next_.kind == Token::Kind::kNumber) return {at, Number(Take())};
     if (next_.kind != Token::Kind::kName) Unexpected("a name, a number or '('");
     const Token name = Take();
-    if (!Accept("(")) {
-      return At(name.at, [&] { return name.is_numpys ? NumpyConstant(graph_, name.text) : scope_.Find(name.text); });
-    }
-    if (IsDTypeName(name.text)) {
-      const NodeId value = Expression();
-      Expect(")");
-      return At(name.at, [&] { return scope_.Cast(name.text, value); });
-    }
-
-    const Operator& op = *At(name.at, [&] { return &NumpyFunction(name.text); });
-    std::vector<NodeId> operands = {Expression()};
-    if (name.text == "cast" && Accept(",")) return CastTo(operands[0]);
-    while (Accept(",")) operands.push_back(Expression());
-    Expect(")");
-    return Apply(name.at, op, operands);
+    if (Accept("(")) return Call(name, {});
+    const bool is_known = !name.is_numpys && (defined_at_.contains(name.text) || tensors_.contains(name.text) ||
+                                              graph_.scalars.contains(name.text));
+    if (!is_known && IsWord(name.text)) return {.at = at, .word = name.text == "newaxis" ? "None" : name.text};
+    if (!name.is_numpys && lists_.contains(name.text)) return lists_.at(name.text);
+    return {.at = at,
+            .node = At(at, [&] { return name.is_numpys ? NumpyConstant(graph_, name.text) : scope_.Find(name.text); }),
+            .name = is_known ? name.text : ""};
   }
 
   NodeId Number(const Token& token) {
@@ -258,6 +340,7 @@ class Parser {
   }
 
   const std::string_view text_;
+  const Tensors& tensors_;
   Graph graph_;
   Scope scope_;
   Token next_;
@@ -265,15 +348,16 @@ class Parser {
   int open_brackets_ = 0;
   int depth_ = 0;
   std::map<std::string, size_t> defined_at_;
+  std::map<std::string, Value> lists_;
 };
 
 }  // namespace
 
-Graph ParseExpression(std::string_view text, const Tensors& tensors) {
+Graph ParseExpression(std::string_view text, const Tensors& tensors, const Scalars& scalars) {
   if (text.size() > kMaxExpressionBytes) {
     throw InputError(fmt::format("an expression has at most {} bytes", Grouped(kMaxExpressionBytes)));
   }
-  return Parser(text, tensors).Parse();
+  return Parser(text, tensors, scalars).Parse();
 }
 
 }  // namespace aicsim::fuse

@@ -13,9 +13,9 @@ inline constexpr int kMaxNesting = 64;
 
 // numpy's spelling: "d = x - m; exp(d) / s". The outputs are the last statement's values, or if that is an assignment,
 // every named value that nothing uses.
-Graph ParseExpression(std::string_view text, const Tensors& tensors);
+Graph ParseExpression(std::string_view text, const Tensors& tensors, const Scalars& scalars = {});
 
 // The same graph as JSON; docs/fuse.md has the format.
-Graph ReadGraphFile(const std::string& path, const Tensors& tensors);
+Graph ReadGraphFile(const std::string& path, const Tensors& tensors, const Scalars& scalars = {});
 
 }  // namespace aicsim::fuse

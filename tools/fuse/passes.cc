@@ -7,6 +7,8 @@
 
 #include "isa/record/error.h"
 #include "tiling/plan.h"
+#include "tools/fuse/code_text.h"
+#include "tools/fuse/lower.h"
 
 namespace aicsim::fuse {
 namespace {
@@ -22,71 +24,11 @@ bool IsOutput(const Graph& graph, NodeId id) {
   return std::ranges::count(graph.outputs(), id, &Graph::Output::node) > 0;
 }
 
-class Lowering {
- public:
-  Lowering(const Graph& source, bool fuse_exp) : source_(source), fuse_exp_(fuse_exp), uses_(source.nodes().size()) {
-    for (const Node& node : source.nodes()) {
-      for (const NodeId operand : node.operands) ++uses_[operand];
-    }
-  }
-
-  Graph Run() {
-    for (NodeId id = 0; id < std::ssize(uses_); ++id) {
-      if (source_[id].is_input()) Lowered(id);  // They keep their order.
-    }
-    for (const auto& [name, node] : source_.outputs()) {
-      NodeId id = Lowered(node);
-      if (graph_[id].op == nullptr || IsOutput(graph_, id)) id = graph_.Copy(id);
-      graph_.Label(id, name, true);
-      graph_.AddOutput(name, id);
-    }
-    graph_.source = source_.source;
-    return std::move(graph_);
-  }
-
- private:
-  // Depth first, which keeps few values alive.
-  NodeId Lowered(NodeId id) {
-    if (const auto known = lowered_.find(id); known != lowered_.end()) return known->second;
-    const NodeId lowered = LowerNode(source_[id]);
-    if (!source_[id].name.empty()) graph_.Label(lowered, source_[id].name);
-    return lowered_[id] = lowered;
-  }
-
-  NodeId LowerNode(const Node& node) {
-    if (node.constant) return graph_.Constant(node.dtype, *node.constant);
-    if (node.is_input()) return graph_.Input(node.name, node.dtype, node.shape);
-    const NodeId first = node.operands.front();
-    const bool fuses =
-        fuse_exp_ && node.Is("exp") && source_[first].Is("subtract") && uses_[first] == 1 && !IsOutput(source_, first);
-    Steps operands;
-    for (const NodeId operand : fuses ? source_[first].operands : node.operands) operands.push_back(Lowered(operand));
-    if (node.Is("cast")) return Cast(node.dtype, operands[0]);
-    if (node.Is("copy")) return operands[0];
-
-    const Operator& op = fuses ? OperatorNamed("exp_sub") : *node.op;
-    const DType dtype = graph_[operands.back()].dtype;
-    if (op.native.Has(dtype)) return graph_.Apply(op, operands);
-    for (NodeId& operand : operands) operand = Cast(IsFloat(dtype) ? DType::kF32 : DType::kS32, operand);
-    return Cast(dtype, graph_.Apply(op, operands));
-  }
-
-  NodeId Cast(DType dtype, NodeId id) {
-    while (graph_[id].dtype != dtype) id = graph_.Cast(CastStep(dtype, graph_[id].dtype), id);
-    return id;
-  }
-
-  const Graph& source_;
-  const bool fuse_exp_;
-  std::vector<int> uses_;
-  std::map<NodeId, NodeId> lowered_;
-  Graph graph_;
-};
-
 Steps StepsOf(const Graph& graph) {
   Steps steps;
+  const std::vector<bool> live = graph.Live();
   for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
-    if (graph[id].op != nullptr) steps.push_back(id);
+    if (graph[id].op != nullptr && live[id]) steps.push_back(id);
   }
   return steps;
 }
@@ -106,14 +48,11 @@ Pass PassOf(const Graph& graph, const Steps& steps) {
   // A pass that is the whole kernel must have the kernel's order.
   std::ranges::stable_sort(pass.outputs, {},
                            [&](NodeId id) { return std::ranges::find(graph.outputs(), id, &Graph::Output::node); });
-  int lane_bytes = 1;
   for (const NodeId id : steps) {
     const Node& node = graph[id];
-    const int bytes = Bytes(node.dtype) * (node.op->Is(Operator::kWorksWider) ? 2 : 1);
-    lane_bytes = std::max({lane_bytes, bytes, Bytes(graph[node.operands.back()].dtype)});
     pass.cycles += node.op->cycles / (node.op->Is(Operator::kWorksWider) && Bytes(node.dtype) < 4 ? 4 : 1);
   }
-  pass.lanes = static_cast<int>(tiling::kVectorBytes) / std::min(lane_bytes, 4);
+  pass.lanes = RegisterCode::LanesFor(graph, steps);
   pass.cycles =
       std::max({pass.cycles, static_cast<double>(inputs.size()) / 2, static_cast<double>(outputs.size()), 2.0});
   return pass;
@@ -239,10 +178,8 @@ class VendorGroups {
 
 }  // namespace
 
-Graph Lower(const Graph& graph, bool fuse_exp) { return Lowering(graph, fuse_exp).Run(); }
-
-Kernel Fused(const Graph& graph) {
-  const Graph lowered = Lower(graph, true);
+Kernel Fused(const Graph& graph, bool fast_math) {
+  const Graph lowered = Lower(graph, {.fast_math = fast_math});
   const Steps steps = StepsOf(lowered);
   Kernel kernel = Assemble(lowered, {steps}, false);
   // A compensated divide is one long chain, which a second trip beside it hides, if little else needs registers.
@@ -253,8 +190,8 @@ Kernel Fused(const Graph& graph) {
   return kernel;
 }
 
-std::optional<Kernel> SplitByRegisters(const Graph& graph) {
-  const Graph lowered = Lower(graph, true);
+std::optional<Kernel> SplitByRegisters(const Graph& graph, bool fast_math) {
+  const Graph lowered = Lower(graph, {.fast_math = fast_math});
   const Steps steps = StepsOf(lowered);
   if (FitsRegisters(lowered, PassOf(lowered, steps))) return std::nullopt;
   std::vector<Steps> groups(1);
@@ -270,7 +207,7 @@ std::optional<Kernel> SplitByRegisters(const Graph& graph) {
 }
 
 Kernel GroupedAsVendor(const Graph& graph) {
-  const Graph lowered = Lower(graph, false);
+  const Graph lowered = Lower(graph, {.as_vendor = true});
   Kernel kernel = Assemble(lowered, VendorGroups(lowered).InOrder(), true);
   if (kernel.work.temporaries > tiling::kMaxTemporaries) {
     throw InputError(fmt::format("the baseline of this graph needs {} temporary tiles, and a kernel has at most {}",

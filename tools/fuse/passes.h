@@ -1,4 +1,5 @@
-// From a graph to the passes that compute it. A pass is one loop over a tile, and keeps its values in registers.
+// From an elementwise graph to the passes that compute it under the broadcast schedules. A pass is one loop over a
+// tile, and keeps its values in registers.
 #pragma once
 
 #include <optional>
@@ -8,9 +9,6 @@
 #include "tools/fuse/graph.h"
 
 namespace aicsim::fuse {
-
-// The same graph in steps that the chip has, with each output a node of its own. With `fuse_exp`, exp(a - b) is one.
-Graph Lower(const Graph& graph, bool fuse_exp);
 
 struct Pass {
   std::vector<NodeId> steps;
@@ -35,9 +33,9 @@ struct Kernel {
 };
 
 // All in one pass.
-Kernel Fused(const Graph& graph);
+Kernel Fused(const Graph& graph, bool fast_math = false);
 // In as few passes as keep within the registers. Nothing if one pass does, or if UB would need too many temporaries.
-std::optional<Kernel> SplitByRegisters(const Graph& graph);
+std::optional<Kernel> SplitByRegisters(const Graph& graph, bool fast_math = false);
 // Grouped by the rules of the vendor's generator.
 Kernel GroupedAsVendor(const Graph& graph);
 

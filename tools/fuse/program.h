@@ -1,4 +1,5 @@
-// Writes a kernel as one Ascend C program: its bodies, the kernel function, its tiling and a main().
+// Writes an elementwise kernel for the broadcast schedules as one Ascend C program: its bodies, the kernel function,
+// its tiling and a main().
 #pragma once
 
 #include <string>
@@ -10,7 +11,7 @@ namespace aicsim::fuse {
 
 // The program takes a raw file for each of the kernel's tensors. With `vendor_tiling` it plans as the vendor does.
 // Throws InputError if no tile fits UB.
-std::string WriteProgram(const Kernel& kernel, const Tensors& tensors, const tiling::Machine& machine,
-                         bool vendor_tiling);
+std::string WriteProgram(const Graph& graph, const Kernel& kernel, const Tensors& tensors,
+                         const tiling::Machine& machine, bool vendor_tiling);
 
 }  // namespace aicsim::fuse

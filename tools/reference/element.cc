@@ -19,7 +19,7 @@ double PowerOfTwo(int exponent) { return std::bit_cast<double>(static_cast<uint6
 
 int Exponent(const FloatFormat& format, double value) {
   return std::clamp(static_cast<int>(std::bit_cast<uint64_t>(value) >> 52 & 0x7FF) - 1023, 1 - format.bias(),
-                    format.bias());
+                    format.bias() + (format.has_infinity ? 0 : 1));
 }
 
 template <class T>
@@ -42,7 +42,7 @@ double Decode(const FloatFormat& format, uint64_t bits) {
   const uint64_t one = uint64_t{1} << format.fraction_bits;
   const int exponent = static_cast<int>(bits >> format.fraction_bits) & (2 * format.bias() + 1);
   const uint64_t fraction = bits & (one - 1);
-  const double magnitude = exponent > 2 * format.bias()
+  const double magnitude = exponent > 2 * format.bias() && (format.has_infinity || fraction == one - 1)
                                ? (fraction == 0 ? INFINITY : NAN)
                                : static_cast<double>(fraction + (exponent == 0 ? 0 : one)) *
                                      PowerOfTwo(std::max(exponent, 1) - format.bias() - format.fraction_bits);
@@ -54,6 +54,7 @@ uint64_t Encode(const FloatFormat& format, double value) {
   const uint64_t sign = uint64_t{std::signbit(value)} << (format.bits - 1);
   const uint64_t infinity = static_cast<uint64_t>(2 * format.bias() + 1) << format.fraction_bits;
   const double magnitude = std::abs(format.Round(value));
+  if (!std::isfinite(magnitude) && !format.has_infinity) return sign | ((uint64_t{1} << (format.bits - 1)) - 1);
   if (!std::isfinite(magnitude)) return sign | infinity | uint64_t{std::isnan(value)} << (format.fraction_bits - 1);
   // A normal number's leading one carries into the exponent.
   return sign | ((static_cast<uint64_t>(Exponent(format, magnitude) + format.bias() - 1) << format.fraction_bits) +
@@ -67,6 +68,8 @@ bool IsWhole(DType dtype) { return dtype == DType::kBool || IsInteger(dtype); }
 FloatFormat FloatFormat::Of(DType dtype) {
   if (dtype == DType::kF16 || dtype == DType::kC32) return {16, 10};
   if (dtype == DType::kBF16) return {16, 7};
+  if (dtype == DType::kF8E4M3) return {8, 3, false};
+  if (dtype == DType::kF8E5M2) return {8, 2};
   if (dtype == DType::kF32 || dtype == DType::kC64) return {32, 23};
   if (dtype == DType::kF64 || dtype == DType::kC128) return {64, 52};
   throw InputError(fmt::format("there is no host reference for {}", Name(dtype)));
@@ -74,7 +77,7 @@ FloatFormat FloatFormat::Of(DType dtype) {
 
 double FloatFormat::epsilon() const { return PowerOfTwo(-fraction_bits); }
 double FloatFormat::smallest_normal() const { return PowerOfTwo(1 - bias()); }
-double FloatFormat::largest() const { return (2 - epsilon()) * PowerOfTwo(bias()); }
+double FloatFormat::largest() const { return (has_infinity ? 2 - epsilon() : 4 - 4 * epsilon()) * PowerOfTwo(bias()); }
 double FloatFormat::Ulp(double value) const { return PowerOfTwo(Exponent(*this, value)) * epsilon(); }
 double FloatFormat::Flush(double value) const { return std::abs(value) < smallest_normal() ? value * 0 : value; }
 
@@ -83,7 +86,7 @@ double FloatFormat::Round(double value) const {
   if (bits == 32) return static_cast<float>(value);
   const double ulp = Ulp(value);
   const double rounded = std::rint(value / ulp) * ulp;
-  return std::abs(rounded) > largest() ? value * INFINITY : rounded;
+  return std::abs(rounded) > largest() ? value * (has_infinity ? INFINITY : NAN) : rounded;
 }
 
 Element ReadElement(DType dtype, const std::byte* at) {

@@ -19,6 +19,7 @@ struct Element {
 struct FloatFormat {
   int bits;
   int fraction_bits;
+  bool has_infinity = true;  // Without it, the top exponent holds numbers too, and one NaN.
 
   // Of a float dtype, or of each part of a complex one.
   static FloatFormat Of(isa::DType dtype);

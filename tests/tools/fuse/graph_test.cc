@@ -10,7 +10,8 @@
 #include "tools/driver/cache.h"
 #include "tools/fuse/parser.h"
 #include "tools/fuse/program.h"
-#include "tools/fuse/verify.h"
+#include "tools/fuse/row_kernel.h"
+#include "tools/reference/verify_graph.h"
 
 namespace aicsim::fuse {
 namespace {
@@ -35,7 +36,7 @@ Tensors Named(std::string_view names) {
 }
 
 std::string Emit(const Graph& graph, std::string_view names) {
-  return WriteProgram(Fused(graph), Named(names), {}, false);
+  return WriteProgram(graph, Fused(graph), Named(names), {}, false);
 }
 std::string Emit(std::string_view text, std::string_view names) {
   return Emit(ParseExpression(text, Named(names)), names);
@@ -62,16 +63,15 @@ TEST(Expression, AnErrorPointsAtItsColumn) {
   ExpectRefused("h * 1e9", "h", "float16 cannot hold");
   ExpectRefused("exp(i)", "i", "column 1: exp does not take int8");
   ExpectRefused("0 < x < 1", "x", "column 7: comparisons do not chain");
-  ExpectRefused("x + m, m", "xm", "column 8: outputs must have one shape");
   ExpectRefused("x", "xm", "no output depends on the tensor 'm'");
   ExpectRefused("", "", "column 1");
 }
 
 TEST(Expression, WhatNumpyMeansOtherwiseIsRefused) {
-  for (const char* text : {"exp(x - np.max(x, -1))", "max(x, 0)", "x - x * numpy.MIN(x, 1)", "np.max(x, axis=-1)",
-                           "x / np.sum(x)", "np.amax(x, 0)"}) {
-    ExpectRefused(text, "x", "reduces along an axis");
-  }
+  ExpectRefused("max(x, m)", "xm", "write maximum(a, b)");
+  ExpectRefused("x - np.max(x, -1)", "x", "shapes 8x70 and 8 do not broadcast");
+  ExpectRefused("mean(i)", "i", "gives float64 in numpy");
+  ExpectRefused("max(x[:, :0], 1)", "x", "an empty axis has no largest");
   ExpectRefused("np.select(x > 0, x, 0)", "x", "write where");
   ExpectRefused("np.broadcast(x)", "x", "leave broadcast out");
   for (const char* text : {"i / i", "i / 2", "2 / i", "np.divide(i, 2.0)", "int32(7) / 2 + int32(i)"}) {
@@ -88,7 +88,53 @@ TEST(Expression, WhatNumpyMeansOtherwiseIsRefused) {
   ExpectRefused("x.astype(float)", "x", "unknown dtype 'float'");
 }
 
+TEST(Expression, WhatCannotBeFusedSaysWhereAndWhy) {
+  ExpectRefused("x + cumsum(x, 1)", "x", "column 5: cumsum cannot be fused: each of its results");
+  ExpectRefused("x.reshape(70, 8)", "x", "column 3: reshape cannot be fused");
+  ExpectRefused("x @ x", "x", "column 3: @ cannot be fused");
+  ExpectRefused("x[:, ::-1]", "x", "column 2: a slice cannot be fused unless its step");
+  ExpectRefused("x[i]", "xi", "column 2: an index must be a whole number");
+  ExpectRefused("x[8]", "x", "the index 8 is outside an axis of 8");
+  ExpectRefused("sum(x, 2)", "x", "there is no axis 2");
+  ExpectRefused("sum(x, dim=1)", "x", "sum is written sum(a, axis=...");
+  ExpectRefused("a, b = split(x, 3, 1); a + b", "x", "does not split into 3 equal parts");
+  const Graph counts = ParseExpression("2 * sum(x > 0, -1)", Named("x"));
+  EXPECT_THAT([&] { RowKernel(counts, Named("x"), {isa::Arch::k910B}); },
+              ThrowsMessage<InputError>(HasSubstr("this is an int64")));
+}
+
+TEST(Expression, ShapesAreNumpys) {
+  const std::pair<const char*, tools::Shape> cases[] = {{"x.sum()", {}},
+                                                        {"x.max(0)", {70}},
+                                                        {"np.mean(x, axis=(0, -1), keepdims=True)", {1, 1}},
+                                                        {"x[1]", {70}},
+                                                        {"x[-3:, 5:100:2]", {3, 33}},
+                                                        {"x[None, ..., None, 9:2]", {1, 8, 1, 0}},
+                                                        {"x[:, :x.shape[1] // 4]", {8, 17}},
+                                                        {"split(x, [10, 30], axis=1)[1]", {8, 20}},
+                                                        {"concatenate((x, x[:2]))", {10, 70}},
+                                                        {"expand_dims(x, -2)", {8, 1, 70}}};
+  for (const auto& [text, shape] : cases) EXPECT_EQ(ParseExpression(text, Named("x")).shape(), shape) << text;
+}
+
+TEST(Stages, OnlyWhatCannotShareALoopNestGoesThroughTheWorkspace) {
+  const auto stages = [](const char* text) {
+    const Graph graph = ParseExpression(text, Named("x"));
+    return RowKernel(graph, Named("x"), {}).nests().size();
+  };
+  EXPECT_EQ(stages("m = max(x, -1); e = exp(x - m[:, None]); e / sum(e, -1, keepdims=True), m"), 1U);
+  EXPECT_EQ(stages("a, b = split(x, 2, -1); x * concatenate([-b, a], -1)"), 1U);
+  EXPECT_EQ(stages("x + 1, sum(x, 0)"), 1U);
+  EXPECT_EQ(stages("x - mean(x, 0) - mean(x, 1, keepdims=True)"), 2U);
+}
+
+TEST(Optimiser, DividesExactlyOnlyWhereThatShows) {
+  EXPECT_THAT(Emit("x / m", "xm"), HasSubstr("Divide("));
+  EXPECT_THAT(Emit("x / (1 + exp(-x))", "x"), AllOf(HasSubstr("Reg::Div("), Not(HasSubstr("Divide("))));
+}
+
 TEST(Expression, ConstantsAreNumpys) {
+  EXPECT_THAT(Emit("x * -2 ** 3 ** 2", "x"), HasSubstr(", -512.0f"));
   EXPECT_THAT(Emit("e = x + 1; e * np.e", "x"), HasSubstr("2.7182817f"));
   EXPECT_THAT(Emit("x * (1 // 0.1) + -7.5 // 2", "x"), AllOf(HasSubstr(", 9.0f"), HasSubstr(", -4.0f")));
   EXPECT_THAT(Emit("where(x > 0, 1, 0)", "x"), HasSubstr("out: int64"));
@@ -115,17 +161,18 @@ TEST(Expression, NothingInjectsCode) {
 }
 
 TEST(Expression, RandomTextIsParsedOrRefused) {
-  const std::vector<std::string> pieces = {"x",      "x",     "m",     "h",        "(",     ")",  "(",    ")",   "+",
-                                           "-",      "*",     "//",    "/",        "<",     "&",  "~",    ",",   ";",
-                                           "=",      "t",     "1",     "0",        "2.5e3", "1e", ".",    "np.", "exp(",
-                                           "where(", "int8(", "bool(", ".astype(", "'",     "\n", "\xFF", {'\0'}};
+  const std::vector<std::string> pieces = {
+      "x",     "x",    "m", "h", "(", ")",    "(",  ")",     "+",        "-",  "*",  "//",   "/",    "<",
+      "&",     "~",    ",", ";", "=", "t",    "1",  "0",     "2.5e3",    "1e", ".",  "np.",  "exp(", "where(",
+      "int8(", "sum(", "[", "]", ":", "None", "**", "bool(", ".astype(", "'",  "\n", "\xFF", {'\0'}};
   std::mt19937 random(1);
   int parsed = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text = trial % 2 == 0 ? "x" : "";
     for (int i = 1 + random() % 6; i > 0; --i) text += pieces[random() % pieces.size()];
     try {
-      EXPECT_FALSE(Fused(ParseExpression(text, Named("x"))).passes.front().steps.empty()) << text;
+      const Graph graph = ParseExpression(text, Named("x"));
+      EXPECT_FALSE(RowKernel(graph, Named("x"), {}).nests().empty()) << text;
       ++parsed;
     } catch (const InputError& error) {
       EXPECT_THAT(error.what(), ::testing::AnyOf(HasSubstr("column"), HasSubstr("no output depends"))) << text;
@@ -145,10 +192,10 @@ TEST(Optimiser, PrintsConstantsExactly) {
   EXPECT_THAT(Emit("h * 0.1", "h"), HasSubstr("half(0.099975586f)"));
 }
 
-TEST(Optimiser, UsesTheSuitesCodeAndFusesAcrossCasts) {
+TEST(Optimiser, FusesAcrossCasts) {
   const std::string source = Emit("float16(exp(np.float32(h) - m) / x)", "xmh");
-  EXPECT_THAT(source, AllOf(HasSubstr("ExpDif("), HasSubstr("Divide("), HasSubstr("Elementwise<Body>::Run")));
-  EXPECT_THAT(Emit("d = x - m; exp(d) * d", "xm"), Not(HasSubstr("ExpDif(")));
+  EXPECT_THAT(source, AllOf(HasSubstr("ExpSub("), HasSubstr("Elementwise<Body>::Run")));
+  EXPECT_THAT(Emit("d = x - m; exp(d) * d", "xm"), Not(HasSubstr("ExpSub(")));
 }
 
 TEST(Optimiser, SplitsOnlyWhereRegistersRunOut) {
@@ -190,8 +237,8 @@ TEST(GraphFile, GivesTheSameCodeAsItsExpression) {
                          {"name": "y", "op": "Cast", "inputs": ["t"], "dtype": "float16"})"),
                  "x"),
             Emit(parsed, "x"));
-  EXPECT_THAT([&] { read(R"({"name": "y", "op": "Tanh", "inputs": ["x"]})"); },
-              ThrowsMessage<InputError>(HasSubstr("nodes[0]: there is no operator 'Tanh'")));
+  EXPECT_THAT([&] { read(R"({"name": "y", "op": "Tan", "inputs": ["x"]})"); },
+              ThrowsMessage<InputError>(HasSubstr("nodes[0]: there is no operator 'Tan'")));
   EXPECT_THAT([&] { read(R"({"name": "y;", "op": "Abs", "inputs": ["x"]})"); },
               ThrowsMessage<InputError>(HasSubstr("is not a name")));
 }
@@ -207,7 +254,11 @@ TEST(Verify, AdmitsTheChipsBoundsAndNothingMore) {
   EXPECT_TRUE(admits("x / 3", 1.0F / 3, 0));
   EXPECT_FALSE(admits("x / 3", 1.0F / 3, 1));
   EXPECT_TRUE(admits("exp(x)", 2.7182817F, 1));
-  EXPECT_FALSE(admits("exp(x)", 2.7182817F, 3));
+  EXPECT_FALSE(admits("exp(x)", 2.7182817F, 4));
+  EXPECT_TRUE(admits("tanh(x)", 0.7615942F, 4));
+  EXPECT_FALSE(admits("tanh(x)", 0.7615942F, 20));
+  EXPECT_TRUE(admits("sum(concatenate([x, x + 1]), keepdims=True)", 3, 0));
+  EXPECT_FALSE(admits("sum(concatenate([x, x + 1]), keepdims=True)", 3, 4));
 }
 
 }  // namespace

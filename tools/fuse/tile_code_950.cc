@@ -1,0 +1,328 @@
+// A sweep on the 950 is one vector function, which keeps its values in registers. Before it, another may work out
+// what has one value for each row, with a row in each lane.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tools/fuse/code_text.h"
+#include "tools/fuse/tile_code.h"
+
+namespace aicsim::fuse {
+namespace {
+
+using Homes = std::map<NodeId, std::string>;
+
+// Of a vector, for the steps alone: two instructions start in a cycle, and some hold their unit for longer.
+double CyclesOf(const Graph& values, const std::vector<NodeId>& steps) {
+  double issue = 0;
+  double slow = 0;
+  for (const NodeId id : steps) {
+    const double cycles = values[id].op->cycles;
+    const bool is_sequence = values[id].Has(Operator::kWorksWider);
+    issue += is_sequence ? cycles : 0.5;
+    slow += is_sequence || cycles < 2 ? 0 : cycles;
+  }
+  return std::max(issue, slow);
+}
+
+class VectorFunction {
+ public:
+  // With `by_lanes`, a row is a lane.
+  VectorFunction(const Stage& stage, const Homes& known, Homes results, bool by_lanes)
+      : stage_(stage), values_(stage.values), results_(std::move(results)), by_lanes_(by_lanes), code_(stage.values) {
+    std::vector<NodeId> targets;
+    for (const auto& [id, home] : results_) targets.push_back(id);
+    const std::vector<NodeId> cone = stage.Cone(targets, known);
+    lanes_ = RegisterCode::LanesFor(values_, cone);
+    for (const NodeId id : cone) {
+      if (known.contains(id)) {
+        sources_[id] = known.at(id);
+      } else if (values_[id].Has(Operator::kReduces)) {
+        reductions_.push_back(id);
+      } else if (values_[id].op != nullptr) {
+        steps_.push_back(id);
+      } else if (!values_[id].formula.empty()) {
+        scalars_.push_back(id);
+      }
+    }
+    along_ = !reductions_.empty() && stage.reduces_along();
+    // A sum is one chain of additions, unless a second runs beside it.
+    ways_ = along_ && stage.columns >= 256 ? 2 : 1;
+    for (const NodeId id : cone) Write(id);
+  }
+
+  std::string Definition(const std::string& name) {
+    std::vector<std::string> parameters;
+    for (const Homes* homes : {&results_, &sources_}) {
+      for (const auto& [id, home] : *homes)
+        parameters.push_back(fmt::format("__ubuf__ {}* {}", TypeName(values_[id].dtype), Pointer(id)));
+    }
+    for (const NodeId id : scalars_)
+      parameters.push_back(fmt::format("{} {}", TypeName(values_[id].dtype), values_[id].name));
+    if (HasRows()) parameters.insert(parameters.end(), {"uint16_t rows", "uint32_t pitch"});
+    parameters.emplace_back(by_lanes_ ? "uint32_t rows" : "uint32_t columns");
+
+    std::string fills;
+    for (const NodeId id : code_.constants()) {
+      code_.Declare(id);
+      fills += fmt::format("Reg::Duplicate({}, {});\n", code_.NameOf(id), LiteralOf(values_[id]));
+    }
+    const std::string body = fmt::format(
+        "MaskReg all = Reg::CreateMask<uint8_t>();\nconst auto vectors = static_cast<uint16_t>(({} + {}) / "
+        "{});\n{}{}{}",
+        by_lanes_ ? "rows" : "columns", ways_ * lanes_ - 1, ways_ * lanes_, fills, text_[kOnce], Loops());
+    return Wrapped(fmt::format("__simd_vf__ inline void {}(", name), parameters, ") {") + code_.Declarations(2) +
+           Indented(body) + "}\n\n";
+  }
+
+  std::string CallOf(const std::string& name) const {
+    std::vector<std::string> arguments;
+    for (const Homes* homes : {&results_, &sources_}) {
+      for (const auto& [id, home] : *homes) arguments.push_back(fmt::format("Address({})", home));
+    }
+    for (const NodeId id : scalars_) arguments.push_back("tiling." + values_[id].name);
+    if (HasRows()) arguments.insert(arguments.end(), {"tile.rows()", "tile.pitch()"});
+    arguments.emplace_back(by_lanes_ ? "tile.rows()" : "tile.columns()");
+    return Wrapped(name + "(", arguments, ");");
+  }
+
+  void AddCost(rows::Phase& phase) const {
+    std::vector<NodeId> inner;
+    std::ranges::copy_if(steps_, std::back_inserter(inner), [&](NodeId id) { return DepthOf(id) == kInner; });
+    const auto reductions = static_cast<double>(reductions_.size());
+    const double cycles = std::max({CyclesOf(values_, inner) + reductions, static_cast<double>(sources_.size()) / 2,
+                                    static_cast<double>(results_.size()), reductions > 0 ? 3.0 / ways_ : 0});
+    phase.tile_cycles += by_lanes_ ? 60 + 10 * static_cast<double>(steps_.size()) : 70;
+    phase.row_cycles += along_ ? 8 : 0;
+    phase.vector_cycles += by_lanes_ ? 0 : 1.25 * cycles * 64 / lanes_;
+  }
+
+ private:
+  enum Depth : uint8_t { kOnce, kOuter, kInner, kAfterInner };
+
+  bool HasRows() const { return !text_[kInner].empty(); }
+  std::string Pointer(NodeId id) const {
+    return NameOf(values_, id, "_ub") +
+           (values_[id].name.empty() && !NameOf(values_, id, "_ub").ends_with("_ub") ? "_ub" : "");
+  }
+  rows::Span SpanOf(NodeId id) const {
+    return by_lanes_ && stage_.spans[id] == rows::kPerRow ? rows::kPerColumn : stage_.spans[id];
+  }
+  Depth DepthOf(NodeId id) const {
+    return SpanOf(id) == rows::kScalar                                 ? kOnce
+           : SpanOf(id) == (along_ ? rows::kPerRow : rows::kPerColumn) ? kOuter
+                                                                       : kInner;
+  }
+  std::string AddressOf(NodeId id) const {
+    constexpr std::array kOffsets = {"", " + column", " + row", " + row * pitch + column"};
+    return Pointer(id) + kOffsets[SpanOf(id)];
+  }
+
+  // Whether its own instruction can give the lanes past the end of a row the identity of all that reduce it.
+  bool ClearsItsTail(NodeId id) const {
+    const Node& node = values_[id];
+    if (!along_ || sources_.contains(id) || DepthOf(id) != kInner || node.dtype != DType::kF32) return false;
+    if (!node.Has(Operator::kZeroes) && !node.Is("cast")) return false;
+    return std::ranges::any_of(reductions_,
+                               [&](NodeId total) { return values_[total].operands[0] == id && TakesZeros(total); });
+  }
+  bool TakesZeros(NodeId total) const {
+    return values_[total].Is("reduce_sum") ||
+           (values_[total].Is("reduce_max") && values_[values_[total].operands[0]].Is("abs"));
+  }
+
+  void Write(NodeId id) {
+    const Node& node = values_[id];
+    std::string& text = text_[DepthOf(id)];
+    if (node.constant) return;
+    if (std::ranges::count(reductions_, id) > 0) return WriteReduction(id);
+    if (sources_.contains(id) || (code_.IsMask(id) && results_.contains(id)))
+      code_.Declare(node.dtype, code_.PortOf(id));
+    if (sources_.contains(id)) {
+      text += fmt::format("Load{}<{}>({}, {});\n", (SpanOf(id) & rows::kPerColumn) != 0 ? "Lanes" : "One", lanes_,
+                          code_.PortOf(id), AddressOf(id));
+      text += code_.AfterLoad(id);
+      return;
+    }
+    code_.Declare(id);
+    text += code_.Statement(id, ClearsItsTail(id) ? "valid" : "all");
+    if (!results_.contains(id)) return;
+    text += code_.BeforeStore(id) +
+            fmt::format("StoreLanes<{}>({}, {}, valid);\n", lanes_, AddressOf(id), code_.PortOf(id));
+  }
+
+  void WriteReduction(NodeId id) {
+    const Node& node = values_[id];
+    const std::string name = code_.NameOf(id);
+    const bool is_sum = node.Is("reduce_sum");
+    const bool is_max = node.Is("reduce_max");
+    const char* fold = is_sum ? "Add" : is_max ? "Max" : "Min";
+    const int64_t highest = Bytes(node.dtype) == 8 ? INT64_MAX : INT32_MAX;
+    const std::string identity = LiteralOf({.dtype = node.dtype,
+                                            .constant = is_sum   ? Element{}
+                                                        : is_max ? Element{-INFINITY, 0, ~highest}
+                                                                 : Element{INFINITY, 0, highest}});
+    std::string term = code_.RegisterOf(node.operands[0]);
+    if (along_ && !(ClearsItsTail(node.operands[0]) && TakesZeros(id))) {
+      code_.Declare(node.dtype, name + "_identity, " + name + "_term");
+      text_[kOnce] += fmt::format("Reg::Duplicate({}_identity, {});\n", name, identity);
+      text_[kInner] += fmt::format("Reg::Select({0}_term, {1}, {0}_identity, valid);\n", name, term);
+      term = name + "_term";
+    }
+    code_.Declare(node.dtype, name + (ways_ > 1 ? "[2]" : ""));
+    for (int way = 0; way < ways_; ++way)
+      text_[kOuter] +=
+          fmt::format("Reg::Duplicate({}{}, {});\n", name, ways_ > 1 ? fmt::format("[{}]", way) : "", identity);
+    text_[kInner] += fmt::format("Reg::{0}({1}, {1}, {2}, all);\n", fold, name + (ways_ > 1 ? "[way]" : ""), term);
+
+    std::string& after = text_[kAfterInner];
+    const std::string total = name + (ways_ > 1 ? "[0]" : "");
+    if (ways_ > 1) after += fmt::format("Reg::{0}({1}, {1}, {2}[1], all);\n", fold, total, name);
+    if (!along_) after += fmt::format("StoreLanes<64>({}, {}, valid);\n", AddressOf(id), total);
+    if (!along_) return;
+    after += fmt::format("Reg::Reduce<Reg::ReduceType::{0}>({1}, {1}, all);\nStoreOne({2}, {1}, all);\n",
+                         is_sum   ? "SUM"
+                         : is_max ? "MAX"
+                                  : "MIN",
+                         total, AddressOf(id));
+  }
+
+  static std::string Loop(const char* counter, const char* count, const std::string& body) {
+    return body.empty()
+               ? ""
+               : fmt::format("for (uint16_t {0} = 0; {0} < {1}; ++{0}) {{\n{2}}}\n", counter, count, Indented(body));
+  }
+
+  // Reductions along the rows take one row after another. All else goes down the rows, a vector wide, so that what
+  // depends on the column alone stays in registers.
+  std::string Loops() const {
+    const std::string start = fmt::format("uint32_t left = {};\n", by_lanes_ ? "rows" : "columns");
+    const std::string vector =
+        fmt::format("const uint32_t column = {} * {};\nMaskReg valid = Reg::UpdateMask<uint{}_t>(left);\n",
+                    ways_ > 1 ? "(2 * vector + way)" : "vector", lanes_, 2048 / lanes_);
+    if (!along_)
+      return start + Loop("vector", "vectors",
+                          vector + text_[kOuter] + Loop("row", "rows", text_[kInner]) + text_[kAfterInner]);
+    const std::string trip =
+        ways_ > 1 ? "#pragma unroll\n" + Loop("way", "2", vector + text_[kInner]) : vector + text_[kInner];
+    return Loop("row", "rows", text_[kOuter] + start + Loop("vector", "vectors", trip) + text_[kAfterInner]);
+  }
+
+  const Stage& stage_;
+  const Graph& values_;
+  Homes results_;
+  Homes sources_;
+  const bool by_lanes_;
+  bool along_ = false;
+  int lanes_ = 0;
+  int ways_ = 1;
+  std::vector<NodeId> steps_;
+  std::vector<NodeId> reductions_;
+  std::vector<NodeId> scalars_;
+  RegisterCode code_;
+  std::array<std::string, 4> text_;
+};
+
+class Writer950 : public TileWriter {
+ public:
+  Writer950(const Stage& stage, bool resident, std::string prefix)
+      : TileWriter(stage, resident), prefix_(std::move(prefix)) {}
+
+ private:
+  void Sweep(const std::vector<NodeId>& targets, const std::vector<NodeId>& later) override {
+    WorkOutRows(targets, later);
+    Homes results;
+    for (const NodeId id : targets) {
+      if (!known_.contains(id)) results[id] = totals_.contains(id) ? Buffer(id, PartOf(id)) : Home(id);
+    }
+    if (results.empty()) return;
+    for (const NodeId id : WorthKeeping(targets, later)) results[id] = Home(id);
+    Call(results, false, totals_.contains(targets[0]) ? "Reduce" : "Compute");
+  }
+
+  void Combine(const std::string& statements, const std::vector<NodeId>&) override { statements_ += statements; }
+  std::string EndPhase() override { return std::exchange(statements_, ""); }
+
+  std::string Buffer(NodeId id, int index) const {
+    return fmt::format("tile.Buffer<{}>({})", TypeName(values_[id].dtype), index);
+  }
+  // Its output's slot, or else a new buffer.
+  std::string Home(NodeId id) {
+    const int stream = stage_.StreamOf(id);
+    if (stream >= 0) return fmt::format("tile.Output<{}>({})", TypeName(values_[id].dtype), stream);
+    return Buffer(id, NewBuffer(Bytes(values_[id].dtype), stage_.spans[id]));
+  }
+
+  std::vector<NodeId> Steps(const std::vector<NodeId>& targets, const Homes& known) const {
+    std::vector<NodeId> steps = stage_.Cone(targets, known);
+    std::erase_if(steps, [&](NodeId id) { return known.contains(id) || values_[id].constant; });
+    return steps;
+  }
+
+  // Those of `steps` that are among `users`, or that one of `users` outside `steps` takes.
+  std::set<NodeId> Frontier(const std::set<NodeId>& steps, const std::vector<NodeId>& users) const {
+    Homes known = known_;
+    for (const NodeId id : steps) known[id];
+    std::set<NodeId> frontier;
+    for (const NodeId id : stage_.Cone(users, known)) {
+      if (steps.contains(id)) frontier.insert(id);
+    }
+    return frontier;
+  }
+
+  void WorkOutRows(const std::vector<NodeId>& targets, std::vector<NodeId> users) {
+    std::set<NodeId> steps;
+    bool is_needed = false;
+    for (const NodeId id : Steps(targets, known_)) {
+      if (stage_.spans[id] != rows::kPerRow || totals_.contains(id)) continue;
+      steps.insert(id);
+      is_needed = is_needed || !values_[id].Is("cast") || stage_.StreamOf(id) >= 0;
+    }
+    if (!is_needed) return;
+    users.insert(users.end(), targets.begin(), targets.end());
+    Homes results;
+    for (const NodeId id : Frontier(steps, users)) results[id] = Home(id);
+    Call(results, true, "ForEachRow");
+  }
+
+  // A value that a later sweep needs again is stored if that costs less than working it out again.
+  std::set<NodeId> WorthKeeping(const std::vector<NodeId>& targets, const std::vector<NodeId>& later) const {
+    constexpr double kCyclesOfKeeping = 1.5;
+    std::set<NodeId> steps;
+    for (const NodeId id : Steps(targets, known_)) {
+      if (stage_.spans[id] == rows::kWhole || totals_.contains(id)) steps.insert(id);
+    }
+    std::set<NodeId> kept;
+    for (NodeId id : Frontier(steps, later)) {
+      if (totals_.contains(id)) continue;
+      while (stage_.StreamOf(id) < 0 && values_[id].Is("cast") && steps.contains(values_[id].operands[0]) &&
+             Bytes(values_[values_[id].operands[0]].dtype) < Bytes(values_[id].dtype)) {
+        id = values_[id].operands[0];
+      }
+      if (stage_.StreamOf(id) >= 0 || CyclesOf(values_, Steps({id}, known_)) >= kCyclesOfKeeping) kept.insert(id);
+    }
+    return kept;
+  }
+
+  void Call(const Homes& results, bool by_lanes, const char* verb) {
+    VectorFunction function(stage_, known_, results, by_lanes);
+    const std::string name = fmt::format("{}{}{}", prefix_, verb, ++functions_);
+    code_.functions += function.Definition(name);
+    statements_ += function.CallOf(name);
+    function.AddCost(code_.body.phases.back());
+    known_.insert(results.begin(), results.end());
+  }
+
+  const std::string prefix_;
+  int functions_ = 0;
+  std::string statements_;
+};
+
+}  // namespace
+
+TileCode WriteFor950(const Stage& stage, bool resident, const std::string& prefix) {
+  return Writer950(stage, resident, prefix).Write();
+}
+
+}  // namespace aicsim::fuse
