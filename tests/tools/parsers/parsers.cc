@@ -14,7 +14,7 @@
 #include "tools/driver/tiling_definitions.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
-#include "tools/fuse/program.h"
+#include "tools/fuse/row_kernel.h"
 #include "tools/operator/kernel_source.h"
 #include "tools/process/memory_file.h"
 #include "tools/report/diff.h"
@@ -114,9 +114,11 @@ const fuse::Tensors& FuseTensors() {
 }
 
 void Generate(const fuse::Graph& graph) {
-  static const tiling::Machine machine = tools::MachineOf(TheDevice());
-  fuse::WriteProgram(fuse::SplitByRegisters(graph).value_or(Fused(graph)), FuseTensors(), machine, false);
-  fuse::WriteProgram(GroupedAsVendor(graph), FuseTensors(), machine, true);
+  for (const isa::Arch arch : {isa::Arch::k950, isa::Arch::k910B}) {
+    const fuse::RowKernel kernel(graph, FuseTensors(), {arch});
+    kernel.DeviceCode("Tiling", {});
+  }
+  fuse::Generate(graph, FuseTensors(), {.variant = tools::Variant::kBaseline}, {});
 }
 
 void Expression(const std::string& bytes) { Generate(fuse::ParseExpression(bytes, FuseTensors())); }

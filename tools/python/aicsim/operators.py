@@ -1,6 +1,7 @@
 """Operator folders, the suite's operators and fused expressions: calls that take arrays and give new ones."""
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -118,7 +119,13 @@ fold_floor_div = SuiteOperator("fold_floor_div")
 
 
 def fuse(expression: str, /, **values: Any) -> Result:
-    """Generates and runs a kernel: fuse("exp(x - m)", x=x, m=m). Keywords that are not arrays are options."""
+    """Generates and runs a kernel: fuse("exp(x - m)", x=x, m=m).
+
+    A number that the expression names is a run-time scalar. Other keywords that are not arrays are options.
+    """
     tensors = {name: value for name, value in values.items() if is_array(value) or isinstance(value, np.generic)}
-    options = {name: value for name, value in values.items() if name not in tensors}
-    return call(lambda spell: ["fuse", "--", expression, *(f"{n}={spell(n, t)}" for n, t in tensors.items())], options)
+    named = re.findall(r"\w+", Path(expression).read_text() if expression.lower().endswith(".json") else expression)
+    scalars = {name: value for name, value in values.items() if type(value) in (int, float) and name in named}
+    options = {name: value for name, value in values.items() if name not in tensors and name not in scalars}
+    words = ["fuse", "--", expression, *(f"{name}={value!r}" for name, value in scalars.items())]
+    return call(lambda spell: [*words, *(f"{name}={spell(name, tensor)}" for name, tensor in tensors.items())], options)
