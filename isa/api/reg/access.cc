@@ -320,6 +320,40 @@ void StoreScattered(Call call, void* base, const Register* src, Indices indices,
 
 namespace {
 
+// The chip has four registers for unaligned loads and four for unaligned stores, and its compiler cannot spill them.
+class UnalignedRegisters {
+ public:
+  // A stream lives from the use that `begins` it to its last use.
+  void Use(const UnalignedState& state, bool begins, Site site) {
+    Stream* stream = std::ranges::find(streams_, &state, &Stream::state);
+    ++clock_;
+    if (begins || stream == streams_.end()) {
+      if (stream == streams_.end()) stream = std::ranges::min_element(streams_, {}, &Stream::used);
+      *stream = {&state, clock_, clock_};
+      return;
+    }
+    const uint64_t last = std::exchange(stream->used, clock_);
+    const auto lived_then = [&](const Stream& other) { return other.begun <= last && other.used > last; };
+    if (clock_ - last > kCount && std::ranges::count_if(streams_, lived_then) > kCount)
+      Report(Breach::kFifthUnalignedRegister, site);
+  }
+
+ private:
+  static constexpr int kCount = 4;
+
+  struct Stream {
+    const UnalignedState* state;
+    uint64_t begun;
+    uint64_t used;
+  };
+
+  std::array<Stream, 16> streams_{};  // The latest ones.
+  uint64_t clock_ = 0;
+};
+
+constinit thread_local UnalignedRegisters load_registers;
+constinit thread_local UnalignedRegisters store_registers;
+
 void CacheBlock(UnalignedState& state, uint64_t offset) {
   const bool inside = offset < running->ub_bytes;
   std::memcpy(state.block, inside ? running->ub + offset / kBlockBytes * kBlockBytes : kJunkVectors, kBlockBytes);
@@ -327,6 +361,7 @@ void CacheBlock(UnalignedState& state, uint64_t offset) {
 
 // Appends bytes at `offset` to those held back, and writes every block that they complete.
 void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t bytes, Site site) {
+  store_registers.Use(state, state.begin >= state.end, site);
   state.site = site;
   const uint32_t start = offset % kBlockBytes;
   std::byte* block = running->ub + (offset - start);
@@ -349,6 +384,7 @@ void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t b
 
 void LoadUnalignedPre(Call call, UnalignedState& state, const void* address) {
   const Access access(call, address, 1, 1, kOverreadBytes);
+  load_registers.Use(state, true, call.site);
   CacheBlock(state, access ? access.offset() : kNoAddress);
   state.id = access.Record(0);
 }
@@ -362,6 +398,7 @@ void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* 
     return Interleave({call.site, Op::kDeInterleave, half, half}, &dst[0], &dst[1], &dst[0], &dst[1]);
   }
   const Access access(call, address, kVectorBytes, Bytes(call.dtype), kOverreadBytes);
+  load_registers.Use(state, state.id == kNoValue, call.site);
   lanes::CopyRegister(dst->bytes, access.source());
   if (const uint32_t start = access.offset() % kBlockBytes; start != 0) {
     if (state.id == kNoValue) Report(Breach::kNoFirstBlock, call.site);
@@ -417,6 +454,7 @@ void StoreUnalignedPost(Call call, void* address, UnalignedState& state) {
   const uint64_t ahead = call.op == Op::kStoreSqueezedPost ? running->squeezed_bytes : 0;
   const uint64_t block = ahead - (reinterpret_cast<uintptr_t>(address) + ahead) % kBlockBytes;
   if (state.begin < state.end) {
+    store_registers.Use(state, false, call.site);
     const Access held(call, Advanced(address, block + state.begin), state.end - state.begin, 1);
     if (held) std::memcpy(held.at(), state.block + state.begin, state.end - state.begin);
   }

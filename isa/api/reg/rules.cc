@@ -53,6 +53,10 @@ void Report(Breach breach, Site site) {
     case Breach::kUnclearedOffset:
       return report(kWarning, kStateLeak, "StoreUnAlign stores at the offset in AR, which this kernel has not cleared",
                     "call ClearSpr first");
+    case Breach::kFifthUnalignedRegister:
+      return report(kError, kConstraint,
+                    "more than four unaligned loads, or stores, are under way at once, which does not compile",
+                    "finish one stream before starting another, or split the vector function");
   }
 }
 

@@ -24,6 +24,7 @@ enum class Breach : uint8_t {
   kUnstoredSqueeze,
   kNoSqueeze,
   kUnclearedOffset,
+  kFifthUnalignedRegister,
 };
 
 [[gnu::cold]] void Report(Breach breach, Site site);

@@ -56,6 +56,26 @@ TEST_F(RegisterRules, OperandsAndTraits) {
   EXPECT_THAT(TakeFaults(), ElementsAre(FaultKind::kOperandOverlap));
 }
 
+TEST_F(RegisterRules, FourUnalignedStreamsAtOnce) {
+  auto x = Counting<float>();
+  for (const int count : {4, 5}) {
+    std::vector<UnalignReg> loads(count);
+    std::vector<UnalignReg> stores(count);
+    for (UnalignReg& state : loads) LoadUnAlignPre(state, Ub<float>(4));
+    for (UnalignReg& state : loads) LoadUnAlign(x, state, Ub<float>(4));
+    EXPECT_EQ(TakeFaults().size(), count - 4);
+    float* to = Ub<float>();
+    for (UnalignReg& state : stores) StoreUnAlign(to = Ub<float>(), x, state, 3);
+    for (UnalignReg& state : stores) StoreUnAlignPost(to, state, 0);
+    EXPECT_EQ(TakeFaults().size(), count - 4);
+  }
+  std::vector<UnalignReg> in_turn(8);
+  for (UnalignReg& state : in_turn) {
+    LoadUnAlignPre(state, Ub<float>(4));
+    LoadUnAlign(x, state, Ub<float>(4));
+  }
+}
+
 TEST_F(RegisterRules, UnalignedAccessesComeInPairs) {
   auto x = Counting<float>();
   const MaskReg all = CreateMask<float>();
