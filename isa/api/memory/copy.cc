@@ -511,6 +511,11 @@ void FillGm(Call call, GmRef to, DType dtype, uint64_t count, uint64_t bits) {
                       "call it before InitBuffer takes all of UB"});
   }
 
+  if (checks.state.layout.pools_end != 0 && call.api != std::string_view("InitOutput")) {
+    checks.Warn(FaultKind::kConstraint, fmt::format("{} is supported only before the first InitBuffer", call.api),
+                "call it earlier");
+  }
+
   // It lays its pattern over all of that, however small the fill. To lay the same one again disturbs no copy in flight.
   const AscendC::LocalTensor<uint32_t> pattern(space);
   const uint64_t word = Replicated(bits, element_bytes);

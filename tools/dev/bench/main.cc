@@ -155,6 +155,7 @@ int main(int argc, char** argv) {
     const bench::Request request{words.empty() ? "" : words[0], int64_t{millions} << 20, sorted};
     fmt::print("{} elements. Ratios in bold miss their target.\n", Grouped(request.elements));
     bench::Benchmark(request).Run();
+    TimeLayers(request);
     TimeFamilies(request);
     TimeCommands(request);
     TimeScaling(request);

@@ -5,6 +5,8 @@
 
 namespace aicsim::bench {
 
+// Ten layers of neural networks, each against its own SIMD loop and against itself without checks.
+void TimeLayers(const Request& request);
 // Each op family and dtype in each API, against its own SIMD loop; then many launches and barriers.
 void TimeFamilies(const Request& request);
 // The program's commands and reports, each against the plainest command that does the same simulation.
