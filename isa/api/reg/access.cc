@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -113,18 +114,24 @@ class LaneAddresses {
   void Keep() const { RecordSideWords(addresses.data(), count); }
   // After a scatter: whether a lane's element has lost its place to another.
   bool LostAny(const std::byte* lanes, size_t pitch, size_t element_bytes) const {
-    bool descends = false;
-    for (uint32_t i = 1; i < count; ++i) descends |= addresses[i] <= addresses[i - 1] && addresses[i] != kNoAddress;
-    for (uint32_t i = 0; descends && i < count; ++i) {
-      if (addresses[i] == kNoAddress) continue;
-      const std::byte* stored = running->ub + addresses[i];
-      const std::byte* lane = lanes + i * pitch;
-      if (element_bytes == 4   ? std::memcmp(stored, lane, 4) != 0
-          : element_bytes == 2 ? std::memcmp(stored, lane, 2) != 0
-                               : std::memcmp(stored, lane, element_bytes) != 0)
-        return true;
-    }
-    return false;
+    const auto* const end = addresses.begin() + count;
+    if (std::adjacent_find(addresses.begin(), end, std::greater_equal()) == end) return false;
+    const auto differs = [&, ub = running->ub]<class T>(T) {
+      T differences = 0;
+      for (const uint32_t* address = addresses.begin(); address != end; ++address, lanes += pitch) {
+        if (*address == kNoAddress) continue;
+        T stored;
+        T lane;
+        std::memcpy(&stored, ub + *address, sizeof(T));
+        std::memcpy(&lane, lanes, sizeof(T));
+        differences |= stored ^ lane;
+      }
+      return differences != 0;
+    };
+    return element_bytes == 4   ? differs(uint32_t{})
+           : element_bytes == 2 ? differs(uint16_t{})
+           : element_bytes == 1 ? differs(uint8_t{})
+                                : differs(uint64_t{});
   }
   void MoveToHighWords() {
     for (uint32_t i = 0; i < count; ++i) addresses[i] += addresses[i] == kNoAddress ? 0 : sizeof(uint32_t);

@@ -78,7 +78,9 @@ MaskBits Combine(Op op, const MaskBits& first, const MaskBits& second, const Mas
       return each_word([](uint64_t a, uint64_t b, uint64_t on) { return (a | b) & on; });
     case Op::kMaskXor:
       return each_word([](uint64_t a, uint64_t b, uint64_t on) { return (a ^ b) & on; });
-    default:  // MaskSelect, and MaskMove, whose b is empty.
+    case Op::kMaskMove:
+      return each_word([](uint64_t a, uint64_t, uint64_t on) { return a & on; });
+    default:  // MaskSelect.
       return each_word([](uint64_t a, uint64_t b, uint64_t on) { return (a & on) | (b & ~on); });
   }
 }

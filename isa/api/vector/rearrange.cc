@@ -113,10 +113,50 @@ struct Scored {
 };
 
 // Orders as the scores do, with both zeros equal.
-int64_t Rank(Scored record, DType dtype) {
-  const uint32_t bits = dtype == DType::kF16 ? record.score << 16 : record.score;
-  const int64_t magnitude = bits & INT32_MAX;
-  return bits >> 31 != 0 ? -magnitude : magnitude;
+int64_t Rank(Scored record, bool is_half) {
+  const auto bits = static_cast<int32_t>(record.score << (is_half ? 16 : 0));
+  return ((bits & INT32_MAX) ^ bits >> 31) - (bits >> 31);
+}
+
+// Merges four lists, or stops once one is used up if it `may_stop`. Gives how many records it took from each.
+std::array<uint16_t, 4> MergeLists(const VectorCall& call, DType dtype, std::byte* to,
+                                   const std::array<const std::byte*, 4>& lists, const std::array<int64_t, 4>& lengths,
+                                   bool may_stop) {
+  // A key is a rank and then a place in `records`, so the best of four heads is the largest. No branch sees a score.
+  constexpr int64_t kEnd = INT64_MIN;
+  const bool is_half = dtype == DType::kF16;
+  const int64_t total = lengths[0] + lengths[1] + lengths[2] + lengths[3];
+  std::byte* const records = call.Scratch(1, (total + 4) * sizeof(Scored));
+  std::byte* const keys = call.Scratch(2, (total + 4) * sizeof(int64_t));
+  std::array<uint32_t, 4> starts;
+  for (uint32_t list = 0, place = 0; list < 4; ++list) {
+    starts[list] = place;
+    for (int64_t i = 0, length = lengths[list]; i < length; ++i, ++place) {
+      const auto record = Load<Scored>(lists[list], i);
+      Store(records + place * sizeof(Scored), record);
+      Store(keys + place * sizeof(int64_t), Rank(record, is_half) << 32 | ~place);
+    }
+    Store(keys + place++ * sizeof(int64_t), kEnd);
+  }
+
+  const auto place_of = [](int64_t key) { return ~static_cast<uint32_t>(key); };
+  const auto merge = [&](auto... heads) {
+    for (int64_t i = 0; i < total; ++i) {
+      int64_t best = kEnd;
+      ((best = std::max(best, heads)), ...);
+      Store(to + i * sizeof(Scored), Load<Scored>(records, place_of(best)));
+      const auto next = Load<int64_t>(keys, place_of(best) + 1);
+      ((heads ^= (heads ^ next) & -int64_t{heads == best}), ...);
+      if (may_stop && next == kEnd) break;
+    }
+    return std::array{heads...};
+  };
+  const auto first = [&](int list) { return Load<int64_t>(keys, starts[list]); };
+  const std::array heads = merge(first(0), first(1), first(2), first(3));
+  std::array<uint16_t, 4> taken;
+  for (int list = 0; list < 4; ++list)
+    taken[list] = heads[list] == kEnd ? lengths[list] : place_of(heads[list]) - starts[list];
+  return taken;
 }
 
 }  // namespace
@@ -222,10 +262,14 @@ void MoveIndexed(Call call, Op op, const Sweep& sweep, const VectorOperand& swep
     if (gathers && !Touches(written, indexed.address + span.lowest, span.highest - span.lowest + sizeof(T))) return;
     bool clashes = false;
     for_each_stretch([&](std::byte* elements, const std::byte* stretch, int64_t length) {
-      for (int64_t i = 0; i < length; ++i) {
-        const auto offset = static_cast<int32_t>(base + Load<uint32_t>(stretch, i));
-        clashes |= gathers ? Touches(written, indexed.address + offset, sizeof(T))
-                           : Load<T>(table + offset) != Load<T>(elements, i);
+      if (gathers) {
+        for (int64_t i = 0; i < length; ++i)
+          clashes |=
+              Touches(written, indexed.address + static_cast<int32_t>(base + Load<uint32_t>(stretch, i)), sizeof(T));
+      } else {
+        std::byte* const stored = move.Scratch(1, length * sizeof(T));
+        MoveElements<T, true>(stored, table, stretch, length, base);
+        clashes |= std::memcmp(stored, elements, length * sizeof(T)) != 0;
       }
     });
     if (clashes && gathers) WarnOfOverlap(move);
@@ -529,19 +573,10 @@ void MergeByScore(Call call, const VectorOperand& dst, const UbRef (&lists)[4], 
   std::array<uint16_t, 4>& taken = merge.state.vector.merged_counts;
   int64_t bytes = 0;
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
-    taken = {};
-    // The best head is the largest of four keys, which hold a rank and then the list's turn. No branch sees a score.
-    std::array<int64_t, 4> keys;
-    const auto head = [&](int i) { return Load<Scored>(merge.At(lists[i]) + repeat * repeat_bytes, taken[i]); };
-    const auto key = [&](int i) { return taken[i] < lengths[i] ? 4 * Rank(head(i), dst.dtype) + 3 - i : INT64_MIN; };
-    for (int i = 0; i < 4; ++i) keys[i] = key(i);
-    while (bytes < (repeat + 1) * repeat_bytes) {
-      const int best = 3 - (std::max(std::max(keys[0], keys[1]), std::max(keys[2], keys[3])) & 3);
-      Store(merged + bytes, head(best));
-      bytes += sizeof(Scored);
-      if (++taken[best] == lengths[best] && params.ifExhaustedSuspension) break;
-      keys[best] = key(best);
-    }
+    std::array<const std::byte*, 4> starts{};
+    for (int i = 0; i < 4; ++i) starts[i] = lengths[i] > 0 ? merge.At(lists[i]) + repeat * repeat_bytes : nullptr;
+    taken = MergeLists(merge, dst.dtype, merged + bytes, starts, lengths, params.ifExhaustedSuspension);
+    bytes += (taken[0] + taken[1] + taken[2] + taken[3]) * sizeof(Scored);
     if (params.ifExhaustedSuspension) break;
   }
 

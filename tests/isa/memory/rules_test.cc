@@ -163,6 +163,10 @@ TEST(Scratch, FillOverwritesFreeUbAndDoesNotWait) {
   InitGlobalMemory(gm[8], 8, 6.0F);
   EXPECT_EQ(bench.tensor_ops, 2);
   EXPECT_THAT(Values(gm, 9), ElementsAre(5, 5, 5, 5, 5, 5, 5, 5, 6));
+  TPipe pipe;
+  TBuf<> buffer;
+  pipe.InitBuffer(buffer, 32);
+  EXPECT_FINDS(InitGlobalMemory(gm, 8, 5.0F), "warning constraint");
 }
 
 TEST(Constraints, OfVectorCalls) {

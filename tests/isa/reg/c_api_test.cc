@@ -128,24 +128,28 @@ TEST_F(CApi, CopiesCountPitches) {
   EXPECT_THAT(Read(ub, 8), ElementsAre(6, 16, 26, 9, 7, 17, 27, 9));
 }
 
-TEST_F(CApi, VectorCallsOnPointers) {
-  core.arch = isa::Arch::k910B;
-  float* x = Put(Table<float>(128, Position));
-  float* y = Ub<float>(1024);
+TEST(CApiOn910B, VectorCallsOnPointers) {
+  TestCore chip(isa::Arch::k910B);
+  float* x = chip.Ub<float>();
+  float* y = chip.Ub<float>(1024);
+  auto* whole = chip.Ub<int32_t>(2048);
+  std::ranges::copy(Table<float>(128, Position), x);
   asc_sub_scalar_sync(y, x, 0.5F, 100);
-  asc_float2int32_ru(Ub<int32_t>(2048), y, 100);
-  EXPECT_LANES(Read(Ub<int32_t>(2048), 101), i < 100 ? i : -1);
+  asc_float2int32_ru(whole, y, 100);
+  EXPECT_LANES(std::vector(whole, whole + 101), i < 100 ? i : -1);
 
   asc_set_vector_mask(0, 0xFF);
   asc_add(y, x, x, 2, 1, 1, 1, 1, 8, 0);
-  EXPECT_LANES(Read(y, 16), i < 8 ? 2 * i : 64 + 2 * (i - 8));
+  EXPECT_LANES(std::vector(y, y + 16), i < 8 ? 2 * i : 64 + 2 * (i - 8));
   asc_repeat_reduce_sum(y, x, 2, 1, 1, 1);
-  EXPECT_THAT(Read(y, 2), ElementsAre(28, 92));
+  EXPECT_THAT(std::vector(y, y + 2), ElementsAre(28, 92));
 
-  asc_reduce(y, x, Put(std::vector<uint32_t>{0b1010, 1}, 4096), 40);
+  auto* pattern = chip.Ub<uint32_t>(4096);
+  std::ranges::copy(std::array{0b1010U, 1U}, pattern);
+  asc_reduce(y, x, pattern, 40);
   EXPECT_EQ(asc_get_rsvd_count(), 3);
-  EXPECT_THAT(Read(y, 3), ElementsAre(1, 3, 32));
-  core.arch = isa::Arch::k950;  // The fixture goes on to check its records.
+  EXPECT_THAT(std::vector(y, y + 3), ElementsAre(1, 3, 32));
+  EXPECT_TRUE(chip.faults.empty());
 }
 
 TEST_F(CApi, ScalarAtomicsAndWhatIsNotModelled) {
