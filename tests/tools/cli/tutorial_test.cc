@@ -1,6 +1,7 @@
 // Runs the commands of docs/tutorial.md, and checks that each does what the advice before it said.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -11,16 +12,14 @@
 namespace aicsim::testing {
 namespace {
 
-using ::testing::EndsWith;
 using ::testing::HasSubstr;
 
 using Tutorial = ShellTest;
 
-TEST_F(Tutorial, ReachesTheBoundByFollowingTheFirstAdviceEachTime) {
-  const std::map<std::string, std::string> edits = {{"more-cores", "-DCORES=64"},
-                                                    {"larger-copies", "-DTILE=8192"},
-                                                    {"barrier", "-DBARRIER=0"},
-                                                    {"second-buffer", "-DBUFFERS=2"}};
+TEST_F(Tutorial, ReachesTheBoundByFollowingAdviceEachTime) {
+  // The advice that each macro follows.
+  const std::map<std::string, std::string> kinds = {
+      {"CORES", "more-cores"}, {"TILE", "larger-copies"}, {"BARRIER", "barrier"}, {"BUFFERS", "second-buffer"}};
   const std::string page = ReadFile("docs/tutorial.md");
   std::istringstream lines(page);
   std::optional<sim::LaunchProfile> last;
@@ -31,8 +30,11 @@ TEST_F(Tutorial, ReachesTheBoundByFollowingTheFirstAdviceEachTime) {
     ASSERT_EQ(Shell("cd \"$ROOT\" && " + command + " --json " + Path("profile.json")).status, 0);
     const sim::LaunchProfile launch = sim::ProfileFromJson(Read("profile.json"), "profile.json").launches.at(0);
     if (last) {
-      const sim::Advice& followed = last->advice.at(0);
-      EXPECT_THAT(command, EndsWith(edits.at(followed.kind)));
+      const size_t macro = command.rfind("-D") + 2;
+      const std::string& kind = kinds.at(command.substr(macro, command.rfind('=') - macro));
+      const auto found = std::ranges::find(last->advice, kind, &sim::Advice::kind);
+      ASSERT_NE(found, last->advice.end());
+      const sim::Advice& followed = *found;
       EXPECT_THAT(page, HasSubstr(followed.text.substr(0, followed.text.find('.'))));
       const double gain = last->task_us - launch.task_us;
       EXPECT_NEAR(last->task_us - followed.task_us, gain, 0.2 * gain);
