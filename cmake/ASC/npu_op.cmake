@@ -140,8 +140,9 @@ function(_npu_op_finish name)
     string(APPEND table "static const bool has_${library} = aicsim::host::AddKernelLibrary("
                         "{\"${name}_${library}\", {${sources}}, {${options}}});\n")
     get_property(folder TARGET ${library} PROPERTY NPU_SOURCES)
-    add_custom_command(TARGET ${library} POST_BUILD VERBATIM
-                       COMMAND "${CMAKE_COMMAND}" -E copy_directory "${folder}" "${root}/lib/${name}_${library}")
+    add_custom_target(${name}_${library} VERBATIM
+                      COMMAND "${CMAKE_COMMAND}" -E copy_directory "${folder}" "${root}/lib/${name}_${library}")
+    add_dependencies(${library} ${name}_${library})
     add_dependencies(${api} ${library})
   endforeach()
   string(TOLOWER "${ASCEND_COMPUTE_UNIT}" chips)

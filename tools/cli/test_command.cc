@@ -79,6 +79,7 @@ class TestCommand : public Command {
       calls[call.id] = &call;
       if (call.elements <= static_cast<double>(max_elements_)) all.push_back(test);
     }
+    if (all.empty()) throw InputError("--max-elements leaves out every case");
     const std::vector<Case> cases = Selected(all);
     if (!cases.empty()) sweep.Build(*calls[cases[0].id]);
     const std::vector<CaseResult> results = RunAll(

@@ -85,7 +85,9 @@ Folder::Words Folder::HostIncludeFlags() const {
   if (!repository_.empty()) folders = folders + Words{repository_, repository_ / "common/inc"};
   Words flags;
   for (const std::string& folder : folders) flags.push_back("-I" + folder);
-  if (!repository_.empty()) flags.push_back("-idirafter" + (repository_ / "common/inc/op_host").string());
+  for (const char* below : {"common/inc/op_host", "common/inc/common", "common/inc/op_api"}) {
+    if (!repository_.empty()) flags.push_back("-idirafter" + (repository_ / below).string());
+  }
   return flags;
 }
 

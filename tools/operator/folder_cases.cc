@@ -110,7 +110,9 @@ class Row {
         const isa::DType dtype = DTypeOf(dtypes[i][member].text);
         const std::string tensor = fmt::format("{}:{}", Name(dtype), ShapeOf(members[member]));
         if (side == "output") {
-          case_.outputs.push_back(parameter.name + "=:" + tensor);
+          // Where both give a shape, the operator's is the one that a caller would get.
+          const bool is_inferred = signature_.infers_shapes && !parameter.shape_from_kernel;
+          case_.outputs.push_back(parameter.name + "=:" + (is_inferred ? Name(dtype) : tensor));
         } else if (values_.contains(parameter.name)) {  // The table gives a constant input among the attributes.
           const Cell& value = values_[parameter.name];
           const bool is_taken = std::ranges::count(parameter.dtypes, host::CodeOf(dtype)) != 0;

@@ -179,7 +179,7 @@ std::vector<Product> HostBuilder::Compile(const Units& given) {
   std::vector<size_t> missing;
   for (Unit& unit : units) {
     const bool is_opbase = !opbase_.empty() && unit.source.starts_with((opbase_ / "src/").string());
-    unit.flags = (is_opbase ? Words{} : user_flags_) + unit.flags + OpbaseIncludeFlags(opbase_);
+    unit.flags = (is_opbase ? Words{} : user_flags_) + OpbaseIncludeFlags(opbase_) + unit.flags;
     keys.push_back(driver::Digest(Words{PreludeOf(unit).identity, unit.source} + unit.flags));
     if (!products.emplace_back(cache_.Find(keys.back()))) missing.push_back(products.size() - 1);
   }
@@ -197,7 +197,8 @@ std::vector<Product> HostBuilder::Compile(const Units& given) {
         return Join(fields, {"\0", 1});
       },
       [&](size_t i, const tools::JobResult& job) {
-        if (!job.ok && !units[missing[i]].may_fail && diagnostics.empty()) diagnostics = job.text;
+        std::string& kept = units[missing[i]].may_fail ? left_out_ : diagnostics;
+        if (!job.ok && kept.empty()) kept = job.text;
         if (!job.ok) return;
         const Words fields = Split(job.text, '\0');
         Product& product = products[missing[i]].emplace(Product{fields[0]});
@@ -294,8 +295,9 @@ std::string HostBuilder::Program(const Units& given, const Folder* folder, const
     program = Link(objects, libraries, diagnostics);
   }
   if (!program) {
-    std::fputs(diagnostics.c_str(), stderr);
-    throw InputError("cannot link the operator's host code");
+    std::fputs((diagnostics + left_out_).c_str(), stderr);
+    throw InputError(std::string("cannot link the operator's host code") +
+                     (left_out_.empty() ? "" : ", perhaps for want of the file above"));
   }
   Product product{*program};
   std::set<std::pair<std::string, std::string>> seen;

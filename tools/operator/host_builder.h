@@ -61,6 +61,7 @@ class HostBuilder {
   std::filesystem::path prefix_ = Prefix();
   driver::Words command_;  // The compiler, and the flags that all files share.
   driver::Words user_flags_;
+  std::string left_out_;                // The diagnostics of the first unit that was left out.
   std::optional<Prelude> preludes_[2];  // By Unit::is_test.
 };
 

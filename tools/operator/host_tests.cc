@@ -73,7 +73,7 @@ Words WithHostCode(const Words& given, const sim::Settings& settings) {
   const driver::Invocation invocation = driver::Invocation::Parse(words);
   const Folder folder(path, invocation.arch.value_or(driver::ArchOf({.settings = settings})));
   const Words includes =
-      folder.HostIncludeFlags() + Words{HarnessFlag(folder)} + OpbaseIncludeFlags(FindOpbase(opbase));
+      OpbaseIncludeFlags(FindOpbase(opbase)) + folder.HostIncludeFlags() + Words{HarnessFlag(folder)};
   if (invocation.goal > driver::Invocation::Goal::kSharedLibrary) return words + includes;
   HostBuilder builder(FindOpbase(opbase), {});
   Words objects;

@@ -126,7 +126,8 @@ void Sweep::GuessPatterns() {
       try {
         // Extents that differ, so that the operator refuses a pattern that only fits by chance.
         const OperatorCall trial(op_, RequestOf(CaseOf(patterns_.size() - 1, {{'L', 16}, {'M', 32}, {'N', 64}})));
-        break;
+        if (trial.plan().launches) break;
+        patterns_.pop_back();
       } catch (const Refusal& refusal) {
         if (reason.empty()) reason = refusal.what();
         patterns_.pop_back();

@@ -28,7 +28,7 @@ namespace {
 AICSIM_MEMBERS(Parameter, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
 AICSIM_MEMBERS(Value, a, b, c, d, e)
 AICSIM_MEMBERS(Attribute, a, b, c, d)
-AICSIM_MEMBERS(Signature, a, b, c, d, e, f, g, h, i)
+AICSIM_MEMBERS(Signature, a, b, c, d, e, f, g, h, i, j)
 AICSIM_MEMBERS(TensorSpec, a, b, c, d, e, f, g)
 AICSIM_MEMBERS(Call, a, b, c, d)
 AICSIM_MEMBERS(Plan, a, b, c, d, e, f, g, h, i)

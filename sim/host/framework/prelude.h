@@ -7,12 +7,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cfloat>
+#include <cassert>
 #include <cinttypes>
-#include <climits>
 #include <cmath>
-#include <complex>
-#include <csignal>
 #include <cstring>
 #include <functional>
 #include <iostream>

@@ -83,6 +83,7 @@ Signature SignatureOf(const std::string& type, const ops::OpDef& definition) {
   for (const auto& [chip, unused] : configs) signature.chips.push_back(chip);
   for (const ops::OpAttrDef& attribute : definition.attributes_) signature.attributes.push_back(attribute.attribute);
   ResolveFollowers(signature);
+  signature.infers_shapes = TheRegistry().functions[type].infer_shape != nullptr;
   const uint64_t from_kernel = TheRegistry().functions[type].output_shape_depend_compute;
   for (size_t i = 0; i < signature.outputs.size() && i < 64; ++i)
     signature.outputs[i].shape_from_kernel |= from_kernel >> i & 1;

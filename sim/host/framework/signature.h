@@ -59,6 +59,7 @@ struct Signature {
   std::string kernel_file;  // Without its suffix.
   std::string entry;
   bool launches_when_empty = false;
+  bool infers_shapes = false;
 
   // How many legal combinations of dtypes and formats there are.
   size_t Columns() const;

@@ -93,7 +93,7 @@ void SaveTiling(const void* tiling, size_t bytes, void* buffer, size_t capacity)
   }
 }
 
-uint64_t PackKey(const std::vector<KeyArgument>& arguments, std::initializer_list<uint64_t> values) {
+uint64_t PackKey(const std::vector<KeyArgument>& arguments, std::initializer_list<KeyValue> values) {
   if (values.size() != arguments.size()) {
     ReportError("a tiling key is made of %zu values, but ASCENDC_TPL_ARGS_DECL lists %zu", values.size(),
                 arguments.size());
@@ -101,16 +101,16 @@ uint64_t PackKey(const std::vector<KeyArgument>& arguments, std::initializer_lis
   }
   uint64_t key = 0;
   int shift = 0;
-  const uint64_t* value = values.begin();
+  const KeyValue* next = values.begin();
   for (const KeyArgument& argument : arguments) {
-    const std::optional<uint64_t> bits = argument.declared.empty() ? *value : PlaceOf(*value, argument.declared);
+    const uint64_t value = next++->value;
+    const std::optional<uint64_t> bits = argument.declared.empty() ? value : PlaceOf(value, argument.declared);
     if (!bits || shift + argument.bits > 64 || (argument.bits < 64 && *bits >> argument.bits != 0)) {
-      ReportError("ASCENDC_TPL_ARGS_DECL has no place for %s = %" PRIu64, argument.name, *value);
+      ReportError("ASCENDC_TPL_ARGS_DECL has no place for %s = %" PRIu64, argument.name, value);
       return INVALID_TILING_KEY;
     }
     key |= *bits << shift;
     shift += argument.bits;
-    ++value;
   }
   return key;
 }

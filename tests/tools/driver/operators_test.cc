@@ -96,6 +96,12 @@ TEST_F(Operators, NumbersMustFitTheirParametersAndComputedKeysTheirBranches) {
   EXPECT_THAT(Shell(launch + "--tiling-key 12 count=1 scale=1"), Ends(2, "matches none of its branches"));
 }
 
+TEST_F(Operators, AKernelMayBeNamedAsTheCLibrarysFunctionsAre) {
+  Write("abs.cpp", R"(extern "C" __global__ __aicore__ void abs(GM_ADDR y) { y[0] = 7; })");
+  EXPECT_THAT(Shell("aicsim launch abs.cpp -o y=y:int8:1"), Ends(0, "abs"));
+  EXPECT_EQ(Read("y"), "\7");
+}
+
 TEST_F(Operators, ATestForTheCpuModeRuns) {
   Write("test.cpp", R"(#include "tikicpulib.h"
     struct Tiling { uint32_t count; float factor; };

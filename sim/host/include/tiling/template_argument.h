@@ -44,6 +44,8 @@
 #include <initializer_list>
 #include <vector>
 
+namespace AscendC {}  // namespace AscendC
+
 inline constexpr uint64_t INVALID_TILING_KEY = UINT64_MAX;
 
 namespace aicsim::host {
@@ -54,13 +56,15 @@ struct KeyArgument {
   std::vector<uint64_t> declared;  // Of a UINT: its form, then its values. Any other kind is packed as it stands.
 };
 
-// From bit 0 up. Logs an error and gives INVALID_TILING_KEY for a value that is not declared.
-uint64_t PackKey(const std::vector<KeyArgument>& arguments, std::initializer_list<uint64_t> values);
+struct KeyValue {
+  template <class T>
+  KeyValue(T number) : value(static_cast<uint64_t>(number)) {}
 
-template <class... Values>
-uint64_t KeyOf(const std::vector<KeyArgument>& arguments, Values... values) {
-  return PackKey(arguments, {static_cast<uint64_t>(values)...});
-}
+  uint64_t value;
+};
+
+// From bit 0 up. Logs an error and gives INVALID_TILING_KEY for a value that is not declared.
+uint64_t PackKey(const std::vector<KeyArgument>& arguments, std::initializer_list<KeyValue> values);
 
 }  // namespace aicsim::host
 
@@ -81,6 +85,6 @@ uint64_t KeyOf(const std::vector<KeyArgument>& arguments, Values... values) {
 #define ASCENDC_TPL_DATATYPE_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
-#define GET_TPL_TILING_KEY(...) ::aicsim::host::KeyOf(g_tilingDeclareParams, __VA_ARGS__)
+#define GET_TPL_TILING_KEY(...) ::aicsim::host::PackKey(g_tilingDeclareParams, {__VA_ARGS__})
 
 #endif
