@@ -43,6 +43,7 @@ void Core::BeginBlock(const Setup& setup) {
                                     .block_count = setup.block_count,
                                     .control = setup.control,
                                     .inexact_seed = setup.inexact_seed,
+                                    .inspector = setup.inspector,
                                     .stack_low = reinterpret_cast<uintptr_t>(setup.stack.data()),
                                     .stack_bytes = setup.stack.size()};
   held_pipes = 0;
@@ -112,6 +113,8 @@ VectorFunction Core::TakeRecords() {
 void Core::OpenRecords(size_t used) {
   if (records_.room().size() > setup_.max_records) records_.Resize(setup_.max_records);
   const std::span<Instr> room = records_.room();
+  // A call that repeats its record takes a short cut, which passes the inspector by.
+  if (setup_.inspector != nullptr) std::ranges::fill(room.subspan(used), Records::kEnd);
   first = room.data();
   next = first + used;
   limit = first + room.size();

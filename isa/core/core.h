@@ -57,6 +57,7 @@ class Core : public CoreState {
     uint64_t max_records = kDefaultMaxRecords;  // Of one vector function.
     const GlobalMemory* memory = nullptr;
     Host* host = nullptr;
+    Inspector* inspector = nullptr;
     Leftovers* leftovers = nullptr;  // Of this core. Without them, every mode starts at its default.
     std::span<std::byte> stack;
     bool in_kernel_test = false;  // It is launched as in the vendor's CPU mode.

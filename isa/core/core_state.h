@@ -17,6 +17,8 @@ inline constexpr uint32_t kBlockBytes = 32;
 enum class Arch : uint16_t { k910B = 2201, k950 = 3510 };
 constexpr const char* Name(Arch arch) { return arch == Arch::k950 ? "Ascend 950" : "Ascend 910B"; }
 
+class Inspector;
+
 struct CoreState {
   // Bit 60 lets the register decide on saturation. The vendor's pages disagree on whether bit 48, which keeps float16
   // infinities, starts set; its boundary-value tables say that it does.
@@ -41,6 +43,8 @@ struct CoreState {
   int64_t squeezed_bytes = 0;          // The AR register.
   uint32_t last_squeeze_bytes = 0;     // What the next store through AR takes.
   uint64_t scalar = 0;                 // The scalar operand of the call in progress.
+
+  Inspector* inspector = nullptr;  // Set only while debugging. It is null again within a call that it is shown.
 
   // The stack on which the kernel runs. Accesses to it are the scalar unit's private affair.
   uintptr_t stack_low = 0;

@@ -16,6 +16,7 @@ namespace aicsim::isa {
 class Records {
  public:
   using Digest = std::array<uint64_t, 2>;
+  static constexpr Instr kEnd{.op = static_cast<Op>(kOpCount)};
 
   // For the next function. One more record follows the room, and equals no call's.
   std::span<Instr> room() { return {current_->instrs.data(), current_->instrs.size() - 1}; }
@@ -26,8 +27,6 @@ class Records {
   Digest Close(size_t count, bool rewritten);
 
  private:
-  static constexpr Instr kEnd{.op = static_cast<Op>(kOpCount)};
-
   struct Buffer {
     std::vector<Instr> instrs{kEnd};
     size_t count = 0;

@@ -38,6 +38,7 @@ enum class Severity : uint8_t { kError, kWarning, kAdvice, kAllowed };
   KIND(kAtomicOrder, "atomic-order", kWarning)         \
   KIND(kHostRace, "host-race", kError)                 \
   KIND(kHostAccess, "host-access", kError)             \
+  KIND(kNonfinite, "nonfinite", kError)                \
   KIND(kAssertion, "assertion", kError)                \
   KIND(kRunaway, "runaway", kError)                    \
   KIND(kCrash, "crash", kError)                        \

@@ -263,6 +263,11 @@ Footprint::Footprint(LaneFlow& flow) {
       });
       (alike != lines.end() ? *alike : lines.emplace_back(instr)).side_offsets.push_back(flow.side_offset(index));
     }
+    if (IsStore(instr) && !IsIndexed(instr) && instr.sources[Instr::kMask] != isa::kNoValue &&
+        !flow.demanded(index, 0).any()) {
+      empty_stores.push_back(AccessOf(instr, Span{0, SpanBytes(instr)}.Shifted(AddressOf(instr))));
+      FoldLast(empty_stores);
+    }
     if (instr.op != isa::Op::kDiv || !IsInteger(instr.dtype)) continue;
     const Lanes demanded = flow.demanded(index, 0) | flow.demanded(index, 1);
     divisions.push_back({instr.site, flow.side_offset(index), demanded.Whole(MaskPitch(instr))});

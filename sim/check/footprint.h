@@ -48,6 +48,7 @@ struct Footprint {
   explicit Footprint(LaneFlow& flow);
 
   std::vector<Access> accesses;
+  std::vector<Access> empty_stores;  // What they would write if their masks enabled anything.
   std::vector<Stream> streams;
   std::vector<Race> races;
   std::vector<Division> divisions;  // Of integers.

@@ -55,6 +55,7 @@ uint64_t HashOf(std::span<const std::byte> bytes, uint64_t seed) {
 void Junk::Reset() {
   ub_.Reset({{{0, std::numeric_limits<int32_t>::max()}, kNeverWritten}});
   accumulator_.reset();
+  empty_stores_.clear();
 }
 
 bool Junk::Touches(std::span<const Access> accesses) const {
@@ -129,6 +130,15 @@ isa::Fault Junk::Escape(const JunkRun& run, const Access& read, std::string_view
       fmt::format("{} {} bytes that {}", read.api, how,
                   is_untouched && read.space == isa::Space::kUb ? "nothing has written" : "hold arbitrary values"),
       (run.origin & kFromGm) != 0 || read.space == isa::Space::kGm ? kInitialiseGm : kInitialiseUb};
+  const auto store = std::ranges::find_if(empty_stores_, [&](const Access& empty) {
+    return empty.bytes.hull().Contains({run.bytes.begin, run.bytes.begin + 1});
+  });
+  if (is_untouched && read.space == isa::Space::kUb && store != empty_stores_.end()) {
+    fault.notes.push_back({std::exchange(fault.site, store->site), std::move(fault.message)});
+    fault.message =
+        fmt::format("{} writes nothing, because its mask is empty, and its destination is then used", store->api);
+    fault.fix = "check the mask: UpdateMask counts its argument down, so set that count again before each loop";
+  }
   if (!is_untouched) fault.notes.push_back(notes_[run.origin & ~kComputed]);
   fault.notes.push_back({{}, report_.Describe(read.space, run.bytes)});
   return fault;
@@ -331,6 +341,8 @@ void Junk::ReadAccumulator(isa::Site site) {
 
 void Junk::Follow(const isa::VectorFunction& function, const Footprint& footprint) {
   const std::span<const Access> accesses = footprint.accesses;
+  if (function.api == nullptr)
+    std::ranges::for_each(footprint.empty_stores, [&](const Access& store) { NoteIfEmpty(store); });
   if (!footprint.uses_unwritten_register && !Touches(accesses)) return;
   const auto reads_junk = [&](const Access& access) { return IsRead(access.mode) && ub_.FirstIn(access.bytes); };
   // The side words hold the masks and indices that come from data.
@@ -342,6 +354,19 @@ void Junk::Follow(const isa::VectorFunction& function, const Footprint& footprin
       if (!IsRead(access.mode)) ub_.Write(access.bytes);
     }
   });
+  for (const Access& access : footprint.masks_stores&& function.api == nullptr ? accesses : std::span<const Access>()) {
+    if (!IsRead(access.mode)) NoteIfEmpty(access);
+  }
+}
+
+void Junk::NoteIfEmpty(const Access& store) {
+  constexpr size_t kMostKept = 16;
+  const Span bytes = store.bytes.hull();
+  const std::optional<JunkRun> run = ub_.FirstIn(Shape(bytes));
+  if (!run || run->origin != kNeverWritten || !run->bytes.Contains(bytes)) return;
+  std::erase_if(empty_stores_, [&](const Access& other) { return bytes.Contains(other.bytes.hull()); });
+  if (empty_stores_.size() == kMostKept) empty_stores_.pop_back();
+  empty_stores_.insert(empty_stores_.begin(), store);
 }
 
 void Junk::FollowLanes(const isa::VectorFunction& function) {

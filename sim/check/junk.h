@@ -82,6 +82,7 @@ class Junk {
   JunkRuns ResultsOf(const isa::TensorOp& op, size_t read, const Access& reader, std::span<const std::byte> choices);
   void Move(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices);
   void FollowRoutes(std::span<const Access> accesses);
+  void NoteIfEmpty(const Access& store);
   void FollowLanes(const isa::VectorFunction& function);
 
   bool Touches(std::span<const Access> accesses) const;
@@ -92,6 +93,7 @@ class Junk {
   GmView gm_;
   std::optional<JunkRun> first_read_;  // The first junk that the last memory-based call read.
   std::optional<JunkRun> accumulator_;
+  std::vector<Access> empty_stores_;  // The latest whose masks enabled nothing, over bytes that were never written.
   Memo& memo_;
   const Buffers& buffers_;
   const Reporter& report_;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <link.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <span>
 #include <utility>
 
@@ -152,6 +154,14 @@ void ProgramDevice::Copy(Stream stream, const char* api, void* to, const void* f
   memory.Open(to);
   memory.Open(from);
   from != nullptr ? std::memmove(to, from, bytes) : std::memset(to, fill, bytes);
+  if (const std::string& log = device_->options().copy_log; !log.empty() && from != nullptr) {
+    const auto is_device = [&](const void* end) {
+      return memory.Find(end) != nullptr && memory.Find(end)->second.kind != MemoryKind::kPinned;
+    };
+    if (is_device(from) && !is_device(to)) {
+      std::ofstream(log, std::ios::app).write(static_cast<const char*>(to), static_cast<std::streamsize>(bytes));
+    }
+  }
   HostChecks* const checks = device_->host_checks();
   if (checks == nullptr) return;
 
@@ -203,6 +213,7 @@ void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_by
                                    info.name, info.arch, device->chip().name(), arch, arch));
     }
     Kernel kernel{.name = info.name, .blocks = blocks, .body = [=] { run(closure); }};
+    if (device->options().every_launch_blocks > 0) kernel.blocks = device->options().every_launch_blocks;
     if (info.auto_sync != AutoSync::kUnset) kernel.auto_sync = info.auto_sync == AutoSync::kOn;
     kernel.stream = info.is_test ? kHost : StreamOf(stream);
     kernel.vf_fusion = info.vf_fusion;
@@ -217,6 +228,7 @@ void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_by
     PrintError(error);
     ++Program::Get().refused_tests;
   }
+  if (device->options().halt_on_error && device->profile().HasErrors()) std::exit(1);
 }
 
 void* DynamicUb(isa::Site site) {

@@ -86,7 +86,7 @@ bool CoreRunner::CanTakeTurn() const {
 }
 
 void CoreRunner::Run(bool alone) {
-  if (launch_.hung) {
+  if (launch_.hung || faults_.has_halted()) {
     state_ = State::kStopped;
     return;
   }
@@ -188,7 +188,7 @@ void CoreRunner::Synchronise(const isa::Sync& sync) {
 
 inline void CoreRunner::Spend(uint64_t commands) {
   if ((block_commands_ += commands) > max_commands_) FailAsRunaway();
-  if (--budget_ <= 0) Pause(State::kReady);
+  if (--budget_ <= 0 || faults_.has_halted()) Pause(State::kReady);
 }
 
 void CoreRunner::FailAsRunaway() {

@@ -11,6 +11,7 @@
 #include "isa/record/error.h"
 #include "sim/advice/assess.h"
 #include "sim/check/sanitizer.h"
+#include "sim/debug/debugger.h"
 #include "sim/io/spelling.h"
 #include "sim/launch/rounds.h"
 
@@ -47,6 +48,11 @@ void StopRunaways(const Rounds::Cores& cores, LaunchContext& launch) {
 
 struct Device::Parts {
   Parts(const Options& options, Chip description) : options(options), chip(std::move(description)) {
+    if (options
+            .halt_on_error) {  // Each command is then checked as it is made, and the first error is the same each time.
+      this->options.memoise = false;
+      this->options.threads = 1;
+    }
     if (options.cores < 0 || options.cores > chip.cores()) {
       throw InputError(fmt::format("cannot use {} cores: {} has {}", options.cores, chip.name(), chip.cores()));
     }
@@ -63,11 +69,14 @@ struct Device::Parts {
   }
 
   FaultLog NewLog(const std::string& kernel, int cores) {
-    return {kernel, cores, [this](Finding& finding) {
+    return {kernel, cores,
+            [this](Finding& finding) {
               const std::lock_guard lock(review_mutex);
               if (IsAllowed(finding, sources)) finding.severity = isa::Severity::kAllowed;
               if (finding.severity == isa::Severity::kError && observer != nullptr) observer->Found(finding);
-            }};
+              if (finding.severity == isa::Severity::kError && options.halt_on_error) BreakIfDebugged(finding);
+            },
+            options.halt_on_error};
   }
 
   // It counts against the last kernel, unless it names one.
@@ -98,6 +107,7 @@ struct Device::Parts {
   std::optional<Sanitizer> sanitizer;
   std::optional<Timing> timing;
   isa::GlobalMemory memory;
+  Debugger debugger{options, memory};
   Profile profile;
   Cycles elapsed = 0;
   LaunchObserver* observer = nullptr;
@@ -174,6 +184,7 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
                 .inexact_seed = options().inexact_seed,
                 .max_records = options().max_function_calls,
                 .memory = &parts.memory,
+                .inspector = parts.debugger.inspector(),
                 .leftovers = parts.leftovers.data(),
                 .in_kernel_test = kernel.is_kernel_test},
       .cores = cores,
@@ -193,9 +204,9 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
   SliceSink* slices = parts.observer != nullptr ? parts.observer->Begin(result) : nullptr;
   Rounds::Cores runners;
   for (int core = 0; core < cores; ++core) {
-    std::vector<Observer*> sinks = {parts.sanitizer ? &parts.sanitizer->sink(core) : nullptr,
-                                    parts.timing ? &parts.timing->sink(core) : nullptr,
-                                    parts.observer != nullptr ? parts.observer->Watch(core) : nullptr};
+    std::vector<Observer*> sinks = {
+        parts.sanitizer ? &parts.sanitizer->sink(core) : nullptr, parts.timing ? &parts.timing->sink(core) : nullptr,
+        parts.observer != nullptr ? parts.observer->Watch(core) : nullptr, parts.debugger.Watch(core, cores)};
     std::erase(sinks, nullptr);
     runners.push_back(
         std::make_unique<CoreRunner>(launch, core, parts.seats[core % threads], faults, std::move(sinks)));
@@ -230,6 +241,7 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
   result.timed = result.timed && complete;
   parts.elapsed += static_cast<Cycles>(result.task_us * parts.profile.clock_mhz);
   if (parts.observer != nullptr) parts.observer->End(result);
+  parts.debugger.EndLaunch(kernel.name);
   for (const auto& runner : runners) std::fwrite(runner->printed().data(), 1, runner->printed().size(), stdout);
   if (const std::exception_ptr error = rounds.error()) std::rethrow_exception(error);
   return parts.profile.launches.emplace_back(std::move(result));

@@ -51,11 +51,13 @@ bool IsAllowed(const Finding& finding, Sources& sources) {
 }
 
 void FaultLog::Add(int core, const isa::Fault& fault) {
+  if (has_halted_) return;
   auto& [findings, index, has_errors] = cores_[core];
   const uint64_t other = fault.notes.empty() ? 0 : fault.notes.front().site.bits();
   const auto [at, is_new] = index.try_emplace({fault.kind, fault.severity, fault.site.bits(), other}, findings.size());
   if (is_new) review_(findings.emplace_back(ToFinding(fault, kernel_, core)));
   ++findings[at->second].count;
+  if (halts_) has_halted_ = findings[at->second].severity == isa::Severity::kError;
   has_errors |= fault.severity == isa::Severity::kError;
 }
 

@@ -16,14 +16,16 @@ namespace aicsim::sim {
 
 class FaultLog {
  public:
-  // `review` sees each finding as a core first makes it, on that core's thread, and may change its severity.
-  FaultLog(std::string kernel, int cores, std::function<void(Finding&)> review)
-      : kernel_(std::move(kernel)), cores_(cores), review_(std::move(review)) {}
+  // `review` sees each finding as a core first makes it, on that core's thread, and may change its severity. A log
+  // that `halts` takes nothing after its first error, and is for one thread.
+  FaultLog(std::string kernel, int cores, std::function<void(Finding&)> review, bool halts = false)
+      : kernel_(std::move(kernel)), cores_(cores), review_(std::move(review)), halts_(halts) {}
 
   // Cores may add at the same time.
   void Add(int core, const isa::Fault& fault);
   // Whether any fault was an error before its review.
   bool has_errors() const;
+  bool has_halted() const { return has_halted_; }
 
   // Makes one finding for each kind and pair of lines, over all launches.
   void MergeInto(std::vector<Finding>& findings) const;
@@ -38,6 +40,8 @@ class FaultLog {
   std::string kernel_;
   std::vector<Core> cores_;
   std::function<void(Finding&)> review_;
+  bool halts_;
+  bool has_halted_ = false;
 };
 
 // Whether either line of the finding has the comment `// aicsim: allow(KIND)`. A kernel that did not end has no excuse.

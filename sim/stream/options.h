@@ -36,6 +36,14 @@ struct Options {
   std::string set;              // Changes to the chip's figures: KEY=VALUE,KEY=VALUE...
   L2Start l2 = L2Start::kKept;
   int repeat = 1;  // Each launch is timed so many times in a row, and the last counts. Its values are computed once.
+
+  std::string trap;  // "nonfinite", or empty.
+  std::string dump;  // FILE:LINE, or empty.
+  bool halt_on_error = false;
+  // aicsim sets these for the programs that it runs.
+  std::string store_log;            // A file for what sim::StoreLog records.
+  std::string copy_log;             // A file for the bytes that the host copies from the device.
+  int64_t every_launch_blocks = 0;  // In place of the program's own numbers of blocks.
 };
 
 }  // namespace aicsim::sim

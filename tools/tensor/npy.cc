@@ -15,19 +15,7 @@ namespace {
 
 using isa::DType;
 
-constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr uint32_t kMaxHeaderBytes = 1 << 20;
-
-constexpr std::pair<std::string_view, DType> kCodes[] = {
-    {"b1", DType::kBool}, {"i1", DType::kS8},  {"u1", DType::kU8},  {"i2", DType::kS16},  {"u2", DType::kU16},
-    {"i4", DType::kS32},  {"u4", DType::kU32}, {"i8", DType::kS64}, {"u8", DType::kU64},  {"f2", DType::kF16},
-    {"f4", DType::kF32},  {"f8", DType::kF64}, {"c8", DType::kC64}, {"c16", DType::kC128}};
-
-// Empty for a dtype that numpy lacks, which ml_dtypes saves as opaque bytes.
-std::string_view NumpyCode(DType dtype) {
-  const auto* found = std::ranges::find(kCodes, dtype, &std::pair<std::string_view, DType>::second);
-  return found == std::end(kCodes) ? "" : found->first;
-}
 
 // The text that follows `key` in the header's Python dictionary, which has had its blanks removed.
 std::string_view Field(std::string_view dictionary, std::string_view key) {
@@ -52,8 +40,9 @@ DType ResolveDType(std::string_view code, std::optional<DType> given) {
     throw InputError(fmt::format("it does not name its dtype ({}): say which with --dtype, as in --dtype {}", code,
                                  code == "V4" ? "complex32" : "bfloat16"));
   }
-  const auto* found = std::ranges::find(kCodes, code, &std::pair<std::string_view, DType>::first);
-  if (found == std::end(kCodes)) throw InputError(fmt::format("its dtype '{}' is not a supported number type", code));
+  const auto* found = std::ranges::find(kNpyCodes, code, &std::pair<std::string_view, DType>::first);
+  if (found == std::end(kNpyCodes))
+    throw InputError(fmt::format("its dtype '{}' is not a supported number type", code));
   if (given && *given != found->second) {
     throw InputError(fmt::format("it holds {}, but --dtype says {}", Name(found->second), Name(*given)));
   }
@@ -81,10 +70,10 @@ NpyHeader ReadNpyHeader(const std::function<std::string(size_t)>& read, std::opt
     if (text.size() < bytes) throw InputError("it is truncated inside its header");
     return text;
   };
-  const std::string magic = read(kMagic.size());
+  const std::string magic = read(kNpyMagic.size());
   if (magic.empty()) throw InputError("it is empty");
   if (magic.starts_with("PK")) throw InputError("it is a zip archive (.npz), not one .npy array");
-  if (magic != kMagic) throw InputError("it is not a .npy file; give raw data as FILE:DTYPE:SHAPE");
+  if (magic != kNpyMagic) throw InputError("it is not a .npy file; give raw data as FILE:DTYPE:SHAPE");
   const int version = static_cast<unsigned char>(read_all(2)[0]);
   if (version < 1 || version > 3) throw InputError(fmt::format("its .npy version is {}, not 1 to 3", version));
   uint32_t length = 0;
@@ -104,18 +93,6 @@ NpyHeader ReadNpyHeader(const std::function<std::string(size_t)>& read, std::opt
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
   header.dtype = ResolveDType(code, dtype);
   return header;
-}
-
-std::string NpyHeaderBytes(DType dtype, const Shape& shape) {
-  std::string sizes;
-  for (const int64_t size : shape) sizes += fmt::format("{},", size);
-  const std::string code = NumpyCode(dtype).empty() ? fmt::format("V{}", Bytes(dtype)) : std::string(NumpyCode(dtype));
-  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                 Bytes(dtype) == 1 ? '|' : '<', code, sizes);
-  constexpr size_t kLeadBytes = kMagic.size() + 4;
-  text.append(63 - (kLeadBytes + text.size()) % 64, ' ').push_back('\n');  // The data starts on 64 bytes.
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size()) + static_cast<char>(text.size() >> 8) +
-         text;
 }
 
 }  // namespace aicsim::tools

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/io/npy_header.h"
 #include "tools/tensor/tensor.h"
 
 namespace aicsim::tools {
@@ -20,7 +21,5 @@ struct NpyHeader {
 // `read(n)` gives the file's next n bytes, or fewer at its end. `dtype` names what the file holds where numpy has no
 // name for it (bfloat16, complex32); otherwise it must agree with the file.
 NpyHeader ReadNpyHeader(const std::function<std::string(size_t)>& read, std::optional<isa::DType> dtype);
-
-std::string NpyHeaderBytes(isa::DType dtype, const Shape& shape);
 
 }  // namespace aicsim::tools

@@ -20,7 +20,7 @@ void WriteOutputFolder(const std::string& folder, const std::vector<NamedTensor>
   std::list<TensorOutput> files;  // All are tried before any is written.
   for (const NamedTensor& output : outputs) files.emplace_back(fmt::format("{}/{}.npy", folder, output.name));
   std::vector<std::string> entries;
-  for (const auto& [name, tensor] : outputs) {
+  for (const auto& [name, tensor, allocation] : outputs) {
     files.front().Write(tensor);
     files.pop_front();
     entries.push_back(fmt::format(R"({{"name": {}, "dtype": "{}"}})", sim::JsonString(name), Name(tensor.dtype())));

@@ -11,6 +11,7 @@ namespace aicsim::tools {
 struct NamedTensor {
   std::string name;  // Each of a list is NAME.INDEX.
   Tensor tensor;
+  std::string allocation;  // What the device called it, if that is known.
 };
 
 void WriteOutputFolder(const std::string& folder, const std::vector<NamedTensor>& outputs);

@@ -246,6 +246,8 @@ std::byte* Expansion::Note(const Operand& operand, int64_t first, int64_t step, 
   const int64_t size = Bytes(operand.dtype);
   if (Bits(operand.dtype) == 4)
     NotModelled((std::string(call.api) + " of scattered 4-bit elements").c_str(), call.site);
+  if (inspection_ != nullptr) [[unlikely]]
+    inspection_->Note(operand, first, step, count, writes);
   const Extent extent{first * size, (first + (count - 1) * step + 1) * size};
   const auto same = std::find_if(reaches_.begin(), reaches_.end(), [&](const Reach& reach) {
     return reach.start.address == operand.at.address && reach.writes == writes;
@@ -460,6 +462,7 @@ Expansion::Expansion(Contract& contract, DType lane)
       active_count_(lane_count()) {
   if (core.function_depth != 0) NotModelled((std::string(call.api) + " inside a vector function").c_str(), call.site);
   scope_.emplace(call.site, call.api);
+  if (core.inspector != nullptr) inspection_ = std::make_unique<Inspection>(core, call);
   all_.id = Instruction(Op::kCreateMask, DType::kU8, DType::kU8, 1).Record(kVectorBytes);
   active_ = all_;
 }
@@ -469,6 +472,7 @@ Expansion::~Expansion() noexcept(false) {
     core.DropRecords();
     return;
   }
+  if (inspection_ != nullptr) inspection_->Finish(contract_);
   std::optional<VectorFunction> flow;
   if (core.arch == Arch::k910B || !passes_.empty()) {
     flow = core.TakeRecords();

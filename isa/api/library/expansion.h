@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "isa/api/library/contract.h"
+#include "isa/api/library/inspection.h"
 #include "isa/api/reg/execute.h"
 
 namespace aicsim::isa::library {
@@ -175,6 +176,7 @@ class Expansion : public Checks {
   int64_t active_count_;
   std::vector<Reach> reaches_;
   std::vector<Pass> passes_;
+  std::unique_ptr<Inspection> inspection_;
 };
 
 // The barrier that the 910B needs between two instructions of one call.

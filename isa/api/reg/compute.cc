@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "isa/api/reg/execute.h"
+#include "isa/api/reg/inspection.h"
 #include "isa/core/core.h"
 
 namespace aicsim::isa {
@@ -139,6 +140,9 @@ bool DividesIntegers(const Call& call) { return call.op == Op::kDiv && IsInteger
 }  // namespace
 
 void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+  if (running->inspector != nullptr) [[unlikely]] {
+    return Inspected(call, dst, a, b, scalar, mask, [=, &mask] { Lanewise(call, dst, a, b, scalar, mask); });
+  }
   if (call.Has(Instr::kPair | Instr::kMerging) || DividesIntegers(call) ||
       !lanes::IsPlain(call.op, call.dtype, RunningMode())) {
     return LanewiseInSteps(call, dst, a, b, scalar, mask);
@@ -279,6 +283,9 @@ void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mas
 }
 
 void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {
+  if (running->inspector != nullptr) [[unlikely]] {
+    return Inspected(call, &dst, &src, nullptr, scalar, mask, [&] { MulsCast(call, dst, src, scalar, mask); });
+  }
   const lanes::Mode mode = RunningMode();
   lanes::ComputeBytes<Op::kMul, DType::kF32>(mode, dst.bytes, src.data(), &scalar, nullptr, kVectorBytes,
                                              lanes::kScalarB);
@@ -289,6 +296,9 @@ void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, co
 }
 
 void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask) {
+  if (running->inspector != nullptr) [[unlikely]] {
+    return Inspected(call, &dst, &a, &b, 0, mask, [&] { WideningExpSub(call, dst, a, b, mask); });
+  }
   Register wide[2];
   lanes::ConvertInRegister({DType::kF32, DType::kF16}, wide[0].bytes, a.data(), call.variant());
   lanes::ConvertInRegister({DType::kF32, DType::kF16}, wide[1].bytes, b.data(), call.variant());
@@ -299,6 +309,9 @@ void WideningExpSub(Call call, Register& dst, const Register& a, const Register&
 }
 
 void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
+  if (running->inspector != nullptr) [[unlikely]] {
+    return Inspected(call, dst, src, nullptr, 0, mask, [=, &mask] { Reduce(call, dst, src, mask); });
+  }
   const Spacing spacing(call, call.source_dtype);
   const int element_bytes = Bytes(call.source_dtype);
   const bool whole = call.op == Op::kReduceSum || call.op == Op::kReduceMax || call.op == Op::kReduceMin;

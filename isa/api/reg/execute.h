@@ -98,6 +98,8 @@ inline void Select(Register& dst, const Register& a, const Register& b, const Ma
 }
 
 void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mask, const lanes::Conversion& conversion);
+void InspectedCast(Call call, Register* dst, const Register* src, const Mask& mask,
+                   const lanes::Conversion& conversion);
 // Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
 void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask);
 
@@ -108,6 +110,7 @@ inline void Cast(Register* dst, const Register* src, const Mask& mask, Site site
   const Call call{site, op, to, from, mode};
   const lanes::Conversion conversion = lanes::ConversionUnder(RunningMode(), to, from, rounding, saturate);
   if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
+  if (__builtin_expect(running->inspector != nullptr, 0)) return InspectedCast(call, dst, src, mask, conversion);
   lanes::ConvertInRegister(conversion, dst->bytes, src->data(), kSlot);
   dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
   if (__builtin_expect(!mask.IsFull(kPitch), 0)) ZeroDisabledConversions(call, *dst, mask);

@@ -116,11 +116,13 @@ void VectorCall::DescribeSource(DType dtype, UbRef at, uint32_t block_stride, ui
   command.sources = {sources_.data(), command.sources.size() + 1};
 }
 
-bool VectorCall::Issue() {
+bool VectorCall::Issue(std::span<const Stream> streams) {
   if (!in_bounds_) return false;
   command.reads = state.work.reads;
   command.writes = state.work.writes;
   core.Emit(command);
+  if (core.inspector != nullptr) [[unlikely]]
+    BeginInspection(streams);
   return true;
 }
 

@@ -237,7 +237,7 @@ bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destin
     access(state.work.reads, destination);
   }
   command.lanewise = destination.InUb();
-  if (!Issue()) return false;
+  if (!Issue(streams)) return false;
 
   for (size_t i = 1; i < streams.size() && destination.InUb(); ++i) {
     if (!streams[i].InUb()) continue;

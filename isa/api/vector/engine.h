@@ -5,10 +5,12 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "isa/api/memory/checks.h"
 #include "isa/api/vector/sweep.h"
+#include "isa/core/inspector.h"
 #include "isa/lanes/lanes.h"
 
 namespace aicsim::isa {
@@ -35,6 +37,9 @@ class VectorCall : public Checks {
  public:
   // Ends the launch unless the chip has the call for `dtype`, in the count form or else the mask form.
   VectorCall(Call call, Op op, DType dtype, Variant variant = Variant::kPlain, bool counted = true);
+  ~VectorCall() {
+    if (inspected_ != nullptr) EndInspection();
+  }
   void RequireResult(DType to, DType from, DTypeSet taken) const {
     if (!taken.Has(to)) RefuseResult(to, from, taken);
   }
@@ -48,8 +53,9 @@ class VectorCall : public Checks {
   void UseReserve(uint32_t bytes) const {
     if (state.layout.reaches_reserve) UseReserveSlowly(bytes);
   }
-  // Emits the command, unless an access is outside UB. The call may go ahead if this is true.
-  bool Issue();
+  // Emits the command, unless an access is outside UB. The call may go ahead if this is true. A lane-wise call
+  // gives its streams, for the inspector.
+  bool Issue(std::span<const Stream> streams = {});
   bool in_bounds() const { return in_bounds_; }
 
   std::byte* At(UbRef ref) const { return core.ub + static_cast<int32_t>(ref.address); }
@@ -70,10 +76,13 @@ class VectorCall : public Checks {
  private:
   [[noreturn]] void RefuseResult(DType to, DType from, DTypeSet taken) const;
   void UseReserveSlowly(uint32_t bytes) const;
+  void BeginInspection(std::span<const Stream> streams);
+  void EndInspection();
 
   PipeWork work_{core, Pipe::kVector};
   std::array<TensorOp::Operand, 4> sources_;
   bool in_bounds_ = true;
+  std::unique_ptr<InspectedCall> inspected_;
 };
 
 // Whether the span of any region meets these bytes.

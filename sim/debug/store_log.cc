@@ -1,0 +1,28 @@
+#include "sim/debug/store_log.h"
+
+#include <fmt/core.h>
+
+namespace aicsim::sim {
+
+void StoreLog::Consume(const isa::Command& command) {
+  using Kind = isa::ScalarOp::Kind;
+  if (std::holds_alternative<isa::BlockEnd>(command)) block_ += cores_;
+  if (const auto* copy = std::get_if<isa::Copy>(&command)) Add(copy->site, copy->api, copy->destination.Joined());
+  const auto* scalar = std::get_if<isa::ScalarOp>(&command);
+  if (scalar != nullptr && (scalar->kind == Kind::kWrite || scalar->kind == Kind::kAtomic || scalar->may_write)) {
+    Add(scalar->site, scalar->api, {scalar->space, scalar->address, scalar->bytes});
+  }
+}
+
+void StoreLog::Add(isa::Site site, const char* api, const isa::Region& region) {
+  const isa::GlobalMemory::Range* range =
+      region.space == isa::Space::kGm ? memory_.AtDeviceAddress(region.address) : nullptr;
+  if (range == nullptr) return;
+  text_ += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}", range->name, site.file(), site.line(), api, core_, block_,
+                       region.address - range->device, region.run_bytes);
+  for (const isa::Region::Axis& axis : region.used_axes())
+    text_ += fmt::format("\t{}\t{}", axis.count, axis.stride_bytes);
+  text_ += '\n';
+}
+
+}  // namespace aicsim::sim
