@@ -43,13 +43,17 @@ class Adviser : Evidence {
 
   std::vector<Advice> All() && {
     VectorWork();
+    SoftwareLoop();
     Alignment();
     Bypass();
+    FewerBlocks();
     if (launch.task_us * (1 - kLeastGain) > launch.bound_us) {
       Buffers();
       Barriers();
       Cores();
       Tiles();
+      ShortCalls();
+      RoundTrips();
     }
     std::ranges::stable_sort(advice_, {}, &Advice::task_us);
     return std::move(advice_);
@@ -100,11 +104,106 @@ class Adviser : Evidence {
       Try("more-cores", load->where, dealt,
           fmt::format("The launch uses {} of {} cores. Deal these tiles evenly to {}.", launch.cores, usable_cores,
                       dealt.size()));
-    } else if (uneven) {
+    } else if (uneven && std::ssize(dealt) == launch.cores) {
       Try("balance", load->where, dealt,
           fmt::format("The slowest core runs {:.1f} times as long as the mean. Deal these tiles evenly.",
                       static_cast<double>(launch.cycles * launch.cores) / static_cast<double>(all_cycles_)));
     }
+  }
+
+  // Each block costs time to start, which a short launch does not win back.
+  void FewerBlocks() {
+    constexpr double kLeastShare = 0.1;
+    const LineTime* load = HeaviestLoad();
+    if (load == nullptr || launch.cores == 1 ||
+        First([](const Step& step) { return step.kind == Step::Kind::kAwait; }) != nullptr) {
+      return;
+    }
+    const int64_t busy =
+        std::ranges::count_if(log, [](const Steps& steps) { return std::ranges::any_of(steps, IsLoad); });
+    if (busy < launch.cores) {
+      Log changed = log;
+      std::erase_if(changed, [](const Steps& steps) { return std::ranges::none_of(steps, timing::IsCopy); });
+      if (std::ssize(changed) == launch.cores) return;
+      return Try("fewer-blocks", load->where, changed,
+                 fmt::format("Only {0} of the {1} blocks have work, and each takes time to start. Launch only {0}.",
+                             changed.size(), launch.blocks));
+    }
+    std::optional<Cycles> least = launch.cycles;
+    Log best;
+    for (int cores = launch.cores / 2; cores >= 1 && kLeastShare * launch.task_us < launch.bound.dispatch_us;
+         cores /= 2) {
+      Log dealt = Redealt(log, cores);
+      const std::optional<Cycles> cycles = retime(dealt);
+      if (!cycles || cycles >= least) break;
+      least = cycles;
+      best = std::move(dealt);
+    }
+    if (best.empty()) return;
+    Try("fewer-blocks", load->where, best,
+        fmt::format(
+            "Each of the {} blocks has so little work that starting it costs more than it saves. Launch only {}.",
+            launch.blocks, best.size()));
+  }
+
+  void ShortCalls() {
+    constexpr int64_t kLeastRepeats = 4;
+    const LineTime* line = Heaviest(&LineTime::critical, [&](const LineTime& l) {
+      return l.calls >= kLeastRepeats * launch.cores && HasRole(l.pipe, isa::PipeRole::kCompute);
+    });
+    if (line == nullptr) return;
+    const auto calls_there = [&](const Log& of) {
+      int64_t count = 0;
+      for (const Steps& steps : of) {
+        count += std::ranges::count_if(steps, [&](const Step& step) {
+          return step.kind == Step::Kind::kWork && step.pipe == line->pipe && step.site.line() == line->where.line &&
+                 step.site.file() == line->where.file;
+        });
+      }
+      return count;
+    };
+    const Log changed = EachCore(WithLongerCalls);
+    const int64_t calls = calls_there(log);
+    const int64_t joined = calls_there(changed);
+    if (joined == 0 || calls < kLeastRepeats * joined) return;
+    Try("longer-calls", line->where, changed,
+        fmt::format("Vector calls this short spend most of their time starting and draining. If the {} in a row here "
+                    "cover adjacent data, make each call once, over all of it.",
+                    calls / joined));
+  }
+
+  void RoundTrips() {
+    const LineTime* line = Heaviest(&LineTime::waiting, [](const LineTime& l) {
+      return l.pipe == Pipe::kScalar && l.stall == Stall(Stall::Reason::kPipe, Pipe::kVector);
+    });
+    if (line == nullptr || First(IsRoundTrip) == nullptr) return;
+    // Spreading one value costs about what the shortest of the kernel's own calls does without its work.
+    const Step* shortest = nullptr;
+    for (const Step& step : log.front()) {
+      if (step.kind != Step::Kind::kWork || step.pipe != Pipe::kVector) continue;
+      if (shortest == nullptr ||
+          step.cycles + step.work.latency_cycles < shortest->cycles + shortest->work.latency_cycles)
+        shortest = &step;
+    }
+    if (shortest == nullptr) return;
+    const uint32_t cycles =
+        shortest->work.code_bytes == 0 ? 1 : std::min<uint32_t>(shortest->cycles, parameters.function_fill_cycles);
+    const Step::Work spread{.latency_cycles = shortest->work.latency_cycles};
+    Try("round-trip", line->where,
+        EachCore([&](const Steps& steps) { return WithoutRoundTrips(steps, spread, cycles); }),
+        "The scalar unit waits here for a vector result, and the vector unit then waits for it. Keep the value in UB: "
+        "spread it with Brcb, and use that as an operand with a block stride of 0.");
+  }
+
+  void SoftwareLoop() {
+    const Function* function =
+        HeaviestFunction([](const VectorCost& cost) { return (cost.caveats & Bit(VectorCaveat::kSoftwareLoop)) != 0; });
+    if (function == nullptr) return;
+    Try("software-loop", SourceLine::Of(function->cost.software_loop),
+        Shortened(*function, function->cost.CyclesInHardwareLoops()),
+        "The scalar unit runs this loop, and each trip waits for it. Make it a hardware loop: a uint16_t counter from "
+        "0 "
+        "in steps of 1, a fixed bound, and no branch.");
   }
 
   void Tiles() {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "sim/timing/ring.h"
@@ -23,6 +24,17 @@ bool IsFlag(const Step& step) { return step.kind == Kind::kSet || step.kind == K
 bool IsMutex(const Step& step) { return step.kind == Kind::kLock || step.kind == Kind::kUnlock; }
 bool Computes(Pipe pipe) { return HasRole(pipe, isa::PipeRole::kCompute); }
 bool IsPayload(const Step& step) { return step.kind <= Kind::kCopyRest; }
+
+bool IsVectorCall(const Step& step) { return step.kind == Kind::kWork && Computes(step.pipe); }
+// It concerns only the vector and scalar units.
+bool IsInner(const Step& step) {
+  const auto is_inside = [](Pipe pipe) { return Computes(pipe) || pipe == Pipe::kScalar; };
+  return is_inside(step.pipe) &&
+         (IsFlag(step) ? is_inside(step.other) : step.kind == Kind::kWork || step.kind == Kind::kBarrier);
+}
+bool GoesByRows(const Step& step) {
+  return IsRoundTrip(step) || (IsVectorCall(step) && std::string_view(step.name).starts_with("Reduce"));
+}
 
 uint32_t FirstUnusedFlag(const Steps& steps) {
   uint32_t unused = 0;
@@ -193,8 +205,20 @@ Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& paramete
   for (const Step& step : steps) {
     if (IsPayload(step)) work[{step.site.bits(), step.pipe}].push_back(&step);
   }
+  const bool by_rows = std::ranges::any_of(std::span(steps).subspan(starts[1]), GoesByRows);
+  const std::vector<size_t> kept_starts = TileStarts(skeleton);
+  size_t filled = 0;  // How many of the larger tiles have been given their rows.
   Steps changed;
   for (const Step& step : skeleton) {
+    if (by_rows && IsInner(step)) {
+      const auto index = static_cast<size_t>(&step - skeleton.data());
+      if (!IsVectorCall(step) || filled == tiles || (filled < kept_starts.size() && index < kept_starts[filled]))
+        continue;
+      const size_t begin = starts[filled * factor];
+      const size_t end = ++filled * factor < starts.size() ? starts[filled * factor] : steps.size();
+      std::ranges::copy_if(std::span(steps).subspan(begin, end - begin), std::back_inserter(changed), IsInner);
+      continue;
+    }
     if (!IsPayload(step)) {
       changed.push_back(step);
       continue;
@@ -209,6 +233,51 @@ Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& paramete
       }
       changed.push_back(part);
     }
+  }
+  return changed;
+}
+
+Steps WithLongerCalls(const Steps& steps) {
+  const auto is_short = [](const Step& step) {
+    return 2 * step.work.steady_cycles < step.cycles + step.work.latency_cycles;
+  };
+  Steps changed;
+  std::map<std::pair<uint64_t, Kind>, size_t> firsts;  // Of the calls and barriers since anything else.
+  for (const Step& step : steps) {
+    if (!Computes(step.pipe) || !IsInner(step) || IsFlag(step) || GoesByRows(step) ||
+        (IsVectorCall(step) && !is_short(step))) {
+      firsts.clear();
+      changed.push_back(step);
+    } else if (const auto [first, is_new] = firsts.try_emplace({step.site.bits(), step.kind}, changed.size()); is_new) {
+      changed.push_back(step);
+    } else if (step.kind == Kind::kWork) {
+      Step& whole = changed[first->second];
+      whole.work.steady_cycles += step.work.steady_cycles;
+      whole.cycles = whole.work.code_bytes > 0 ? whole.cycles + step.work.steady_cycles
+                                               : std::max(whole.cycles, whole.work.steady_cycles);
+    }
+  }
+  return changed;
+}
+
+bool IsRoundTrip(const Step& step) {
+  return step.kind == Kind::kWait && step.pipe == Pipe::kScalar && Computes(step.other);
+}
+
+Steps WithoutRoundTrips(const Steps& steps, const Step::Work& spread, uint32_t spread_cycles) {
+  Steps changed;
+  bool is_away = false;  // The scalar unit has a value that the vector unit has yet to get back.
+  for (const Step& step : steps) {
+    if (IsRoundTrip(step)) {
+      changed.emplace_back(step.site, step.name, Kind::kBarrier, step.other);
+      Step& call = changed.emplace_back(step.site, step.name, Kind::kWork, step.other);
+      call.cycles = spread_cycles;
+      call.work = spread;
+      changed.emplace_back(step.site, step.name, Kind::kBarrier, step.other);
+    }
+    is_away = IsRoundTrip(step) || (is_away && !IsVectorCall(step));
+    const bool is_between = IsInner(step) && IsFlag(step) && step.pipe != step.other;
+    if (!is_between && !(is_away && step.kind == Kind::kWork && step.pipe == Pipe::kScalar)) changed.push_back(step);
   }
   return changed;
 }

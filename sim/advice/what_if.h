@@ -25,9 +25,17 @@ Steps WithFlagsForBarriers(const Steps& steps, const Parameters& parameters);
 
 // A tile starts at each call of the core's most frequent load.
 int64_t CountTiles(const Steps& steps);
-// Each `factor` tiles become one.
+// Each `factor` tiles become one. Work that goes row by row, through reductions or the scalar unit, stays as it is.
 Steps WithLargerTiles(const Steps& steps, int factor, const Parameters& parameters);
 // All cores' tiles, dealt out again in equal shares.
 Log Redealt(const Log& log, int cores);
+
+// Where vector calls follow one another with nothing but barriers between, the short ones of a line become one call.
+Steps WithLongerCalls(const Steps& steps);
+
+// Whether the scalar unit waits here for the vector unit.
+bool IsRoundTrip(const Step& step);
+// The values that the scalar unit fetches from the vector unit stay there, and a short call spreads each.
+Steps WithoutRoundTrips(const Steps& steps, const Step::Work& spread, uint32_t spread_cycles);
 
 }  // namespace aicsim::sim::advice

@@ -44,7 +44,9 @@ void DescribeFunctions(std::span<const FunctionTable> tables, LaunchProfile& lau
       const SourceLine where = SourceLine::Of(function.site);
       Add(function, tallies[where]);
       for (int caveat = 0; caveat < kVectorCaveatCount; ++caveat) {
-        if ((function.cost.caveats >> caveat & 1) != 0) caveats.try_emplace(caveat, where);
+        if ((function.cost.caveats >> caveat & 1) == 0) continue;
+        const bool is_loop = caveat == static_cast<int>(VectorCaveat::kSoftwareLoop);
+        caveats.try_emplace(caveat, is_loop ? SourceLine::Of(function.cost.software_loop) : where);
       }
     }
   }

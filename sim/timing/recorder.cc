@@ -178,7 +178,9 @@ void Recorder::Record(const isa::TensorOp& op) {
   if (op.expanded) guesses_.AddLibraryCall(op.api, cost.cycles + cost.latency_cycles);
   Step& step = Add(op.site, op.api, Kind::kWork, Pipe::kVector, parameters_.scalar.vector_cycles);
   step.cycles = cost.cycles;
-  step.work = {.latency_cycles = cost.latency_cycles, .conflict_cycles = cost.conflict_cycles};
+  step.work = {.latency_cycles = cost.latency_cycles,
+               .conflict_cycles = cost.conflict_cycles,
+               .steady_cycles = cost.steady_cycles};
   if (cost.conflict_cycles == 0) return;
   step.work.function = functions_.Count(op.site, cost.cycles, [&] {
     return Function{
@@ -201,6 +203,7 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
   step.cycles = cost.cycles - overlap;
   step.work.latency_cycles = overlap;
   step.work.code_bytes = cost.code_bytes;
+  step.work.steady_cycles = cost.issue_cycles;
   step.work.conflict_cycles = std::min<int64_t>(cost.conflict_cycles, step.cycles);
   step.work.function =
       functions_.Count(site, cost.cycles, [&] { return Function{site, cost, [cost] { return cost.Advise(); }}; });

@@ -49,6 +49,7 @@ struct Step {
     uint32_t latency_cycles;  // After `cycles`; only a flag or a barrier waits for these.
     uint32_t code_bytes;
     uint32_t conflict_cycles;  // Of `cycles`, lost in UB's banks.
+    uint32_t steady_cycles;    // That the same work would add to a longer call.
     uint32_t function;         // One more than its index in the core's FunctionTable, or 0.
   };
   struct Order {

@@ -96,14 +96,17 @@ std::vector<VectorCost::Line> LinesOf(const UnitSpec& spec, const RunResult& run
 
 bool IsSpill(const Node& node) { return node.IsAccess() && (node.Operand(0) & Node::kAddressMask) > kSpillAddress; }
 
-// A reload becomes nothing, so its readers take whatever last had its name: near enough for an estimate.
+// A reloaded variable would be in a register of its own, long since ready, so its next reader does not wait for it.
 void DropSpills(Program& nodes) {
   Program kept;
+  std::vector<Register> reloaded;
   for (Node& node : nodes) {
     DropSpills(node.body);
     if (IsSpill(node) && !kept.empty()) {
       kept.pop_back();  // Its barrier.
+      if (node.role == Role::kLoad) reloaded.push_back(node.results[0]);
     } else {
+      for (Register& source : node.sources) source = std::erase(reloaded, source) > 0 ? Register() : source;
       kept.push_back(std::move(node));
     }
   }
@@ -187,12 +190,17 @@ VectorCost Assess(Function function, int spills) {
   VectorCost cost{.spills = spills, .function = std::make_shared<const Function>(std::move(function))};
   const UnitSpec& spec = *cost.function->spec;
   const RunResult run = Run(spec, cost.function->program);
+  int64_t most_trips = -1;
   for (const auto& [node, runs, idle_cycles] : run.nodes) {
     cost.instructions += node->role <= Role::kBarrier ? runs : 0;
     cost.loads += node->role == Role::kLoad ? runs : 0;
     cost.stores += node->role == Role::kStore ? runs : 0;
     cost.barriers += node->role == Role::kBarrier ? runs : 0;
-    if (node->software) cost.caveats |= Bit(VectorCaveat::kSoftwareLoop);
+    if (!node->software) continue;
+    cost.caveats |= Bit(VectorCaveat::kSoftwareLoop);
+    int64_t trips = 0;
+    for (const uint32_t count : node->operands) trips += count == Node::kNotRun ? 0 : count;
+    if (trips > most_trips) most_trips = trips, cost.software_loop = node->site;
   }
   const Bounds bounds = BoundsOf(spec, run);
   cost.cycles = run.cycles;
@@ -238,6 +246,12 @@ VectorAdvice VectorCost::Advise() const {
     advice.cycles_without_spills = vector::Run(*function->spec, program).cycles;
   }
   return advice;
+}
+
+int64_t VectorCost::CyclesInHardwareLoops() const {
+  vector::Program program = function->program;
+  ForEachNode(program, [](vector::Node& node) { node.software = false; });
+  return vector::Run(*function->spec, program).cycles;
 }
 
 std::vector<VectorEvent> VectorCost::Events(int64_t most) const {

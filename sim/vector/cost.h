@@ -81,7 +81,8 @@ struct VectorCost {
   VectorLimit limit = VectorLimit::kStartUp;
   std::string busiest_unit;  // Of the ports: "sfu", "mul"..., or "ports" if it is their issue slots.
   uint32_t caveats = 0;
-  int spills = 0;  // Variables that live in UB.
+  isa::Site software_loop;  // Of those that the scalar unit runs, the one with the most trips.
+  int spills = 0;           // Variables that live in UB.
   int64_t loads = 0;
   int64_t stores = 0;
   int64_t barriers = 0;
@@ -92,6 +93,7 @@ struct VectorCost {
 
   // These run the model again. A copy of the cost can be asked at any time, even when its timer is gone.
   VectorAdvice Advise() const;
+  int64_t CyclesInHardwareLoops() const;
   std::vector<VectorEvent> Events(int64_t most) const;
 
   std::shared_ptr<const vector::Function> function;  // Null for work that is no vector function, such as a sort.

@@ -104,7 +104,9 @@ TensorUnit::Cost TensorUnit::Time(const isa::TensorOp& op) {
   const TimingClass& timing = ClassOf(op);
   const uint32_t cycles = timing.Cycles(layout.repeats, known->second);
   const uint32_t refills = op.op == isa::Op::kMergeSort ? RefillCycles(op) : 0;
-  return {cycles + refills, timing.latency_cycles, cycles - timing.Cycles(layout.repeats, 0)};
+  return {cycles + refills, timing.latency_cycles, cycles - timing.Cycles(layout.repeats, 0),
+          static_cast<uint32_t>(
+              std::lround(layout.repeats * (timing.repeat_cycles + known->second * timing.conflict_cycles)))};
 }
 
 // The head of each list is fetched ahead and merges at the peak rate. Past it, what to read next depends on the last

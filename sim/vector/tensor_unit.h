@@ -19,6 +19,7 @@ class TensorUnit {
     uint32_t cycles = 0;          // Until the next instruction may start.
     uint32_t latency_cycles = 0;  // After that, until its results are in UB.
     uint32_t conflict_cycles = 0;
+    uint32_t steady_cycles = 0;  // That its repeats would add to a long instruction.
   };
 
   explicit TensorUnit(const Chip& chip);

@@ -1,4 +1,4 @@
-// Each piece of advice is applied to a real kernel, and must have foretold the gain to within 20%.
+// Each piece of advice is applied to a real kernel, and must have foretold the time to within 10%.
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -42,8 +42,9 @@ void ExpectGain(const sim::Chip& chip, AddDesign design, const std::string& kind
   ASSERT_NE(advice, before.advice.end()) << "no " << kind;
   EXPECT_THAT(TextAt(advice->where), HasSubstr(at));
   apply(design, *advice);
-  const double gain = before.task_us - Launch(chip, design, false, usable_cores).task_us;
-  EXPECT_NEAR(before.task_us - advice->task_us, gain, 0.2 * gain) << advice->text;
+  const double after = Launch(chip, design, false, usable_cores).task_us;
+  EXPECT_LT(after, before.task_us);
+  EXPECT_NEAR(after, advice->task_us, 0.1 * advice->task_us) << advice->text << " It took " << before.task_us;
 }
 
 class AdviceOnEachChip : public ::testing::TestWithParam<std::string> {
@@ -88,6 +89,41 @@ TEST_P(AdviceOnEachChip, LargerCopies) {
                "larger-copies", "DataCopy",
                [](AddDesign& design, const sim::Advice& advice) { design.tile *= NumberAfter(advice, "tiles "); });
   }
+}
+
+TEST_P(AdviceOnEachChip, LargerCopiesLeaveRowsAsTheyAre) {
+  ExpectGain(chip,
+             {.elements = 1 << 18,
+              .tile = 256,
+              .order = Order::kQueues,
+              .adds = 0,
+              .scale = AddDesign::Scale::kByScalar,
+              .row = 256},
+             "larger-copies", "DataCopy",
+             [](AddDesign& design, const sim::Advice& advice) { design.tile *= NumberAfter(advice, "tiles "); });
+}
+
+TEST_P(AdviceOnEachChip, LongerVectorCalls) {
+  ExpectGain(chip, {.elements = 1 << 17, .adds = 0, .call_length = 64}, "longer-calls", "call_length",
+             [](AddDesign& design, const sim::Advice&) { design.call_length = design.tile; });
+}
+
+TEST_P(AdviceOnEachChip, NoRoundTripThroughTheScalarUnit) {
+  ExpectGain(chip, {.elements = 1 << 18, .adds = 0, .scale = AddDesign::Scale::kByScalar, .row = 512}, "round-trip",
+             "GetValue", [](AddDesign& design, const sim::Advice&) { design.scale = AddDesign::Scale::kByVector; });
+}
+
+TEST_P(AdviceOnEachChip, FewerBlocks) {
+  const AddDesign idle{.cores = 48, .elements = 8 * 1024, .tile = 1024, .busy_cores = 8};
+  ExpectGain(chip, idle, "fewer-blocks", "DataCopy",
+             [](AddDesign& design, const sim::Advice& advice) { design.cores = NumberAfter(advice, "Launch only "); });
+  EXPECT_EQ(std::ranges::count(Launch(chip, idle, true).advice, "balance", &sim::Advice::kind), 0);
+}
+
+TEST(Advice, AHardwareLoop) {
+  ExpectGain(sim::Chip::Load("ascend950"), {.elements = 1 << 18, .adds = 0, .loop = AddDesign::Loop::kSoftware},
+             "software-loop", "for (int at",
+             [](AddDesign& design, const sim::Advice&) { design.loop = AddDesign::Loop::kHardware; });
 }
 
 TEST_P(AdviceOnEachChip, BypassingL2) {

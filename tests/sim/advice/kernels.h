@@ -21,6 +21,13 @@ struct AddDesign {
   uint32_t y_shift_bytes = 0;     // In UB.
   bool barrier_between_loads = false;
   bool bypass_l2 = false;
+  uint32_t call_length = 0;  // If not 0, two calls go over the tile in pieces of this length, with barriers.
+  enum class Scale : uint8_t { kNone, kByScalar, kByVector };
+  Scale scale = Scale::kNone;  // How each row of the tile is multiplied by its sum.
+  uint32_t row = 1024;
+  enum class Loop : uint8_t { kNone, kSoftware, kHardware };
+  Loop loop = Loop::kNone;    // On the 950: a vector function with such a loop.
+  uint32_t busy_cores = 0;    // If not 0, only so many have work.
   uint32_t live_vectors = 0;  // On the 950, if not 0: a vector function with 48 running sums, this many at once.
 };
 
