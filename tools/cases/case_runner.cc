@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 #include "isa/record/error.h"
 #include "sim/io/file.h"
+#include "sim/profile/json.h"
 #include "sim/profile/text.h"
 #include "tools/calls/operator_call.h"
+#include "tools/calls/own_command.h"
 #include "tools/calls/program_call.h"
 #include "tools/driver/scratch_folder.h"
 
@@ -45,13 +48,35 @@ std::string RunOperatorCase(const Case& test, sim::Device& device, Variant varia
   }
 }
 
+ProgramResult RunProgram(const Case& test, sim::Settings settings, const std::string& log) {
+  driver::Program program{test.flags, test.args, std::move(settings), log};
+  program.words.insert(program.words.begin(), test.program);
+  return RunForProfile(program);
+}
+
+// A case has a process of its own, which so can move to the table's folder.
+ProgramResult RunLaunch(const Case& test, sim::Settings settings, const std::string& log) {
+  namespace fs = std::filesystem;
+  if (fs::exists(settings.options.chip)) settings.options.chip = fs::absolute(settings.options.chip);
+  settings.json = log + ".json";
+  std::vector<std::string> words = {"launch", fs::absolute(test.program)};
+  for (const auto& more : {test.flags, test.args, OptionWords(settings)})
+    words.insert(words.end(), more.begin(), more.end());
+  const fs::path home = fs::current_path();
+  fs::current_path(fs::absolute(test.table).parent_path());
+  ProgramResult result{RunOwnCommand(words, log, log)};
+  fs::current_path(home);
+  if (fs::exists(settings.json)) result.profile = sim::ProfileFromJson(ReadFile(settings.json), "the launch's profile");
+  return result;
+}
+
 CaseOutcome RunProgramCase(const Case& test, const sim::Options& options) {
   constexpr size_t kShownBytes = 2000;
   const driver::ScratchFolder scratch;
-  driver::Program program{test.flags, test.args, {.options = options, .report = false}, scratch / "log"};
-  program.words.insert(program.words.begin(), test.program);
-  const ProgramResult result = RunForProfile(program);
-  const std::string log = ReadFile(program.log);
+  const std::string log_file = std::filesystem::absolute(scratch / "log");
+  const ProgramResult result =
+      (test.is_launched ? RunLaunch : RunProgram)(test, {.options = options, .report = false}, log_file);
+  const std::string log = ReadFile(log_file);
   CaseOutcome outcome{"", result.profile.value_or(sim::Profile())};
 
   if (!test.finding.empty()) {

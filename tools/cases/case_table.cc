@@ -14,6 +14,7 @@
 #include "sim/io/outputs.h"
 #include "sim/io/spelling.h"
 #include "tools/calls/operator_call.h"
+#include "tools/calls/own_command.h"
 #include "tools/calls/response_files.h"
 
 namespace aicsim::tools {
@@ -121,7 +122,10 @@ void ReadProgramCase(RowReader& row, Case& test) {
   const size_t colon = std::min(expect.find(':'), expect.size());
   const std::string kind = Lowercase(expect.substr(0, colon));
   const std::string value(Trimmed(std::string_view(expect).substr(std::min(colon + 1, expect.size()))));
-  if (kind == "finding" && std::ranges::count(isa::kFaultKinds, Lowercase(value), &isa::FaultKindInfo::name) > 0) {
+  if (test.is_launched && expect.find('=') < colon) {
+    for (const std::string& reference : Words(expect)) test.args.push_back("--expect=" + reference);
+  } else if (kind == "finding" &&
+             std::ranges::count(isa::kFaultKinds, Lowercase(value), &isa::FaultKindInfo::name) > 0) {
     test.finding = Lowercase(value);
   } else if (kind == "output" && !value.empty()) {
     test.output = value;
@@ -137,10 +141,18 @@ Case ReadCase(RowReader& row, const std::filesystem::path& folder) {
   if (test.id.empty()) throw InputError("it is empty");
   test.chip = row.Cell("chip");
   if (test.chip.ends_with(".toml")) NoteInput(test.chip = folder / test.chip);
-  if (const std::string op = row.Cell("op"); op.find('.') != std::string::npos) {
+  if (const std::string op = row.Cell("op");
+      op.find('.') != std::string::npos || (!op.empty() && !IsOperator(op) && IsLaunched(folder / op))) {
     test.program = folder / op;
     NoteInput(test.program);  // Even if the case is not run.
+    test.is_launched =
+        IsLaunched(test.program) && std::ranges::none_of(Words(row.Cell("flags")), [](const std::string& flag) {
+          return flag.ends_with(".cpp") || flag.ends_with(".asc") || flag.ends_with(".cc") || flag.ends_with(".o");
+        });
     ReadProgramCase(row, test);
+    for (const std::string& word : test.is_launched ? test.args : std::vector<std::string>()) {
+      NoteInput(folder / Split(Split(word, '=').back(), ':')[0]);  // It may name a tensor.
+    }
   } else {
     test.op = OperatorName(op);
     ReadOperatorCase(row, test);

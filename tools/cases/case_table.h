@@ -33,8 +33,9 @@ struct Case {
   std::optional<std::vector<Element>> literal;
   std::string refusal;  // The cause for which it must be refused, if any.
 
-  // or a user's program.
+  // or a user's program, kernel file or operator folder.
   std::string program;
+  bool is_launched = false;  // `args` are then those of `aicsim launch`.
   std::vector<std::string> flags;
   std::vector<std::string> args;
   std::string finding;  // The kind that it must be reported for, if any.

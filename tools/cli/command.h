@@ -37,6 +37,8 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual std::vector<Argument> Arguments() = 0;
+  // May take words, also those from "--" on, out of what is to be parsed. It comes before Arguments.
+  virtual void Intercept(std::vector<std::string>& /*words*/) {}
   // Returns the exit status, or throws InputError.
   virtual int Run() = 0;
 

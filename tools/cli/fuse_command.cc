@@ -42,6 +42,7 @@ class FuseCommand : public Command {
   int Run() override {
     const std::string expression = TakeExpression();
     pages_.Try();
+    results_.Prepare(settings_);
     std::deque<tools::TensorSource> sources;
     fuse::Scalars scalars;
     const fuse::Tensors tensors = OpenTensors(sources, scalars);
@@ -70,8 +71,10 @@ class FuseCommand : public Command {
       if (mismatch) return kFailed;
     }
     std::vector<tools::NamedTensor> outputs;
-    for (const tools::Tensor& tensor : outcome.outputs)
-      outputs.push_back({graph.outputs()[outputs.size()].name, tensor});
+    for (const tools::Tensor& tensor : outcome.outputs) {
+      const std::string allocation = fmt::format("allocation {}", tensors.size() + outputs.size() + 1);
+      outputs.push_back({graph.outputs()[outputs.size()].name, tensor, allocation});
+    }
     if (const int status = results_.Handle(outputs)) return status;
     for (auto& [index, file] : files) file.Write(outcome.outputs[index]);
     return kSuccess;

@@ -2,12 +2,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
 #include "tools/calls/response_files.h"
 #include "tools/cli/compiler_flags.h"
+#include "tools/cli/result_options.h"
 #include "tools/cli/run_options.h"
+#include "tools/operator/assignments.h"
 #include "tools/operator/launch.h"
 
 namespace aicsim::cli {
@@ -62,8 +65,10 @@ class LaunchCommand : public Command {
          "The tiling's type, if the kernel casts it or none is registered"},
         {"--tiling-header FILE", &request_.tiling_headers,
          "Holds BEGIN_TILING_DATA_DEF lists (default: those in ../op_host)"},
+        {"--with NAME=VALUE", &assignments_, "Set blocks, a parameter, an attribute, a tiling field or else a macro"},
         {"--build-only", &request_.build_only, "Compile and link, and run nothing"},
         {"--library FILE", &request_.library, "Only build the kernel file, as the shared library that aclnnFoo loads"}};
+    results_.AddTo(arguments);
     flags_.AddTo(arguments, *this);
     AddSimulationOptions(arguments, settings_);
     AddReportOptions(arguments, settings_, pages_);
@@ -76,10 +81,32 @@ class LaunchCommand : public Command {
     request_.flags = flags_.Words();
     std::ranges::copy(tools::WithResponseFiles(rest), std::back_inserter(request_.flags));
     pages_.Try();
-    return launch::Launch(request_, settings_, pages_);
+    results_.Prepare(settings_);
+    launch::Assign(assignments_, request_, settings_);
+    if (!std::filesystem::is_directory(request_.file)) AddExpectedOutputs();
+    return launch::Launch(request_, settings_, pages_, [&](const auto& outputs) { return results_.Handle(outputs); });
   }
 
  private:
+  // A kernel file does not say what its outputs are, so a reference stands in for -o.
+  void AddExpectedOutputs() {
+    for (const tools::NamedTensor& reference : results_.References()) {
+      const auto is_among = [&](const std::vector<std::string>& words) {
+        return std::ranges::any_of(words,
+                                   [&](const std::string& word) { return word.starts_with(reference.name + "="); });
+      };
+      if (reference.name.empty() || reference.name.find('.') != std::string::npos || is_among(request_.outputs))
+        continue;
+      const std::string form =
+          fmt::format(":{}:{}", Name(reference.tensor.dtype()), tools::ShapeText(reference.tensor.shape()));
+      if (is_among(request_.inputs) || reference.tensor.dtype() != isa::DType::kF64) {
+        request_.outputs.push_back(reference.name + "=/dev/null" + (is_among(request_.inputs) ? "" : form));
+      }
+    }
+  }
+
+  std::vector<std::string> assignments_;
+  ResultOptions results_;
   launch::Request request_;
   CompilerFlags flags_;
   sim::Settings settings_;

@@ -59,6 +59,7 @@ OwnOptions OptionsOf(const CLI::App& app) {
 
 // Leaves `arguments` with what CLI11 is to parse.
 void Declare(Command& command, CLI::App& app, std::vector<std::string>& arguments) {
+  command.Intercept(arguments);
   if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
     command.rest.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());

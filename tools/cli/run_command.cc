@@ -38,12 +38,16 @@ class RunCommand : public Command {
 
   int Run() override {
     pages_.Try();
+    results_.Prepare(settings_);
     const bool is_file = !tools::IsOperator(words_[0]) && words_[0].find_first_of("./") != std::string::npos;
     return is_file ? RunProgram() : RunOperator(tools::OperatorName(words_[0]));
   }
 
  private:
   int RunProgram() {
+    if (results_.any())
+      throw InputError(
+          "a program has no named outputs: for --expect and --outputs, run its kernel with `aicsim launch`");
     if (!output_.empty() || verify_)
       throw InputError("-o and --verify are for suite operators; `aicsim cc` builds a program");
     return tools::RunWithPages({launch::WithHostCode(flags_.WithFiles(), settings_), rest, settings_}, pages_);
@@ -86,7 +90,8 @@ class RunCommand : public Command {
                                    " checked against the reference, all right"));
       if (mismatch) return kFailed;
     }
-    if (const int status = results_.Handle({{"out", call.output()}})) return status;
+    if (const int status = results_.Handle({{"out", call.output(), call.on_device() ? "the output" : ""}}))
+      return status;
     if (output) output->Write(call.output());
     return kSuccess;
   }

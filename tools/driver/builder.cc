@@ -15,6 +15,7 @@
 #include "tools/driver/inputs.h"
 #include "tools/driver/siblings.h"
 #include "tools/process/memory_file.h"
+#include "tools/process/progress_line.h"
 #include "tools/rewrite/rewrite.h"
 
 namespace aicsim::driver {
@@ -118,7 +119,8 @@ Builder::Builder(const Invocation& invocation, Cache& cache)
 void Builder::Execute(const Words& command, const std::string& failure) {
   if (invocation_.verbose) fmt::print(stderr, "{}\n", Join(command, " "));
   const tools::MemoryFile log;
-  const Ending ending = Run({command[0], command, {"TMPDIR=" + cache_.Scratch("")}, log.path()});
+  const Ending ending =
+      (tools::Ticker("building"), Run({command[0], command, {"TMPDIR=" + cache_.Scratch("")}, log.path()}));
   const std::string diagnostics = ReadFile(log.path());
   if (const auto cause = ending.status != 0 && !invocation_.verbose ? PlainCause(diagnostics) : std::nullopt) {
     throw InputError(*cause);

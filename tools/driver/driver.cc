@@ -149,7 +149,7 @@ int BuildAndRun(const Program& program) {
   const Ending ending = Run({Builder(invocation, cache).Link(), Words{name} + program.arguments,
                              program.settings.ToEnvironment(), program.log});
   if (ending.signal != 0 && ending.signal != SIGPIPE) {
-    fmt::print(stderr, "aicsim: {} was ended by a signal: {}. To debug it, build it with `aicsim cc -g -O0`.\n", name,
+    fmt::print(stderr, "aicsim: {} was ended by a signal: {}. To debug it, use `aicsim debug`.\n", name,
                strsignal(ending.signal));
   }
   return ending.status;

@@ -51,6 +51,8 @@ constexpr const char* kBefore = R"(#include <sim/host/operator_main.h>
 using aicsim::sim::TypeFromId;
 #undef AICSIM_READ_TILING
 #define AICSIM_READ_TILING(T, from) ::aicsim::sim::ReadDescribedTiling<T>(from)
+#pragma clang diagnostic ignored "-Wreturn-type"
+#define main(...) inline aicsim_unused_main(__VA_ARGS__)
 )";
 
 // The call depends on a template's argument, so that a key that has no instance compiles.
@@ -70,6 +72,7 @@ extern "C" const aicsim::sim::OperatorKernel* AicsimOperatorKernel() {{
       {sets_workspace}}};
   return &aicsim_kernel;
 }}
+#undef main
 int main(int argc, char** argv) {{ return aicsim::sim::RunOperator(*AicsimOperatorKernel(), {{argv + 1, argv + argc}}); }}
 )";
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "isa/record/error.h"
@@ -19,7 +20,8 @@ namespace {
 using driver::operator+;  // NOLINT(misc-unused-using-decls): the check misses uses of an operator.
 using driver::Words;
 
-int LaunchFile(const Request& request, const sim::Settings& settings, const tools::Pages& pages) {
+int LaunchFile(const Request& request, const sim::Settings& settings, const tools::Pages& pages,
+               const OutputHandler& handle) {
   if (!request.attributes.empty()) {
     throw InputError("--attr is for an operator's tiling: give its folder, and not its kernel file");
   }
@@ -55,11 +57,13 @@ int LaunchFile(const Request& request, const sim::Settings& settings, const tool
     return 0;
   }
   const int status = tools::RunWithPages(kernel.With(words), pages);
-  if (status <= 1) operands.WriteOutputs();  // With findings, the values still help.
-  return status;
+  if (status > 1) return status;
+  operands.WriteOutputs();  // With findings, the values still help.
+  return std::max(status, handle(operands.Outputs()));
 }
 
-int LaunchFolder(const Request& request, const sim::Settings& settings, const tools::Pages& pages) {
+int LaunchFolder(const Request& request, const sim::Settings& settings, const tools::Pages& pages,
+                 const OutputHandler& handle) {
   const Operator op(request, settings);
   if (request.build_only && request.inputs.empty() && !op.signature().inputs.empty()) return 0;
   OperatorCall call(op, request);
@@ -72,15 +76,18 @@ int LaunchFolder(const Request& request, const sim::Settings& settings, const to
   } else {
     status = tools::RunWithPages(call.Program(), pages);
   }
-  if (status <= 1 && !request.build_only) call.WriteOutputs();
-  return status;
+  if (status > 1 || request.build_only) return status;
+  call.WriteOutputs();
+  return std::max(status, handle(call.Outputs()));
 }
 
 }  // namespace
 
-int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages) {
+int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages,
+           const OutputHandler& handle) {
   std::error_code absent;
-  return (std::filesystem::is_directory(request.file, absent) ? LaunchFolder : LaunchFile)(request, settings, pages);
+  return (std::filesystem::is_directory(request.file, absent) ? LaunchFolder : LaunchFile)(request, settings, pages,
+                                                                                           handle);
 }
 
 }  // namespace aicsim::launch

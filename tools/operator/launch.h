@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/stream/settings.h"
 #include "tools/report/pages.h"
+#include "tools/tensor/output_folder.h"
 
 namespace aicsim::launch {
 
@@ -45,7 +47,11 @@ struct Request {
   std::string library;  // Only builds the kernel, as this shared library, for aclnnFoo to load.
 };
 
+// Sees the outputs of a kernel that has run, and gives an exit status.
+using OutputHandler = std::function<int(const std::vector<tools::NamedTensor>&)>;
+
 // Gives an exit status, or throws InputError.
-int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages);
+int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages,
+           const OutputHandler& handle);
 
 }  // namespace aicsim::launch

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "isa/record/error.h"
 #include "sim/host/include/graph/c_types.h"
@@ -57,7 +58,7 @@ void Operands::AddOutput(const std::string& text) {
     throw InputError(fmt::format("an output is NAME=FILE:DTYPE:SHAPE, not '{}'", text));
   Operand& operand = Add(assignment);
   operand.tensor = tools::Tensor(*spelling.dtype, *spelling.shape);
-  operand.output.emplace(spelling.file);
+  operand.output.emplace(spelling.file.empty() ? "/dev/null" : spelling.file);
 }
 
 std::string Operands::Macros() const {
@@ -107,6 +108,18 @@ Words Operands::Bind(const Words& parameters, const std::string& tiling_file) {
     }
   }
   return words;
+}
+
+std::vector<tools::NamedTensor> Operands::Outputs() const {
+  std::vector<tools::NamedTensor> outputs;
+  std::map<std::string, int> members;
+  for (const Operand& operand : operands_) {
+    if (!operand.output) continue;
+    // The members of a list share one name on the device.
+    outputs.push_back({operand.in_list ? fmt::format("{}.{}", operand.name, members[operand.name]++) : operand.name,
+                       operand.tensor, operand.in_list ? "" : operand.name});
+  }
+  return outputs;
 }
 
 void Operands::WriteOutputs() {

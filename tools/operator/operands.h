@@ -25,6 +25,7 @@ class Operands {
   // workspace, if it is so named.
   std::vector<std::string> Bind(const std::vector<std::string>& parameters, const std::string& tiling_file);
   void WriteOutputs();
+  std::vector<tools::NamedTensor> Outputs() const;
 
  private:
   struct Operand {

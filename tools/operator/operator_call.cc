@@ -105,7 +105,7 @@ void OperatorCall::ReadInputs(const std::vector<NamedTensor>& tensors) {
       Hold(input, member, sources.emplace_back(assignment.value, request_, sources.size() + 1).tensor());
     }
   }
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, tensor, allocation] : tensors) {
     const size_t input = InputPlace(name);
     const tools::Tensor& copy =
         Hold(input, call_.inputs[input].size(), {tensor.dtype(), tensor.shape(), tensor.strides()});
@@ -305,8 +305,13 @@ tools::Tensor OperatorCall::Result(size_t output, size_t member) const {
 std::vector<NamedTensor> OperatorCall::Outputs() const {
   std::vector<NamedTensor> results;
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    for (size_t member = 0; member < outputs_[i].size(); ++member)
-      results.push_back({signature_.outputs[i].name, Result(i, member)});
+    const host::Parameter& output = signature_.outputs[i];
+    for (size_t member = 0; member < outputs_[i].size(); ++member) {
+      const bool is_listed = output.presence == Presence::kDynamic;
+      const int input = signature_.InPlace(i);
+      results.push_back({is_listed ? fmt::format("{}.{}", output.name, member) : output.name, Result(i, member),
+                         Label(input < 0 ? output : signature_.inputs[input], member)});
+    }
   }
   return results;
 }

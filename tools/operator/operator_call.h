@@ -20,11 +20,8 @@
 
 namespace aicsim::launch {
 
-// A dynamic input or output has one for each of its members, in order.
-struct NamedTensor {
-  std::string name;
-  tools::Tensor tensor;
-};
+// A dynamic input has one for each of its members, in order.
+using tools::NamedTensor;
 
 class OperatorCall {
  public:

@@ -22,6 +22,10 @@ class MemoryFile {
   int descriptor() const { return descriptor_; }
   // Valid in this process and its copies.
   std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+  // Valid in the programs that it runs, too.
+  std::string path_for_others() const {
+    return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(descriptor_);
+  }
 
  private:
   int descriptor_;

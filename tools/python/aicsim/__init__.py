@@ -9,8 +9,10 @@ from .command import Error
 from .kernels import Kernel, load
 from .operators import Operator, Result, aicpu_div, div, expand_exp_dif, floor_div, fold_floor_div, fuse, operator
 from .profiles import Finding, KernelError, Profile
+from .tuning import Ranking, Variant, tune
 
 __all__ = [
-    "Error", "Finding", "Kernel", "KernelError", "Operator", "Profile", "Result",
+    "Error", "Finding", "Kernel", "KernelError", "Operator", "Profile", "Ranking", "Result", "Variant",
     "aicpu_div", "div", "expand_exp_dif", "floor_div", "fold_floor_div", "fuse", "load", "operator", "to_device",
+    "tune",
 ]
