@@ -9,7 +9,7 @@ void StoreLog::Consume(const isa::Command& command) {
   if (std::holds_alternative<isa::BlockEnd>(command)) block_ += cores_;
   if (const auto* copy = std::get_if<isa::Copy>(&command)) Add(copy->site, copy->api, copy->destination.Joined());
   const auto* scalar = std::get_if<isa::ScalarOp>(&command);
-  if (scalar != nullptr && (scalar->kind == Kind::kWrite || scalar->kind == Kind::kAtomic || scalar->may_write)) {
+  if (scalar != nullptr && (scalar->kind == Kind::kWrite || scalar->kind == Kind::kAtomic)) {
     Add(scalar->site, scalar->api, {scalar->space, scalar->address, scalar->bytes});
   }
 }

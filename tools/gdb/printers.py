@@ -67,7 +67,8 @@ def local_tensor(tensor: Any) -> Summary:
     address, size = (int(tensor["address_"][field]) for field in ("bufferAddr", "dataLen"))
     if address >= UNSET:
         return Summary("LocalTensor with no buffer")
-    core = gdb.parse_and_eval("*(char**)&'aicsim::isa::running'").cast(gdb.lookup_type("aicsim::isa::CoreState").pointer())
+    running = gdb.parse_and_eval("*(char**)&'aicsim::isa::running'")
+    core = running.cast(gdb.lookup_type("aicsim::isa::CoreState").pointer())
     raw = read(core["ub"] + address, max(min(size, int(core["ub_bytes"]) - address), 0))
     return Elements(f"LocalTensor at UB {address}", tensor.type.strip_typedefs().template_argument(0), raw)
 

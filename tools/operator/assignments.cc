@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "isa/record/error.h"
 #include "sim/io/file.h"

@@ -123,5 +123,16 @@ int main(int, char** argv) { k<<<1, 0, nullptr>>>(); std::puts(argv[1]); }
   EXPECT_THAT(Shell("aicsim test t.csv").out, AllOf(HasSubstr("bad failed"), HasSubstr("2 passed, 1 failed")));
 }
 
+TEST_F(Cases, LaunchOperatorFoldersAgainstReferences) {
+  ASSERT_EQ(Shell("mkdir in && ln -s $ROOT/examples/operator in/scale && "
+                  "aicsim launch in/scale x=random:float32:8x64 -o y=in/x.npy")
+                .status,
+            0);
+  Write("in/t.csv",
+        "id,op,args,expect\nsame,scale,x=x.npy --attr factor=1,y=x.npy\nhalved,scale,x=x.npy --attr "
+        "factor=0.5,y=x.npy\n");
+  EXPECT_THAT(Shell("aicsim test in/t.csv").out, AllOf(HasSubstr("halved failed"), HasSubstr("1 passed, 1 failed")));
+}
+
 }  // namespace
 }  // namespace aicsim

@@ -66,6 +66,12 @@ TEST_F(Tune, AKernelFileTakesTilingFieldsAndWritesTheWinnersOutput) {
   EXPECT_TRUE(Exists("y.npy"));
 }
 
+TEST_F(Tune, AFolderTakesTilingFieldsOverItsOwn) {
+  const Outcome run = Shell("aicsim tune $ROOT/examples/operator x=random:float32:8x1024 --sweep count=512,1024");
+  ASSERT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, AllOf(HasSubstr("dropped count=512"), HasSubstr("count=1024")));
+}
+
 TEST_F(Tune, SaysWhyNothingCouldRun) {
   Write("k.asc", kProgram);
   const std::pair<const char*, const char*> cases[] = {{"k.asc", "say what to vary"},

@@ -26,3 +26,11 @@ def test_fuse_gives_each_output_by_name():
     result = aicsim.fuse("d = x - m; -d, d > 0", x=X, m=np.float32(5))
     np.testing.assert_array_equal(result.outputs["out"], 5 - X)
     np.testing.assert_array_equal(result.outputs["out2"], X > 5)
+
+
+def test_a_folder_takes_inputs_and_attributes_by_name():
+    scale = aicsim.operator("examples/operator")
+    x = np.arange(512, dtype=np.float32).reshape(8, 64)
+    np.testing.assert_array_equal(scale(x=x, factor=0.5).outputs["y"], x / 2)
+    with pytest.raises(aicsim.Error, match="multiple of 32 bytes"):
+        scale(x=x[:, :3])

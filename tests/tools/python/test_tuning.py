@@ -34,3 +34,8 @@ def test_a_cluster_gives_the_same_ranking(scale, tmp_path):
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
                                   local_directory=tmp_path) as cluster, distributed.Client(cluster) as client:
         assert str(sweep(scale, executor=client.get_executor())) == str(sweep(scale))
+
+
+def test_a_folder_is_swept_over_its_tiling_fields():
+    ranking = aicsim.tune(aicsim.operator("examples/operator"), x=X.reshape(4, 1024), sweep={"count": [512, 1024]})
+    assert ranking.best == {"count": 1024} and len(ranking.dropped) == 1

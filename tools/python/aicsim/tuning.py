@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -90,8 +89,8 @@ def launch_kernel(recipe: tuple[Any, ...], given: dict[str, Any], values: dict[s
     outcome.profile = cached_kernel((*words, *compiler_words(macros, ())), False, cwd)[blocks](**arguments)
     for name, after in arguments.items():
         if is_array(after) and name not in values and "workspace" not in name.lower():
-            views = [View.of(array, name) for array in (given[name], after)]
-            if not np.array_equal(*(np.frombuffer(view.bytes(), np.uint8) for view in views)):
+            old, new = (np.frombuffer(View.of(array, name).bytes(), np.uint8) for array in (given[name], after))
+            if not np.array_equal(old, new):
                 outcome.keep(name, after)
 
 
@@ -153,9 +152,10 @@ def tune(target: Kernel | Operator, /, *arguments: Any, sweep: Mapping[str, Iter
     words = option_words({"sweep": labels, "budget": budget, "rtol": rtol, "atol": atol, "compare": compare,
                           "as_given": is_whole})
     profiles: dict[tuple[int, ...], Profile | None] = {}
-    pipe = subprocess.PIPE
-    with (nullcontext(executor) if executor else ThreadPoolExecutor(len(os.sched_getaffinity(0)))) as pool, \
-            subprocess.Popen([executable(), "search", *words], stdin=pipe, stdout=pipe, stderr=pipe, text=True) as tuner:
+    pipe, command = subprocess.PIPE, [executable(), "search", *words]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads, \
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as tuner:
+        pool = executor or threads
         assert tuner.stdin and tuner.stdout and tuner.stderr
         while "runs" in (message := json.loads(tuner.stdout.readline() or "{}")):
             futures = [pool.submit(run_variant, run, portable, given, values_at(r["point"])) for r in message["runs"]]
