@@ -1,4 +1,6 @@
 // What the API's pages forbid: dtypes and forms that a chip lacks, scratch, constraints, and state that is left behind.
+#include <filesystem>
+
 #include "isa/core/tensor_state.h"
 #include "tests/isa/memory/fixture.h"
 
@@ -334,6 +336,17 @@ TEST(Addresses, ApiFunctionsHaveTheVendorsTypes) {
   void (*const barrier)() = PipeBarrier<PIPE_V>;
   barrier();
   EXPECT_EQ(bench.syncs.back().pipe, isa::Pipe::kVector);
+}
+
+TEST(Undocumented, ATensorPrintsItself) {
+  Bench bench;
+  const auto x = bench.Local(Iota<int32_t>(8));
+  x.Print(3);
+  EXPECT_THAT(bench.printed, HasSubstr("0 1 2\n"));
+  const std::string path = ::testing::TempDir() + "tensor.bin";
+  EXPECT_EQ(x.ToFile(path), 0);
+  EXPECT_EQ(std::filesystem::file_size(path), 32U);
+  std::filesystem::remove(path);
 }
 
 TEST(Undocumented, NamesThatProductionKernelsUse) {
