@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "sim/host/program_memory.h"
-#include "sim/launch/session.h"
+#include "sim/session/session.h"
 
 namespace aicsim::sim {
 

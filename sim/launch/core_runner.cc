@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "isa/core/tensor_state.h"
 #include "isa/record/error.h"
 #include "sim/check/sanitizer.h"
-#include "sim/io/spelling.h"
 
 namespace aicsim::sim {
 namespace {
@@ -17,35 +15,8 @@ namespace {
 constexpr int64_t kRoundCommands = 4096;
 // A turn lasts at least this long, so that the call which asked for it finishes within it.
 constexpr int64_t kTurnCommands = 64;
-// A poll costs the host about as much as this many commands, and counts as such towards the limit.
-constexpr uint64_t kPollCommands = 200;
-// So does a wait for other cores. Cores that do little else between two have nothing to wait for.
-constexpr uint64_t kBarrierCommands = 1000;
-constexpr uint64_t kIdleBarrierCommands = 10'000;
-constexpr uint64_t kIdleCommands = 4;
-// A loop that has run away often makes a finding on each trip, so a block may make fewer of those than of commands.
-constexpr uint64_t kFindingCommands = 100;
-constexpr uint64_t kLeastFindings = 10'000;
 constexpr size_t kMaxPrintedBytes = size_t{1} << 20;
 constexpr int kSilence = -1;
-
-const char* CauseOfSignal(int signal) {
-  switch (signal) {
-    case SIGFPE:
-      return "an integer division by zero or overflow";
-    case SIGILL:
-    case SIGTRAP:
-      return "an illegal instruction";
-    case SIGABRT:
-      return "a call of abort or a failed assert";
-    default:
-      return "an invalid memory access or a stack overflow";
-  }
-}
-
-const char* Whereabouts(isa::Site last) {
-  return last == isa::Site() ? "before its first API call" : "after this line";
-}
 
 }  // namespace
 
@@ -76,7 +47,7 @@ CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog&
       spare_(spare),
       faults_(faults),
       observers_(std::make_unique<Observers>(std::move(observers))),
-      max_commands_(launch.options.max_commands) {}
+      watchdog_(launch.options) {}
 
 CoreRunner::~CoreRunner() = default;
 
@@ -95,9 +66,8 @@ void CoreRunner::Run(bool alone) {
     seat_ = std::move(spare_.back());
     spare_.pop_back();
     seat_->fiber.Reset([this] { RunBlocks(); });
-    const bool auto_sync = launch_.kernel.auto_sync.value_or(launch_.options.auto_sync);
-    seat_->auto_sync = auto_sync ? MakeAutoSync(launch_.setup.arch, *observers_) : nullptr;
-    seat_->loops.Reset(auto_sync ? *seat_->auto_sync : *observers_, launch_.options.memoise);
+    seat_->auto_sync = launch_.auto_sync ? MakeAutoSync(launch_.setup.arch, *observers_) : nullptr;
+    seat_->loops.Reset(launch_.auto_sync ? *seat_->auto_sync : *observers_, launch_.options.memoise);
   }
   alone_ = alone || launch_.cores == 1;
   budget_ = kRoundCommands;
@@ -108,7 +78,8 @@ void CoreRunner::Run(bool alone) {
   state_ == State::kReady ? seat_->loops.PassWholeTrips() : seat_->loops.Flush();
   isa::running = nullptr;
   if (state_ == State::kStopped) seat_->core.rehearsing = false;
-  if (trap_signal_ != 0) trap_signal_ == kSilence ? ReportSilence() : ReportCrash(CauseOfSignal(trap_signal_));
+  if (trap_signal_ == kSilence && !launch_.hung.exchange(true)) Report(watchdog_.Silence(LastSite()));
+  if (trap_signal_ > 0) ReportCrash(CauseOfSignal(trap_signal_));
   if (state_ == State::kDone || state_ == State::kStopped) spare_.push_back(std::move(seat_));
 }
 
@@ -119,7 +90,7 @@ void CoreRunner::RunBlocks() {
     if (setup.leftovers != nullptr) setup.leftovers += index_;
     setup.stack = seat_->fiber.stack();
     for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
-      block_commands_ = block_findings_ = commands_at_barrier_ = 0;
+      watchdog_.BeginBlock();
       seat_->core.BeginBlock(setup);
       seat_->backlog.BeginBlock([this](const isa::Command& command) {
         std::visit([&](const auto& kind) { Deliver(kind, command); }, command);
@@ -148,7 +119,7 @@ void CoreRunner::Pause(State state) {
 }
 
 void CoreRunner::Consume(const isa::Command& command) {
-  silent_seconds_ = 0;
+  watchdog_.HearCall();
   std::visit(
       [&](const auto& kind) { seat_->backlog.Passes(kind) ? Deliver(kind, command) : seat_->backlog.Take(command); },
       command);
@@ -162,7 +133,10 @@ template <class Kind>
     if (observed && NeedsPreview(kind) && observers_->Preview(command, seat_->core.ub)) seat_->loops.PassWholeTrips();
   }
   if (!observed || !seat_->loops.Continues(kind)) Pass(command, observed);
-  if constexpr (!std::is_same_v<Kind, isa::ScalarWork>) Spend(1);
+  if constexpr (!std::is_same_v<Kind, isa::ScalarWork>) {
+    watchdog_.CountCommand();
+    Spend();
+  }
 }
 
 void CoreRunner::Pass(const isa::Command& command, bool observed) {
@@ -178,38 +152,27 @@ void CoreRunner::Synchronise(const isa::Sync& sync) {
     TakeTurn();
     ++launch_.counters[sync.id];
   } else if (sync.kind == isa::Sync::Kind::kAwait) {
-    block_commands_ +=
-        block_commands_ - commands_at_barrier_ <= kIdleCommands ? kIdleBarrierCommands : kBarrierCommands;
-    commands_at_barrier_ = block_commands_;
+    watchdog_.CountBarrier();
     awaited_ = sync;
     Pause(State::kAwaitsCounter);
   }
 }
 
-inline void CoreRunner::Spend(uint64_t commands) {
-  if ((block_commands_ += commands) > max_commands_) FailAsRunaway();
+inline void CoreRunner::Spend() {
+  if (watchdog_.has_run_away()) FailAsRunaway();
   if (--budget_ <= 0 || faults_.has_halted()) Pause(State::kReady);
 }
 
 void CoreRunner::FailAsRunaway() {
   ran_away_ = true;
-  seat_->core.Fail({isa::FaultKind::kRunaway, last_site_,
-                    fmt::format("the kernel is still running here after {} {}",
-                                Grouped(static_cast<int64_t>(HasTooManyFindings() ? block_findings_ : max_commands_)),
-                                HasTooManyFindings() ? "findings" : "commands"),
-                    "check the loop's bound or the value that it polls; for a kernel this long, raise --max-commands"});
-}
-
-bool CoreRunner::HasTooManyFindings() const {
-  return block_findings_ > std::max(launch_.options.max_commands / kFindingCommands, kLeastFindings);
+  seat_->core.Fail(watchdog_.Runaway(last_site_));
 }
 
 void CoreRunner::Report(isa::Fault fault) {
   // The call will run again, on the right data, unless this fault ends the kernel.
   if (seat_->core.rehearsing) return void(rehearsed_fault_ = std::move(fault));
   faults_.Add(index_, fault);
-  ++block_findings_;
-  if (HasTooManyFindings()) Exhaust();
+  watchdog_.CountFinding();
 }
 
 void CoreRunner::Stop(std::string input_error) {
@@ -225,8 +188,9 @@ void CoreRunner::TakeTurn() {
 }
 
 void CoreRunner::Yield() {
-  silent_seconds_ = 0;
-  Spend(kPollCommands);
+  watchdog_.HearCall();
+  watchdog_.CountPoll();
+  Spend();
   if (launch_.cores > 1) Pause(State::kWantsTurn);
 }
 
@@ -257,8 +221,7 @@ void CoreRunner::OnCrash(int signal) {
 }
 
 void CoreRunner::OnCpuSecond() {
-  silent_seconds_ = silent_seconds_ + 1;
-  if (silent_seconds_ > launch_.options.max_silent_seconds) OnCrash(kSilence);
+  if (watchdog_.CountSecond()) OnCrash(kSilence);
 }
 
 isa::Site CoreRunner::LastSite() const {
@@ -266,18 +229,9 @@ isa::Site CoreRunner::LastSite() const {
   return core.next != core.first ? core.next[-1].site : last_site_;
 }
 
-void CoreRunner::ReportSilence() {
-  if (launch_.hung.exchange(true)) return;
-  Report({isa::FaultKind::kRunaway, LastSite(),
-          fmt::format("the kernel has run for {} s {} without another API call", launch_.options.max_silent_seconds,
-                      Whereabouts(LastSite())),
-          "check the bounds of the loops that follow; for scalar code this long, raise --max-silent-seconds"});
-}
-
 void CoreRunner::ReportCrash(std::string_view cause) {
   seat_->core.rehearsing = false;
-  Report({isa::FaultKind::kCrash, LastSite(), fmt::format("the kernel crashed {}: {}", Whereabouts(LastSite()), cause),
-          "run the program under gdb to find the exact line"});
+  Report(Crash(LastSite(), cause));
 }
 
 }  // namespace aicsim::sim

@@ -10,10 +10,10 @@
 
 #include "isa/core/core.h"
 #include "sim/launch/backlog.h"
-#include "sim/launch/device.h"
 #include "sim/launch/fault_log.h"
 #include "sim/launch/fiber.h"
-#include "sim/launch/trap.h"
+#include "sim/launch/kernel.h"
+#include "sim/launch/watchdog.h"
 #include "sim/stream/loop_finder.h"
 
 namespace aicsim::sim {
@@ -35,6 +35,7 @@ struct LaunchContext {
   const Options& options;
   isa::Core::Setup setup;
   int cores = 1;
+  bool auto_sync = true;
   double ticks_per_cycle = 1;  // Of the system counter.
   Cycles start_cycle = 0;      // The length of earlier launches, so that the counter never runs backwards.
   std::map<uint32_t, uint32_t> counters;
@@ -56,10 +57,10 @@ class CoreRunner final : public isa::Host, Trappable {
   void Run(bool alone);
   void AnswerClock(Cycles now);
   // Its next command ends its block as a runaway.
-  void Exhaust() { max_commands_ = block_commands_; }
+  void Exhaust() { watchdog_.Exhaust(); }
 
   const isa::Sync& awaited() const { return awaited_; }
-  uint64_t block_commands() const { return state_ < State::kDone ? block_commands_ : 0; }
+  uint64_t block_commands() const { return state_ < State::kDone ? watchdog_.commands() : 0; }
   bool ran_away() const { return ran_away_; }
   int64_t blocks_done() const { return blocks_done_; }
   const std::string& printed() const { return printed_; }
@@ -86,12 +87,10 @@ class CoreRunner final : public isa::Host, Trappable {
   void Deliver(const Kind& kind, const isa::Command& command);
   void Pass(const isa::Command& command, bool observed);
   void Synchronise(const isa::Sync& sync);
-  void Spend(uint64_t commands);
+  void Spend();
   isa::Site LastSite() const;
-  void ReportSilence();
   void ReportCrash(std::string_view cause);
   [[noreturn]] void FailAsRunaway();
-  bool HasTooManyFindings() const;
 
   LaunchContext& launch_;
   const int index_;
@@ -103,17 +102,13 @@ class CoreRunner final : public isa::Host, Trappable {
   State state_ = State::kReady;
   bool alone_ = false;
   int64_t budget_ = 0;
-  uint64_t block_commands_ = 0;
-  uint64_t commands_at_barrier_ = 0;
-  uint64_t max_commands_;
+  Watchdog watchdog_;
   bool ran_away_ = false;
   std::optional<isa::Fault> rehearsed_fault_;
-  uint64_t block_findings_ = 0;
   int64_t blocks_done_ = 0;
   isa::Site last_site_;
   isa::Sync awaited_;
   Cycles clock_ = 0;
-  volatile std::sig_atomic_t silent_seconds_ = 0;
   volatile std::sig_atomic_t trap_signal_ = 0;
   std::string printed_;
   std::exception_ptr error_;

@@ -16,9 +16,11 @@ namespace aicsim::sim {
 
 class FaultLog {
  public:
+  using Review = std::function<void(Finding&)>;
+
   // `review` sees each finding as a core first makes it, on that core's thread, and may change its severity. A log
   // that `halts` takes nothing after its first error, and is for one thread.
-  FaultLog(std::string kernel, int cores, std::function<void(Finding&)> review, bool halts = false)
+  FaultLog(std::string kernel, int cores, Review review, bool halts = false)
       : kernel_(std::move(kernel)), cores_(cores), review_(std::move(review)), halts_(halts) {}
 
   // Cores may add at the same time.
@@ -39,7 +41,7 @@ class FaultLog {
 
   std::string kernel_;
   std::vector<Core> cores_;
-  std::function<void(Finding&)> review_;
+  Review review_;
   bool halts_;
   bool has_halted_ = false;
 };

@@ -8,13 +8,13 @@ namespace aicsim::sim {
 using State = CoreRunner::State;
 
 Rounds::Rounds(const Cores& cores, Workers& workers, int threads, Hooks hooks)
-    : cores_(cores), workers_(workers), threads_(threads), hooks_(std::move(hooks)), traps_(threads) {
+    : cores_(cores), workers_(workers), threads_(threads), hooks_(std::move(hooks)), guards_(threads) {
   workers_.ForgetThreadsOfParent();
-  workers_.RunOnFirst(threads_, [this](int worker) { traps_[worker] = std::make_unique<Trap>(); });
+  workers_.RunOnFirst(threads_, [this](int worker) { guards_[worker] = hooks_.guard(); });
 }
 
 Rounds::~Rounds() {
-  workers_.RunOnFirst(threads_, [this](int worker) { traps_[worker].reset(); });
+  workers_.RunOnFirst(threads_, [this](int worker) { guards_[worker].reset(); });
 }
 
 bool Rounds::Advance() {

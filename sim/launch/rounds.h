@@ -18,8 +18,9 @@ class Rounds final : public Feed {
  public:
   using Cores = std::vector<std::unique_ptr<CoreRunner>>;
 
-  // Both are called while no core runs.
+  // All are called while no core runs.
   struct Hooks {
+    std::function<std::shared_ptr<void>()> guard;  // See LaunchObserver::Guard.
     std::function<void(int first_core, int end_core)> after_running;
     std::function<void()> after_round;
   };
@@ -43,7 +44,7 @@ class Rounds final : public Feed {
   Workers& workers_;
   const int threads_;
   Hooks hooks_;
-  std::vector<std::unique_ptr<Trap>> traps_;
+  std::vector<std::shared_ptr<void>> guards_;
 };
 
 }  // namespace aicsim::sim

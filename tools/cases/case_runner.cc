@@ -10,6 +10,7 @@
 #include "sim/io/file.h"
 #include "sim/profile/json.h"
 #include "sim/profile/text.h"
+#include "sim/session/trap.h"
 #include "tools/calls/operator_call.h"
 #include "tools/calls/own_command.h"
 #include "tools/calls/program_call.h"
@@ -96,7 +97,9 @@ CaseOutcome RunProgramCase(const Case& test, const sim::Options& options) {
 CaseOutcome RunCase(const Case& test, sim::Options options, Variant variant) {
   if (!test.chip.empty()) options.chip = test.chip;
   if (!test.program.empty()) return RunProgramCase(test, options);
+  sim::Trapper trapper;
   sim::Device device(options);
+  device.Observe(&trapper);
   std::string failure = RunOperatorCase(test, device, variant);
   return {std::move(failure), device.profile()};
 }

@@ -5,7 +5,7 @@
 
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
-#include "sim/launch/session.h"
+#include "sim/session/session.h"
 #include "tools/calls/operator_call.h"
 #include "tools/calls/program_call.h"
 #include "tools/cli/compiler_flags.h"

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "isa/record/error.h"
-#include "sim/launch/session.h"
+#include "sim/session/session.h"
 #include "tools/calls/program_call.h"
 #include "tools/operator/host_builder.h"
 #include "tools/operator/instance.h"

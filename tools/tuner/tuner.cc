@@ -5,6 +5,7 @@
 
 #include "isa/record/error.h"
 #include "sim/profile/json.h"
+#include "sim/session/trap.h"
 #include "tiling/planner.h"
 #include "tools/process/fork_each.h"
 
@@ -95,7 +96,9 @@ class Search {
     const size_t first = simulated_;
     const auto job = [&](size_t i) {
       const Operation& operation = trials_[first + i].operation;
+      sim::Trapper trapper;
       sim::Device device(options_);
+      device.Observe(&trapper);
       operation.Launch(device, Tensor(operation.dtype(), operation.shape()));
       return sim::ToJson(device.profile());
     };

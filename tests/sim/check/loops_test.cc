@@ -115,10 +115,7 @@ class TripCounter : public LaunchObserver, Observer {
   int64_t trips = 0;
 
  private:
-  SliceSink* Begin(const LaunchProfile&) override { return nullptr; }
   Observer* Watch(int) override { return this; }
-  void Progress(const LaunchProfile&, int64_t) override {}
-  void End(const LaunchProfile&) override {}
   void Consume(const isa::Command&) override {}
   void Repeat(const Trips& repeated) override { trips += repeated.count(); }
 };

@@ -10,6 +10,7 @@
 #include "sim/launch/device.h"
 #include "sim/profile/json.h"
 #include "sim/profile/text.h"
+#include "sim/session/trap.h"
 
 namespace aicsim::sim {
 namespace {
@@ -128,7 +129,9 @@ TEST(Launch, AnEndlessKernelIsStoppedWhereItWas) {
 }
 
 TEST(Launch, AnEndlessLoopWithNoApiCallIsStopped) {
+  Trapper trapper;
   Device device({.max_silent_seconds = 0});
+  device.Observe(&trapper);
   volatile bool spin = true;
   device.Launch({"silent", 1, [&] {
                    while (spin) {
@@ -138,7 +141,9 @@ TEST(Launch, AnEndlessLoopWithNoApiCallIsStopped) {
 }
 
 TEST(Launch, ACrashIsAFindingAndTheDeviceStillWorks) {
+  Trapper trapper;
   Device device({.threads = 2});
+  device.Observe(&trapper);
   int* volatile nowhere = reinterpret_cast<int*>(64);
   device.Launch({"crash", 2, [&] { nowhere[16 * isa::running->block_index] = 1; }});
   EXPECT_THAT(device.profile().findings, ElementsAre(IsFinding("crash", "invalid memory access")));

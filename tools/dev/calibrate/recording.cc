@@ -20,8 +20,6 @@ class Taper : public sim::LaunchObserver {
     return nullptr;
   }
   sim::Observer* Watch(int core) override { return &tapes_[core]; }
-  void Progress(const sim::LaunchProfile& /*launch*/, int64_t /*blocks_done*/) override {}
-  void End(const sim::LaunchProfile& /*launch*/) override {}
 
  private:
   std::vector<sim::Tape>& tapes_;

@@ -1,10 +1,14 @@
-#include "sim/launch/trap.h"
+#include "sim/session/trap.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
+#include <ctime>
 #include <mutex>
+
+#include "sim/launch/watchdog.h"
 
 namespace aicsim::sim {
 namespace {
@@ -29,9 +33,20 @@ void Handle(int signal) {
   }
 }
 
-}  // namespace
+// Guards the thread that makes it, for as long as it lives.
+class Trap {
+ public:
+  Trap();
+  ~Trap();
+  Trap(const Trap&) = delete;
+  Trap& operator=(const Trap&) = delete;
 
-__thread Trappable* trapped = nullptr;
+ private:
+  std::unique_ptr<char[]> stack_;  // A handler cannot run on a stack that has overflowed.
+  stack_t previous_stack_{};
+  timer_t timer_{};
+  bool has_timer_ = false;
+};
 
 Trap::Trap() : stack_(std::make_unique_for_overwrite<char[]>(kHandlerStackBytes)) {
   const stack_t stack{.ss_sp = stack_.get(), .ss_size = kHandlerStackBytes};
@@ -60,5 +75,9 @@ Trap::~Trap() {
   }
   sigaltstack(&previous_stack_, nullptr);
 }
+
+}  // namespace
+
+std::shared_ptr<void> Trapper::Guard() { return std::make_shared<Trap>(); }
 
 }  // namespace aicsim::sim

@@ -11,13 +11,14 @@
 
 #include "sim/io/file.h"
 #include "sim/launch/device.h"
+#include "sim/session/trap.h"
 #include "sim/stream/settings.h"
 
 namespace aicsim::sim {
 
 class TimelineRecorder;
 
-class Session : LaunchObserver {
+class Session : Trapper {
  public:
   // Refuses a bad chip or an unwritable report before any work is done.
   explicit Session(const Settings& settings);
@@ -41,6 +42,7 @@ class Session : LaunchObserver {
   void Progress(const LaunchProfile& launch, int64_t blocks_done) override;
   void End(const LaunchProfile& launch) override;
   void Found(const Finding& error) override;
+  void Printed(std::string_view text) override { std::fwrite(text.data(), 1, text.size(), stdout); }
 
   Settings settings_;
   Device device_;

@@ -1,4 +1,4 @@
-#include "sim/launch/session.h"
+#include "sim/session/session.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
