@@ -39,8 +39,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     if (file_ == nullptr) Fail();
     return;
   }
-  if (exists && !S_ISREG(existing.st_mode)) {
-    if (!Open(path_, 0)) Fail();
+  if (exists && (!S_ISREG(existing.st_mode) || existing.st_nlink == 0)) {  // It has no name that could be replaced.
+    if (!Open(path_, O_TRUNC)) Fail();
     return;
   }
   if (exists ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT || path_.empty()) Fail();
