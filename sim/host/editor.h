@@ -25,3 +25,5 @@
 #define __simt_vf__
 #undef __simt_callee__
 #define __simt_callee__
+#undef REGISTER_TILING_DEFAULT
+#define REGISTER_TILING_DEFAULT(...) using __default_tiling_struct = __VA_ARGS__
