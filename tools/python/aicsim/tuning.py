@@ -152,7 +152,7 @@ def tune(target: Kernel | Operator, /, *arguments: Any, sweep: Mapping[str, Iter
     words = option_words({"sweep": labels, "budget": budget, "rtol": rtol, "atol": atol, "compare": compare,
                           "as_given": is_whole})
     profiles: dict[tuple[int, ...], Profile | None] = {}
-    pipe, command = subprocess.PIPE, [executable(), "search", *words]
+    pipe, command = subprocess.PIPE, [str(executable()), "search", *words]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads, \
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as tuner:
         pool = executor or threads
