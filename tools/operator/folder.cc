@@ -75,7 +75,8 @@ Folder::Words Folder::HostSources() const {
   Words sources = Files("op_graph", ".cpp");
   std::erase_if(sources, [](const std::string& file) {
     const std::string text = ReadFile(file);
-    return text.find("IMPL_OP") == std::string::npos || text.find("_proto.h") != std::string::npos;
+    return text.find("IMPL_OP") == std::string::npos || text.find(".Infer") == std::string::npos ||
+           text.find("_proto.h") != std::string::npos;
   });
   return sources + Files("op_host", ".cc") + Files("op_host", ".cpp");
 }

@@ -26,6 +26,16 @@ constexpr const char* kPlannerMain = R"(namespace aicsim::host { int PlannerMain
 int main(int argc, char** argv) { return aicsim::host::PlannerMain(argc, argv); }
 )";
 
+// Tiling code often copies out padding and fields that it never set. With these zero, its result is the same each time.
+constexpr const char* kZeroedLocals = "-ftrivial-auto-var-init=zero";
+constexpr const char* kZeroedHeap = R"(void* operator new(std::size_t bytes) {
+  if (void* memory = std::calloc(bytes + 1, 1)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+)";
+
 Words HostCompiler() {
   Words words = aicsim::Words(driver::Variable("AICSIM_CXX"));
   for (const char* name : {"g++", "c++", "clang++-19"}) {
@@ -94,7 +104,7 @@ Words OpbaseIncludeFlags(const fs::path& opbase) {
 
 HostBuilder::HostBuilder(fs::path opbase, const Words& flags) : opbase_(std::move(opbase)), command_(HostCompiler()) {
   command_ = command_ + Words{"-std=gnu++17",        "-O0",          "-g1", "-fPIC", "-ffunction-sections",
-                              "-fno-access-control", "-fpermissive", "-w",  "-pipe"};
+                              "-fno-access-control", "-fpermissive", "-w",  "-pipe", kZeroedLocals};
   for (const char* folder : {"", "/sim/host/include", "/forward", "/isa/include"}) {
     command_ = command_ + Words{"-isystem", (prefix_ / "include/aicsim").string() + folder};
   }
@@ -274,6 +284,7 @@ std::optional<std::string> HostBuilder::Link(const std::vector<Product>& objects
 
 std::string HostBuilder::Program(const Units& given, const Folder* folder, const Words& libraries) {
   Units units = given;
+  units.push_back({cache_.Keep("heap.cc", kZeroedHeap)});
   if (libraries.empty()) units.push_back({cache_.Keep("planner.cc", kPlannerMain)});
   Words identity = Words{"host program", opbase_} + user_flags_ + libraries;
   for (const Unit& unit : units) identity = identity + Words{PreludeOf(unit).identity, unit.source} + unit.flags;

@@ -53,7 +53,9 @@ std::string TakeOption(Words& words, const std::string& option) {
 
 int RunHostTests(const Request& request, const sim::Settings& settings, const Words& arguments) {
   const Folder folder(request.file, driver::ArchOf({.settings = settings}));
-  const Words tests = folder.Files("tests/ut/op_host", ".cpp");
+  Words tests = folder.Files("tests/ut/op_host", ".cpp");
+  // Some operators keep a kernel test there too.
+  std::erase_if(tests, [](const std::string& file) { return ReadFile(file).find("ICPU_RUN_KF") != std::string::npos; });
   if (tests.empty())
     throw InputError(fmt::format("{} has no tests for {} in tests/ut/op_host", request.file, settings.options.chip));
   HostBuilder builder(FindOpbase(request.opbase), request.flags);

@@ -66,7 +66,7 @@ extern "C" const aicsim::sim::OperatorKernel* AicsimOperatorKernel() {{
   constexpr bool aicsim_has_instance = !aicsim_uses_cube && {has_instance};
   static const aicsim::sim::OperatorKernel aicsim_kernel = {{
       {{"{name}", __NPU_ARCH__, aicsim::sim::AutoSync::kUnset}}, AicsimBind<aicsim_has_instance>, {parameters},
-      aicsim_uses_cube ? "the instance for tiling key {key} runs on cube cores, which are not modelled" :
+      aicsim_uses_cube ? "{name} runs on cube cores, which are not modelled" :
       aicsim_has_instance ? nullptr : "tiling key {key} is no instance that ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL list",
       {doubts_key} ? "the kernel wrote nothing: tiling key {key} matches none of its branches" : nullptr, {layout},
       {sets_workspace}}};
@@ -178,16 +178,16 @@ class Wrapper {
     const std::string bound = instance_.takes_numbers
                                   ? fmt::format("aicsim::sim::BoundCall({}, aicsim_arguments)", name)
                                   : fmt::format("[=] {{ {}({}); }}", name, Join(values));
-    return fmt::format(
-        kAfter, fmt::arg("bound", bound), fmt::arg("uses_cube", decodes ? source.UsesCube(key) : "false"),
-        fmt::arg("has_instance", decodes ? source.HasInstance(key) : "true"), fmt::arg("name", entry.name),
-        fmt::arg("parameters", entry.parameters.size()), fmt::arg("key", key),
-        fmt::arg("doubts_key",
-                 instance_.key && !decodes && !is_listed && (instance_.key_is_users || source.tests_computed_keys)),
-        fmt::arg("layout", instance_.tiling_struct.empty()
-                               ? "nullptr"
-                               : "&aicsim::sim::kTilingLayout<" + instance_.tiling_struct + ">"),
-        fmt::arg("sets_workspace", sets_workspace));
+    return fmt::format(kAfter, fmt::arg("bound", bound), fmt::arg("uses_cube", source.UsesCube(key)),
+                       fmt::arg("has_instance", decodes ? source.HasInstance(key) : "true"),
+                       fmt::arg("name", entry.name), fmt::arg("parameters", entry.parameters.size()),
+                       fmt::arg("key", key),
+                       fmt::arg("doubts_key", instance_.key && !decodes && !is_listed &&
+                                                  (instance_.key_is_users || source.tests_computed_keys)),
+                       fmt::arg("layout", instance_.tiling_struct.empty()
+                                              ? "nullptr"
+                                              : "&aicsim::sim::kTilingLayout<" + instance_.tiling_struct + ">"),
+                       fmt::arg("sets_workspace", sets_workspace));
   }
 
   Words ListsInHost(const fs::path& folder) const {

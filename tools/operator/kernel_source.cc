@@ -106,6 +106,8 @@ std::string IsSelected(const std::vector<KeyField>& selection, const std::vector
 const char* const KernelSource::kMarkers =
     "#undef __global__\n#define __global__ __aicsim_entry\n#undef ASCENDC_TPL_ARGS_DECL\n"
     "#undef ASCENDC_TPL_SEL\n#undef ASCENDC_TPL_ARGS_SEL\n"
+    "#undef ASCEND_IS_AIC\n#define ASCEND_IS_AIC constexpr(__aicsim_on_cube)\n"
+    "#undef KERNEL_TASK_TYPE_DEFAULT\n#define KERNEL_TASK_TYPE_DEFAULT(type) __aicsim_has_task_type\n"
     "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key) + __aicsim_key)\n";
 
 KernelSource KernelSource::Read(const std::string& preprocessed) {
@@ -187,7 +189,12 @@ std::string KernelSource::UsesCube(uint64_t key) const {
         "ASCENDC_TPL_MIX_AIC_1_2}})",
         type);
   };
-  std::string test = "false";
+  // Where nothing gives the type, the vendor's build makes a mixed kernel of one that has a branch of matrix work.
+  const auto has = [&](std::initializer_list<const char*> names) {
+    return std::ranges::any_of(names, [&](const char* name) { return words.contains(name); });
+  };
+  const bool has_type = has({"__aicsim_has_task_type", "ASCENDC_TPL_KERNEL_TYPE_SEL", "ASCENDC_TPL_KERNEL_TYPE_DECL"});
+  std::string test = !has_type && has({"__aicsim_on_cube"}) && has({"Mmad", "Matmul", "MatmulImpl"}) ? "true" : "false";
   for (size_t i = 0; i < key_fields.size(); ++i) {
     if (key_fields[i].macro == "ASCENDC_TPL_KERNEL_TYPE_DECL") test += " || " + is_cube(Decoded(key_fields, key)[i]);
   }

@@ -205,6 +205,12 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
 
 // ---- Broadcasting at any rank
 
+// Not in parameters.h, which host code sees: opbase has a function of this name there.
+struct BroadcastTiling {
+  uint32_t oriRank, rank, dstSize, srcSize, loopNum = 0;
+  uint32_t oriSrcShape[9], oriDstShape[9], dstShape[9], dstStride[9], srcStride[10];
+};
+
 template <class T, int = -1, uint32_t* = nullptr, uint32_t* = nullptr>
 void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const uint32_t*, bool, BroadcastTiling& tiling) {
   tiling = {rank, rank};

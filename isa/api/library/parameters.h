@@ -228,11 +228,6 @@ struct DropOutShapeInfo {
 };
 using SelectWithBytesMaskShapeInfo = DropOutShapeInfo;
 
-struct BroadcastTiling {
-  uint32_t oriRank, rank, dstSize, srcSize, loopNum = 0;
-  uint32_t oriSrcShape[9], oriDstShape[9], dstShape[9], dstStride[9], srcStride[10];
-};
-
 struct PadParams {
   uint16_t leftPad = 0, rightPad = 0;
   int32_t padValue = 0;

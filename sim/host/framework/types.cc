@@ -113,6 +113,13 @@ int64_t Shape::GetShapeSize() const {
   return size;
 }
 
+std::unique_ptr<uint8_t[]> Tensor::CreateFollowing(int64_t elements, ge::DataType dtype, size_t& total_bytes) {
+  total_bytes = sizeof(Tensor) + std::max<int64_t>(ge::GetSizeInBytes(elements, dtype), 0);
+  auto buffer = std::make_unique<uint8_t[]>(total_bytes);
+  new (buffer.get()) Tensor({}, {}, kFollowing, dtype, nullptr);
+  return buffer;
+}
+
 std::unique_ptr<uint8_t[]> ContinuousVector::Create(size_t capacity, size_t element_bytes) {
   auto buffer = std::make_unique<uint8_t[]>(sizeof(ContinuousVector) + (capacity + 1) * element_bytes);
   (new (buffer.get()) ContinuousVector)->capacity_ = capacity;

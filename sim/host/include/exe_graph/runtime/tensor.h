@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 
 #include "sim/host/include/graph/types.h"
 
@@ -136,6 +137,14 @@ class CompileTimeTensorDesc {
 enum TensorPlacement : int32_t { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
 using TensorAddress = void*;
 
+struct TensorData {
+  explicit TensorData(TensorAddress data = nullptr, std::nullptr_t /*manager*/ = nullptr) : address(data) {}
+  TensorData(TensorAddress data, std::nullptr_t /*manager*/, size_t /*bytes*/, TensorPlacement) : address(data) {}
+  TensorAddress GetAddr() const { return address; }
+
+  TensorAddress address;
+};
+
 // It does not own its data. The shape comes first, because operators cast between the two.
 class Tensor : private StorageShape, public CompileTimeTensorDesc {
  public:
@@ -145,6 +154,9 @@ class Tensor : private StorageShape, public CompileTimeTensorDesc {
   Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement, ge::DataType dtype,
          TensorAddress address)
       : StorageShape(shape), CompileTimeTensorDesc(dtype, format), placement_(placement), address_(address) {}
+
+  // A tensor with its data after it in memory.
+  static std::unique_ptr<uint8_t[]> CreateFollowing(int64_t elements, ge::DataType dtype, size_t& total_bytes);
 
   const StorageShape& GetShape() const { return *this; }
   StorageShape& GetShape() { return *this; }
@@ -157,15 +169,17 @@ class Tensor : private StorageShape, public CompileTimeTensorDesc {
 
   TensorPlacement GetPlacement() const { return placement_; }
   void SetPlacement(TensorPlacement placement) { placement_ = placement; }
-  const void* GetAddr() const { return address_; }
-  void* GetAddr() { return address_; }
+  void SetData(const TensorData& data) { address_ = data.address, placement_ = kOnHost; }
+  TensorData GetTensorData() const { return TensorData(const_cast<void*>(GetAddr())); }
+  const void* GetAddr() const { return placement_ == kFollowing ? this + 1 : address_; }
+  void* GetAddr() { return placement_ == kFollowing ? this + 1 : address_; }
   template <class T>
   const T* GetData() const {
-    return static_cast<const T*>(address_);
+    return static_cast<const T*>(GetAddr());
   }
   template <class T>
   T* GetData() {
-    return static_cast<T*>(address_);
+    return static_cast<T*>(GetAddr());
   }
 
   // A tensor with strides is a view.
