@@ -114,7 +114,7 @@ class Recovery {
   };
 
   struct Found {
-    Call call;
+    Statement call;
     uint32_t parent = 0;
     uint32_t last_scalar = 0;
     uint32_t last_record = 0;
@@ -279,8 +279,8 @@ class Recovery {
     return ResultOf(found_[result / 2].call.instr, static_cast<int>(result % 2), variable);
   }
 
-  std::vector<Call> Build(uint32_t loop) {
-    std::vector<Call> calls;
+  std::vector<Statement> Build(uint32_t loop) {
+    std::vector<Statement> calls;
     for (const uint32_t child : found_[loop].children) {
       Found& found = found_[child];
       for (const auto& [to, from] : found.copies) {
@@ -289,7 +289,7 @@ class Recovery {
                          .sources = {Pair{RegisterOf(from)}},
                          .results = {RegisterOf(to)}});
       }
-      Call& call = calls.emplace_back(std::move(found.call));
+      Statement& call = calls.emplace_back(std::move(found.call));
       call.operands.resize(found_[loop].trips, Node::kNotRun);
       Condense(call.operands);
       for (size_t slot = 0; slot < found.reads.size(); ++slot) {

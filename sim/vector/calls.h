@@ -15,17 +15,17 @@ namespace aicsim::sim::vector {
 using Pair = std::array<Register, 2>;
 
 // A call in the source, or a loop of calls.
-struct Call {
+struct Statement {
   isa::Instr instr{};  // Canonical, of its first run. A loop has its kLoopTrip.
   std::array<Pair, 4> sources{};
   Pair results{};
   std::vector<uint32_t> operands;          // As in Node.
   uint8_t steady_loops = Node::kConstant;  // As in Node.
-  std::vector<Call> body;
+  std::vector<Statement> body;
 };
 
 struct Source {
-  std::vector<Call> calls;
+  std::vector<Statement> calls;
   uint32_t variables = 0;  // The highest number in use.
   bool assumed = false;    // It stands for library code that the vendor has not published.
 };

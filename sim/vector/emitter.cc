@@ -52,7 +52,7 @@ Register Emitter::Constant(std::string_view name) {
   return result;
 }
 
-std::string_view MnemonicOf(const Call& call) {
+std::string_view MnemonicOf(const Statement& call) {
   const isa::Instr& instr = call.instr;
   const bool unit_stride = isa::ExtentOf(instr) <= 1;
   switch (instr.op) {

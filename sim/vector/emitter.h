@@ -14,7 +14,7 @@ class Emitter {
  public:
   using Sources = std::initializer_list<Register>;
 
-  Emitter(const UnitSpec& spec, const Call& call, uint32_t& variables, Program& out)
+  Emitter(const UnitSpec& spec, const Statement& call, uint32_t& variables, Program& out)
       : dtype(call.instr.source_dtype),
         mask(call.sources[isa::Instr::kMask][0]),
         spec_(spec),
@@ -47,7 +47,7 @@ class Emitter {
   Register Give(std::string_view mnemonic, Sources sources, File file);
 
   const UnitSpec& spec_;
-  const Call& call_;
+  const Statement& call_;
   uint32_t& variables_;
   Program& out_;
 };
@@ -56,9 +56,9 @@ class Emitter {
 bool IsSequence(const isa::Instr& instr);
 
 // Emits such a call, and returns its results.
-Pair EmitSequence(const Call& call, Emitter& emit);
+Pair EmitSequence(const Statement& call, Emitter& emit);
 
 // The mnemonic of a call that is one instruction.
-std::string_view MnemonicOf(const Call& call);
+std::string_view MnemonicOf(const Statement& call);
 
 }  // namespace aicsim::sim::vector

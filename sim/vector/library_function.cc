@@ -31,7 +31,7 @@ class LibraryLoop {
     mask_ = Add(op_.counted ? Op::kUpdateMask : Op::kCreateMask, {}, lane_, lane_).results[0];
     const Pair results = Compute(LoadSources());
     if (!ReducesToOne(op_)) Store(results);
-    Call loop{.instr = {op_.site, Op::kLoopTrip}, .operands = {op_.repeats}, .body = std::move(calls_)};
+    Statement loop{.instr = {op_.site, Op::kLoopTrip}, .operands = {op_.repeats}, .body = std::move(calls_)};
     calls_ = {std::move(loop)};
     if (ReducesToOne(op_)) ReduceThroughUb(results[0]);
     return {std::move(calls_), variables_, isa::Info(op_.op).form == Form::kTensor || ReducesToOne(op_)};
@@ -40,9 +40,9 @@ class LibraryLoop {
  private:
   using Sources = std::array<Register, 3>;
 
-  Call& Add(Op op, const Sources& sources, DType to, DType from, uint8_t mode = 0) {
-    Call& call = calls_.emplace_back(Call{.instr = {op_.site, op, to, from, mode},
-                                          .sources = {Pair{sources[0]}, {sources[1]}, {sources[2]}, {mask_}}});
+  Statement& Add(Op op, const Sources& sources, DType to, DType from, uint8_t mode = 0) {
+    Statement& call = calls_.emplace_back(Statement{
+        .instr = {op_.site, op, to, from, mode}, .sources = {Pair{sources[0]}, {sources[1]}, {sources[2]}, {mask_}}});
     if (op == Op::kLoad || op == Op::kLoadMask) call.sources = {};
     for (int which = 0; which < 2; ++which) call.results[which] = ResultOf(call.instr, which, ++variables_);
     return call;
@@ -52,7 +52,7 @@ class LibraryLoop {
     const DType element = UnsignedOf(isa::Bytes(operand.dtype));
     const DType lane = UnsignedOf(isa::Bytes(lane_));
     const bool load = isa::Info(op).form == Form::kLoad;
-    Call& call = Add(op, sources, load ? lane : element, load ? element : lane);
+    Statement& call = Add(op, sources, load ? lane : element, load ? element : lane);
     if (operand.block_stride != 1 && (op == Op::kLoad || op == Op::kStore)) {
       call.instr.op = load ? Op::kLoadBlocks : Op::kStoreBlocks;
       call.instr.mode = static_cast<uint8_t>(std::max(1, 8 * isa::Bytes(element) / isa::Bytes(lane)));
@@ -85,7 +85,7 @@ class LibraryLoop {
     };
     const auto plain = [&](Op op) { return Add(op, in, type_, type_).results; };
     if (ReducesToOne(op_)) {
-      Call& running = Add(op_.op == Op::kReduceSum ? Op::kAdd : Op::kMax, in, type_, type_);
+      Statement& running = Add(op_.op == Op::kReduceSum ? Op::kAdd : Op::kMax, in, type_, type_);
       return running.sources[1] = running.results;
     }
     switch (op_.op) {
@@ -108,7 +108,7 @@ class LibraryLoop {
     }
     const Form form = isa::Info(op_.op).form;
     if (form == Form::kTensor) return {in[0]};
-    Call& call = Add(op_.op, in, form == Form::kCast ? to : type_, type_, op_.scalar_source ? Instr::kScalar : 0);
+    Statement& call = Add(op_.op, in, form == Form::kCast ? to : type_, type_, op_.scalar_source ? Instr::kScalar : 0);
     if (choice_) call.sources[Instr::kMask] = {choice_};
     return call.results;
   }
@@ -140,7 +140,7 @@ class LibraryLoop {
   DType type_;  // The one that it computes on.
   Register mask_;
   Register choice_;  // A mask that is an operand.
-  std::vector<Call> calls_;
+  std::vector<Statement> calls_;
   uint32_t variables_ = 0;
 };
 

@@ -33,9 +33,9 @@ class Selector {
  public:
   Selector(const UnitSpec& spec, uint32_t variables) : variables(variables), spec_(spec) {}
 
-  Program Select(const std::vector<Call>& calls) {
+  Program Select(const std::vector<Statement>& calls) {
     Program out;
-    for (const Call& call : calls) {
+    for (const Statement& call : calls) {
       if (call.instr.op == Op::kLoopTrip) {
         out.push_back({.role = Role::kLoop,
                        .site = call.instr.site,
@@ -59,7 +59,7 @@ class Selector {
   bool assumed = false;
 
  private:
-  void SelectCall(const Call& call, Program& out) {
+  void SelectCall(const Statement& call, Program& out) {
     const size_t first = out.size();
     const Pair old = call.sources[Instr::kOld];
     const bool selects = isa::IsMerging(call.instr) && call.instr.op != Op::kMove && !isa::IsAccess(call.instr);
@@ -78,7 +78,7 @@ class Selector {
     }
   }
 
-  Pair EmitInstruction(const Call& call, bool selects, Emitter& emit) {
+  Pair EmitInstruction(const Statement& call, bool selects, Emitter& emit) {
     const Instr& instr = call.instr;
     const bool reads_old = !selects || isa::FormOf(instr) == isa::Form::kTernary;
     // Accesses are timed by the width of their elements in UB, and conversions by both types.

@@ -183,7 +183,7 @@ Register IntegerDivide(Emitter& e, Register x, Register y) {
   return e.Select(e.Test("VCMPS", {y}), ones, q);
 }
 
-Register Narrow(const Call& call, Emitter& e, Register a, Register b, Register old) {
+Register Narrow(const Statement& call, Emitter& e, Register a, Register b, Register old) {
   const auto inverse = [&](Register x) { return e("VDIV", {e.Constant("1"), x}); };
   const auto scaled_log = [&](Register x, Register) { return e("VMULS", {e("VLN", {x})}); };
   if (call.instr.op == Op::kDivCompensated) return CompensatedDivide(e, a, b);
@@ -393,7 +393,7 @@ Pair Complex(Op op, Emitter& e, Pair a, Pair b) {
 }
 
 // One register of wide lanes is split into its halves first, and put together again afterwards.
-Pair Wide(const Call& call, Emitter& e) {
+Pair Wide(const Statement& call, Emitter& e) {
   const Instr& instr = call.instr;
   const DType wide = IsWide(instr.source_dtype) ? instr.source_dtype : instr.dtype;
   e.dtype = wide == kC32 ? kF16 : wide == kC64 ? kF32 : kS32;
@@ -448,7 +448,7 @@ bool IsSequence(const Instr& instr) {
          (instr.op == Op::kMul && instr.dtype == kBF16 && isa::HasScalar(instr));
 }
 
-Pair EmitSequence(const Call& call, Emitter& emit) {
+Pair EmitSequence(const Statement& call, Emitter& emit) {
   if (NeedsHalves(call.instr)) return Wide(call, emit);
   const bool broadcasts = isa::HasScalar(call.instr) && call.instr.op != Op::kMul;
   const Register b = broadcasts ? emit.Scalar() : call.sources[1][0];

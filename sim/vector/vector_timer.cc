@@ -50,9 +50,9 @@ class Memo {
   std::unordered_map<Digest, Entry, FirstWord> entries_;
 };
 
-size_t BytesOf(const std::vector<Call>& calls) {
-  size_t bytes = calls.size() * sizeof(Call);
-  for (const Call& call : calls) bytes += call.operands.capacity() * sizeof(uint32_t) + BytesOf(call.body);
+size_t BytesOf(const std::vector<Statement>& calls) {
+  size_t bytes = calls.size() * sizeof(Statement);
+  for (const Statement& call : calls) bytes += call.operands.capacity() * sizeof(uint32_t) + BytesOf(call.body);
   return bytes;
 }
 

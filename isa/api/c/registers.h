@@ -211,7 +211,7 @@ AICSIM_FORWARD(asc_gather, (R & dst, const R& src, const A& indices), Gather(dst
 template <class T>
 void asc_copy(vector_bool& dst, const AICSIM_VECTOR<T>& src, int16_t part, AICSIM_SITE) {
   using namespace aicsim::isa;
-  dst = reg::MaskFromRegister(reg::CallOn<AICSIM_VECTOR<T>>(Op::kMaskFromRegister, site), src.reg[0],
+  dst = reg::MaskFromRegister(reg::HeadOn<AICSIM_VECTOR<T>>(Op::kMaskFromRegister, site), src.reg[0],
                               static_cast<uint32_t>(part) * sizeof(MaskBits) / sizeof(T) % kVectorBytes);
 }
 

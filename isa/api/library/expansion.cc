@@ -18,7 +18,7 @@ uint64_t NumberBits(DType dtype, double number) {
 }
 
 Value Result(const Value& like) { return {like.owner, like.dtype}; }
-reg::Call On(const Value& value, Op op, uint8_t mode = 0) {
+reg::InstrHead On(const Value& value, Op op, uint8_t mode = 0) {
   return value.owner->Instruction(op, value.dtype, value.dtype, mode);
 }
 

@@ -146,7 +146,7 @@ class Expansion : public Checks {
   std::byte* Touch(const Operand& operand, int64_t first, int64_t count, bool writes);
   void Charge(const Pass& pass) { passes_.push_back(pass); }
 
-  reg::Call Instruction(Op op, DType dtype, DType source_dtype, uint8_t mode = 0) const {
+  reg::InstrHead Instruction(Op op, DType dtype, DType source_dtype, uint8_t mode = 0) const {
     return {call.site, op, dtype, source_dtype, mode};
   }
   DType lane() const { return lane_; }

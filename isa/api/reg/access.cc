@@ -26,8 +26,8 @@ constexpr uint32_t kOverreadBytes = 2 * kVectorBytes;
 uint32_t LowBits(const void* address) { return reinterpret_cast<uintptr_t>(address) % (1U << Instr::kAddressBits); }
 
 // The unusual half of an Access's check. Gives where it goes, or null if it must be skipped.
-[[gnu::cold]] std::byte* Examine(Call call, const void* address, uint64_t bytes, uint32_t alignment, uint32_t spare,
-                                 Severity misaligned) {
+[[gnu::cold]] std::byte* Examine(InstrHead call, const void* address, uint64_t bytes, uint32_t alignment,
+                                 uint32_t spare, Severity misaligned) {
   Core& core = Core::Running(call.site);
   const bool is_bare_offset = reinterpret_cast<uintptr_t>(address) <= core.ub_bytes;
   if (bytes == 0 && UbOffset(address) > core.ub_bytes && !is_bare_offset) return nullptr;
@@ -52,7 +52,7 @@ uint32_t LowBits(const void* address) { return reinterpret_cast<uintptr_t>(addre
 class Access {
  public:
   // The `bytes` from `address` must lie in UB, or end at most `spare` past it. If there are none, nothing is checked.
-  Access(Call call, const void* address, uint64_t bytes, uint32_t alignment, uint32_t spare = 0,
+  Access(InstrHead call, const void* address, uint64_t bytes, uint32_t alignment, uint32_t spare = 0,
          Severity misaligned = Severity::kError)
       : call_(call) {
     const uintptr_t offset = UbOffset(address);
@@ -76,11 +76,13 @@ class Access {
   }
 
  private:
-  Call call_;
+  InstrHead call_;
   std::byte* at_;
 };
 
-uint32_t SpanOf(const Call& call) { return SpanBytes({call.site, call.op, call.dtype, call.source_dtype, call.mode}); }
+uint32_t SpanOf(const InstrHead& call) {
+  return SpanBytes({call.site, call.op, call.dtype, call.source_dtype, call.mode});
+}
 
 // The first byte past the last enabled lane.
 uint32_t EnabledEnd(const Mask& mask, uint32_t pitch) {
@@ -97,7 +99,7 @@ uint64_t StridedReach(uint32_t end, uint64_t stride) {
 }
 
 // A pair is stored as its two registers interleaved. `call` is left as it applies to each of them.
-void InterleavePair(Call& call, const Register* pair, Register* halves) {
+void InterleavePair(InstrHead& call, const Register* pair, Register* halves) {
   call.dtype = call.source_dtype = UnsignedOf(Bytes(call.dtype) / 2);
   call.mode &= ~Instr::kPair;
   Interleave({call.site, Op::kInterleave, call.dtype, call.dtype}, &halves[0], &halves[1], &pair[0], &pair[1]);
@@ -106,7 +108,7 @@ void InterleavePair(Call& call, const Register* pair, Register* halves) {
 // The UB address of each lane of a gather or scatter, which become its side words.
 class LaneAddresses {
  public:
-  LaneAddresses(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch,
+  LaneAddresses(const InstrHead& call, const void* base, Indices indices, const Mask& mask, int pitch,
                 uint32_t element_bytes, uint32_t scale)
       : count(kVectorBytes >> __builtin_ctz(pitch)),
         access(Check(call, base, indices, mask, pitch, element_bytes, scale)) {}
@@ -142,13 +144,13 @@ class LaneAddresses {
   Access access;
 
  private:
-  Access Check(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch, uint32_t element_bytes,
-               uint32_t scale);
+  Access Check(const InstrHead& call, const void* base, Indices indices, const Mask& mask, int pitch,
+               uint32_t element_bytes, uint32_t scale);
 };
 
 }  // namespace
 
-void Load(Call call, Register& dst, const void* address) {
+void Load(InstrHead call, Register& dst, const void* address) {
   const auto distribution = static_cast<Distribution>(call.variant());
   const uint32_t bytes = SpanOf(call);
   const Access access(call, address, bytes, LoadAlignment(distribution, Bytes(call.source_dtype)),
@@ -157,14 +159,14 @@ void Load(Call call, Register& dst, const void* address) {
   Distribute(distribution, Bytes(call.source_dtype), Bytes(call.dtype), dst.bytes, access.source());
 }
 
-void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address) {
+void LoadDeInterleaved(InstrHead call, Register& even, Register& odd, const void* address) {
   const Access access(call, address, uint64_t{2} * kVectorBytes, kBlockBytes, kOverreadBytes);
   lanes::Deinterleave(Bytes(call.dtype), even.bytes, odd.bytes, access.source(), kVectorBytes / Bytes(call.dtype));
   even.id = access.Record(0, kNoValue, kNoValue, even.id);
   odd.id = even.id + 1;
 }
 
-void Store(Call call, void* address, const Register* src, const Mask& mask) {
+void Store(InstrHead call, void* address, const Register* src, const Mask& mask) {
   if (call.Has(Instr::kPair)) {
     Register halves[2];
     Mask masks[2];
@@ -187,20 +189,20 @@ void Store(Call call, void* address, const Register* src, const Mask& mask) {
   lanes::Select(element_bytes, access.at(), &enabled, packed.bytes, access.at(), kVectorBytes / pitch);
 }
 
-void StoreInterleaved(Call call, void* address, const Register& even, const Register& odd) {
+void StoreInterleaved(InstrHead call, void* address, const Register& even, const Register& odd) {
   const Access access(call, address, SpanOf(call), kBlockBytes);
   access.Record(0, even.id, odd.id);
   if (access)
     lanes::Interleave(Bytes(call.dtype), access.at(), even.data(), odd.data(), kVectorBytes / Bytes(call.dtype));
 }
 
-void StoreFirst(Call call, void* address, const Register& src) {
+void StoreFirst(InstrHead call, void* address, const Register& src) {
   const Access access(call, address, Bytes(call.dtype), Bytes(call.dtype));
   access.Record(0, src.id);
   if (access) std::memcpy(access.at(), src.data(), Bytes(call.dtype));
 }
 
-void LoadBlocks(Call call, Register& dst, const void* address, uint32_t stride_blocks, const Mask& mask) {
+void LoadBlocks(InstrHead call, Register& dst, const void* address, uint32_t stride_blocks, const Mask& mask) {
   const int pitch = Bytes(call.dtype);
   const uint32_t end = (EnabledEnd(mask, pitch) + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
   const Access access(call, address, StridedReach(end, stride_blocks), kBlockBytes);
@@ -213,7 +215,7 @@ void LoadBlocks(Call call, Register& dst, const void* address, uint32_t stride_b
   }
 }
 
-void StoreBlocks(Call call, void* address, const Register& src, uint32_t stride_blocks, const Mask& mask) {
+void StoreBlocks(InstrHead call, void* address, const Register& src, uint32_t stride_blocks, const Mask& mask) {
   const int pitch = Bytes(call.dtype);
   const Access access(call, address, StridedReach(EnabledEnd(mask, pitch), stride_blocks), kBlockBytes);
   access.Record(stride_blocks, src.id, kNoValue, kNoValue, mask.id);
@@ -232,7 +234,7 @@ void StoreBlocks(Call call, void* address, const Register& src, uint32_t stride_
   }
 }
 
-Mask LoadMask(Call call, const void* address) {
+Mask LoadMask(InstrHead call, const void* address) {
   const uint32_t bytes = SpanOf(call);
   const Access access(call, address, bytes, std::min(bytes, kBlockBytes));
   MaskBits raw[2]{};
@@ -243,7 +245,7 @@ Mask LoadMask(Call call, const void* address) {
                   access.Record(0));
 }
 
-void StoreMask(Call call, void* address, const Mask& src) {
+void StoreMask(InstrHead call, void* address, const Mask& src) {
   const uint32_t bytes = SpanOf(call);
   const Access access(call, address, bytes, bytes);
   access.Record(0, src.id);
@@ -253,7 +255,7 @@ void StoreMask(Call call, void* address, const Mask& src) {
 
 // ---- Gathers and scatters.
 
-Access LaneAddresses::Check(const Call& call, const void* base, Indices indices, const Mask& mask, int pitch,
+Access LaneAddresses::Check(const InstrHead& call, const void* base, Indices indices, const Mask& mask, int pitch,
                             uint32_t element_bytes, uint32_t scale) {
   std::array<uint32_t, kVectorBytes / 2> words;
   if (indices.bytes == 2) lanes::Spread(2, 2, 0, words.data(), indices.values.data(), count);
@@ -268,7 +270,7 @@ Access LaneAddresses::Check(const Call& call, const void* base, Indices indices,
   return checked;
 }
 
-void LoadGathered(Call call, Register* dst, const void* base, Indices indices, const Mask& mask) {
+void LoadGathered(InstrHead call, Register* dst, const void* base, Indices indices, const Mask& mask) {
   const uint32_t scale = Bytes(call.source_dtype);
   const int registers = call.Has(Instr::kPair) ? 2 : 1;
   if (registers == 2) call = {call.site, call.op, DType::kU32, DType::kU32};
@@ -294,7 +296,7 @@ void LoadGathered(Call call, Register* dst, const void* base, Indices indices, c
   }
 }
 
-void LoadGatheredBlocks(Call call, Register& dst, const void* base, const Register& offsets, const Mask& mask) {
+void LoadGatheredBlocks(InstrHead call, Register& dst, const void* base, const Register& offsets, const Mask& mask) {
   const Mask first_eight(MaskBits{{static_cast<uint32_t>(mask.bits().words[0])}});
   const LaneAddresses blocks(call, base, {offsets, 4}, first_eight, 4, kBlockBytes, 1);
   RecordSideWords(blocks.addresses.data(), kBlocks);
@@ -307,7 +309,7 @@ void LoadGatheredBlocks(Call call, Register& dst, const void* base, const Regist
   }
 }
 
-void StoreScattered(Call call, void* base, const Register* src, Indices indices, const Mask& mask) {
+void StoreScattered(InstrHead call, void* base, const Register* src, Indices indices, const Mask& mask) {
   const uint32_t scale = Bytes(call.dtype);
   const int registers = call.Has(Instr::kPair) ? 2 : 1;
   if (registers == 2) call = {call.site, call.op, DType::kU32, DType::kU32};
@@ -389,17 +391,17 @@ void Append(UnalignedState& state, uint32_t offset, const void* data, uint32_t b
 
 }  // namespace
 
-void LoadUnalignedPre(Call call, UnalignedState& state, const void* address) {
+void LoadUnalignedPre(InstrHead call, UnalignedState& state, const void* address) {
   const Access access(call, address, 1, 1, kOverreadBytes);
   load_registers.Use(state, true, call.site);
   CacheBlock(state, access ? access.offset() : kNoAddress);
   state.id = access.Record(0);
 }
 
-void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* address, uint64_t advance_bytes) {
+void LoadUnaligned(InstrHead call, Register* dst, UnalignedState& state, const void* address, uint64_t advance_bytes) {
   if (call.Has(Instr::kPair)) {
     const DType half = UnsignedOf(Bytes(call.dtype) / 2);
-    const Call single{call.site, call.op, half, half, static_cast<uint8_t>(call.mode & ~Instr::kPair)};
+    const InstrHead single{call.site, call.op, half, half, static_cast<uint8_t>(call.mode & ~Instr::kPair)};
     LoadUnaligned(single, &dst[0], state, address, kVectorBytes);
     LoadUnaligned(single, &dst[1], state, Advanced(address, kVectorBytes), advance_bytes - kVectorBytes);
     return Interleave({call.site, Op::kDeInterleave, half, half}, &dst[0], &dst[1], &dst[0], &dst[1]);
@@ -416,7 +418,7 @@ void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* 
   state.id = dst->id + 1;
 }
 
-void StoreUnaligned(Call call, void* address, const Register* src, UnalignedState& state, uint64_t bytes) {
+void StoreUnaligned(InstrHead call, void* address, const Register* src, UnalignedState& state, uint64_t bytes) {
   if (call.Has(Instr::kPair)) {
     Register halves[2];
     InterleavePair(call, src, halves);
@@ -436,7 +438,7 @@ void StoreUnaligned(Call call, void* address, const Register* src, UnalignedStat
   state.id = access.Record(bytes, src->id, state.id);
 }
 
-void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedState& state) {
+void StoreMaskUnaligned(InstrHead call, void* address, const Mask& src, UnalignedState& state) {
   const uint32_t bytes = sizeof(MaskBits) / Bytes(call.dtype);
   const MaskBits bits = EveryNthBit(src.bits(), {}, Bytes(call.dtype));
   const Access access(call, address, bytes, bytes);
@@ -444,7 +446,7 @@ void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedStat
   state.id = access.Record(bytes, src.id, state.id);
 }
 
-void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& state) {
+void StoreSqueezed(InstrHead call, void* base, const Register& src, UnalignedState& state) {
   const uint32_t bytes = running->last_squeeze_bytes;
   SqueezeState& squeeze = Core::Running().tensor_state().squeeze;
   if (!std::exchange(squeeze.pending, false)) Report(Breach::kNoSqueeze, call.site);
@@ -457,7 +459,7 @@ void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& s
   state.id = access.Record(0, src.id, state.id);
 }
 
-void StoreUnalignedPost(Call call, void* address, UnalignedState& state) {
+void StoreUnalignedPost(InstrHead call, void* address, UnalignedState& state) {
   const uint64_t ahead = call.op == Op::kStoreSqueezedPost ? running->squeezed_bytes : 0;
   const uint64_t block = ahead - (reinterpret_cast<uintptr_t>(address) + ahead) % kBlockBytes;
   if (state.begin < state.end) {

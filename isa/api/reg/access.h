@@ -132,13 +132,13 @@ inline void StoreTwo(void* address, const R& even, const R& odd, Site site) {
 }
 
 template <class R>
-constexpr Call BlockCall(Op op, Site site, uint8_t mode = 0) {
+constexpr InstrHead BlockCall(Op op, Site site, uint8_t mode = 0) {
   static_assert(R::REG_NUM == 1, "Reg::LoadAlign, StoreAlign and GatherB move blocks of single registers only");
-  return CallOn<R>(op, site, mode);
+  return HeadOn<R>(op, site, mode);
 }
 
 // DIST_US and DIST_PACK have one value, which stretches a load and shrinks a store.
-constexpr Call MaskCall(Op op, MaskDist dist, Site site, uint8_t mode = 0) {
+constexpr InstrHead MaskCall(Op op, MaskDist dist, Site site, uint8_t mode = 0) {
   const Distribution distribution = dist == MaskDist::DIST_NORM                        ? Distribution::kNormal
                                     : dist == MaskDist::DIST_US && op == Op::kLoadMask ? Distribution::kUpsample
                                                                                        : Distribution::kDownsample;
@@ -181,7 +181,7 @@ constexpr bool IsBarrier(AscendC::Reg::MemType before, AscendC::Reg::MemType aft
          (kinds & (Kinds::kVectorStore | Kinds::kScalarStore)) != 0;
 }
 
-inline void Barrier(uint32_t kinds, Site site) { Call{site, Op::kLocalMemBar, {}, {}, 0}.Record(kinds); }
+inline void Barrier(uint32_t kinds, Site site) { InstrHead{site, Op::kLocalMemBar, {}, {}, 0}.Record(kinds); }
 
 template <class T>
 inline constexpr int64_t kSizeOf = sizeof(T);
@@ -351,26 +351,26 @@ AICSIM_INDEXED(DataCopyGather, DataCopyGatherB, DataCopyScatter)
   template <class T>                                                                                             \
   inline void pre(UnalignReg& state, const T* src, AddrReg offset = {}, AICSIM_SITE) {                           \
     using namespace aicsim::isa;                                                                                 \
-    reg::LoadUnalignedPre(reg::CallOn<RegTensor<T>>(Op::kLoadUnalignedPre, site), state,                         \
+    reg::LoadUnalignedPre(reg::HeadOn<RegTensor<T>>(Op::kLoadUnalignedPre, site), state,                         \
                           reg::Advanced(src, offset.offset_bytes));                                              \
   }                                                                                                              \
   template <class T = DefaultType, class U>                                                                      \
   inline void load(U& dst, UnalignReg& state, const T* src, AICSIM_SITE) {                                       \
     using namespace aicsim::isa;                                                                                 \
-    reg::LoadUnaligned(reg::CallOn<U>(Op::kLoadUnaligned, site), dst.reg, state, src, U::REG_NUM* kVectorBytes); \
+    reg::LoadUnaligned(reg::HeadOn<U>(Op::kLoadUnaligned, site), dst.reg, state, src, U::REG_NUM* kVectorBytes); \
   }                                                                                                              \
   template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, class U>                    \
   inline void load(U& dst, UnalignReg& state, T*& src, uint32_t stride, AICSIM_SITE) {                           \
     using namespace aicsim::isa;                                                                                 \
     AICSIM_REG_TAKES(load, post == PostLiteral::POST_MODE_UPDATE, "has no POST_MODE_NORMAL");                    \
     const int64_t bytes = stride * reg::kSizeOf<T>;                                                              \
-    reg::LoadUnaligned(reg::CallOn<U>(Op::kLoadUnaligned, site, Instr::kPostUpdate), dst.reg, state,             \
+    reg::LoadUnaligned(reg::HeadOn<U>(Op::kLoadUnaligned, site, Instr::kPostUpdate), dst.reg, state,             \
                        reg::Step<post>(src, bytes), bytes);                                                      \
   }                                                                                                              \
   template <class T = DefaultType, class U>                                                                      \
   inline void load(U& dst, UnalignReg& state, const T* src, AddrReg& offset, uint32_t, AICSIM_SITE) {            \
     using namespace aicsim::isa;                                                                                 \
-    reg::LoadUnaligned(reg::CallOn<U>(Op::kLoadUnaligned, site), dst.reg, state,                                 \
+    reg::LoadUnaligned(reg::HeadOn<U>(Op::kLoadUnaligned, site), dst.reg, state,                                 \
                        reg::Advanced(src, offset.offset_bytes), offset.step_bytes);                              \
   }
 AICSIM_LOAD_UNALIGN(LoadUnAlignPre, LoadUnAlign)
@@ -382,13 +382,13 @@ AICSIM_LOAD_UNALIGN(DataCopyUnAlignPre, DataCopyUnAlign)
   inline void store(T*& dst, const U& src, UnalignReg& state, uint32_t count, AICSIM_SITE) {                          \
     using namespace aicsim::isa;                                                                                      \
     const int64_t bytes = count * reg::kSizeOf<T>;                                                                    \
-    reg::StoreUnaligned(reg::CallOn<U>(Op::kStoreUnaligned, site, reg::PostBit(post)), dst, src.reg, state, bytes);   \
+    reg::StoreUnaligned(reg::HeadOn<U>(Op::kStoreUnaligned, site, reg::PostBit(post)), dst, src.reg, state, bytes);   \
     reg::Step<post>(dst, bytes);                                                                                      \
   }                                                                                                                   \
   template <class T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE, class U>                              \
   inline void store(T* dst, const U& src, UnalignReg& state, AddrReg& offset, AICSIM_SITE) {                          \
     using namespace aicsim::isa;                                                                                      \
-    reg::StoreUnaligned(reg::CallOn<U>(Op::kStoreUnaligned, site), reg::Advanced(dst, offset.offset_bytes), src.reg,  \
+    reg::StoreUnaligned(reg::HeadOn<U>(Op::kStoreUnaligned, site), reg::Advanced(dst, offset.offset_bytes), src.reg,  \
                         state, offset.step_bytes);                                                                    \
     offset.offset_bytes += offset.step_bytes;                                                                         \
   }                                                                                                                   \
@@ -396,31 +396,31 @@ AICSIM_LOAD_UNALIGN(DataCopyUnAlignPre, DataCopyUnAlign)
   inline void store(T* base, const U& src, UnalignReg& state, AICSIM_SITE) {                                          \
     using namespace aicsim::isa;                                                                                      \
     AICSIM_REG_TAKES(store, U::REG_NUM == 1, "through AR takes no pairs");                                            \
-    reg::StoreSqueezed(reg::CallOn<U>(Op::kStoreSqueezed, site, reg::PostBit(post)), base, src.reg[0], state);        \
+    reg::StoreSqueezed(reg::HeadOn<U>(Op::kStoreSqueezed, site, reg::PostBit(post)), base, src.reg[0], state);        \
   }                                                                                                                   \
   template <class T>                                                                                                  \
   inline void store(T*& dst, const MaskReg& src, UnalignReg& state, AICSIM_SITE) {                                    \
     using namespace aicsim::isa;                                                                                      \
     AICSIM_REG_TAKES(store, sizeof(T) == 2 || sizeof(T) == 4, "of a mask takes types of 16 or 32 bits");              \
-    reg::StoreMaskUnaligned(reg::CallOn<RegTensor<T>>(Op::kStoreMaskUnaligned, site, Instr::kPostUpdate),             \
+    reg::StoreMaskUnaligned(reg::HeadOn<RegTensor<T>>(Op::kStoreMaskUnaligned, site, Instr::kPostUpdate),             \
                             reg::Step<PostLiteral::POST_MODE_UPDATE>(dst, sizeof(MaskBits) / sizeof(T)), src, state); \
   }                                                                                                                   \
   template <class T, PostLiteral post = PostLiteral::POST_MODE_UPDATE>                                                \
   inline void finish(T*& dst, UnalignReg& state, int32_t stride, AICSIM_SITE) {                                       \
     using namespace aicsim::isa;                                                                                      \
-    reg::StoreUnalignedPost(reg::CallOn<RegTensor<T>>(Op::kStoreUnalignedPost, site),                                 \
+    reg::StoreUnalignedPost(reg::HeadOn<RegTensor<T>>(Op::kStoreUnalignedPost, site),                                 \
                             reg::Step<post>(dst, stride * reg::kSizeOf<T>), state);                                   \
   }                                                                                                                   \
   template <class T>                                                                                                  \
   inline void finish(T* dst, UnalignReg& state, AddrReg offset, AICSIM_SITE) {                                        \
     using namespace aicsim::isa;                                                                                      \
-    reg::StoreUnalignedPost(reg::CallOn<RegTensor<T>>(Op::kStoreUnalignedPost, site),                                 \
+    reg::StoreUnalignedPost(reg::HeadOn<RegTensor<T>>(Op::kStoreUnalignedPost, site),                                 \
                             reg::Advanced(dst, offset.offset_bytes), state);                                          \
   }                                                                                                                   \
   template <class T>                                                                                                  \
   inline void finish(T* base, UnalignReg& state, AICSIM_SITE) {                                                       \
     using namespace aicsim::isa;                                                                                      \
-    reg::StoreUnalignedPost(reg::CallOn<RegTensor<T>>(Op::kStoreSqueezedPost, site), base, state);                    \
+    reg::StoreUnalignedPost(reg::HeadOn<RegTensor<T>>(Op::kStoreSqueezedPost, site), base, state);                    \
   }
 AICSIM_STORE_UNALIGN(StoreUnAlign, StoreUnAlignPost)
 AICSIM_STORE_UNALIGN(DataCopyUnAlign, DataCopyUnAlignPost)

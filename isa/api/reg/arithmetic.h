@@ -88,8 +88,8 @@ inline void CheckApart(const Register* dst, const Register* src, Site site) {
 
 // Sums of 16-bit integers have 32 bits, whatever register they are put in.
 template <class R>
-constexpr Call ReductionOf(Op sum, AscendC::ReduceType type, Site site) {
-  Call call = CallOn<R>(OpOf(type, sum), site);
+constexpr InstrHead ReductionOf(Op sum, AscendC::ReduceType type, Site site) {
+  InstrHead call = HeadOn<R>(OpOf(type, sum), site);
   if (type == AscendC::ReduceType::SUM && kInts16.Has(call.dtype))
     call.dtype = IntegerDType(4, !IsUnsigned(call.dtype));
   return call;
@@ -168,7 +168,7 @@ inline void Abs(S& dst, const V& src, const MaskReg& mask, AICSIM_SITE) {
                    "gives its source's dtype, or the real part's of a complex one");
   AICSIM_REG_ZEROING(Abs, mode);
   reg::CheckApart(dst.reg, src.reg, site);
-  reg::ComplexAbs(reg::CallOn<S, V>(Op::kAbs, site), dst.reg[0], src.reg, mask);
+  reg::ComplexAbs(reg::HeadOn<S, V>(Op::kAbs, site), dst.reg[0], src.reg, mask);
 }
 
 template <class T = DefaultType, class U>
@@ -176,7 +176,7 @@ inline void Mull(U& low, U& high, const U& src0, const U& src1, const MaskReg& m
   using namespace aicsim::isa;
   AICSIM_REG_DTYPE(Mull, kInts32, U);
   if (&low == &high) reg::Report(reg::Breach::kSameResults, site);
-  reg::Mull(reg::CallOn<U>(Op::kMull, site), low.reg[0], high.reg[0], src0.reg[0], src1.reg[0], mask);
+  reg::Mull(reg::HeadOn<U>(Op::kMull, site), low.reg[0], high.reg[0], src0.reg[0], src1.reg[0], mask);
 }
 
 #define AICSIM_WITH_CARRY(out_name, in_name, op)                                                                    \
@@ -184,14 +184,14 @@ inline void Mull(U& low, U& high, const U& src0, const U& src1, const MaskReg& m
   inline void out_name(MaskReg& carry, U& dst, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {    \
     using namespace aicsim::isa;                                                                                    \
     AICSIM_REG_DTYPE(out_name, kInts32, U);                                                                         \
-    reg::WithCarry(reg::CallOn<U>(Op::op##Out, site), carry, dst.reg[0], src0.reg[0], src1.reg[0], nullptr, mask);  \
+    reg::WithCarry(reg::HeadOn<U>(Op::op##Out, site), carry, dst.reg[0], src0.reg[0], src1.reg[0], nullptr, mask);  \
   }                                                                                                                 \
   template <class T = DefaultType, class U>                                                                         \
   inline void in_name(MaskReg& carry, U& dst, const U& src0, const U& src1, const MaskReg& carry_in,                \
                       const MaskReg& mask, AICSIM_SITE) {                                                           \
     using namespace aicsim::isa;                                                                                    \
     AICSIM_REG_DTYPE(in_name, kInts32, U);                                                                          \
-    reg::WithCarry(reg::CallOn<U>(Op::op##In, site), carry, dst.reg[0], src0.reg[0], src1.reg[0], &carry_in, mask); \
+    reg::WithCarry(reg::HeadOn<U>(Op::op##In, site), carry, dst.reg[0], src0.reg[0], src1.reg[0], &carry_in, mask); \
   }
 AICSIM_WITH_CARRY(Add, AddC, kAddCarry)
 AICSIM_WITH_CARRY(Sub, SubC, kSubCarry)
@@ -205,7 +205,7 @@ template <class T = DefaultType, CMPMODE mode = CMPMODE::EQ, class U>
 inline void Compare(MaskReg& dst, const U& src0, const U& src1, const MaskReg& mask, AICSIM_SITE) {
   using namespace aicsim::isa;
   AICSIM_REG_DTYPE(Compare, kInts | kReals, U);
-  reg::Compare(reg::CallOn<U>(Op::kCompare, site, static_cast<int>(mode)), dst, src0.reg, src1.reg, 0, mask);
+  reg::Compare(reg::HeadOn<U>(Op::kCompare, site, static_cast<int>(mode)), dst, src0.reg, src1.reg, 0, mask);
 }
 
 #define AICSIM_COMPARES(name)                                                                                        \
@@ -213,7 +213,7 @@ inline void Compare(MaskReg& dst, const U& src0, const U& src1, const MaskReg& m
   inline void name(MaskReg& dst, const U& src, S scalar, const MaskReg& mask, AICSIM_SITE) {                         \
     using namespace aicsim::isa;                                                                                     \
     AICSIM_REG_DTYPE(name, kInts | kReals, U);                                                                       \
-    reg::Compare(reg::CallOn<U>(Op::kCompare, site, static_cast<int>(mode) | Instr::kScalar), dst, src.reg, nullptr, \
+    reg::Compare(reg::HeadOn<U>(Op::kCompare, site, static_cast<int>(mode) | Instr::kScalar), dst, src.reg, nullptr, \
                  reg::BitsAs<U>(scalar), mask);                                                                      \
   }
 AICSIM_COMPARES(Compares)
@@ -269,7 +269,7 @@ inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
                      reg::kDTypeOf<T3> == DType::kF16 && reg::kDTypeOf<T4> == DType::kF32 && layout <= RegLayout::ONE, \
                      "gives half from float, in layout ZERO or ONE");                                                  \
     reg::CheckApart(dst.reg, src.reg, site);                                                                           \
-    reg::MulsCast(reg::CallOn<T3, T4>(Op::kMulsCast, site, reg::SlotOf<T3, T4>(layout) | Instr::kScalar), dst.reg[0],  \
+    reg::MulsCast(reg::HeadOn<T3, T4>(Op::kMulsCast, site, reg::SlotOf<T3, T4>(layout) | Instr::kScalar), dst.reg[0],  \
                   src.reg[0], reg::BitsAs<T4>(scalar), mask);                                                          \
   }                                                                                                                    \
   template <class T = DefaultType, class U = DefaultType, RegLayout layout = RegLayout::ZERO,                          \
@@ -284,7 +284,7 @@ inline void Truncate(S& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
       reg::Apply<Op::kExpSub, 0>(dst, src0, src1.reg, 0, mask, site);                                                  \
     } else {                                                                                                           \
       reg::CheckApart(dst.reg, +dst.reg == +src0.reg ? src0.reg : src1.reg, site);                                     \
-      reg::WideningExpSub(reg::CallOn<S, V>(Op::kExpSub, site, kSlot), dst.reg[0], src0.reg[0], src1.reg[0], mask);    \
+      reg::WideningExpSub(reg::HeadOn<S, V>(Op::kExpSub, site, kSlot), dst.reg[0], src0.reg[0], src1.reg[0], mask);    \
     }                                                                                                                  \
   }
 AICSIM_CONVERTING(MulsCast, ExpSub)
@@ -327,7 +327,7 @@ inline void Histograms(V& dst, const S& src, const MaskReg& mask, AICSIM_SITE) {
                    reg::kDTypeOf<S> == DType::kU8 && reg::kDTypeOf<V> == DType::kU16 && bin <= HistogramsBinType::BIN1,
                    "counts uint8_t into uint16_t, in BIN0 or BIN1");
   constexpr Op kOp = type == HistogramsType::FREQUENCY ? Op::kHistogram : Op::kCumulativeHistogram;
-  reg::Histogram(reg::CallOn<V, S>(kOp, site, static_cast<int>(bin)), dst.reg[0], src.reg[0], mask);
+  reg::Histogram(reg::HeadOn<V, S>(kOp, site, static_cast<int>(bin)), dst.reg[0], src.reg[0], mask);
 }
 
 }  // namespace AscendC::Reg

@@ -31,7 +31,7 @@ struct alignas(64) Elements {
 
 // How an operand's elements lie in its registers.
 struct Spacing {
-  [[gnu::always_inline]] Spacing(const Call& call, DType dtype, bool may_be_pair = true)
+  [[gnu::always_inline]] Spacing(const InstrHead& call, DType dtype, bool may_be_pair = true)
       : registers(may_be_pair && call.Has(Instr::kPair) ? 2 : 1),
         pitch(Bytes(dtype) >> (registers - 1)),
         count(kVectorBytes >> __builtin_ctz(pitch)) {}
@@ -65,16 +65,16 @@ struct Spacing {
 ValueId IdOf(const Register* src, int which = 0) { return src == nullptr ? kNoValue : src[which].id; }
 
 // Records a call whose sources, any of which may be null, are all pairs or all single.
-[[gnu::always_inline]] inline ValueId RecordOperands(const Call& call, uint64_t scalar, const Register* a,
+[[gnu::always_inline]] inline ValueId RecordOperands(const InstrHead& call, uint64_t scalar, const Register* a,
                                                      const Register* b, const Register* old, const Mask& mask) {
   if (call.Has(Instr::kPair)) {
-    Call{call.site, Op::kMoreSources}.Record(0, IdOf(a, 1), IdOf(b, 1), IdOf(old, 1));
+    InstrHead{call.site, Op::kMoreSources}.Record(0, IdOf(a, 1), IdOf(b, 1), IdOf(old, 1));
   }
   return call.Record(Folded(scalar), IdOf(a), IdOf(b), IdOf(old), mask.id);
 }
 
 // The call as it applies to one register of a pair, for ops that only move bits.
-Call OnOneRegister(Call call) {
+InstrHead OnOneRegister(InstrHead call) {
   if (!call.Has(Instr::kPair)) return call;
   call.dtype = call.source_dtype = UnsignedOf(Bytes(call.dtype) / 2);
   call.mode &= ~Instr::kPair;
@@ -90,7 +90,7 @@ MaskBits AmongEnabled(const MaskBits& element_bits, int pitch, const Mask& mask)
 }
 
 // The commonest reduction: of one register, to one element of its dtype.
-void ReduceRegister(Call call, Register& dst, const Register& src, const Mask& mask) {
+void ReduceRegister(InstrHead call, Register& dst, const Register& src, const Mask& mask) {
   const int size = Bytes(call.dtype);
   const uint32_t count = kVectorBytes >> __builtin_ctz(size);
   const std::byte* elements = src.data();
@@ -110,11 +110,11 @@ void ReduceRegister(Call call, Register& dst, const Register& src, const Mask& m
   dst.id = call.Record(0, src.id, kNoValue, kNoValue, mask.id);
 }
 
-bool DividesIntegers(const Call& call) { return call.op == Op::kDiv && IsInteger(call.dtype); }
+bool DividesIntegers(const InstrHead& call) { return call.op == Op::kDiv && IsInteger(call.dtype); }
 
 // For pairs, merging, and the modes that one loop does not give.
-[[gnu::noinline]] void LanewiseInSteps(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar,
-                                       const Mask& mask) {
+[[gnu::noinline]] void LanewiseInSteps(InstrHead call, Register* dst, const Register* a, const Register* b,
+                                       uint64_t scalar, const Mask& mask) {
   const Spacing spacing(call, call.dtype);
   if (spacing.registers == 2 && Is(call.op, kBitwise)) {
     for (int i = 0; i < 2; ++i) Lanewise(OnOneRegister(call), dst + i, a + i, b == nullptr ? b : b + i, 0, mask);
@@ -139,7 +139,7 @@ bool DividesIntegers(const Call& call) { return call.op == Op::kDiv && IsInteger
 
 }  // namespace
 
-void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+void Lanewise(InstrHead call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
   if (running->inspector != nullptr) [[unlikely]] {
     return Inspected(call, dst, a, b, scalar, mask, [=, &mask] { Lanewise(call, dst, a, b, scalar, mask); });
   }
@@ -159,7 +159,7 @@ void Lanewise(Call call, Register* dst, const Register* a, const Register* b, ui
   if (!mask.IsFull(Bytes(call.dtype))) lanes::BlendRegister(Bytes(call.dtype), dst->bytes, mask.bits(), dst->bytes);
 }
 
-void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask) {
+void ComplexAbs(InstrHead call, Register& dst, const Register* src, const Mask& mask) {
   if (!call.Has(Instr::kPair)) {  // The chip works on pairs, so the results fill the low half.
     Register parts[2];
     Interleave({call.site, Op::kDeInterleave, call.dtype, call.dtype}, &parts[0], &parts[1], src, src);
@@ -175,7 +175,7 @@ void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask)
   Spacing(call, call.dtype, false).Write(&dst, RecordOperands(call, 0, src, nullptr, nullptr, mask), result, mask);
 }
 
-void Mull(Call call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask) {
+void Mull(InstrHead call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask) {
   const Spacing spacing(call, call.dtype);
   Elements lows;
   Elements highs;
@@ -186,7 +186,7 @@ void Mull(Call call, Register& low, Register& high, const Register& a, const Reg
   spacing.Write(&high, id + 1, highs, mask);
 }
 
-void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
+void WithCarry(InstrHead call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
                const Mask& mask) {
   const Spacing spacing(call, call.dtype);
   MaskBits in{};
@@ -200,7 +200,7 @@ void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const R
   carry = KeepMask(AmongEnabled(out, spacing.pitch, mask), id + 1);
 }
 
-void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
+void Compare(InstrHead call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
   using enum lanes::Relation;
   const Spacing spacing(call, call.dtype);
   const auto relation = static_cast<lanes::Relation>(call.variant());
@@ -227,7 +227,7 @@ void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_
   dst = KeepMask({{word(0), word(1), word(2), word(3)}}, RecordOperands(call, scalar, a, b, nullptr, mask));
 }
 
-void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
+void Duplicate(InstrHead call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
   const Spacing spacing(call, call.dtype);
   const bool merging = call.Has(Instr::kMerging);
   for (int i = 0; i < spacing.registers; ++i) {
@@ -246,7 +246,7 @@ void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, c
   }
 }
 
-void Arange(Call call, Register* dst, uint64_t first) {
+void Arange(InstrHead call, Register* dst, uint64_t first) {
   const Spacing spacing(call, call.dtype);
   Elements result;
   lanes::Arange(call.dtype, RunningMode(), result.bytes, &first, spacing.count);
@@ -260,7 +260,7 @@ void Arange(Call call, Register* dst, uint64_t first) {
   spacing.Write(dst, RecordOperands(call, first, nullptr, nullptr, nullptr, kUnmasked), result, kUnmasked);
 }
 
-void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask) {
+void ZeroDisabledConversions(InstrHead call, Register& dst, const Mask& mask) {
   const int to = Bits(call.dtype);
   const int from = Bits(call.source_dtype);
   const int pitch = std::min(to, from) == 4 ? 4 : std::max(to, from) / 8;
@@ -271,18 +271,18 @@ void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask) {
 }
 
 // Between a pair and a single register, which have the same number of lanes.
-void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mask,
+void CastWithPair(InstrHead call, Register* dst, const Register* src, const Mask& mask,
                   const lanes::Conversion& conversion) {
   const bool narrows = Bytes(call.source_dtype) == 8;
   const Spacing from(call, call.source_dtype, narrows);
   Elements room;
   Elements result;
   lanes::Convert(conversion, result.bytes, from.Read(src, room), from.count);
-  Call{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
+  InstrHead{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
   Spacing(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
 }
 
-void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {
+void MulsCast(InstrHead call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {
   if (running->inspector != nullptr) [[unlikely]] {
     return Inspected(call, &dst, &src, nullptr, scalar, mask, [&] { MulsCast(call, dst, src, scalar, mask); });
   }
@@ -295,7 +295,7 @@ void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, co
   ZeroDisabledConversions(call, dst, mask);
 }
 
-void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask) {
+void WideningExpSub(InstrHead call, Register& dst, const Register& a, const Register& b, const Mask& mask) {
   if (running->inspector != nullptr) [[unlikely]] {
     return Inspected(call, &dst, &a, &b, 0, mask, [&] { WideningExpSub(call, dst, a, b, mask); });
   }
@@ -308,7 +308,7 @@ void WideningExpSub(Call call, Register& dst, const Register& a, const Register&
   ZeroDisabledConversions(call, dst, mask);
 }
 
-void Reduce(Call call, Register* dst, const Register* src, const Mask& mask) {
+void Reduce(InstrHead call, Register* dst, const Register* src, const Mask& mask) {
   if (running->inspector != nullptr) [[unlikely]] {
     return Inspected(call, dst, src, nullptr, 0, mask, [=, &mask] { Reduce(call, dst, src, mask); });
   }

@@ -14,7 +14,7 @@
 namespace aicsim::isa::reg {
 
 // The part of a record that is known at compile time. It travels in two host registers.
-struct Call {
+struct InstrHead {
   Site site;
   Op op;
   DType dtype;
@@ -38,7 +38,7 @@ inline lanes::Mode RunningMode() { return {running->control, running->inexact_se
 
 // ---- Arithmetic (compute.cc). `b` is null where the op is unary or has a scalar.
 
-void Lanewise(Call call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
+void Lanewise(InstrHead call, Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
 
 // The commonest case, a call that repeats its record, ends in a jump to its loop and so needs no frame.
 template <Op op, DType dtype, uint8_t mode>
@@ -66,22 +66,22 @@ inline void Lanewise(Register* dst, const Register* a, const Register* b, uint64
       kScalar ? lanes::kScalarB : 0);
 }
 
-void ComplexAbs(Call call, Register& dst, const Register* src, const Mask& mask);
-void Mull(Call call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask);
-void WithCarry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
+void ComplexAbs(InstrHead call, Register& dst, const Register* src, const Mask& mask);
+void Mull(InstrHead call, Register& low, Register& high, const Register& a, const Register& b, const Mask& mask);
+void WithCarry(InstrHead call, Mask& carry, Register& dst, const Register& a, const Register& b, const Mask* carry_in,
                const Mask& mask);
-void Compare(Call call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
+void Compare(InstrHead call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask);
 // Of `scalar`, or of a lane of `src` if that is not null.
-void Duplicate(Call call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask);
-void Arange(Call call, Register* dst, uint64_t first);  // Variant 1 descends.
-void MulsCast(Call call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask);
-void WideningExpSub(Call call, Register& dst, const Register& a, const Register& b, const Mask& mask);
-void Reduce(Call call, Register* dst, const Register* src, const Mask& mask);
+void Duplicate(InstrHead call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask);
+void Arange(InstrHead call, Register* dst, uint64_t first);  // Variant 1 descends.
+void MulsCast(InstrHead call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask);
+void WideningExpSub(InstrHead call, Register& dst, const Register& a, const Register& b, const Mask& mask);
+void Reduce(InstrHead call, Register* dst, const Register* src, const Mask& mask);
 
 template <Op op, DType dtype, uint8_t mode>
 inline void Duplicate(Register* dst, const Register* src, uint64_t scalar, const Mask& mask, Site site) {
   constexpr int kPitch = Bytes(dtype);
-  const Call call{site, op, dtype, dtype, mode};
+  const InstrHead call{site, op, dtype, dtype, mode};
   if (__builtin_expect((mode & ~Instr::kScalar) != 0 || !mask.IsFull(kPitch), 0))
     return Duplicate(call, dst, src, scalar, mask);
   const uint64_t element = scalar;
@@ -94,20 +94,21 @@ template <DType dtype>
 inline void Select(Register& dst, const Register& a, const Register& b, const Mask& mask, Site site) {
   constexpr int kPitch = Bytes(dtype);
   lanes::BlendRegister(kPitch, dst.bytes, mask.bits(), a.data(), b.data());
-  dst.id = Call{site, Op::kSelect, dtype, dtype, 0}.Record(0, a.id, b.id, kNoValue, mask.id);
+  dst.id = InstrHead{site, Op::kSelect, dtype, dtype, 0}.Record(0, a.id, b.id, kNoValue, mask.id);
 }
 
-void CastWithPair(Call call, Register* dst, const Register* src, const Mask& mask, const lanes::Conversion& conversion);
-void InspectedCast(Call call, Register* dst, const Register* src, const Mask& mask,
+void CastWithPair(InstrHead call, Register* dst, const Register* src, const Mask& mask,
+                  const lanes::Conversion& conversion);
+void InspectedCast(InstrHead call, Register* dst, const Register* src, const Mask& mask,
                    const lanes::Conversion& conversion);
 // Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
-void ZeroDisabledConversions(Call call, Register& dst, const Mask& mask);
+void ZeroDisabledConversions(InstrHead call, Register& dst, const Mask& mask);
 
 template <Op op, DType to, DType from, uint8_t mode, lanes::Rounding rounding, bool saturate>
 inline void Cast(Register* dst, const Register* src, const Mask& mask, Site site) {
   constexpr int kSlot = mode & Instr::kVariant;
   constexpr int kPitch = kSlot == 0 && Bits(to) > Bits(from) ? Bytes(to) : Bytes(from);
-  const Call call{site, op, to, from, mode};
+  const InstrHead call{site, op, to, from, mode};
   const lanes::Conversion conversion = lanes::ConversionUnder(RunningMode(), to, from, rounding, saturate);
   if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
   if (__builtin_expect(running->inspector != nullptr, 0)) return InspectedCast(call, dst, src, mask, conversion);
@@ -129,9 +130,9 @@ __attribute__((always_inline)) inline Mask KeepMask(const MaskBits& bits, ValueI
 inline Mask FirstLanes(uint32_t count, uint32_t pitch) { return Mask(MaskBits::FirstLanes(count, pitch)); }
 Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site);
 Mask MaskHalf(Op op, bool high, const Mask& src, Site site);
-void MaskShuffle(Call call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b);
-Mask MaskFromRegister(Call call, const Register& src, uint32_t first_byte);
-Mask MoveMask(Call call);
+void MaskShuffle(InstrHead call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b);
+Mask MaskFromRegister(InstrHead call, const Register& src, uint32_t first_byte);
+Mask MoveMask(InstrHead call);
 
 // Bits, each repeated `times` times; and of each `step` bits, the first. Both factors are powers of two.
 MaskBits RepeatBits(MaskBits bits, int times);
@@ -139,13 +140,14 @@ MaskBits EveryNthBit(MaskBits low, MaskBits high, int step);
 
 // ---- Moves between lanes (permute.cc).
 
-void Pack(Call call, Register& dst, const Register* src);
-void UnPack(Call call, Register* dst, const Register& src);
-void Interleave(Call call, Register* dst0, Register* dst1, const Register* a, const Register* b);  // Or DeInterleave.
-void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask);  // Variant 1 feeds the next store.
-void Unsqueeze(Call call, Register& dst, const Mask& mask);
-void Shuffle(Call call, Register& dst, const Register& src, const Register& indices);
-void Histogram(Call call, Register& dst, const Register& src, const Mask& mask);
+void Pack(InstrHead call, Register& dst, const Register* src);
+void UnPack(InstrHead call, Register* dst, const Register& src);
+void Interleave(InstrHead call, Register* dst0, Register* dst1, const Register* a,
+                const Register* b);                                                  // Or DeInterleave.
+void Squeeze(InstrHead call, Register& dst, const Register& src, const Mask& mask);  // Variant 1 feeds the next store.
+void Unsqueeze(InstrHead call, Register& dst, const Mask& mask);
+void Shuffle(InstrHead call, Register& dst, const Register& src, const Register& indices);
+void Histogram(InstrHead call, Register& dst, const Register& src, const Mask& mask);
 
 // ---- Loads and stores (access.cc). An access that would leave UB is reported and skipped.
 
@@ -185,14 +187,14 @@ __attribute__((always_inline)) inline void Distribute(Distribution distribution,
   }
 }
 
-void Load(Call call, Register& dst, const void* address);
+void Load(InstrHead call, Register& dst, const void* address);
 
 template <DType dtype, DType element, uint8_t mode>
 inline void Load(Register& dst, const void* address, Site site) {
   constexpr auto kDistribution = static_cast<Distribution>(mode & Instr::kVariant);
   constexpr int kElementBytes = Bytes(element);
   constexpr int kLaneBytes = Bytes(dtype);
-  const Call call{site, Op::kLoad, dtype, element, mode};
+  const InstrHead call{site, Op::kLoad, dtype, element, mode};
   const uintptr_t offset = UbOffset(address);
   if (__builtin_expect(offset >= running->ub_bytes || offset % LoadAlignment(kDistribution, kElementBytes) != 0, 0)) {
     return Load(call, dst, address);
@@ -203,13 +205,13 @@ inline void Load(Register& dst, const void* address, Site site) {
   Distribute(kDistribution, kElementBytes, kLaneBytes, dst.bytes, static_cast<const std::byte*>(address));
 }
 
-void Store(Call call, void* address, const Register* src, const Mask& mask);
+void Store(InstrHead call, void* address, const Register* src, const Mask& mask);
 
 template <DType element, DType dtype, uint8_t mode>
 inline void Store(void* address, const Register* src, const Mask& mask, Site site) {
   constexpr int kElementBytes = Bytes(element);
   constexpr int kLaneBytes = Bytes(dtype);
-  const Call call{site, Op::kStore, element, dtype, mode};
+  const InstrHead call{site, Op::kStore, element, dtype, mode};
   const uintptr_t offset = UbOffset(address);
   const bool full = mask.IsFull(kLaneBytes);
   if (__builtin_expect(call.Has(Instr::kPair) || (!full && kElementBytes != kLaneBytes) || offset % kBlockBytes != 0 ||
@@ -222,28 +224,28 @@ inline void Store(void* address, const Register* src, const Mask& mask, Site sit
   lanes::BlendRegister(kLaneBytes, address, mask.bits(), src->data(), address);
 }
 
-void LoadDeInterleaved(Call call, Register& even, Register& odd, const void* address);
-void StoreInterleaved(Call call, void* address, const Register& even, const Register& odd);
-void StoreFirst(Call call, void* address, const Register& src);
-void LoadBlocks(Call call, Register& dst, const void* address, uint32_t stride_blocks, const Mask& mask);
-void StoreBlocks(Call call, void* address, const Register& src, uint32_t stride_blocks, const Mask& mask);
-Mask LoadMask(Call call, const void* address);
-void StoreMask(Call call, void* address, const Mask& src);
+void LoadDeInterleaved(InstrHead call, Register& even, Register& odd, const void* address);
+void StoreInterleaved(InstrHead call, void* address, const Register& even, const Register& odd);
+void StoreFirst(InstrHead call, void* address, const Register& src);
+void LoadBlocks(InstrHead call, Register& dst, const void* address, uint32_t stride_blocks, const Mask& mask);
+void StoreBlocks(InstrHead call, void* address, const Register& src, uint32_t stride_blocks, const Mask& mask);
+Mask LoadMask(InstrHead call, const void* address);
+void StoreMask(InstrHead call, void* address, const Mask& src);
 
 struct Indices {
   const Register& values;
   int bytes;  // Of each.
 };
-void LoadGathered(Call call, Register* dst, const void* base, Indices indices, const Mask& mask);
-void LoadGatheredBlocks(Call call, Register& dst, const void* base, const Register& offsets, const Mask& mask);
-void StoreScattered(Call call, void* base, const Register* src, Indices indices, const Mask& mask);
+void LoadGathered(InstrHead call, Register* dst, const void* base, Indices indices, const Mask& mask);
+void LoadGatheredBlocks(InstrHead call, Register& dst, const void* base, const Register& offsets, const Mask& mask);
+void StoreScattered(InstrHead call, void* base, const Register* src, Indices indices, const Mask& mask);
 
-void LoadUnalignedPre(Call call, UnalignedState& state, const void* address);
+void LoadUnalignedPre(InstrHead call, UnalignedState& state, const void* address);
 // Then caches the block for a load at `advance_bytes` past `address`.
-void LoadUnaligned(Call call, Register* dst, UnalignedState& state, const void* address, uint64_t advance_bytes);
-void StoreUnaligned(Call call, void* address, const Register* src, UnalignedState& state, uint64_t bytes);
-void StoreMaskUnaligned(Call call, void* address, const Mask& src, UnalignedState& state);
-void StoreSqueezed(Call call, void* base, const Register& src, UnalignedState& state);
-void StoreUnalignedPost(Call call, void* address, UnalignedState& state);  // Or StoreSqueezedPost, from its base.
+void LoadUnaligned(InstrHead call, Register* dst, UnalignedState& state, const void* address, uint64_t advance_bytes);
+void StoreUnaligned(InstrHead call, void* address, const Register* src, UnalignedState& state, uint64_t bytes);
+void StoreMaskUnaligned(InstrHead call, void* address, const Mask& src, UnalignedState& state);
+void StoreSqueezed(InstrHead call, void* base, const Register& src, UnalignedState& state);
+void StoreUnalignedPost(InstrHead call, void* address, UnalignedState& state);  // Or StoreSqueezedPost, from its base.
 
 }  // namespace aicsim::isa::reg

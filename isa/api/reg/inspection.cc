@@ -10,7 +10,7 @@ namespace {
 
 // A narrower element lies in the slot of its lane that the call's variant names. A pair has half of it in each
 // register.
-InspectedCall::Operand LanesOf(const char* name, const Call& call, DType dtype, const Register* from, int pitch) {
+InspectedCall::Operand LanesOf(const char* name, const InstrHead& call, DType dtype, const Register* from, int pitch) {
   const int registers = Bytes(dtype) > pitch ? 2 : 1;
   const int size = Bytes(dtype) / registers;
   const int offset = size < pitch ? call.variant() * size % pitch : 0;
@@ -24,8 +24,8 @@ InspectedCall::Operand LanesOf(const char* name, const Call& call, DType dtype, 
 
 }  // namespace
 
-void Inspected(Call call, const Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask,
-               const std::function<void()>& compute) {
+void Inspected(InstrHead call, const Register* dst, const Register* a, const Register* b, uint64_t scalar,
+               const Mask& mask, const std::function<void()>& compute) {
   const Form form = Info(call.op).form;
   const bool reduces = form == Form::kReduce;
   const DType from = call.source_dtype;
@@ -51,7 +51,7 @@ void Inspected(Call call, const Register* dst, const Register* a, const Register
   inspector->Inspect(seen);
 }
 
-void InspectedCast(Call call, Register* dst, const Register* src, const Mask& mask,
+void InspectedCast(InstrHead call, Register* dst, const Register* src, const Mask& mask,
                    const lanes::Conversion& conversion) {
   Inspected(call, dst, src, nullptr, 0, mask, [&] {
     lanes::ConvertInRegister(conversion, dst->bytes, src->data(), call.variant());

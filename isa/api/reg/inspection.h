@@ -8,7 +8,7 @@
 namespace aicsim::isa::reg {
 
 // `compute` carries the call out. `b` is null where the op is unary or has a scalar.
-void Inspected(Call call, const Register* dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask,
-               const std::function<void()>& compute);
+void Inspected(InstrHead call, const Register* dst, const Register* a, const Register* b, uint64_t scalar,
+               const Mask& mask, const std::function<void()>& compute);
 
 }  // namespace aicsim::isa::reg

@@ -99,17 +99,17 @@ MaskBits EveryNthBit(MaskBits low, MaskBits high, int step) {
 
 Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site) {
   const MaskBits bits = Combine(op, a.bits(), b.bits(), mask.bits());
-  return KeepMask(bits, Call{site, op, DType::kU8, DType::kU8}.Record(0, a.id, b.id, kNoValue, mask.id));
+  return KeepMask(bits, InstrHead{site, op, DType::kU8, DType::kU8}.Record(0, a.id, b.id, kNoValue, mask.id));
 }
 
 Mask MaskHalf(Op op, bool high, const Mask& src, Site site) {
   const MaskBits bits = op == Op::kMaskUnPack ? InterleaveGroups(src.bits(), {}, 1)[high]
                         : high                ? EveryNthBit({}, src.bits(), 2)
                                               : EveryNthBit(src.bits(), {}, 2);
-  return KeepMask(bits, Call{site, op, DType::kU8, DType::kU8, high}.Record(0, src.id));
+  return KeepMask(bits, InstrHead{site, op, DType::kU8, DType::kU8, high}.Record(0, src.id));
 }
 
-void MaskShuffle(Call call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b) {
+void MaskShuffle(InstrHead call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b) {
   const auto shuffle = call.op == Op::kMaskInterleave ? InterleaveGroups : DeInterleaveGroups;
   const MaskPair bits = shuffle(a.bits(), b.bits(), Bytes(call.dtype));
   const ValueId id = call.Record(0, a.id, b.id);
@@ -117,13 +117,13 @@ void MaskShuffle(Call call, Mask& dst0, Mask& dst1, const Mask& a, const Mask& b
   dst1 = KeepMask(bits[1], id + 1);
 }
 
-Mask MaskFromRegister(Call call, const Register& src, uint32_t first_byte) {
+Mask MaskFromRegister(InstrHead call, const Register& src, uint32_t first_byte) {
   MaskBits bits{};
   std::memcpy(&bits, src.data() + first_byte, sizeof(bits) / Bytes(call.dtype));
   return KeepMask(RepeatBits(bits, Bytes(call.dtype)), call.Record(first_byte, src.id));
 }
 
-Mask MoveMask(Call call) {
+Mask MoveMask(InstrHead call) {
   const Checks checks({"Reg::MoveMask", call.site});
   CheckMaskIsOwn(checks);
   const auto& words = checks.state.vector.mask;

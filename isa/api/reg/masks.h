@@ -32,7 +32,8 @@ inline MaskReg CreateMask(AICSIM_SITE) {
   constexpr uint32_t kCount = reg::ReachOf(pattern, kVectorBytes / kPitch);
   constexpr uint8_t kStep = reg::StepOf(pattern);
   MaskReg mask = reg::kStaticMask<kPitch, kCount, kStep>;
-  mask.id = reg::Call{site, Op::kCreateMask, reg::UnsignedOf(kPitch), reg::UnsignedOf(kPitch), kStep}.Record(kCount);
+  mask.id =
+      reg::InstrHead{site, Op::kCreateMask, reg::UnsignedOf(kPitch), reg::UnsignedOf(kPitch), kStep}.Record(kCount);
   return mask;
 }
 
@@ -45,7 +46,7 @@ __attribute__((always_inline)) inline MaskReg UpdateMask(uint32_t& remaining, AI
   remaining -= count;
   MaskReg mask = reg::kStaticMask<kPitch>;
   if (__builtin_expect(count != kLanes, 0)) mask.KeepFirstLanes(count, kPitch);
-  mask.id = reg::Call{site, Op::kUpdateMask, reg::UnsignedOf(kPitch), reg::UnsignedOf(kPitch), 1}.Record(count);
+  mask.id = reg::InstrHead{site, Op::kUpdateMask, reg::UnsignedOf(kPitch), reg::UnsignedOf(kPitch), 1}.Record(count);
   return mask;
 }
 
@@ -53,7 +54,7 @@ template <class T>
 inline MaskReg MoveMask(AICSIM_SITE) {
   using namespace aicsim::isa;
   AICSIM_REG_TAKES(MoveMask, sizeof(T) == 2 || sizeof(T) == 4, "takes types of 16 or 32 bits");
-  return reg::MoveMask(reg::CallOn<RegTensor<T>>(Op::kMoveMask, site));
+  return reg::MoveMask(reg::HeadOn<RegTensor<T>>(Op::kMoveMask, site));
 }
 
 template <class T = DefaultType, int16_t offset, class U>
@@ -62,7 +63,7 @@ inline void MaskGenWithRegTensor(MaskReg& dst, const U& src, AICSIM_SITE) {
   constexpr int kPitch = sizeof(typename U::ActualT);
   AICSIM_REG_TAKES(MaskGenWithRegTensor, (kPitch == 2 || kPitch == 4) && offset >= 0 && offset < 8 * kPitch,
                    "takes offsets below 16 for 16-bit types, and below 32 for 32-bit ones");
-  dst = reg::MaskFromRegister(reg::CallOn<U>(Op::kMaskFromRegister, site), src.reg[0],
+  dst = reg::MaskFromRegister(reg::HeadOn<U>(Op::kMaskFromRegister, site), src.reg[0],
                               offset * sizeof(MaskBits) / kPitch);
 }
 
@@ -106,7 +107,7 @@ AICSIM_MASK_HALF(MaskUnPack, kMaskUnPack)
   inline void name(MaskReg& dst0, MaskReg& dst1, const MaskReg& src0, const MaskReg& src1, AICSIM_SITE) { \
     using namespace aicsim::isa;                                                                          \
     if (&dst0 == &dst1) reg::Report(reg::Breach::kSameResults, site);                                     \
-    reg::MaskShuffle(reg::CallOn<RegTensor<T>>(Op::op, site), dst0, dst1, src0, src1);                    \
+    reg::MaskShuffle(reg::HeadOn<RegTensor<T>>(Op::op, site), dst0, dst1, src0, src1);                    \
   }
 AICSIM_MASK_SHUFFLE(Interleave, kMaskInterleave)
 AICSIM_MASK_SHUFFLE(MaskInterleave, kMaskInterleave)

@@ -33,7 +33,7 @@ MaskBits LaneBitsOf(const Mask& mask, int pitch) {
 
 }  // namespace
 
-void Pack(Call call, Register& dst, const Register* src) {
+void Pack(InstrHead call, Register& dst, const Register* src) {
   if (call.Has(Instr::kPair)) return Lanewise<Op::kMove, DType::kU32, 0>(&dst, src, nullptr, 0, kUnmasked, call.site);
   const int bytes = Bytes(call.dtype);
   std::array<std::byte, kVectorBytes> packed{};
@@ -41,7 +41,7 @@ void Pack(Call call, Register& dst, const Register* src) {
   Assign(dst, packed.data(), call.Record(0, src->id));
 }
 
-void UnPack(Call call, Register* dst, const Register& src) {
+void UnPack(InstrHead call, Register* dst, const Register& src) {
   if (call.Has(Instr::kPair)) {
     Lanewise<Op::kMove, DType::kU32, 0>(dst, &src, nullptr, 0, kUnmasked, call.site);
     if (IsUnsigned(call.dtype)) {
@@ -61,7 +61,7 @@ void UnPack(Call call, Register* dst, const Register& src) {
   Assign(*dst, wide.bytes, call.Record(0, src.id));
 }
 
-void Interleave(Call call, Register* dst0, Register* dst1, const Register* a, const Register* b) {
+void Interleave(InstrHead call, Register* dst0, Register* dst1, const Register* a, const Register* b) {
   if (call.Has(Instr::kPair)) {
     const DType half = UnsignedOf(Bytes(call.dtype) / 2);
     for (int i = 0; i < 2; ++i) Interleave({call.site, call.op, half, half}, dst0 + i, dst1 + i, a + i, b + i);
@@ -81,7 +81,7 @@ void Interleave(Call call, Register* dst0, Register* dst1, const Register* a, co
   Assign(*dst1, both + kVectorBytes, id + 1);
 }
 
-void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask) {
+void Squeeze(InstrHead call, Register& dst, const Register& src, const Mask& mask) {
   const int pitch = Bytes(call.dtype);
   const MaskBits enabled = LaneBitsOf(mask, pitch);
   std::byte kept[2 * kVectorBytes];
@@ -96,7 +96,7 @@ void Squeeze(Call call, Register& dst, const Register& src, const Mask& mask) {
   Assign(dst, kept, call.Record(0, src.id, kNoValue, kNoValue, mask.id));
 }
 
-void Unsqueeze(Call call, Register& dst, const Mask& mask) {
+void Unsqueeze(InstrHead call, Register& dst, const Mask& mask) {
   const int pitch = Bytes(call.dtype);
   const MaskBits enabled = LaneBitsOf(mask, pitch);
   std::array<uint8_t, kVectorBytes> counts;
@@ -105,14 +105,14 @@ void Unsqueeze(Call call, Register& dst, const Mask& mask) {
   dst.id = call.Record(0, kNoValue, kNoValue, kNoValue, mask.id);
 }
 
-void Shuffle(Call call, Register& dst, const Register& src, const Register& indices) {
+void Shuffle(InstrHead call, Register& dst, const Register& src, const Register& indices) {
   Register picked;
   lanes::register_loops.look_up[SizeIndex(call.dtype)](picked.bytes, src.data(), indices.data());
   RecordSideWords(indices.data(), kVectorBytes / sizeof(uint32_t));
   Assign(dst, picked.bytes, call.Record(0, src.id, indices.id));
 }
 
-void Histogram(Call call, Register& dst, const Register& src, const Mask& mask) {
+void Histogram(InstrHead call, Register& dst, const Register& src, const Mask& mask) {
   std::array<uint16_t, 256> counts{};
   std::array<std::byte, kVectorBytes> enabled;
   const bool full = mask.IsFull(1);

@@ -45,7 +45,7 @@ template <class T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, 
 inline void Arange(S& dst, U first, AICSIM_SITE) {
   using namespace aicsim::isa;
   AICSIM_REG_DTYPE(Arange, Info(Op::kArange).dtypes, S);
-  reg::Arange(reg::CallOn<S>(Op::kArange, site, static_cast<int>(order) | Instr::kScalar), dst.reg,
+  reg::Arange(reg::HeadOn<S>(Op::kArange, site, static_cast<int>(order) | Instr::kScalar), dst.reg,
               reg::BitsAs<S>(first));
 }
 
@@ -55,7 +55,7 @@ inline void Arange(S& dst, U first, AICSIM_SITE) {
     using namespace aicsim::isa;                                                                                      \
     if (&dst0 == &dst1) reg::Report(reg::Breach::kSameResults, site);                                                 \
     if constexpr (sizeof(typename U::ActualT) == 8 * U::REG_NUM) reg::Report(reg::Breach::kSingleWideRegister, site); \
-    reg::Interleave(reg::CallOn<U>(Op::k##name, site), dst0.reg, dst1.reg, src0.reg, src1.reg);                       \
+    reg::Interleave(reg::HeadOn<U>(Op::k##name, site), dst0.reg, dst1.reg, src0.reg, src1.reg);                       \
   }
 AICSIM_INTERLEAVE(Interleave)
 AICSIM_INTERLEAVE(DeInterleave)
@@ -67,7 +67,7 @@ inline void Pack(S& dst, const V& src, AICSIM_SITE) {
   AICSIM_REG_TAKES(Pack, 2 * sizeof(typename S::ActualT) == sizeof(typename V::ActualT),
                    "halves the width of each lane");
   AICSIM_REG_TAKES(Pack, V::REG_NUM == 1 || part == HighLowPart::LOWEST, "of a pair takes only LOWEST");
-  reg::Pack(reg::CallOn<S, V>(Op::kPack, site, static_cast<int>(part)), dst.reg[0], src.reg);
+  reg::Pack(reg::HeadOn<S, V>(Op::kPack, site, static_cast<int>(part)), dst.reg[0], src.reg);
 }
 
 template <class T = DefaultType, class U = DefaultType, HighLowPart part = HighLowPart::LOWEST, class S, class V>
@@ -76,7 +76,7 @@ inline void UnPack(S& dst, const V& src, AICSIM_SITE) {
   AICSIM_REG_TAKES(UnPack, sizeof(typename S::ActualT) == 2 * sizeof(typename V::ActualT),
                    "doubles the width of each lane");
   AICSIM_REG_TAKES(UnPack, S::REG_NUM == 1 || part == HighLowPart::LOWEST, "into a pair takes only LOWEST");
-  reg::UnPack(reg::CallOn<S, V>(Op::kUnPack, site, static_cast<int>(part)), dst.reg, src.reg[0]);
+  reg::UnPack(reg::HeadOn<S, V>(Op::kUnPack, site, static_cast<int>(part)), dst.reg, src.reg[0]);
 }
 
 #define AICSIM_NARROW_LANES(name, R) \
@@ -87,13 +87,13 @@ inline void UnPack(S& dst, const V& src, AICSIM_SITE) {
   inline void squeeze(U& dst, const U& src, const MaskReg& mask, AICSIM_SITE) {                              \
     using namespace aicsim::isa;                                                                             \
     AICSIM_NARROW_LANES(squeeze, U);                                                                         \
-    reg::Squeeze(reg::CallOn<U>(Op::kSqueeze, site, static_cast<int>(store)), dst.reg[0], src.reg[0], mask); \
+    reg::Squeeze(reg::HeadOn<U>(Op::kSqueeze, site, static_cast<int>(store)), dst.reg[0], src.reg[0], mask); \
   }                                                                                                          \
   template <class T = DefaultType, class U>                                                                  \
   inline void unsqueeze(U& dst, const MaskReg& mask, AICSIM_SITE) {                                          \
     using namespace aicsim::isa;                                                                             \
     AICSIM_REG_DTYPE(unsqueeze, DTypesInRegisters(Op::kUnsqueeze), U);                                       \
-    reg::Unsqueeze(reg::CallOn<U>(Op::kUnsqueeze, site), dst.reg[0], mask);                                  \
+    reg::Unsqueeze(reg::HeadOn<U>(Op::kUnsqueeze, site), dst.reg[0], mask);                                  \
   }
 AICSIM_SQUEEZE(Squeeze, Unsqueeze)
 AICSIM_SQUEEZE(GatherMask, PrefixSum)
@@ -105,7 +105,7 @@ inline void Gather(S& dst, const S& src, const V& indices, AICSIM_SITE) {
   AICSIM_NARROW_LANES(Gather, S);
   AICSIM_REG_TAKES(Gather, sizeof(typename S::ActualT) == sizeof(typename V::ActualT),
                    "takes indices as wide as its lanes");
-  reg::Shuffle(reg::CallOn<S>(Op::kShuffle, site), dst.reg[0], src.reg[0], indices.reg[0]);
+  reg::Shuffle(reg::HeadOn<S>(Op::kShuffle, site), dst.reg[0], src.reg[0], indices.reg[0]);
 }
 
 #undef AICSIM_NARROW_LANES

@@ -125,7 +125,7 @@ inline constexpr uint8_t kPairBit = R::REG_NUM == 2 ? Instr::kPair : 0;
 
 // A call that gives an R from a Source.
 template <class R, class Source = R>
-constexpr Call CallOn(Op op, Site site, int mode = 0) {
+constexpr InstrHead HeadOn(Op op, Site site, int mode = 0) {
   return {site, op, kDTypeOf<R>, kDTypeOf<Source>, static_cast<uint8_t>(mode | kPairBit<R> | kPairBit<Source>)};
 }
 
