@@ -29,6 +29,8 @@ struct Phase {
   double vector_cycles;  // For 64 elements.
   double row_cycles;
   double tile_cycles;
+  double reading;  // The share of that work for which it holds its inputs' slots,
+  double writing;  // and its outputs'.
 };
 
 struct Body {
@@ -107,7 +109,8 @@ class Layout {
 
   // Copies in, vector work and copies out form a pipeline, which runs at the pace of its slowest part.
   double Cycles() const {
-    constexpr double kReadLatency = 1000;
+    constexpr double kReadLatency = 600;
+    constexpr double kSaturatedWait = 1100;
     constexpr double kWriteLatency = 300;
     constexpr double kMeeting = 2000;
     const double cores = Real(choice_.cores);
@@ -126,10 +129,12 @@ class Layout {
       const double pace =
           std::max({in.cycles, out.cycles, hbm, (in.bytes + out.bytes) * cores / chip_.l2_rate(), vector, scalar});
       const double steps = Real(groups_per_core_ * (phase.plan.visits_pieces != 0 ? pieces_per_core_ : 1));
-      const double read_loop = (kReadLatency + std::max(in.cycles, hbm) + vector) / Real(choice_.input_slots);
-      const double write_loop = (kWriteLatency + out.cycles + vector) / Real(choice_.output_slots);
+      const double latency = kReadLatency + kSaturatedWait * hbm * hbm / (pace * pace);
+      const double read_loop = (latency + in.cycles + phase.reading * vector) / Real(choice_.input_slots);
+      const double write_loop = (kWriteLatency + out.cycles + phase.writing * vector) / Real(choice_.output_slots);
       steady += steps * std::max({pace, steps > Real(choice_.input_slots) ? read_loop : 0,
                                   steps > Real(choice_.output_slots) ? write_loop : 0});
+      steady += steps * 0.03 * vector;  // Of plans that memory limits, the one with time to spare is the safer.
       const double last_write = std::max(out.cycles, out.bytes * cores / chip_.l2_rate());
       ends = std::max(ends, std::max(in.cycles, hbm) + vector + last_write - pace);
       seen |= moving;
@@ -292,7 +297,30 @@ class Layout {
     return address;
   }
 
+  // On the 910B a call is slower if it reads one 64 KiB set of banks in the half in which it is writing. So whole
+  // temporaries lie below and above the rest in turn, and each of the three parts starts a set if there is room.
   void Allocate() {
+    constexpr int64_t kSetBytes = 65536;
+    int64_t spare_bytes = 0;
+    buffers_.resize(body_->buffers.size());
+    for (int attempt = 0; attempt < (chip_.has_registers ? 1 : 2) && ub_bytes_ <= chip_.ub_bytes; ++attempt) {
+      if (attempt > 0) spare_bytes = chip_.ub_bytes - ub_bytes_;
+      ub_bytes_ = 0;
+      for (int part = 0; part < 3; ++part) {
+        const int64_t gap = std::min(RoundUp(ub_bytes_, kSetBytes) - ub_bytes_, spare_bytes) / 512 * 512;
+        ub_bytes_ += gap;
+        spare_bytes -= gap;
+        if (part == 1) AllocateStreams();
+        for (size_t b = 0, wholes = 0; b < buffers_.size(); ++b) {
+          const Buffer& buffer = body_->buffers[b];
+          const int wanted = buffer.span != kWhole ? 1 : wholes++ % 2 == 0 ? 0 : 2;
+          if (wanted == part) buffers_[b] = Take(BytesOf(buffer.span, buffer.bytes, pitch_), buffer.half);
+        }
+      }
+    }
+  }
+
+  void AllocateStreams() {
     for (size_t s = 0; s < places_.size(); ++s) {
       const Stream& stream = nest_.streams[s];
       const bool is_output = Has(outputs_, s);
@@ -302,8 +330,6 @@ class Layout {
       places_[s].slot_bytes = RoundUp(BytesOf(stream.span, stream.bytes, PitchOf(s)), int64_t{2} * kVectorBytes);
       places_[s].address = Take(slots * places_[s].slot_bytes, s);
     }
-    for (const Buffer& buffer : body_->buffers)
-      buffers_.push_back(Take(BytesOf(buffer.span, buffer.bytes, pitch_), buffer.half));
     if (choice_.team > 1) exchange_address_ = Take(choice_.team * TotalsBytes(), 0);
   }
 
@@ -345,10 +371,10 @@ class Layout {
   int64_t ub_bytes_ = 0;
 };
 
-// Sizes that cut `extent` evenly, in whole units unless they cover it, from `most` down by about a third each time.
+// Sizes that cut `extent` evenly, in whole units unless they cover it, from `most` down by about a quarter each time.
 inline std::vector<int64_t> TileSizes(int64_t extent, int64_t most, int64_t unit, int64_t cores) {
   std::vector<int64_t> sizes;
-  for (int64_t limit = std::max<int64_t>(std::min(extent, most), 1); limit >= 1; limit = limit * 2 / 3) {
+  for (int64_t limit = std::max<int64_t>(std::min(extent, most), 1); limit >= 1; limit = limit * 3 / 4) {
     int64_t tiles = std::max<int64_t>(CeilDiv(extent, limit), 1);
     if (tiles > cores) tiles = RoundUp(tiles, cores);
     const int64_t size = std::max<int64_t>(std::min(RoundUp(CeilDiv(extent, tiles), unit), extent), 1);
@@ -376,9 +402,9 @@ inline std::vector<Choice> Choices(const Nest& nest, const Chip& chip) {
   constexpr int64_t kLeastElements = 512;  // Smaller tiles cost more than they overlap.
   std::vector<Choice> choices;
   const auto consider = [&](Choice choice) {
-    for (const int64_t slots : {4, 3, 2, 1}) {
-      choice.input_slots = slots;
-      choice.output_slots = std::min<int64_t>(slots, 2);
+    for (const int64_t slots : {6, 5, 4, 3, 2}) {  // Of inputs and outputs together.
+      choice.output_slots = slots > 3 ? 2 : 1;
+      choice.input_slots = slots - choice.output_slots;
       const Layout layout(nest, chip, choice);
       if (!layout.fits()) continue;
       choices.push_back(layout.choice());
@@ -387,7 +413,8 @@ inline std::vector<Choice> Choices(const Nest& nest, const Chip& chip) {
     }
   };
   for (int64_t cores = chip.cores; cores >= 1; cores = cores == chip.cores && cores > 3 ? cores * 2 / 3 : cores / 2) {
-    for (const int64_t columns : TileSizes(nest.extents[last], chip.ub_bytes / 4, 64, cores)) {
+    for (const int64_t columns :
+         TileSizes(nest.extents[last], chip.ub_bytes / 4, nest.extents[last] > 16384 ? 256 : 64, cores)) {
       const int64_t most_rows = std::min(MostRows(nest, chip), chip.ub_bytes / 2 / columns);
       const size_t before = choices.size();
       for (const int64_t rows : TileSizes(nest.extents[last - 1], most_rows, 1, cores)) {

@@ -60,12 +60,14 @@ __aicore__ inline void Cover(const Place& place, Issue issue, const Operand<T>&.
   constexpr uint32_t kWidth = ((sizeof(T) == 4) || ...) ? kLanes : 2 * kLanes;
   uint32_t rows = place.rows;
   uint32_t columns = place.columns;
-  if (rows == 0) return;
+  if (rows == 0 || columns == 0) return;
+  const bool can_go_down = (x.pitch | ...) * sizeof(float) <= kMostRepeats * kBlockBytes;
+  if (columns <= kLanes && can_go_down) return issue(columns, rows, From(x, 0, 0, x.pitch)...);
   if (((x.pitch == Padded(columns) && x.column_step == 1) && ...)) {
     columns += (rows - 1) * place.pitch;
     rows = 1;
   }
-  if (rows * kWidth > columns && rows > 1 && ((x.pitch * sizeof(T) <= kMostRepeats * kBlockBytes) && ...)) {
+  if (rows * kWidth > columns && rows > 1 && can_go_down) {
     for (uint32_t column = 0; column < columns; column += kWidth) {
       issue(columns - column < kWidth ? columns - column : kWidth, rows, From(x, 0, column, x.pitch)...);
     }

@@ -1,7 +1,9 @@
 // The row schedule: it walks one core's share of a plan's tiles, and does all the copying and waiting.
 //
-//   for (Schedule<MyPlan> tile(plan, {x, y}, workspace); tile.Next();) Compute(tile.Stream<half>(1),
-//   tile.Stream<half>(0));
+//   for (Schedule<MyPlan> tile(plan, {x, y}, workspace); tile.Next();) {
+//     tile.AwaitOutputs();
+//     Compute(tile.Output<half>(1), tile.Input<half>(0), tile.rows(), tile.columns());
+//   }
 //
 // Inputs are fetched as many tiles ahead as they have slots, and each slot has its own flags. So the copy-in of later
 // tiles, the vector work on this one and the copy-out of earlier ones overlap, and the body needs no flag of its own.
@@ -67,8 +69,12 @@ class Schedule {
     const int64_t first_group = plan.team > 1 ? core / plan.team : core * plan.groups_per_core;
     if (first_group >= plan.groups) return;
     pieces_ = Least(plan.pieces - member_ * plan.pieces_per_core, plan.pieces_per_core);
-    for (uint32_t p = 0; p < plan.phases; ++p) steps_ += plan.phase[p].visits_pieces != 0 ? pieces_ : 1;
-    steps_ *= Least(plan.groups - first_group, plan.groups_per_core);
+    const int64_t groups = Least(plan.groups - first_group, plan.groups_per_core);
+    for (uint32_t p = 0; p < plan.phases; ++p) {
+      const int64_t steps = groups * (plan.phase[p].visits_pieces != 0 ? pieces_ : 1);
+      steps_ += steps;
+      sends_ += plan.phase[p].writes != 0 ? steps : 0;
+    }
     Seek(ahead_, ~plan.reduced, first_group);
     Seek(ahead_, plan.reduced, member_ * plan.pieces_per_core);
     now_ = ahead_;
@@ -81,7 +87,6 @@ class Schedule {
       Send();
       Advance(now_);
       input_slot_ = Turned(input_slot_, plan_.input_slots);
-      output_slot_ = Turned(output_slot_, plan_.output_slots);
     }
     if (++step_ >= steps_) {
       // A core with no work still takes part in the others' meetings.
@@ -93,8 +98,13 @@ class Schedule {
     rows_ = Extent(now_, kRowAxis);
     columns_ = Extent(now_, kColumnAxis);
     AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(input_slot_);
-    if (step_ >= plan_.output_slots) AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(output_slot_);
     return true;
+  }
+
+  // Waits until an earlier tile's outputs have left their slots. The body calls it once, before it writes to them.
+  __aicore__ inline void AwaitOutputs() const {
+    if (sent_ >= plan_.output_slots && plan_.phase[now_.phase].writes != 0)
+      AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(output_slot_);
   }
 
   // Lets a later tile's inputs take the place of this one's. Next does so if the body has not.
@@ -135,6 +145,31 @@ class Schedule {
   __aicore__ inline void Accumulate(int total, int part) const {
     if (is_first_piece()) return Assign(Buffer<T>(total), Buffer<T>(part), totals());
     Combine<kFold>(Buffer<T>(total), Buffer<T>(total), Buffer<T>(part), totals());
+  }
+
+  // Softmax in one pass: a sum of exp(x - peak) keeps up with a peak that is still rising. `part` holds the largest x
+  // of this piece, and is used up. The peak stays finite, so that a piece of nothing but -inf adds 0.
+  __aicore__ inline void RaisePeak(int peak, int part, int sum) const {
+    const auto count = static_cast<int32_t>(totals());
+    if (is_first_piece()) {
+      AscendC::Maxs(Buffer<float>(peak), Buffer<float>(part), -3.40282347e38F, count);
+      return Barrier();
+    }
+    AscendC::Max(Buffer<float>(part), Buffer<float>(part), Buffer<float>(peak), count);
+    AdoptPeak(peak, part, sum);
+  }
+  __aicore__ inline void AdoptPeak(int peak, int higher, int sum) const {
+    const auto count = static_cast<int32_t>(totals());
+    const AscendC::LocalTensor<float> factor = Buffer<float>(peak);
+    Barrier();
+    AscendC::Sub(factor, factor, Buffer<float>(higher), count);
+    Barrier();
+    AscendC::Exp(factor, factor, count);
+    Barrier();
+    AscendC::Mul(Buffer<float>(sum), Buffer<float>(sum), factor, count);
+    Barrier();
+    Assign(Buffer<float>(peak), Buffer<float>(higher), count);
+    Barrier();
   }
 
   // A team shares a reduction in three steps: Publish, Meet and Collect. Each member folds all the parts in the same
@@ -269,7 +304,8 @@ class Schedule {
     const uint32_t reads = plan_.phase[ahead_.phase].reads | (fetched_ == 0 ? plan_.held : 0);
     const uint32_t rows = Extent(ahead_, kRowAxis);
     const uint32_t columns = Extent(ahead_, kColumnAxis);
-    for (int s = 0; reads >> s != 0; ++s) {
+#pragma unroll
+    for (int s = 0; s < Plan::kStreams; ++s) {
       if ((reads >> s & 1) == 0) continue;
 #if __NPU_ARCH__ != 2201
       if (const uint8_t bytes = plan_.stream[s].bytes; plan_.stream[s].stride[kColumnAxis] > 1) {
@@ -290,18 +326,21 @@ class Schedule {
   // A flag is set only if a later tile will wait for it, so that none is left set at the end.
   __aicore__ inline void Send() {
     uint32_t writes = plan_.phase[now_.phase].writes;
+    if (writes == 0) return;
     if (member_ != 0) writes &= ~TotalStreams();
     if (writes != 0) {
       AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(output_slot_);
       AscendC::WaitFlag<AscendC::HardEvent::V_MTE3>(output_slot_);
     }
-    for (int s = 0; writes >> s != 0; ++s) {
+#pragma unroll
+    for (int s = 0; s < Plan::kStreams; ++s) {
       if ((writes >> s & 1) == 0) continue;
       const AscendC::DataCopyExtParams in = Bursts(s, rows_, columns_);
       const AscendC::DataCopyExtParams out(in.blockCount, in.blockLen, in.dstStride, in.srcStride, 0);
       AscendC::DataCopyPad(InGm(s, now_), Slot(s, output_slot_), out);
     }
-    if (step_ + plan_.output_slots < steps_) AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(output_slot_);
+    if (sent_++ + plan_.output_slots < sends_) AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(output_slot_);
+    output_slot_ = Turned(output_slot_, plan_.output_slots);
   }
 
   // The outputs of which a whole team has the same values. Its first member writes them.
@@ -320,6 +359,8 @@ class Schedule {
   int64_t steps_ = 0;
   int64_t step_ = -1;
   int64_t fetched_ = 0;
+  int64_t sends_ = 0;
+  int64_t sent_ = 0;
   Cursor now_;
   Cursor ahead_;
   uint32_t rows_ = 0;

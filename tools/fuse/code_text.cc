@@ -98,8 +98,10 @@ std::string RegisterCode::Statement(NodeId id, const std::string& under) {
   return graph_[id].op->emit(*this) + "\n";
 }
 
-void RegisterCode::Declare(NodeId id) {
-  locals_[IsMask(id) ? "MaskReg" : TypeOf(graph_[id].dtype)].push_back(NameOf(id));
+void RegisterCode::Declare(NodeId id) { Declare(IsMask(id) ? "MaskReg" : TypeOf(graph_[id].dtype), NameOf(id)); }
+
+void RegisterCode::Declare(const std::string& type, const std::string& name) {
+  if (std::ranges::count(locals_[type], name) == 0) locals_[type].push_back(name);
 }
 
 std::string RegisterCode::Declarations(int indent) const {

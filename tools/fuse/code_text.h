@@ -39,7 +39,7 @@ class RegisterCode : public Call {
 
   std::string Statement(NodeId id, const std::string& under = "all");
   void Declare(NodeId id);
-  void Declare(DType dtype, const std::string& name) { locals_[TypeOf(dtype)].push_back(name); }
+  void Declare(DType dtype, const std::string& name) { Declare(TypeOf(dtype), name); }
   std::string Declarations(int indent) const;
   // Those that need a register.
   const std::set<NodeId>& constants() const { return constants_; }
@@ -50,6 +50,8 @@ class RegisterCode : public Call {
   std::string Literal(int operand) const override;
 
  private:
+  void Declare(const std::string& type, const std::string& name);
+
   const Graph& graph_;
   NodeId node_ = 0;
   std::map<std::string, std::vector<std::string>> locals_;  // By type.

@@ -266,9 +266,9 @@ class FolderWriter {
 
   static std::string BodyText(const char* field, const rows::Body& body) {
     std::vector<std::string> phases, buffers;
-    for (const auto& [plan, vector, row, tile] : body.phases) {
-      phases.push_back(fmt::format("{{{{{:#x}, {:#x}, {}}}, {}, {}, {}}}", plan.reads, plan.writes, plan.visits_pieces,
-                                   static_cast<float>(vector), row, tile));
+    for (const auto& [plan, vector, row, tile, reading, writing] : body.phases) {
+      phases.push_back(fmt::format("{{{{{:#x}, {:#x}, {}}}, {:.3g}, {}, {}, {:.2g}, {:.2g}}}", plan.reads, plan.writes,
+                                   plan.visits_pieces, vector, row, tile, reading, writing));
     }
     for (const auto& [bytes, span, half] : body.buffers)
       buffers.push_back(fmt::format("{{{}, {}, {}}}", bytes, kSpans[span], half));

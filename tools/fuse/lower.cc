@@ -23,11 +23,13 @@ class Lowering {
       : source_(source),
         arithmetic_(arithmetic),
         loose_(source.Loose()),
-        coarse_(Coarse(source, arithmetic.fast_math)),
+        bits_(BitsThatShow(source, arithmetic.fast_math)),
         uses_(source.nodes().size()),
         steps_(graph_, arithmetic) {
     for (const Node& node : source.nodes()) {
       for (const NodeId operand : node.operands) ++uses_[operand];
+      after_reduction_.push_back(node.Has(Operator::kReduces) ||
+                                 std::ranges::any_of(node.operands, [&](NodeId id) { return after_reduction_[id]; }));
       reduces_ = reduces_ || node.Has(Operator::kReduces);
     }
     for (const Graph::Output& output : source.outputs()) ++uses_[output.node];
@@ -110,7 +112,7 @@ class Lowering {
     }
     if (node.op->emit) return steps_.Op(node.op->name(), std::move(operands));
     for (NodeId& operand : operands) operand = steps_.Cast(DType::kF32, operand);
-    return steps_.Narrowed(node.dtype, FunctionOf(steps_, node.op->name(), operands, coarse_[id]));
+    return steps_.Narrowed(node.dtype, FunctionOf(steps_, node.op->name(), operands, bits_[id]));
   }
 
   NodeId Cast(DType to, DType from, NodeId id) {
@@ -125,8 +127,17 @@ class Lowering {
     const Node& node = source_[id];
     const NodeId first = node.operands[0];
     if (node.Is("divide") && IsFloat(node.dtype)) return Quotient(id);
-    if (IsOnePlus(source_, node) && coarse_[id] && coarse_[first]) {
-      return OnePlus(steps_, source_[first].op->name(), Lowered(source_[first].operands[0]));
+    if (IsOnePlus(source_, node) && bits_[first] < kAllBits) {
+      return OnePlus(steps_, source_[first].op->name(), Lowered(source_[first].operands[0]), bits_[first]);
+    }
+    for (const int side : {0, 1}) {
+      if (!node.Is("add") || node.dtype != DType::kF32 || steps_.on_910b()) break;
+      const NodeId product = node.operands[side];
+      if (!source_[product].Is("multiply") || uses_[product] > 1 ||
+          !(arithmetic_.fast_math || after_reduction_[product]))
+        continue;
+      return steps_.Op("multiply_add", {Lowered(source_[product].operands[0]), Lowered(source_[product].operands[1]),
+                                        Lowered(node.operands[1 - side])});
     }
     if (node.Is("cast") && IsInteger(node.dtype) && Bytes(node.dtype) < 8) return RoundedToInteger(node.dtype, first);
     if (node.Is("exp") && node.dtype != DType::kF16 && source_[first].Is("subtract") && uses_[first] == 1 &&
@@ -149,7 +160,7 @@ class Lowering {
       return source_[at];
     };
     const Node divisor = bare(id);
-    if (divisor.Is("sqrt")) return reduces_ && loose_[divisor.operands[0]];
+    if (divisor.Is("sqrt")) return after_reduction_[id];
     if (!divisor.Is("reduce_sum") || !bare(divisor.operands[0]).Is("exp")) return false;
     const Node difference = bare(bare(divisor.operands[0]).operands[0]);
     return difference.Is("subtract") && bare(difference.operands[1]).Is("reduce_max");
@@ -211,8 +222,9 @@ class Lowering {
   const Graph& source_;
   const Arithmetic arithmetic_;
   const std::vector<bool> loose_;
-  const std::vector<bool> coarse_;
+  const std::vector<int> bits_;
   std::vector<int> uses_;
+  std::vector<bool> after_reduction_;
   bool reduces_ = false;
   std::map<NodeId, NodeId> lowered_;
   Graph graph_;
@@ -223,19 +235,19 @@ class Lowering {
 
 Graph Lower(const Graph& graph, const Arithmetic& arithmetic) { return Lowering(graph, arithmetic).Run(); }
 
-std::vector<bool> Coarse(const Graph& graph, bool fast_math) {
-  std::vector<bool> coarse(graph.nodes().size(), true);
-  if (fast_math) return coarse;
-  for (const Graph::Output& output : graph.outputs()) coarse[output.node] = false;
-  for (NodeId id = static_cast<NodeId>(coarse.size()) - 1; id >= 0; --id) {
+std::vector<int> BitsThatShow(const Graph& graph, bool fast_math) {
+  std::vector<int> bits(graph.nodes().size());
+  for (const Graph::Output& output : graph.outputs()) bits[output.node] = kAllBits;
+  for (NodeId id = static_cast<NodeId>(bits.size()) - 1; id >= 0; --id) {
     const Node& node = graph[id];
-    const bool is_narrow = IsFloat(node.dtype) && Bytes(node.dtype) < 4;
-    if (is_narrow) coarse[id] = true;
+    const int own =
+        IsFloat(node.dtype) && Bytes(node.dtype) < 4 ? tools::FloatFormat::Of(node.dtype).fraction_bits + 1 : kAllBits;
+    bits[id] = std::min({bits[id], own, fast_math ? 11 : kAllBits});
     const bool scales = node.Is("multiply") || node.Is("divide") || node.Is("negative") || IsOnePlus(graph, node);
     for (const NodeId operand : node.operands)
-      coarse[operand] = coarse[operand] && (node.Is("cast") ? is_narrow : scales && coarse[id]);
+      bits[operand] = std::max(bits[operand], node.Is("cast") ? own : scales ? bits[id] : kAllBits);
   }
-  return coarse;
+  return bits;
 }
 
 }  // namespace aicsim::fuse

@@ -18,7 +18,9 @@ struct Arithmetic {
 // and tensors of bools and 8-bit floats are bytes. Throws InputError for what the chip cannot do.
 Graph Lower(const Graph& graph, const Arithmetic& arithmetic);
 
-// By node, whether 11 bits of it are enough, because it is only scaled on its way to being rounded to 16 bits or fewer.
-std::vector<bool> Coarse(const Graph& graph, bool fast_math);
+inline constexpr int kAllBits = 24;
+
+// By node, how many of its bits can show in a result: fewer if it is only scaled on its way to a narrower float.
+std::vector<int> BitsThatShow(const Graph& graph, bool fast_math);
 
 }  // namespace aicsim::fuse

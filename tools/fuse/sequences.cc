@@ -47,15 +47,17 @@ Term Polynomial(Term x, const std::vector<double>& coefficients) {
 Term OnePlusExp(Term x) { return x("exp") + 1; }
 
 // log(erfc(u) / (1 + erf(u))), of u = x * scale.
-Term ErfLogit(Term x, double scale) {
+Term ErfLogit(Term x, double scale, int bits) {
+  const bool is_short = bits <= 8;
   std::vector<double> coefficients = {-2.2559762, -0.208047301, 0.00265200436, 0.00038616301, -2.69764096e-05};
+  if (is_short) coefficients = {-2.2546277, -0.21108751, 0.00445223926};  // It would turn back after u^2 = 24.
   for (size_t i = 0; i < coefficients.size(); ++i) coefficients[i] *= std::pow(scale, 2 * i + 1);
-  return Polynomial(x * x, coefficients) * x;
+  return Polynomial(is_short ? (x * x)("minimum", 20 / (scale * scale)) : x * x, coefficients) * x;
 }
 
-Term Tanh(Term x, bool coarse) {
+Term Tanh(Term x, int bits) {
   const Term far = x.Like(-2) / OnePlusExp(x * 2) + 1;
-  if (coarse) return (x("abs") < 0.01)("where", x, far);
+  if (bits < kAllBits) return (x("abs") < 0.01)("where", x, far);
   const Term square = x * x;
   const Term near = Polynomial(square, {1, -0.333332837, 0.133314908, -0.0537434742, 0.0206504986, -0.00571693992}) * x;
   return (square < 0.39)("where", near, far);
@@ -123,9 +125,9 @@ Term Power(Term x, Term y) {
   return y("equal", 0)("where", x.Like(1), power);
 }
 
-Term FunctionOf(std::string_view name, Term x, Term y, bool coarse) {
+Term FunctionOf(std::string_view name, Term x, Term y, int bits) {
   if (name == "rsqrt") return x.Like(1) / x("sqrt");
-  if (name == "tanh") return Tanh(x, coarse);
+  if (name == "tanh") return Tanh(x, bits);
   if (name == "erf") return Erf(x);
   if (name == "sin" || name == "cos") return Sine(x, name == "cos");
   if (name == "power") return Power(x, y);
@@ -133,7 +135,7 @@ Term FunctionOf(std::string_view name, Term x, Term y, bool coarse) {
   if (name == "silu") return x / OnePlusExp(-x);
   const double scale = -2 * std::sqrt(2 / std::numbers::pi);
   if (name == "gelu_tanh") return x / OnePlusExp(Polynomial(x * x, {scale, scale * 0.044715}) * x);
-  if (coarse) return x / OnePlusExp(ErfLogit(x, 1 / std::numbers::sqrt2));
+  if (bits < kAllBits) return x / OnePlusExp(ErfLogit(x, 1 / std::numbers::sqrt2, bits));
   return (Erf(x * (1 / std::numbers::sqrt2)) * 0.5 + 0.5) * x;
 }
 
@@ -147,13 +149,13 @@ struct Float8 {
 
 }  // namespace
 
-NodeId FunctionOf(ChipSteps& steps, std::string_view name, const std::vector<NodeId>& operands, bool coarse) {
-  return FunctionOf(name, {&steps, operands.front()}, {&steps, operands.back()}, coarse).id;
+NodeId FunctionOf(ChipSteps& steps, std::string_view name, const std::vector<NodeId>& operands, int bits) {
+  return FunctionOf(name, {&steps, operands.front()}, {&steps, operands.back()}, bits).id;
 }
 
-NodeId OnePlus(ChipSteps& steps, std::string_view name, NodeId x) {
+NodeId OnePlus(ChipSteps& steps, std::string_view name, NodeId x, int bits) {
   const Term u{&steps, x};
-  return (u.Like(2) / OnePlusExp(name == "tanh" ? u * -2 : ErfLogit(u, 1))).id;
+  return (u.Like(2) / OnePlusExp(name == "tanh" ? u * -2 : ErfLogit(u, 1, bits))).id;
 }
 
 // The method is that of Divide in kernels/ascend950/quotients.h.

@@ -32,10 +32,11 @@ class AxisChooser {
     if (columns < 0) {
       for (StageStream& stream : stage_.streams) stream.strides.back() = 1;
     }
-    stage_.columns = sizes_.Value(stage_.extents.back());
+    stage_.given_columns = sizes_.Value(stage_.extents.back());
     const bool rows_are_reduced = reduces_ && !stage_.reduces_along();
     const int rows = BestRows(rows_are_reduced);
     MoveLast(rows, rows_are_reduced);
+    stage_.given_rows = sizes_.Value(stage_.extents.back());
     MoveLast(axes() - 2, false);
     FindSpans(rows >= 0);
   }
@@ -104,7 +105,7 @@ class AxisChooser {
     int64_t most = 0;
     for (int axis = 0; axis + 1 < axes(); ++axis) {
       const auto serves = [&](const StageStream& s) { return s.strides.back() != 0 || Adjoins(s.strides[axis]); };
-      const int64_t elements = std::min(sizes_.Value(stage_.extents[axis]) * stage_.columns, kEnoughElements);
+      const int64_t elements = std::min(sizes_.Value(stage_.extents[axis]) * stage_.given_columns, kEnoughElements);
       if (stage_.reduced[axis] != reduced || elements < most || !std::ranges::all_of(stage_.streams, serves)) continue;
       best = axis;
       most = elements;

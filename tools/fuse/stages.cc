@@ -228,12 +228,31 @@ class StageBuilder {
     std::vector<NodeId> operands;
     for (const NodeId operand : node.operands) operands.push_back(Place(stage, operand, map));
     if (node.Is("copy")) return operands[0];
+    if (const std::optional<NodeId> difference = WithoutNegation(stage.values, node, operands)) return *difference;
     return stage.values.Like({.op = node.op,
                               .dtype = node.dtype,
                               .constant = node.constant,
                               .name = ScalarName(node),
                               .formula = node.formula},
                              operands);
+  }
+
+  // a + -b * c is a - b * c. In a rotary embedding that shows only here, once the concatenation is gone.
+  static std::optional<NodeId> WithoutNegation(Graph& values, const Node& sum, const std::vector<NodeId>& terms) {
+    if (!sum.Is("add") || !IsFloat(sum.dtype)) return std::nullopt;
+    for (const int term : {0, 1}) {
+      const Node product = values[terms[term]];
+      for (int side = 0; side < 2 && product.Is("multiply"); ++side) {
+        const Node factor = values[product.operands[side]];
+        const bool negates =
+            factor.Is("negative") || (factor.Is("multiply") && values[factor.operands[1]].is_literal() &&
+                                      values[factor.operands[1]].constant->re == -1);
+        if (!negates) continue;
+        const NodeId positive = values.Like(product, {factor.operands[0], product.operands[1 - side]});
+        return values.Like({.op = &OperatorNamed("subtract"), .dtype = sum.dtype}, {terms[1 - term], positive});
+      }
+    }
+    return std::nullopt;
   }
 
   std::string ScalarName(Node node) {

@@ -33,8 +33,9 @@ struct Stage {
 
   std::vector<Size> extents;  // The last two are a tile's rows and columns.
   std::vector<bool> reduced;
-  int64_t columns = 0;  // For the given shapes.
-  Graph values;         // Its inputs are streams. Each output is an operator's node of its own.
+  int64_t given_rows = 0;  // For the given shapes.
+  int64_t given_columns = 0;
+  Graph values;  // Its inputs are streams. Each output is an operator's node of its own.
   std::vector<rows::Span> spans;
   std::vector<int> levels;  // How many reductions lie on the longest path to a value.
   std::vector<StageStream> streams;

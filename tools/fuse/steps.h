@@ -41,10 +41,10 @@ class ChipSteps {
 
 // These are in sequences.cc. They take and give float32, unless they say otherwise.
 
-// One of the operators that have no emitter. A `coarse` result is good to 11 bits.
-NodeId FunctionOf(ChipSteps& steps, std::string_view name, const std::vector<NodeId>& operands, bool coarse);
-// 1 + tanh(x) or 1 + erf(x), to 11 bits.
-NodeId OnePlus(ChipSteps& steps, std::string_view name, NodeId x);
+// One of the operators that have no emitter. `bits` of its result can show.
+NodeId FunctionOf(ChipSteps& steps, std::string_view name, const std::vector<NodeId>& operands, int bits);
+// 1 + tanh(x) or 1 + erf(x), of which at most 11 bits can show.
+NodeId OnePlus(ChipSteps& steps, std::string_view name, NodeId x, int bits);
 NodeId CorrectlyRoundedQuotient(ChipSteps& steps, NodeId x, NodeId y);
 // Of int32.
 NodeId FlooredQuotient(ChipSteps& steps, NodeId x, NodeId y);

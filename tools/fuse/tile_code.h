@@ -48,6 +48,8 @@ class TileWriter {
 
  private:
   std::string Combination(const std::vector<NodeId>& reductions) const;
+  bool CanShareAPass(const std::vector<NodeId>& first, const std::vector<NodeId>& second) const;
+  std::string CombinationWithPeak(NodeId peak, NodeId sum) const;
 
   std::map<NodeId, int> parts_;
 };

@@ -41,14 +41,37 @@ class Writer910B : public TileWriter {
   // The list.
 
   void Sweep(const std::vector<NodeId>& targets, const std::vector<NodeId>&) override {
+    // Inputs are widened first, so that their slots are free for the next tile's, and their casts share a barrier.
+    for (const NodeId id : stage_.Cone(targets, known_)) {
+      if (values_[id].Is("cast") && values_[values_[id].operands[0]].is_input() && stage_.StreamOf(id) < 0) ValueOf(id);
+    }
+    // Steps that are equally far from the inputs can share one too, at the price of more buffers.
+    std::vector<NodeId> steps = HasSmallTiles() ? stage_.Cone(targets, known_) : std::vector<NodeId>();
+    std::map<NodeId, int> depths;
+    for (const NodeId id : steps) {
+      for (const NodeId operand : values_[id].operands) depths[id] = std::max(depths[id], depths[operand] + 1);
+    }
+    std::erase_if(steps, [&](NodeId id) { return values_[id].op == nullptr || values_[id].Has(Operator::kCompares); });
+    std::ranges::stable_sort(steps, {}, [&](NodeId id) { return depths[id]; });
+    for (const NodeId id : steps) ValueOf(id);
     for (const NodeId id : targets) ValueOf(id);
+  }
+
+  // Whether the shapes, and not UB, limit a tile.
+  bool HasSmallTiles() const {
+    return stage_.extents.size() > 2 && stage_.given_rows * stage_.given_columns <= 4096 && values_.nodes().size() < 64;
   }
 
   void Combine(const std::string& statements, const std::vector<NodeId>& reductions) override {
     TileStep step{.call = statements, .changes_operands = true};
-    if (const size_t meeting = statements.find("if ("); meeting > 0) step.call.insert(meeting, "Barrier();\n");
+    if (const size_t meeting = statements.find("if ("); meeting > 0 && meeting != std::string::npos)
+      step.call.insert(meeting, "Barrier();\n");
     for (const NodeId id : reductions) step.operands.push_back(ValueOf(id));
     Add(step);
+    // From here on it is the total, which is not where this piece's part lies.
+    for (const NodeId id : reductions) {
+      if (!resident_) made_.erase({id, stage_.spans[id], false});
+    }
   }
 
   Reading Add(TileStep step) {
@@ -121,7 +144,8 @@ class Writer910B : public TileWriter {
   // Puts a reduction in its buffer, and an output in its slot.
   Reading Placed(NodeId id, TileStep step) {
     const int s = stage_.StreamOf(id);
-    if (s < 0 && !totals_.contains(id)) return Add(step);
+    const bool is_written = s >= 0 && (resident_ || (code_.body.phases.back().plan.writes >> s & 1) != 0);
+    if (!is_written && !totals_.contains(id)) return Add(step);
     if (MayBeJoined(id) && (values_[id].Is("where") || values_[id].Is("bitwise_and"))) {
       step = Call(Name(id), "Copy", {Add(step)}, step.span, values_[id].dtype);
     }
@@ -304,7 +328,7 @@ class Writer910B : public TileWriter {
       const bool is_free = temporary.holder < 0 || last_use[temporary.holder] < index;
       if (buffer.span != step.span || temporary.is_steady != step.is_steady || !(is_free || takes_over)) continue;
       const int score = (buffer.bytes >= bytes ? 4 : 0) + (buffer.half == half ? 2 : 0) + (takes_over ? 1 : 0);
-      if (score <= best_score) continue;
+      if (score <= best_score || (half >= 0 && buffer.half != half && HasSmallTiles())) continue;
       best = &temporary;
       best_score = score;
     }
@@ -377,13 +401,24 @@ class Writer910B : public TileWriter {
       kept += fmt::format("const auto {} = {};\n", step.name, is_block ? fmt::format("Everywhere({})", view) : view);
     }
     read_ = written_ = {};
+    rows::Phase& phase = code_.body.phases.back();
+    double reading = 0;
+    double before_writing = -1;
     for (int i = 0; i < count; ++i) {
       const TileStep& step = steps_[i];
       if (step.is_input || step.is_steady) continue;
+      if (before_writing < 0 && step.place.starts_with("output")) {
+        calls += "tile.AwaitOutputs();\n";
+        before_writing = phase.vector_cycles;
+      }
       calls += Statement(step) + (i == last_input_use && i + 1 < count ? "tile.FreeInputs();\n" : "");
       const bool is_whole = step.span == rows::kWhole || step.span == rows::kPartials;
-      if (is_whole && step.call.find('@') != std::string::npos)
-        code_.body.phases.back().vector_cycles += 1.15 * step.cycles;
+      if (is_whole && step.call.find('@') != std::string::npos) phase.vector_cycles += 1.1 * step.cycles;
+      if (i <= last_input_use) reading = phase.vector_cycles;
+    }
+    if (phase.vector_cycles > 0) {
+      phase.reading = reading / phase.vector_cycles;
+      phase.writing = 1 - std::max(before_writing, 0.0) / phase.vector_cycles;
     }
     std::string text;
     for (const auto& [name, place] : places_) text += fmt::format("const Place {}{};\n", name, place);

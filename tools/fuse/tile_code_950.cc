@@ -13,14 +13,14 @@ namespace {
 
 using Homes = std::map<NodeId, std::string>;
 
-// Of a vector, for the steps alone: two instructions start in a cycle, and some hold their unit for longer.
+// Of a vector, for the steps alone: up to two instructions start in a cycle, and slow ones also hold their unit.
 double CyclesOf(const Graph& values, const std::vector<NodeId>& steps) {
   double issue = 0;
   double slow = 0;
   for (const NodeId id : steps) {
     const double cycles = values[id].op->cycles;
     const bool is_sequence = values[id].Has(Operator::kWorksWider);
-    issue += is_sequence ? cycles : 0.5;
+    issue += is_sequence ? cycles : cycles < 2 ? 0.55 : 1.2;
     slow += is_sequence || cycles < 2 ? 0 : cycles;
   }
   return std::max(issue, slow);
@@ -47,9 +47,22 @@ class VectorFunction {
       }
     }
     along_ = !reductions_.empty() && stage.reduces_along();
-    // A sum is one chain of additions, unless a second runs beside it.
-    ways_ = along_ && stage.columns >= 256 ? 2 : 1;
+    // A trip is one chain of steps, and a sum one through all the trips, unless others run beside it.
+    const bool has_held_steps = std::ranges::any_of(steps_, [&](NodeId id) { return SpanOf(id) == rows::kPerColumn; });
+    const bool is_long = stage.given_columns >= 4 * lanes_ && !by_lanes;
+    by_rows_ = along_ || (is_long && reductions_.empty() && !has_held_steps);
+    ways_ = !by_rows_ || !is_long                                       ? 1
+            : stage.given_columns >= 16 * lanes_ && steps_.size() <= 16 ? 4
+            : steps_.size() <= 48                                       ? 2
+                                                                        : 1;
     for (const NodeId id : cone) Write(id);
+    // Only the end of a row needs a mask, which would take much of the time of a short loop.
+    if (ways_ > 1 && (along_ || ways_ == 4)) {
+      is_tail_ = false;
+      for (const NodeId id : cone) {
+        if (DepthOf(id) == kInner || values_[id].Has(Operator::kReduces)) Write(id);
+      }
+    }
   }
 
   std::string Definition(const std::string& name) {
@@ -68,10 +81,7 @@ class VectorFunction {
       code_.Declare(id);
       fills += fmt::format("Reg::Duplicate({}, {});\n", code_.NameOf(id), LiteralOf(values_[id]));
     }
-    const std::string body = fmt::format(
-        "MaskReg all = Reg::CreateMask<uint8_t>();\nconst auto vectors = static_cast<uint16_t>(({} + {}) / "
-        "{});\n{}{}{}",
-        by_lanes_ ? "rows" : "columns", ways_ * lanes_ - 1, ways_ * lanes_, fills, text_[kOnce], Loops());
+    const std::string body = "MaskReg all = Reg::CreateMask<uint8_t>();\n" + fills + text_[kOnce] + Loops();
     return Wrapped(fmt::format("__simd_vf__ inline void {}(", name), parameters, ") {") + code_.Declarations(2) +
            Indented(body) + "}\n\n";
   }
@@ -91,15 +101,16 @@ class VectorFunction {
     std::vector<NodeId> inner;
     std::ranges::copy_if(steps_, std::back_inserter(inner), [&](NodeId id) { return DepthOf(id) == kInner; });
     const auto reductions = static_cast<double>(reductions_.size());
-    const double cycles = std::max({CyclesOf(values_, inner) + reductions, static_cast<double>(sources_.size()) / 2,
-                                    static_cast<double>(results_.size()), reductions > 0 ? 3.0 / ways_ : 0});
+    const double cycles = std::max({CyclesOf(values_, inner) + reductions / 2 + (text_[kUnmasked].empty() ? 0.5 : 0),
+                                    static_cast<double>(sources_.size()) / 2, static_cast<double>(results_.size()),
+                                    reductions > 0 ? 3.0 / ways_ : 0});
     phase.tile_cycles += by_lanes_ ? 60 + 10 * static_cast<double>(steps_.size()) : 70;
-    phase.row_cycles += along_ ? 8 : 0;
-    phase.vector_cycles += by_lanes_ ? 0 : 1.25 * cycles * 64 / lanes_;
+    phase.row_cycles += along_ ? 30 : by_rows_ ? 5 : 0;
+    phase.vector_cycles += by_lanes_ ? 0 : 1.15 * cycles * 64 / lanes_;
   }
 
  private:
-  enum Depth : uint8_t { kOnce, kOuter, kInner, kAfterInner };
+  enum Depth : uint8_t { kOnce, kOuter, kInner, kAfterInner, kUnmasked };
 
   bool HasRows() const { return !text_[kInner].empty(); }
   std::string Pointer(NodeId id) const {
@@ -110,9 +121,9 @@ class VectorFunction {
     return by_lanes_ && stage_.spans[id] == rows::kPerRow ? rows::kPerColumn : stage_.spans[id];
   }
   Depth DepthOf(NodeId id) const {
-    return SpanOf(id) == rows::kScalar                                 ? kOnce
-           : SpanOf(id) == (along_ ? rows::kPerRow : rows::kPerColumn) ? kOuter
-                                                                       : kInner;
+    return SpanOf(id) == rows::kScalar                                   ? kOnce
+           : SpanOf(id) == (by_rows_ ? rows::kPerRow : rows::kPerColumn) ? kOuter
+                                                                         : kInner;
   }
   std::string AddressOf(NodeId id) const {
     constexpr std::array kOffsets = {"", " + column", " + row", " + row * pitch + column"};
@@ -132,11 +143,23 @@ class VectorFunction {
            (values_[total].Is("reduce_max") && values_[values_[total].operands[0]].Is("abs"));
   }
 
+  // Whether it is a product that only a sum takes, and so is part of that sum's multiply-add.
+  bool IsSummedProduct(NodeId id) const {
+    const auto takes_it = [&](NodeId user) { return std::ranges::count(values_[user].operands, id) > 0; };
+    const Node& node = values_[id];
+    return !is_tail_ && node.Is("multiply") && node.dtype == DType::kF32 && DepthOf(id) == kInner &&
+           !sources_.contains(id) && !results_.contains(id) && std::ranges::none_of(steps_, takes_it) &&
+           std::ranges::all_of(reductions_,
+                               [&](NodeId total) { return !takes_it(total) || values_[total].Is("reduce_sum"); });
+  }
+
   void Write(NodeId id) {
     const Node& node = values_[id];
-    std::string& text = text_[DepthOf(id)];
-    if (node.constant) return;
-    if (std::ranges::count(reductions_, id) > 0) return WriteReduction(id);
+    if (node.constant || IsSummedProduct(id)) return;
+    if (std::ranges::count(reductions_, id) > 0) return is_tail_ ? WriteReduction(id) : WriteUnmaskedReduction(id);
+    if (!is_tail_ && DepthOf(id) != kInner) return;
+    std::string& text = text_[is_tail_ ? DepthOf(id) : kUnmasked];
+    const char* mask = is_tail_ ? "valid" : "all";
     if (sources_.contains(id) || (code_.IsMask(id) && results_.contains(id)))
       code_.Declare(node.dtype, code_.PortOf(id));
     if (sources_.contains(id)) {
@@ -146,10 +169,24 @@ class VectorFunction {
       return;
     }
     code_.Declare(id);
-    text += code_.Statement(id, ClearsItsTail(id) ? "valid" : "all");
+    text += code_.Statement(id, ClearsItsTail(id) ? mask : "all");
     if (!results_.contains(id)) return;
     text += code_.BeforeStore(id) +
-            fmt::format("StoreLanes<{}>({}, {}, valid);\n", lanes_, AddressOf(id), code_.PortOf(id));
+            fmt::format("StoreLanes<{}>({}, {}, {});\n", lanes_, AddressOf(id), code_.PortOf(id), mask);
+  }
+
+  static const char* FoldName(const Node& reduction) {
+    return reduction.Is("reduce_sum") ? "Add" : reduction.Is("reduce_max") ? "Max" : "Min";
+  }
+
+  void WriteUnmaskedReduction(NodeId id) {
+    const NodeId term = values_[id].operands[0];
+    const std::string total = code_.NameOf(id) + "[way]";
+    text_[kUnmasked] +=
+        IsSummedProduct(term)
+            ? fmt::format("Reg::MulAddDst({}, {}, {}, all);\n", total, code_.RegisterOf(values_[term].operands[0]),
+                          code_.RegisterOf(values_[term].operands[1]))
+            : fmt::format("Reg::{0}({1}, {1}, {2}, all);\n", FoldName(values_[id]), total, code_.RegisterOf(term));
   }
 
   void WriteReduction(NodeId id) {
@@ -157,7 +194,6 @@ class VectorFunction {
     const std::string name = code_.NameOf(id);
     const bool is_sum = node.Is("reduce_sum");
     const bool is_max = node.Is("reduce_max");
-    const char* fold = is_sum ? "Add" : is_max ? "Max" : "Min";
     const int64_t highest = Bytes(node.dtype) == 8 ? INT64_MAX : INT32_MAX;
     const std::string identity = LiteralOf({.dtype = node.dtype,
                                             .constant = is_sum   ? Element{}
@@ -165,27 +201,29 @@ class VectorFunction {
                                                                  : Element{INFINITY, 0, highest}});
     std::string term = code_.RegisterOf(node.operands[0]);
     if (along_ && !(ClearsItsTail(node.operands[0]) && TakesZeros(id))) {
-      code_.Declare(node.dtype, name + "_identity, " + name + "_term");
+      code_.Declare(node.dtype, name + "_identity");
+      code_.Declare(node.dtype, name + "_term");
       text_[kOnce] += fmt::format("Reg::Duplicate({}_identity, {});\n", name, identity);
       text_[kInner] += fmt::format("Reg::Select({0}_term, {1}, {0}_identity, valid);\n", name, term);
       term = name + "_term";
     }
-    code_.Declare(node.dtype, name + (ways_ > 1 ? "[2]" : ""));
-    for (int way = 0; way < ways_; ++way)
-      text_[kOuter] +=
-          fmt::format("Reg::Duplicate({}{}, {});\n", name, ways_ > 1 ? fmt::format("[{}]", way) : "", identity);
-    text_[kInner] += fmt::format("Reg::{0}({1}, {1}, {2}, all);\n", fold, name + (ways_ > 1 ? "[way]" : ""), term);
+    const auto way = [&](int index) { return ways_ > 1 ? fmt::format("{}[{}]", name, index) : name; };
+    const auto fold = [&](const std::string& into, const std::string& other) {
+      return fmt::format("Reg::{0}({1}, {1}, {2}, all);\n", FoldName(node), into, other);
+    };
+    code_.Declare(node.dtype, way(ways_));
+    for (int index = 0; index < ways_; ++index)
+      text_[kOuter] += fmt::format("Reg::Duplicate({}, {});\n", way(index), identity);
+    text_[kInner] += fold(way(0), term);
 
     std::string& after = text_[kAfterInner];
-    const std::string total = name + (ways_ > 1 ? "[0]" : "");
-    if (ways_ > 1) after += fmt::format("Reg::{0}({1}, {1}, {2}[1], all);\n", fold, total, name);
-    if (!along_) after += fmt::format("StoreLanes<64>({}, {}, valid);\n", AddressOf(id), total);
-    if (!along_) return;
-    after += fmt::format("Reg::Reduce<Reg::ReduceType::{0}>({1}, {1}, all);\nStoreOne({2}, {1}, all);\n",
-                         is_sum   ? "SUM"
-                         : is_max ? "MAX"
-                                  : "MIN",
-                         total, AddressOf(id));
+    for (int index = ways_ - 1; index > 0; --index) after += fold(way(index / 2), way(index));
+    after += along_ ? fmt::format("Reg::Reduce<Reg::ReduceType::{0}>({1}, {1}, all);\nStoreOne({2}, {1}, all);\n",
+                                  is_sum   ? "SUM"
+                                  : is_max ? "MAX"
+                                           : "MIN",
+                                  way(0), AddressOf(id))
+                    : fmt::format("StoreLanes<64>({}, {}, valid);\n", AddressOf(id), way(0));
   }
 
   static std::string Loop(const char* counter, const char* count, const std::string& body) {
@@ -194,19 +232,35 @@ class VectorFunction {
                : fmt::format("for (uint16_t {0} = 0; {0} < {1}; ++{0}) {{\n{2}}}\n", counter, count, Indented(body));
   }
 
-  // Reductions along the rows take one row after another. All else goes down the rows, a vector wide, so that what
-  // depends on the column alone stays in registers.
+  // Long rows and those that are reduced go one after another. Otherwise the loop goes down the rows, a vector wide, so
+  // that what depends on the column alone stays in registers.
   std::string Loops() const {
-    const std::string start = fmt::format("uint32_t left = {};\n", by_lanes_ ? "rows" : "columns");
-    const std::string vector =
-        fmt::format("const uint32_t column = {} * {};\nMaskReg valid = Reg::UpdateMask<uint{}_t>(left);\n",
-                    ways_ > 1 ? "(2 * vector + way)" : "vector", lanes_, 2048 / lanes_);
-    if (!along_)
-      return start + Loop("vector", "vectors",
-                          vector + text_[kOuter] + Loop("row", "rows", text_[kInner]) + text_[kAfterInner]);
-    const std::string trip =
-        ways_ > 1 ? "#pragma unroll\n" + Loop("way", "2", vector + text_[kInner]) : vector + text_[kInner];
-    return Loop("row", "rows", text_[kOuter] + start + Loop("vector", "vectors", trip) + text_[kAfterInner]);
+    const char* extent = by_lanes_ ? "rows" : "columns";
+    const auto count = [](const char* name, const std::string& value) {
+      return fmt::format("const auto {} = static_cast<uint16_t>({});\n", name, value);
+    };
+    const auto column = [](const std::string& value) { return fmt::format("const uint32_t column = {};\n", value); };
+    const std::string mask = fmt::format("MaskReg valid = Reg::UpdateMask<uint{}_t>(left);\n", 2048 / lanes_);
+    const auto trips = [&](const std::string& body) {
+      if (ways_ == 1) return Loop("trip", "trips", column(fmt::format("trip * {}", lanes_)) + body);
+      return Loop("trip", "trips",
+                  "#pragma unroll\n" + Loop("way", std::to_string(ways_).c_str(),
+                                            column(fmt::format("(trip * {} + way) * {}", ways_, lanes_)) + body));
+    };
+    const int width = ways_ * lanes_;
+    if (text_[kUnmasked].empty()) {
+      const std::string head = count("trips", fmt::format("({} + {}) / {}", extent, width - 1, width));
+      const std::string start = fmt::format("uint32_t left = {};\n", extent);
+      if (by_rows_)
+        return head + Loop("row", "rows", text_[kOuter] + start + trips(mask + text_[kInner]) + text_[kAfterInner]);
+      return head + start + trips(mask + text_[kOuter] + Loop("row", "rows", text_[kInner]) + text_[kAfterInner]);
+    }
+    const std::string tail =
+        fmt::format("uint32_t left = columns % {};\n", width) +
+        Loop("trip", "last_trips", column(fmt::format("trips * {} + trip * {}", width, lanes_)) + mask + text_[kInner]);
+    return count("trips", fmt::format("columns / {}", width)) +
+           count("last_trips", fmt::format("(columns % {} + {}) / {}", width, lanes_ - 1, lanes_)) +
+           Loop("row", "rows", text_[kOuter] + trips(text_[kUnmasked]) + tail + text_[kAfterInner]);
   }
 
   const Stage& stage_;
@@ -215,13 +269,15 @@ class VectorFunction {
   Homes sources_;
   const bool by_lanes_;
   bool along_ = false;
+  bool by_rows_ = false;
+  bool is_tail_ = true;  // Of what is being written.
   int lanes_ = 0;
   int ways_ = 1;
   std::vector<NodeId> steps_;
   std::vector<NodeId> reductions_;
   std::vector<NodeId> scalars_;
   RegisterCode code_;
-  std::array<std::string, 4> text_;
+  std::array<std::string, 5> text_;
 };
 
 class Writer950 : public TileWriter {
@@ -250,7 +306,8 @@ class Writer950 : public TileWriter {
   // Its output's slot, or else a new buffer.
   std::string Home(NodeId id) {
     const int stream = stage_.StreamOf(id);
-    if (stream >= 0) return fmt::format("tile.Output<{}>({})", TypeName(values_[id].dtype), stream);
+    if (stream >= 0 && (resident_ || (code_.body.phases.back().plan.writes >> stream & 1) != 0))
+      return fmt::format("tile.Output<{}>({})", TypeName(values_[id].dtype), stream);
     return Buffer(id, NewBuffer(Bytes(values_[id].dtype), stage_.spans[id]));
   }
 
@@ -288,7 +345,7 @@ class Writer950 : public TileWriter {
 
   // A value that a later sweep needs again is stored if that costs less than working it out again.
   std::set<NodeId> WorthKeeping(const std::vector<NodeId>& targets, const std::vector<NodeId>& later) const {
-    constexpr double kCyclesOfKeeping = 1.5;
+    constexpr double kCyclesOfKeeping = 1.6;
     std::set<NodeId> steps;
     for (const NodeId id : Steps(targets, known_)) {
       if (stage_.spans[id] == rows::kWhole || totals_.contains(id)) steps.insert(id);
@@ -309,6 +366,9 @@ class Writer950 : public TileWriter {
     VectorFunction function(stage_, known_, results, by_lanes);
     const std::string name = fmt::format("{}{}{}", prefix_, verb, ++functions_);
     code_.functions += function.Definition(name);
+    const bool writes =
+        std::ranges::any_of(results, [](const auto& result) { return result.second.starts_with("tile.Output"); });
+    if (writes && statements_.find("AwaitOutputs") == std::string::npos) statements_ += "tile.AwaitOutputs();\n";
     statements_ += function.CallOf(name);
     function.AddCost(code_.body.phases.back());
     known_.insert(results.begin(), results.end());

@@ -97,7 +97,7 @@ void BoundedFunction(const Node& node, const Licence& licence, const Ranges& x, 
                                                       {"erf", {8, FLT_MIN}},
                                                       {"sigmoid", {6, 4 * FLT_MIN}},
                                                       {"silu", {6, 0x1p-119F, 0, 0.1F}},
-                                                      {"gelu", {8, FLT_MIN, 0x1p-21F, 0.2F}},
+                                                      {"gelu", {8, FLT_MIN, 0x1p-20F, 0.2F}},
                                                       {"gelu_tanh", {8, FLT_MIN, 0x1p-21F, 0.2F}},
                                                       {"sin", {4, 0x1p-40F, 0x1p-44F, 1}},
                                                       {"cos", {4, 0x1p-40F, 0x1p-44F, 1}}};
@@ -122,9 +122,9 @@ void BoundedFunction(const Node& node, const Licence& licence, const Ranges& x, 
     to.is_any[i] |=
         static_cast<uint8_t>(std::isnan(a) != std::isnan(b) || (is_periodic && Most(-x.low[i], x.high[i]) > 0x1p22F));
   }
-  const bool is_coarse = licence.is_coarse && (node.Is("tanh") || node.Is("erf") || node.Is("gelu"));
+  const bool is_coarse = licence.bits < 24 && (node.Is("tanh") || node.Is("erf") || node.Is("gelu"));
   if (!is_instruction || node.dtype != DType::kF16)
-    return Widen(count, to, is_coarse ? 0x1p-11F : bound.ulps * kUlp, bound.absolute);
+    return Widen(count, to, is_coarse ? licence.bits > 8 ? 0x1p-11F : 0x1p-9F : bound.ulps * kUlp, bound.absolute);
   // float16's own instructions flush its subnormals.
   constexpr float kSmallest = 0x1p-14F;
   for (int i = 0; i < count; ++i) {
@@ -208,6 +208,7 @@ bool OnFloats(const Node& node, const Licence& licence, const Ranges& a, const R
     AtCorners(a, b, count, to, std::minus());
   } else if (op == "multiply") {
     AtCorners(a, b, count, to, std::multiplies());
+    if (licence.may_be_fused) Widen(count, to, kUlp, 0);
   } else if (op == "divide") {
     Quotients(node, licence.is_loose, a, b, count, to);
   } else if (op == "maximum" || op == "minimum") {

@@ -35,8 +35,9 @@ struct Ranges {
 // How far a node may stray from its definition, beyond what its operator always may.
 struct Licence {
   bool is_loose = false;       // As Graph::Loose says.
-  bool is_coarse = false;      // As Coarse says.
+  int bits = 24;               // As BitsThatShow says.
   bool may_not_round = false;  // Its users may get it in float32.
+  bool may_be_fused = false;   // It is a product that need not be rounded before it is added.
 };
 
 void ReadRanges(DType dtype, const std::byte* from, int64_t stride, int count, Ranges& to);

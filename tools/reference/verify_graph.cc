@@ -232,10 +232,14 @@ std::vector<Total> TotalsOf(const Shared& shared, const Node& node) {
 std::optional<std::string> FindMismatch(const Graph& graph, const Tensors& inputs,
                                         const std::vector<tools::Tensor>& outputs, bool fast_math) {
   Shared shared{graph, inputs};
-  const std::vector<bool> live = graph.Live(), loose = graph.Loose(), coarse = Coarse(graph, fast_math);
+  const std::vector<bool> live = graph.Live(), loose = graph.Loose();
+  const std::vector<int> bits = BitsThatShow(graph, fast_math);
   for (NodeId id = 0; id < std::ssize(live); ++id) {
     const Node& node = graph[id];
-    shared.licences.push_back({loose[id] || fast_math, coarse[id], fast_math && !node.Is("cast")});
+    shared.licences.push_back({loose[id] || fast_math, bits[id], fast_math && !node.Is("cast")});
+    for (const NodeId operand : node.Is("add") && node.dtype == DType::kF32 ? node.operands : std::vector<NodeId>()) {
+      shared.licences[operand].may_be_fused = shared.licences[operand].is_loose;
+    }
     // The exp of a bfloat16 difference does not round that difference.
     if (node.Is("exp") && node.dtype == DType::kBF16 && graph[node.operands[0]].Is("subtract"))
       shared.licences[node.operands[0]].may_not_round = true;

@@ -54,6 +54,44 @@ TEST(Generated, FloorDivisionOfFloatsIsNumpys) {
   }
 }
 
+constexpr std::array kChips = {"ascend950", "ascend910b"};
+
+sim::Options Untimed(const char* chip, int cores, uint64_t inexact_seed = 0) {
+  sim::Options options{.cores = cores, .threads = 1, .timing = false, .auto_sync = false, .inexact_seed = inexact_seed};
+  options.chip = chip;
+  return options;
+}
+
+TEST(Generated, FunctionsKeepTheirBoundsOverTheWholeRange) {
+  // Every bfloat16, with more bits behind it.
+  const tools::Tensor x(DType::kF32, {1 << 16});
+  for (uint32_t i = 0; i < 1 << 16; ++i)
+    reinterpret_cast<uint32_t*>(x.data())[i] = i << 16 | ((i & 0x7F) == 0 ? 0 : i * 40503 & 0xFFFF);
+  const Tensors tensors = {{"x", x}, {"y", Random(DType::kF32, {1 << 16}, 1)}};
+  for (const char* chip : kChips) {
+    RunChecked(
+        "tanh(x), erf(x), sin(x), cos(x), sigmoid(x), silu(x), gelu(x), rsqrt(x), power(x, rint(y * 2) / 2), y / x, x "
+        "/ y, "
+        "gelu(float16(x)), gelu(bfloat16(x)), float32(float8_e4m3fn(x))",
+        tensors, {}, Untimed(chip, 2, 1));
+  }
+}
+
+TEST(Generated, SoftmaxOfLongRowsTakesOnePassAndBearsMasking) {
+  const tools::Tensor x = Random(DType::kF32, {2, 150001}, 1);
+  auto* scores = reinterpret_cast<float*>(x.data());
+  std::fill_n(scores, 100000, -INFINITY);
+  scores[2 * 150001 - 5] = 30;
+  const Tensors tensors = {{"x", x}};
+  const Graph graph = ParseExpression("e = exp(x - x.max(1, keepdims=True)); e / e.sum(1, keepdims=True)", tensors);
+  for (const char* chip : kChips) {
+    const std::string source = Generate(graph, tensors, {}, Untimed(chip, 4));
+    EXPECT_THAT(source,
+                ::testing::AllOf(::testing::HasSubstr("tile.RaisePeak("), ::testing::HasSubstr("in teams of 2")));
+    RunChecked(source, graph, tensors, Untimed(chip, 4));
+  }
+}
+
 class FuseCommand : public testing::ShellTest {};
 
 TEST_F(FuseCommand, WritesItsOutputsAndAProgramThatRunsUnchanged) {
@@ -65,6 +103,31 @@ TEST_F(FuseCommand, WritesItsOutputsAndAProgramThatRunsUnchanged) {
   EXPECT_EQ(Read("b.bin").size(), 36U);
   EXPECT_EQ(Shell("aicsim fuse 'x +' x=random:float16:4 -o c.bin").status, 2);
   EXPECT_FALSE(Exists("c.bin"));
+}
+
+TEST_F(FuseCommand, AFolderStandsAloneAndServesOtherShapes) {
+  const std::string expression =
+      "a, b = split(x, 2, -1); h = a * b; s = mean(h * h, -1); y = h / sqrt(s + eps)[:, None] * g; y, s";
+  const Tensors tensors = {{"x", Random(DType::kF32, {3, 60002}, 1)}, {"g", Random(DType::kF32, {30001}, 2)}};
+  for (const auto& [name, tensor] : tensors)
+    Write(name + ".bin", {reinterpret_cast<const char*>(tensor.data()), tensor.bytes()});
+  const Graph graph = ParseExpression(expression, tensors, {{"eps", {DType::kF64, {0.5}}}});
+  for (const std::string chip : kChips) {
+    const std::string options = " --threads 1 --chip " + chip;
+    const Outcome run =
+        Shell("aicsim fuse '" + expression + "' x=random:float32:4x512 g=random:float32:256 eps=1e-6 --emit " + chip +
+              options + " && ! grep -ri aicsim " + chip + " && aicsim launch " + chip +
+              " x=x.bin:float32:3x60002 g=g.bin:float32:30001 " +
+              "--attr eps=0.5 -o y=y.bin -o s=s.bin --cce-auto-sync=off --inexact 1" + options);
+    ASSERT_EQ(run.status, 0) << run.out << run.err;
+    const std::vector<tools::Tensor> outputs = {{DType::kF32, {3, 30001}}, {DType::kF32, {3}}};
+    for (const int i : {0, 1})
+      Read(i == 0 ? "y.bin" : "s.bin").copy(reinterpret_cast<char*>(outputs[i].data()), outputs[i].bytes());
+    EXPECT_EQ(FindMismatch(graph, tensors, outputs), std::nullopt) << chip;
+  }
+  const Outcome odd = Shell("aicsim launch ascend950 x=random:float32:3x7 g=random:float32:3");
+  EXPECT_THAT(odd.err, ::testing::HasSubstr("needs x_dim1 == 2 * "));
+  EXPECT_THAT(Shell("aicsim fuse x+1 x=random:int8:1 --emit .").err, ::testing::HasSubstr("would overwrite"));
 }
 
 TEST(Generated, DivAndExpDifAreAsFastAsTheSuites) {
