@@ -60,7 +60,10 @@ struct Chip {
   double read_rate() const { return has_registers ? 136 : 110; }
   double write_rate() const { return has_registers ? 136 : 64; }
   double l2_bytes() const { return has_registers ? 118e6 : 177e6; }
-  double cycles_to_start_core() const { return has_registers ? 90 : 170; }
+  // Cores are started one by one, and those that start together wait for each other.
+  double CyclesToStart(double count) const {
+    return has_registers ? 25 * count + 96 * std::min(count, 32.0) : 170 * count;
+  }
 };
 
 struct Choice {
@@ -141,7 +144,7 @@ class Layout {
     }
     const double held = TrafficOf(held_, chip_.read_rate(), 2).cycles;
     const double cold = TrafficOf(held_, 1, 0).bytes / chip_.hbm_rate();
-    return cores * chip_.cycles_to_start_core() + held + cold + steady + ends +
+    return chip_.CyclesToStart(cores) + held + cold + steady + ends +
            (choice_.team > 1 ? kMeeting * nest_.meetings : 0);
   }
 
@@ -250,6 +253,7 @@ class Layout {
   void JoinStreams() {
     int narrowest = 4;
     for (const Stream& stream : nest_.streams) narrowest = std::min(narrowest, stream.bytes);
+    for (const Buffer& buffer : body_->buffers) narrowest = std::min(narrowest, buffer.bytes);
     pitch_ = RoundUp(choice_.columns, chip_.has_registers ? kBlockBytes / narrowest : 64);
     places_.resize(nest_.streams.size());
     for (size_t s = 0; s < places_.size(); ++s) places_[s].leader = s;

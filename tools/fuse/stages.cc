@@ -123,6 +123,27 @@ class StageBuilder {
       graph_.Refuse(id, fmt::format("one loop nest takes at most {} steps", kMostValues));
   }
 
+  // Whether the last reductions on the way to a node run over extents like those of these axes.
+  bool ReducesOver(NodeId id, const Stage& stage, const std::vector<bool>& axes) const {
+    std::vector<Size> wanted;
+    for (size_t a = 0; a < axes.size(); ++a) {
+      if (axes[a]) wanted.push_back(sizes_.Resolved(stage.extents[a]));
+    }
+    std::vector<bool> reached(id + 1);
+    for (reached[id] = true; id >= 0; --id) {
+      const Node& node = graph_[id];
+      std::vector<Size> extents;
+      for (const int a : node.Has(Operator::kReduces) ? node.axes : std::vector<int>()) {
+        const Size extent = sizes_.Resolved(graph_[node.operands[0]].sizes[a]);
+        if (extent != 1) extents.push_back(extent);
+      }
+      if (reached[id] && extents == wanted) return true;
+      for (const NodeId operand : node.operands)
+        reached[operand] = reached[operand] || (reached[id] && extents.empty());
+    }
+    return false;
+  }
+
   // One whose axes are the box's and perhaps some reduced ones, or else a new one. It completes the map.
   Draft& StageFor(NodeId id, const std::vector<Size>& extents, Map& map, std::vector<Draft>& stages) {
     const auto fits = [&](Draft& stage, bool skips_reduced) {
@@ -138,7 +159,7 @@ class StageBuilder {
         spare[axis++] = false;
       }
       if (std::ranges::count(spare, true) == 0 || spare == stage.reduced) return true;
-      if (std::ranges::count(stage.reduced, true) > 0 || !graph_.Loose()[id]) return false;
+      if (std::ranges::count(stage.reduced, true) > 0 || !ReducesOver(id, stage, spare)) return false;
       stage.reduced = spare;
       return true;
     };
