@@ -69,7 +69,7 @@ std::vector<Input> InputsOfRule(const std::string& rule) {
   }
   std::vector<Input> inputs;
   for (const std::string& path : std::set(paths.begin(), paths.end() - 1)) {
-    inputs.emplace_back(path.starts_with("/usr/") ? Input::Kind::kSystem : Input::Kind::kUser, path);
+    inputs.emplace_back(IsSystemHeader(path) ? Input::Kind::kSystem : Input::Kind::kUser, path);
   }
   return inputs;
 }
@@ -100,6 +100,14 @@ Words OpbaseIncludeFlags(const fs::path& opbase) {
     if (!opbase.empty()) flags.push_back("-I" + (opbase / root).string());
   }
   return flags;
+}
+
+// In a build tree our folders are links, which compilers may resolve.
+bool IsSystemHeader(const std::string& path) {
+  static const fs::path ours = HostBuilder::Prefix() / "include/aicsim";
+  static const Words folders = {"/usr/include", "/usr/lib", ours, fs::weakly_canonical(ours / "sim"),
+                                fs::weakly_canonical(ours / "isa")};
+  return std::ranges::any_of(folders, [&](const std::string& folder) { return path.starts_with(folder + "/"); });
 }
 
 HostBuilder::HostBuilder(fs::path opbase, const Words& flags) : opbase_(std::move(opbase)), command_(HostCompiler()) {

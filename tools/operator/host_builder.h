@@ -18,6 +18,9 @@ namespace aicsim::launch {
 std::filesystem::path FindOpbase(const std::string& given);
 driver::Words OpbaseIncludeFlags(const std::filesystem::path& opbase);
 
+// Whether a header is the system's or ours, and so not the user's.
+bool IsSystemHeader(const std::string& path);
+
 class HostBuilder {
  public:
   struct Unit {

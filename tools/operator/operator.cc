@@ -31,8 +31,7 @@ Words LinesOf(const std::string& planner, const std::vector<uint64_t>& addresses
   Words lines;
   for (const std::string& text : Split(ReadFile(log.path()), '\n')) {
     const std::string line = text.substr(0, text.find(" (discriminator"));
-    const bool is_users = line.starts_with('/') && !line.starts_with("/usr/include/") && !line.ends_with(":?") &&
-                          line.find("/include/aicsim/") == std::string::npos &&
+    const bool is_users = line.starts_with('/') && !IsSystemHeader(line) && !line.ends_with(":?") &&
                           line.find("-planner.cc:") == std::string::npos;
     if (is_users && lines.size() < kCallersShown && std::ranges::count(lines, line) == 0) lines.push_back(line);
   }

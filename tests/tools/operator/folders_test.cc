@@ -55,6 +55,17 @@ TEST_F(Folders, OptionalAndConstantInputsInitialValuesAndShapesFromData) {
   EXPECT_THAT(Shell(launch + "--attr quirks=1,1"), Ends(1, "[gm-out-of-bounds]"));  // One byte past the workspace.
 }
 
+TEST_F(Folders, ASecondRunCompilesNothing) {
+  // The compiler's name is part of what the cache remembers, so both runs go through the same script.
+  Write("cxx", "#!/bin/sh\necho >> " + Path("calls") + "\nexec ${REAL_CXX:-clang++-19} \"$@\"\n");
+  Shell("chmod +x cxx");
+  const std::string launch = "REAL_CXX=$AICSIM_CXX AICSIM_CXX=$PWD/cxx " + kPick + "limit=1 x=random:float32:";
+  ASSERT_THAT(Shell(launch + "4"), Ends(0, "sizes.count=4"));
+  const std::string calls = Read("calls");
+  EXPECT_THAT(Shell(launch + "5x6"), Ends(0, "sizes.count=30"));
+  EXPECT_EQ(Read("calls"), calls);
+}
+
 TEST_F(Folders, ListsAndOutputsInPlace) {
   const std::string launch =
       "aicsim launch " + kGatherSum + "'xs=[1,2]:int32' 'xs[]=[10,20,30]' at=1 'total=[5]' -o total=total ";
