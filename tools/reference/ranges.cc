@@ -58,12 +58,25 @@ void AtCorners(const Ranges& a, const Ranges& b, int count, Ranges& to, Function
   });
 }
 
-void Widen(int count, Ranges& to, float relative, float absolute) {
+// For a function that never falls as `a` rises, and as `b` goes from its one end to its other.
+template <class Function>
+void AtEnds(const Ranges& a, const float* b_first, const float* b_last, int count, Ranges& to, Function f) {
   ForGroups(count, [&](int i) {
-    // What has only just overflowed may also not have.
-    const float low = Least(to.low[i], FLT_MAX), high = Most(to.high[i], -FLT_MAX);
-    to.low[i] = to.low[i] == to.low[i] ? low - (std::abs(low) * relative + absolute) : to.low[i];
-    to.high[i] = to.high[i] == to.high[i] ? high + (std::abs(high) * relative + absolute) : to.high[i];
+    const float low = to.low[i] = f(a.low[i], b_first[i]);
+    const float high = to.high[i] = f(a.high[i], b_last[i]);
+    to.is_any[i] |= static_cast<uint8_t>(((low != low) != (high != high)) | ((low == -INFINITY) & (high == INFINITY)));
+  });
+}
+
+void Widen(int count, Ranges& to, float relative, float absolute) {
+  // What has only just overflowed may also not have.
+  ForGroups(count, [&](int i) {
+    to.low[i] = Least(FLT_MAX, to.low[i]);
+    to.high[i] = Most(-FLT_MAX, to.high[i]);
+  });
+  ForGroups(count, [&](int i) {
+    to.low[i] -= std::abs(to.low[i]) * relative + absolute;
+    to.high[i] += std::abs(to.high[i]) * relative + absolute;
   });
 }
 
@@ -108,10 +121,14 @@ void BoundedFunction(const Node& node, const Licence& licence, const Ranges& x, 
   const auto at = [&](float operand) {
     if (flushes) operand = Flushed(operand);
     const Element value{operand};
-    return is_exp ? std::exp(operand) : static_cast<float>(node.op->meaning(DType::kF32, {&value, 1}).re);
+    return static_cast<float>(node.op->meaning(DType::kF32, {&value, 1}).re);
   };
   const bool is_periodic = bound.slope == 1;
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; is_exp && i < count; ++i) {
+    to.low[i] = std::exp(x.low[i]);
+    to.high[i] = x.low[i] == x.high[i] ? to.low[i] : std::exp(x.high[i]);
+  }
+  for (int i = 0; !is_exp && i < count; ++i) {
     const float a = at(x.low[i]);
     const bool is_point = x.low[i] == x.high[i];
     const float b = is_point ? a : at(x.high[i]);
@@ -203,9 +220,9 @@ bool OnFloats(const Node& node, const Licence& licence, const Ranges& a, const R
     }
   };
   if (op == "add") {
-    AtCorners(a, b, count, to, std::plus());
+    AtEnds(a, b.low.data(), b.high.data(), count, to, std::plus());
   } else if (op == "subtract") {
-    AtCorners(a, b, count, to, std::minus());
+    AtEnds(a, b.high.data(), b.low.data(), count, to, std::minus());
   } else if (op == "multiply") {
     AtCorners(a, b, count, to, std::multiplies());
     if (licence.may_be_fused) Widen(count, to, kUlp, 0);
@@ -260,10 +277,11 @@ void Ranges::Copy(int i, const Ranges& from, int at) {
 void ReadRanges(DType dtype, const std::byte* from, int64_t stride, int count, Ranges& to) {
   const int64_t step = stride * Bytes(dtype);
   const auto read = [&](auto bits, auto convert) {
-    for (int i = 0; i < count; ++i) {
-      std::memcpy(&bits, from + i * step, sizeof(bits));
-      to.low[i] = to.high[i] = convert(bits);
-    }
+    std::array<decltype(bits), Ranges::kMost> raw;
+    std::fill_n(raw.begin() + count, -count & (Ranges::kGroup - 1), bits);
+    if (stride == 1) std::memcpy(raw.data(), from, count * sizeof(bits));
+    for (int i = 0; stride != 1 && i < count; ++i) std::memcpy(&raw[i], from + i * step, sizeof(bits));
+    ForGroups(count, [&](int i) { to.low[i] = to.high[i] = convert(raw[i]); });
   };
   std::fill_n(to.is_any.begin(), count, 0);
   if (dtype == DType::kF32) return read(float{}, [](float x) { return x; });
