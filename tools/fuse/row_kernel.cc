@@ -72,6 +72,8 @@ std::vector<std::string> RowKernel::Parameters() const {
 std::vector<std::string> RowKernel::Headers() const {
   std::vector<std::string> headers = {"tiling/row_plan.h", "kernels/schedule/rows.h",
                                       on_910b() ? "kernels/ascend910b/tiles.h" : "kernels/ascend950/lanes.h"};
+  const auto packs = [](const Nest& nest) { return nest.resident.functions.find("PackedRows<") != std::string::npos; };
+  if (std::ranges::any_of(nests_, packs)) headers.emplace_back("kernels/ascend950/packed_rows.h");
   const auto divides = [](const Nest& nest) { return nest.resident.functions.find("Divide(") != std::string::npos; };
   if (std::ranges::any_of(nests_, divides)) headers.emplace_back("kernels/ascend950/quotients.h");
   return headers;

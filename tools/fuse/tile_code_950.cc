@@ -28,9 +28,14 @@ double CyclesOf(const Graph& values, const std::vector<NodeId>& steps) {
 
 class VectorFunction {
  public:
-  // With `by_lanes`, a row is a lane.
-  VectorFunction(const Stage& stage, const Homes& known, Homes results, bool by_lanes)
-      : stage_(stage), values_(stage.values), results_(std::move(results)), by_lanes_(by_lanes), code_(stage.values) {
+  // With `by_lanes`, a row is a lane. With a `packed_pitch`, rows lie that far apart and so share a vector.
+  VectorFunction(const Stage& stage, const Homes& known, Homes results, bool by_lanes, int packed_pitch = 0)
+      : stage_(stage),
+        values_(stage.values),
+        results_(std::move(results)),
+        by_lanes_(by_lanes),
+        packed_pitch_(packed_pitch),
+        code_(stage.values) {
     std::vector<NodeId> targets;
     for (const auto& [id, home] : results_) targets.push_back(id);
     const std::vector<NodeId> cone = stage.Cone(targets, known);
@@ -76,7 +81,7 @@ class VectorFunction {
     if (HasRows()) parameters.insert(parameters.end(), {"uint16_t rows", "uint32_t pitch"});
     parameters.emplace_back(by_lanes_ ? "uint32_t rows" : "uint32_t columns");
 
-    std::string fills;
+    std::string fills = packed_pitch_ > 0 ? fmt::format("PackedRows<{}> packed(all);\n", packed_pitch_) : "";
     for (const NodeId id : code_.constants()) {
       code_.Declare(id);
       fills += fmt::format("Reg::Duplicate({}, {});\n", code_.NameOf(id), LiteralOf(values_[id]));
@@ -95,6 +100,18 @@ class VectorFunction {
     if (HasRows()) arguments.insert(arguments.end(), {"tile.rows()", "tile.pitch()"});
     arguments.emplace_back(by_lanes_ ? "tile.rows()" : "tile.columns()");
     return Wrapped(name + "(", arguments, ");");
+  }
+
+  bool CanPackRows() const {
+    const auto fits = [&](const auto& home) {
+      const Node& node = values_[home.first];
+      return SpanOf(home.first) == rows::kPerRow ? Bytes(node.dtype) == 4 : Bytes(node.dtype) <= 4;
+    };
+    const auto is_stored = [&](const auto& home) {
+      return SpanOf(home.first) == rows::kWhole || (along_ && values_[home.first].Has(Operator::kReduces));
+    };
+    return !by_lanes_ && lanes_ == 64 && std::ranges::all_of(sources_, fits) && std::ranges::all_of(results_, fits) &&
+           std::ranges::all_of(results_, is_stored);
   }
 
   void AddCost(rows::Phase& phase) const {
@@ -121,11 +138,13 @@ class VectorFunction {
     return by_lanes_ && stage_.spans[id] == rows::kPerRow ? rows::kPerColumn : stage_.spans[id];
   }
   Depth DepthOf(NodeId id) const {
+    if (packed_pitch_ > 0) return SpanOf(id) <= rows::kPerColumn ? kOnce : kInner;
     return SpanOf(id) == rows::kScalar                                   ? kOnce
            : SpanOf(id) == (by_rows_ ? rows::kPerRow : rows::kPerColumn) ? kOuter
                                                                          : kInner;
   }
   std::string AddressOf(NodeId id) const {
+    if (packed_pitch_ > 0) return Pointer(id) + (SpanOf(id) == rows::kWhole ? " + trip * 64" : "");
     constexpr std::array kOffsets = {"", " + column", " + row", " + row * pitch + column"};
     return Pointer(id) + kOffsets[SpanOf(id)];
   }
@@ -162,9 +181,15 @@ class VectorFunction {
     const char* mask = is_tail_ ? "valid" : "all";
     if (sources_.contains(id) || (code_.IsMask(id) && results_.contains(id)))
       code_.Declare(node.dtype, code_.PortOf(id));
+    if (sources_.contains(id) && packed_pitch_ > 0 && SpanOf(id) == rows::kPerRow) {
+      text += fmt::format("packed.LoadRows({}, {}, trip, valid);\n", code_.PortOf(id), Pointer(id));
+      return;
+    }
     if (sources_.contains(id)) {
       text += fmt::format("Load{}<{}>({}, {});\n", (SpanOf(id) & rows::kPerColumn) != 0 ? "Lanes" : "One", lanes_,
                           code_.PortOf(id), AddressOf(id));
+      if (packed_pitch_ > 0 && SpanOf(id) == rows::kPerColumn)
+        text += fmt::format("packed.Repeat({});\n", code_.PortOf(id));
       text += code_.AfterLoad(id);
       return;
     }
@@ -207,6 +232,14 @@ class VectorFunction {
       text_[kInner] += fmt::format("Reg::Select({0}_term, {1}, {0}_identity, valid);\n", name, term);
       term = name + "_term";
     }
+    if (packed_pitch_ > 0) {
+      text_[kInner] += fmt::format("packed.Reduce<Reg::ReduceType::{}>({}, {}, trip, all);\n",
+                                   is_sum   ? "SUM"
+                                   : is_max ? "MAX"
+                                            : "MIN",
+                                   Pointer(id), term);
+      return;
+    }
     const auto way = [&](int index) { return ways_ > 1 ? fmt::format("{}[{}]", name, index) : name; };
     const auto fold = [&](const std::string& into, const std::string& other) {
       return fmt::format("Reg::{0}({1}, {1}, {2}, all);\n", FoldName(node), into, other);
@@ -247,6 +280,10 @@ class VectorFunction {
                   "#pragma unroll\n" + Loop("way", std::to_string(ways_).c_str(),
                                             column(fmt::format("(trip * {} + way) * {}", ways_, lanes_)) + body));
     };
+    if (packed_pitch_ > 0) {
+      return count("trips", "(rows * pitch + 63) / 64") + "uint32_t left = rows * pitch;\n#pragma unroll 4\n" +
+             Loop("trip", "trips", "MaskReg valid = packed.Mask(left, columns);\n" + text_[kInner]);
+    }
     const int width = ways_ * lanes_;
     if (text_[kUnmasked].empty()) {
       const std::string head = count("trips", fmt::format("({} + {}) / {}", extent, width - 1, width));
@@ -268,6 +305,7 @@ class VectorFunction {
   Homes results_;
   Homes sources_;
   const bool by_lanes_;
+  const int packed_pitch_;
   bool along_ = false;
   bool by_rows_ = false;
   bool is_tail_ = true;  // Of what is being written.
@@ -362,6 +400,16 @@ class Writer950 : public TileWriter {
     return kept;
   }
 
+  // The pitch of the given shapes, if several rows then fill a vector exactly.
+  int PackedPitch() const {
+    int narrowest = 4;
+    for (const StageStream& stream : stage_.streams)
+      narrowest = std::min(narrowest, Bytes(values_[stream.value].dtype));
+    const int64_t pitch = rows::RoundUp(stage_.given_columns, rows::kBlockBytes / narrowest);
+    return resident_ && stage_.given_rows > 1 && (pitch == 8 || pitch == 16 || pitch == 32) ? static_cast<int>(pitch)
+                                                                                            : 0;
+  }
+
   void Call(const Homes& results, bool by_lanes, const char* verb) {
     VectorFunction function(stage_, known_, results, by_lanes);
     const std::string name = fmt::format("{}{}{}", prefix_, verb, ++functions_);
@@ -369,7 +417,14 @@ class Writer950 : public TileWriter {
     const bool writes =
         std::ranges::any_of(results, [](const auto& result) { return result.second.starts_with("tile.Output"); });
     if (writes && statements_.find("AwaitOutputs") == std::string::npos) statements_ += "tile.AwaitOutputs();\n";
-    statements_ += function.CallOf(name);
+    if (const int pitch = PackedPitch(); pitch > 0 && function.CanPackRows()) {
+      VectorFunction packed(stage_, known_, results, by_lanes, pitch);
+      code_.functions += packed.Definition(name + "Packed");
+      statements_ += fmt::format("if (tile.pitch() == {}) {{\n{}}} else {{\n{}}}\n", pitch,
+                                 Indented(packed.CallOf(name + "Packed")), Indented(function.CallOf(name)));
+    } else {
+      statements_ += function.CallOf(name);
+    }
     function.AddCost(code_.body.phases.back());
     known_.insert(results.begin(), results.end());
   }

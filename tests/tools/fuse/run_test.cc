@@ -92,6 +92,18 @@ TEST(Generated, SoftmaxOfLongRowsTakesOnePassAndBearsMasking) {
   }
 }
 
+TEST(Generated, ShortRowsShareAVector) {
+  for (const auto& [dtype, columns] :
+       {std::pair(DType::kF32, 5), std::pair(DType::kBF16, 16), std::pair(DType::kF32, 27)}) {
+    const Tensors tensors = {{"x", Random(dtype, {1001, columns}, 1)}, {"g", Random(dtype, {columns}, 2)}};
+    const Graph graph =
+        ParseExpression("m = max(x * g, -1, keepdims=True); (x - m) / sum(x, -1, keepdims=True), m", tensors);
+    const std::string source = Generate(graph, tensors, {}, Untimed("ascend950", 2));
+    EXPECT_THAT(source, ::testing::HasSubstr("packed.Reduce<"));
+    RunChecked(source, graph, tensors, Untimed("ascend950", 2));
+  }
+}
+
 class FuseCommand : public testing::ShellTest {};
 
 TEST_F(FuseCommand, WritesItsOutputsAndAProgramThatRunsUnchanged) {
