@@ -94,15 +94,11 @@ void SaveTiling(const void* tiling, size_t bytes, void* buffer, size_t capacity)
 }
 
 uint64_t PackKey(const std::vector<KeyArgument>& arguments, std::initializer_list<KeyValue> values) {
-  if (values.size() != arguments.size()) {
-    ReportError("a tiling key is made of %zu values, but ASCENDC_TPL_ARGS_DECL lists %zu", values.size(),
-                arguments.size());
-    return INVALID_TILING_KEY;
-  }
   uint64_t key = 0;
   int shift = 0;
   const KeyValue* next = values.begin();
   for (const KeyArgument& argument : arguments) {
+    if (next == values.end()) break;  // As in the vendor's, the two lists need not be equally long.
     const uint64_t value = next++->value;
     const std::optional<uint64_t> bits = argument.declared.empty() ? value : PlaceOf(value, argument.declared);
     if (!bits || shift + argument.bits > 64 || (argument.bits < 64 && *bits >> argument.bits != 0)) {
