@@ -15,8 +15,18 @@ inline constexpr int kDivideLanes = sizeof(T) == 1 ? 128 : 64;
 // What float32 and bfloat16 do with subnormal operands and results.
 enum class Subnormals : uint8_t { kFlush, kKeep };
 
-inline constexpr Reg::DivSpecificMode kKeepingSubnormals = {Reg::MaskMergeMode::ZEROING, true,
-                                                            AscendC::DivAlgo::PRECISION_0ULP_FTZ_FALSE};
+template <Subnormals kSubnormals>
+inline constexpr Reg::DivSpecificMode kCorrectlyRounded = {Reg::MaskMergeMode::ZEROING, true,
+                                                           kSubnormals == Subnormals::kKeep
+                                                               ? AscendC::DivAlgo::PRECISION_0ULP_FTZ_FALSE
+                                                               : AscendC::DivAlgo::PRECISION_0ULP_FTZ_TRUE};
+
+// The vendor's correctly rounded divide. It takes nearly twice as long as the next.
+template <Subnormals kSubnormals = Subnormals::kFlush>
+__simd_callee__ inline void CompensatedDivide(RegTensor<float>& q, RegTensor<float>& x, RegTensor<float>& y,
+                                              MaskReg& mask) {
+  Reg::Div<float, &kCorrectlyRounded<kSubnormals>>(q, x, y, mask);
+}
 
 // The right quotient is the instruction's, or its neighbour on the side that the residual points to: whichever leaves
 // the smaller residual. Adding q * (2^-24 + 2^-47) in one rounding steps to that neighbour. Tiny operands are lifted,
@@ -24,7 +34,7 @@ inline constexpr Reg::DivSpecificMode kKeepingSubnormals = {Reg::MaskMergeMode::
 template <Subnormals kSubnormals = Subnormals::kFlush>
 __simd_callee__ inline void Divide(RegTensor<float>& q, RegTensor<float>& x, RegTensor<float>& y, MaskReg& mask) {
   if constexpr (kSubnormals == Subnormals::kKeep) {
-    Reg::Div<float, &kKeepingSubnormals>(q, x, y, mask);
+    CompensatedDivide<kSubnormals>(q, x, y, mask);
   } else {
     RegTensor<float> up, one, away, towards, scale, dividend, divisor, residual, other, other_residual;
     RegTensor<int32_t> signs;

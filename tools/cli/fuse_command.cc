@@ -12,7 +12,7 @@
 #include "tools/fuse/folder.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
-#include "tools/reference/verify_graph.h"
+#include "tools/verify/graph_check.h"
 
 namespace aicsim::cli {
 namespace {

@@ -238,6 +238,7 @@ const std::vector<Operator>& Registry() {
       {{"exp_sub"}, 2, kFloats, DType::kF32, BySuiteRule(tools::ExpOfDifference), Generic("Reg::ExpSub"),
        kInexact | kZeroes, 2},
       Internal("quotient", 2, 0, Generic("Reg::Div"), 2),  // Within 1 ulp.
+      Internal("compensated_divide", 2, kWorksWider, Generic("CompensatedDivide"), 22),
       Internal("cast_nearest", 1, 0, Generic("Convert"), 1),
       // And these only for the 910B.
       Internal("cast_odd", 1),

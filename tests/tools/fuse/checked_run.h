@@ -5,8 +5,8 @@
 
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
-#include "tools/reference/verify_graph.h"
 #include "tools/tensor/random.h"
+#include "tools/verify/graph_check.h"
 
 namespace aicsim::fuse {
 

@@ -11,7 +11,7 @@
 #include "tools/fuse/parser.h"
 #include "tools/fuse/program.h"
 #include "tools/fuse/row_kernel.h"
-#include "tools/reference/verify_graph.h"
+#include "tools/verify/graph_check.h"
 
 namespace aicsim::fuse {
 namespace {

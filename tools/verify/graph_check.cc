@@ -1,4 +1,4 @@
-#include "tools/reference/verify_graph.h"
+#include "tools/verify/graph_check.h"
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@
 
 #include "sim/io/spelling.h"
 #include "tools/fuse/lower.h"
-#include "tools/reference/ranges.h"
+#include "tools/verify/ranges.h"
 
 namespace aicsim::fuse {
 namespace {
@@ -189,7 +189,7 @@ std::vector<Total> TotalsOf(const Shared& shared, const Node& node) {
     if constexpr (std::is_integral_v<decltype(total)>) {
       if (is_sum) return static_cast<int64_t>(static_cast<uint64_t>(total) + static_cast<uint64_t>(term));
     }
-    return is_sum ? total + term : total != total || (is_max ? total > term : total < term) ? total : term;
+    return is_sum ? total + term : std::isnan(total) || (is_max ? total > term : total < term) ? total : term;
   };
   ForEachRun(shared, node.operands[0], totals.size() > 1 ? LongestAxis(node.shape) : -1,
              [&](const Shape& at, int count, const Ranges& x) {

@@ -1,4 +1,4 @@
-#include "tools/reference/ranges.h"
+#include "tools/verify/ranges.h"
 
 #include <algorithm>
 #include <bit>
