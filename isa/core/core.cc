@@ -14,7 +14,7 @@
 namespace aicsim::isa {
 namespace {
 
-constexpr size_t kUbAlignment = size_t{1} << 20;
+constexpr size_t kUbAlignment = GroupMemory::kUbAlignment;
 // Register loads take no mask, so a tail load at the top of UB reads up to two vectors past it.
 constexpr uint32_t kOverreadBytes = 2 * kVectorBytes;
 
@@ -26,7 +26,7 @@ __thread CoreState* running = nullptr;
 
 Core::Core() : ub_storage_(std::make_unique_for_overwrite<std::byte[]>(kUbAlignment + kMaxUbBytes + kOverreadBytes)) {
   // At least one byte lies before it, for the disabled lanes of a gather to read.
-  ub = ub_storage_.get() + (kUbAlignment - reinterpret_cast<uintptr_t>(ub_storage_.get()) % kUbAlignment);
+  ub = own_ub_ = ub_storage_.get() + (kUbAlignment - reinterpret_cast<uintptr_t>(ub_storage_.get()) % kUbAlignment);
 }
 
 Core::~Core() = default;
@@ -35,12 +35,20 @@ void Core::OutsideKernel(Site site) { throw InputError(Where(site) + "device API
 
 void Core::BeginBlock(const Setup& setup) {
   setup_ = setup;
+  const bool is_cube = setup.group.KindOf(setup.member) == CoreKind::kCube;
+  const auto place = static_cast<uint8_t>(is_cube ? 0 : setup.member - setup.group.cubes);
+  // A cube core has no UB, but kernels run vector calls on it. They work on zeros of its own, and are not observed.
+  ub = setup.group_memory != nullptr && !is_cube ? setup.group_memory->Ub(place) : own_ub_;
   static_cast<CoreState&>(*this) = {.rewritten = rewritten,
                                     .ub = ub,
                                     .ub_bytes = setup.ub_bytes,
                                     .arch = setup.arch,
                                     .block_index = setup.block_index,
                                     .block_count = setup.block_count,
+                                    .group = setup.group,
+                                    .kind = setup.group.KindOf(setup.member),
+                                    .sub_block = place,
+                                    .task_ratio = is_cube ? setup.group.cubes : setup.group.vectors,
                                     .control = setup.control,
                                     .inexact_seed = setup.inexact_seed,
                                     .inspector = setup.inspector,
@@ -49,7 +57,7 @@ void Core::BeginBlock(const Setup& setup) {
   held_pipes = 0;
   rehearsing = in_held_work_ = false;
   OpenRecords(0);
-  std::fill_n(ub, ub_bytes + kOverreadBytes, kJunk);
+  if (ub == own_ub_) std::fill_n(ub, ub_bytes + kOverreadBytes, is_cube ? std::byte{0} : kJunk);
   side_words_.clear();
   tensor_state_ = std::make_unique<TensorState>();
   if (setup.leftovers == nullptr) return;

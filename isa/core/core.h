@@ -11,6 +11,7 @@
 
 #include "isa/core/core_state.h"
 #include "isa/core/global_memory.h"
+#include "isa/core/group.h"
 #include "isa/core/records.h"
 #include "isa/record/command.h"
 #include "isa/record/fault.h"
@@ -61,6 +62,10 @@ class Core : public CoreState {
     Leftovers* leftovers = nullptr;  // Of this core. Without them, every mode starts at its default.
     std::span<std::byte> stack;
     bool in_kernel_test = false;  // It is launched as in the vendor's CPU mode.
+    Group group;
+    int member = 0;                       // Its place in the group.
+    GroupMemory* group_memory = nullptr;  // If the group has a cube core.
+    BySpace<uint32_t> memory_bytes{};
   };
 
   Core();
@@ -99,6 +104,8 @@ class Core : public CoreState {
 
   uint32_t allocatable_bytes() const { return ub_bytes - setup_.reserved_ub_bytes; }
   uint64_t functions_ended() const { return functions_ended_; }
+  GroupMemory& group_memory() const { return *setup_.group_memory; }
+  uint32_t bytes_of(Space space) const { return setup_.memory_bytes[space]; }
   Host& host() { return *setup_.host; }
   const GlobalMemory& memory() const { return *setup_.memory; }
   TensorState& tensor_state() { return *tensor_state_; }
@@ -125,6 +132,7 @@ class Core : public CoreState {
 
   Setup setup_;
   std::unique_ptr<std::byte[]> ub_storage_;
+  std::byte* own_ub_;
   Records records_;
   std::vector<uint32_t> side_words_;
   std::vector<uint32_t> taken_side_words_;

@@ -8,6 +8,7 @@
 #include "isa/core/scalar_runs.h"
 #include "isa/record/instr.h"
 #include "isa/record/scalar_work.h"
+#include "isa/record/units.h"
 
 namespace aicsim::isa {
 
@@ -37,6 +38,10 @@ struct CoreState {
   Arch arch = Arch::k950;
   int64_t block_index = 0;
   int64_t block_count = 0;
+  Group group;
+  CoreKind kind = CoreKind::kVector;
+  uint8_t sub_block = 0;   // Which of its group's vector cores it is,
+  uint8_t task_ratio = 1;  // and how many of its kind the group has.
 
   uint64_t control = kDefaultControl;  // The control register.
   uint64_t inexact_seed = 0;           // 0 leaves bounded results at their nearest value.

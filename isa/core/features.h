@@ -23,7 +23,9 @@ struct Features {
   bool flexible_scalars = false;  // A scalar may come first, or be a tensor's element.
   bool pointer_calls = false;     // The C API's vector calls on UB pointers.
   bool extreme_register = false;  // It holds the extreme of the last reduction.
-  uint64_t control_bits = 0;      // Those that SetCtrlSpr may write.
+  bool newer_cube =
+      false;  // It has paths to and from UB, and L0A in strips, but no path from L1 to GM or from GM to L0.
+  uint64_t control_bits = 0;  // Those that SetCtrlSpr may write.
 
   // Calls that behave in another way.
   bool coarse_reciprocals = false;
@@ -32,6 +34,8 @@ struct Features {
   bool pad_value_fills_rows = false;  // It completes a row's last block, although no padding is asked for.
   bool cross_core_wait_has_pipe = false;
   bool ninth_event_id = false;  // It works, but is not documented.
+  int hf32_fraction_bits = 11;
+  int table_unit_bytes = 64;  // Of a copy into the bias table. One into the fixpipe buffer counts twice as many.
   uint32_t first_queue_flag = 0;
   uint32_t queue_flags = 8;
 };
@@ -56,6 +60,7 @@ inline constexpr Features k950Features = {
     .mutexes = true,
     .scalar_atomics = true,
     .flexible_scalars = true,
+    .newer_cube = true,
     .control_bits = uint64_t{31} << 6 | uint64_t{1} << 45 | uint64_t{1} << 48 | uint64_t{1} << 50 | uint64_t{1} << 53 |
                     uint64_t{3} << 59,
     .wide_copies = true,
@@ -63,6 +68,8 @@ inline constexpr Features k950Features = {
     .pad_value_fills_rows = true,
     .cross_core_wait_has_pipe = true,
     .ninth_event_id = true,
+    .hf32_fraction_bits = 10,
+    .table_unit_bytes = 32,
     // Its queues have a mechanism of their own, which the model stands for with ids that kernels cannot use.
     .first_queue_flag = 16,
     .queue_flags = 48,

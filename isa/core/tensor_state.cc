@@ -21,6 +21,7 @@ void TensorState::Inherit(const Leftovers& left) {
   vector.counter_mode_inherited = vector.counter_mode.has_value();
   dma = left.dma;
   dma.pad_bits.reset();
+  dma.cube.repeat = {};
   if (dma.loops_in) dma.loops_in->inherited = true;
   if (dma.loops_out) dma.loops_out->inherited = true;
   control = {.inherited = left.flipped_control, .site = left.control_site};
@@ -34,6 +35,9 @@ void TensorState::EndBlock(Leftovers* left, uint64_t launch_control) const {
                  fmt::format("call {} once it has served", reset)});
   };
   if (AtomicMode::Of(core.control).IsOn()) leak(dma.atomic_site, "atomic mode", "DisableDmaAtomic");
+  if (dma.cube.hf32 && core.kind == CoreKind::kCube)
+    leak(dma.cube.hf32_site, "HF32 mode", "SetHF32Mode(HF32Mode::DISABLE)");
+  sums.EndBlock();
   if (dma.loops_in) leak(dma.loops_in->site, "loop mode", "ResetLoopModePara");
   if (dma.loops_out) leak(dma.loops_out->site, "loop mode", "ResetLoopModePara");
   if (vector.counter_mode) leak(*vector.counter_mode, "counter mode", "SetMaskNorm");

@@ -8,6 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "isa/api/cube/cube.h"
+#include "isa/api/cube/sums.h"
 #include "isa/api/memory/buffers.h"
 #include "isa/api/memory/nddma_cache.h"
 #include "isa/api/raw/state.h"
@@ -30,7 +32,8 @@ struct UbBuffer {
   const char* what = "";
   uint32_t address = 0;
   uint32_t bytes = 0;
-  bool covered = false;  // A newer buffer has taken some of its bytes.
+  bool is_placed = false;  // It stands for tensors that the kernel gave addresses to.
+  bool covered = false;    // A newer buffer has taken some of its bytes.
   State state = State::kPlain;
   Site last_step;  // Of its queue: where it came into its state.
   UbQueue* waits_in = nullptr;
@@ -60,17 +63,21 @@ struct UbLayout {
   std::deque<UbQueue> queues;
   std::vector<Array> arrays;
   UbBuffer free_space;
+  BySpace<UbPool> cube_pools{};  // The TPipe's cursors in the cube's memories.
   // Arrays grow from the bottom until a pool has begun above them, and then from the top.
   uint32_t low_array_bytes = 0;
   uint32_t high_array_bytes = 0;
   uint32_t pools_end = 0;
-  bool reaches_reserve = false;   // Some buffer may lie in the top 8 KiB.
-  std::optional<Site> allocator;  // The first use of a LocalMemAllocator.
-  uint32_t tensors_out = 0;       // Of all queues; it may count some that a reset took back.
+  bool reaches_reserve = false;             // Some buffer may lie in the top 8 KiB.
+  BySpace<std::optional<Site>> allocators;  // The first use of a LocalMemAllocator.
+  uint32_t tensors_out = 0;                 // Of all queues; it may count some that a reset took back.
 
   AscendC::TPipe* pipe = nullptr;
   std::array<std::array<uint64_t, kPipeCount>, kPipeCount> taken_flags{};  // By source and target.
   uint32_t taken_mutexes = 0;
+  // A TPipe on a cube core starts with three M_MTE1 flags set. They are set here only when a wait needs them.
+  uint8_t preset_flags = 0;
+  uint8_t own_flags = 0;  // Those of the three that the kernel has set itself.
 };
 
 struct DmaModes {
@@ -89,6 +96,7 @@ struct DmaModes {
   std::optional<Loops> loops_out;
   std::optional<uint64_t> pad_bits;
   Site atomic_site;
+  CubeModes cube;
 };
 
 // The pattern that the last Fill laid in UB.
@@ -204,6 +212,7 @@ struct TensorState {
   SqueezeState squeeze;
   NdDmaCache nddma_cache;
   StagedFill fill;
+  Sums sums;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;
   bool syncs_all = false;

@@ -1,4 +1,5 @@
 // Ascend C, as aicsim models it. It has no guard, so that including it always restores its own `assert`.
+#include "isa/api/cube/cube.h"
 #include "isa/api/language/addresses.h"
 #include "isa/api/language/constants.h"
 #include "isa/api/language/enums.h"
@@ -7,6 +8,7 @@
 #include "isa/api/language/undocumented.h"
 #include "isa/api/language/unmodelled.h"
 #include "isa/api/library/library.h"
+#include "isa/api/matmul/tiling.h"
 #include "isa/api/memory/assertions.h"
 #include "isa/api/memory/buffers.h"
 #include "isa/api/memory/copy.h"

@@ -41,7 +41,7 @@ struct Region {
   }
 
   Space space = Space::kUb;
-  uint64_t address = 0;  // An offset in a core's own memory, or a device address; never a host address.
+  uint64_t address = 0;  // A local address (units.h), or a device address; never a host address.
   uint64_t run_bytes = 0;
   int rank = 0;
   std::array<Axis, 5> axes{};
@@ -64,6 +64,34 @@ struct Copy {
   bool atomic = false;
   bool bypass_l2 = false;
   DType summed = DType::kBool;  // The dtype in which an atomic copy adds; kBool for any other copy.
+  int8_t receiver = -1;         // The core of the group whose memory it writes, if that is not its own.
+  bool is_alongside = false;  // It is the half of a Fixpipe that goes to the second UB, at the same time as the first.
+};
+
+// A stretch of a core's own memories.
+struct LocalBytes {
+  bool Overlaps(LocalBytes other) const {
+    return address < other.address + other.size && other.address < address + size;
+  }
+  bool operator==(const LocalBytes&) const = default;
+
+  uint32_t address = 0;
+  uint32_t size = 0;
+};
+
+// One matrix product on the cube core. Operands that it lacks are empty.
+struct Mmad {
+  Site site;
+  const char* api = "";
+  DType dtype = DType::kF16;
+  bool hf32 = false;
+  bool accumulates = false;
+  uint8_t unit_flag = 0;  // The id of the flag to FIX that follows it, if it sets the unit flag.
+  uint16_t m = 0, n = 0, k = 0;
+  LocalBytes a, b, c, bias, a_scales, b_scales;
+  // The first row of A and the first column of B are so many blocks of 32 bytes, a step apart.
+  uint32_t blocks = 0, a_block_step = 0, b_block_step = 0;
+  bool operator==(const Mmad&) const = default;
 };
 
 // One vector function of the register API.
@@ -118,7 +146,12 @@ struct Sync {
     kSignal,  // Between cores: adds one to counter `id` once `pipe` has finished its earlier work.
     kAwait,   // Holds `pipe` until counter `id` has reached `count`.
   };
-  enum class Origin : uint8_t { kKernel, kLibrary, kCompiler };  // kLibrary: TQue, TPipe, SyncAll and the like.
+  enum class Origin : uint8_t {
+    kKernel,
+    kLibrary,
+    kCompiler,
+    kUnitFlag
+  };  // kLibrary: TQue, TPipe, SyncAll and the like.
 
   Site site;
   Kind kind = Kind::kBarrier;
@@ -181,7 +214,7 @@ struct BlockEnd {
   bool operator==(const BlockEnd&) const = default;
 };
 
-using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarWork, BufferEvent, BlockEnd>;
+using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarWork, BufferEvent, BlockEnd, Mmad>;
 
 // Observes one core's commands.
 class Sink {

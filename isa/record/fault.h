@@ -11,37 +11,48 @@ namespace aicsim::isa {
 
 enum class Severity : uint8_t { kError, kWarning, kAdvice, kAllowed };
 
-#define AICSIM_FAULT_KINDS(KIND)                       \
-  KIND(kPipeRace, "pipe-race", kError)                 \
-  KIND(kSamePipeRace, "same-pipe-race", kError)        \
-  KIND(kVfRace, "vf-race", kError)                     \
-  KIND(kCoreRace, "core-race", kError)                 \
-  KIND(kScalarCacheRace, "scalar-cache-race", kError)  \
-  KIND(kDeadlock, "deadlock", kError)                  \
-  KIND(kFlagLeak, "flag-leak", kError)                 \
-  KIND(kFlagDoubleSet, "flag-double-set", kError)      \
-  KIND(kLockMisuse, "lock-misuse", kError)             \
-  KIND(kQueueMisuse, "queue-misuse", kError)           \
-  KIND(kUbOverflow, "ub-overflow", kError)             \
-  KIND(kUbOutOfBounds, "ub-out-of-bounds", kError)     \
-  KIND(kGmOutOfBounds, "gm-out-of-bounds", kError)     \
-  KIND(kUbMisaligned, "ub-misaligned", kError)         \
-  KIND(kCopyTruncated, "copy-truncated", kWarning)     \
-  KIND(kParamRange, "param-range", kError)             \
-  KIND(kUninitRead, "uninit-read", kError)             \
-  KIND(kUnwrittenOutput, "unwritten-output", kWarning) \
-  KIND(kOperandOverlap, "operand-overlap", kError)     \
-  KIND(kStateLeak, "state-leak", kWarning)             \
-  KIND(kZeroDivisor, "zero-divisor", kWarning)         \
-  KIND(kConstraint, "constraint", kError)              \
-  KIND(kScratchMisuse, "scratch-misuse", kError)       \
-  KIND(kAtomicOrder, "atomic-order", kWarning)         \
-  KIND(kHostRace, "host-race", kError)                 \
-  KIND(kHostAccess, "host-access", kError)             \
-  KIND(kNonfinite, "nonfinite", kError)                \
-  KIND(kAssertion, "assertion", kError)                \
-  KIND(kRunaway, "runaway", kError)                    \
-  KIND(kCrash, "crash", kError)                        \
+#define AICSIM_FAULT_KINDS(KIND)                           \
+  KIND(kPipeRace, "pipe-race", kError)                     \
+  KIND(kSamePipeRace, "same-pipe-race", kError)            \
+  KIND(kVfRace, "vf-race", kError)                         \
+  KIND(kCoreRace, "core-race", kError)                     \
+  KIND(kScalarCacheRace, "scalar-cache-race", kError)      \
+  KIND(kDeadlock, "deadlock", kError)                      \
+  KIND(kFlagLeak, "flag-leak", kError)                     \
+  KIND(kFlagDoubleSet, "flag-double-set", kError)          \
+  KIND(kLockMisuse, "lock-misuse", kError)                 \
+  KIND(kQueueMisuse, "queue-misuse", kError)               \
+  KIND(kUbOverflow, "ub-overflow", kError)                 \
+  KIND(kUbOutOfBounds, "ub-out-of-bounds", kError)         \
+  KIND(kGmOutOfBounds, "gm-out-of-bounds", kError)         \
+  KIND(kUbMisaligned, "ub-misaligned", kError)             \
+  KIND(kCopyTruncated, "copy-truncated", kWarning)         \
+  KIND(kParamRange, "param-range", kError)                 \
+  KIND(kUninitRead, "uninit-read", kError)                 \
+  KIND(kUnwrittenOutput, "unwritten-output", kWarning)     \
+  KIND(kOperandOverlap, "operand-overlap", kError)         \
+  KIND(kStateLeak, "state-leak", kWarning)                 \
+  KIND(kZeroDivisor, "zero-divisor", kWarning)             \
+  KIND(kConstraint, "constraint", kError)                  \
+  KIND(kScratchMisuse, "scratch-misuse", kError)           \
+  KIND(kAtomicOrder, "atomic-order", kWarning)             \
+  KIND(kHostRace, "host-race", kError)                     \
+  KIND(kHostAccess, "host-access", kError)                 \
+  KIND(kNonfinite, "nonfinite", kError)                    \
+  KIND(kAssertion, "assertion", kError)                    \
+  KIND(kRunaway, "runaway", kError)                        \
+  KIND(kCrash, "crash", kError)                            \
+  KIND(kBufferOverflow, "buffer-overflow", kError)         \
+  KIND(kBufferOutOfBounds, "buffer-out-of-bounds", kError) \
+  KIND(kBufferMisaligned, "buffer-misaligned", kError)     \
+  KIND(kWrongPosition, "wrong-position", kError)           \
+  KIND(kMmadRace, "mmad-race", kError)                     \
+  KIND(kUnitFlag, "unit-flag", kError)                     \
+  KIND(kCrossCoreMisuse, "cross-core-misuse", kError)      \
+  KIND(kQuantMismatch, "quant-mismatch", kError)           \
+  KIND(kSelfOverlap, "self-overlap", kError)               \
+  KIND(kMatmulMisuse, "matmul-misuse", kError)             \
+  KIND(kLayoutMismatch, "layout-mismatch", kWarning)       \
   KIND(kNeedlessSync, "needless-sync", kAdvice)
 
 enum class FaultKind : uint8_t {

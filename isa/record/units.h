@@ -12,26 +12,45 @@ namespace aicsim::isa {
 
 // ---- Kinds of core.
 
-enum class CoreKind : uint8_t { kVector };
+enum class CoreKind : uint8_t { kVector, kCube };
 
 struct CoreKindRow {
   CoreKind id;
   const char* name;
-  const char* count_figure;  // The figure of a chip description that says how many the chip has.
 };
 
 inline constexpr std::array kCoreKindTable = {
-    CoreKindRow{CoreKind::kVector, "vector", "core.count"},
+    CoreKindRow{CoreKind::kVector, "vector"},
+    CoreKindRow{CoreKind::kCube, "cube"},
 };
 
 using CoreKinds = uint8_t;  // A bit for each kind.
 constexpr CoreKinds BitOf(CoreKind kind) { return 1U << static_cast<int>(kind); }
 inline constexpr CoreKinds kVectorCores = BitOf(CoreKind::kVector);
+inline constexpr CoreKinds kCubeCores = BitOf(CoreKind::kCube);
 inline constexpr CoreKinds kEveryCore = (1U << kCoreKindTable.size()) - 1;
+
+// The cores that run one block. A launch numbers its cores group by group, the cube core first.
+struct Group {
+  constexpr int size() const { return cubes + vectors; }
+  constexpr CoreKind KindOf(int core) const { return core % size() < cubes ? CoreKind::kCube : CoreKind::kVector; }
+
+  uint8_t cubes = 0;
+  uint8_t vectors = 1;
+};
 
 // ---- Pipes.
 
-enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };  // kAll stays last, and has no row.
+enum class Pipe : uint8_t {
+  kScalar,
+  kVector,
+  kMte2,
+  kMte3,
+  kMte1,
+  kCube,
+  kFix,
+  kAll
+};  // kAll stays last, and has no row.
 
 enum class PipeRole : uint8_t {
   kIssue,    // Runs the program, and queues work for the other pipes.
@@ -55,6 +74,9 @@ inline constexpr std::array kPipeTable = {
     PipeRow{Pipe::kVector, "V", PipeRole::kCompute, 4, kVectorCores, "vector", "vec", "results from V"},
     PipeRow{Pipe::kMte2, "MTE2", PipeRole::kCopy, 0, kEveryCore, "mte2", "mte2", "data from MTE2"},
     PipeRow{Pipe::kMte3, "MTE3", PipeRole::kCopy, 5, kEveryCore, "mte3", "mte3", "stores on MTE3"},
+    PipeRow{Pipe::kMte1, "MTE1", PipeRole::kCopy, 1, kCubeCores, "mte1", "mte1", "loads on MTE1"},
+    PipeRow{Pipe::kCube, "M", PipeRole::kCompute, 2, kCubeCores, "cube", "mac", "results from M"},
+    PipeRow{Pipe::kFix, "FIX", PipeRole::kCopy, 3, kCubeCores, "fixpipe", "fixpipe", "stores on FIX"},
 };
 inline constexpr int kPipeCount = kPipeTable.size();
 static_assert(static_cast<int>(Pipe::kAll) == kPipeCount);
@@ -64,9 +86,9 @@ constexpr const char* Name(Pipe pipe) { return pipe == Pipe::kAll ? "ALL" : RowO
 constexpr bool HasRole(Pipe pipe, PipeRole role) { return pipe != Pipe::kAll && RowOf(pipe).role == role; }
 constexpr bool Has(CoreKind kind, Pipe pipe) { return (RowOf(pipe).cores & BitOf(kind)) != 0; }
 
-// ---- Memories. Each is an address space of its own.
+// ---- Memories.
 
-enum class Space : uint8_t { kUb, kGm };
+enum class Space : uint8_t { kUb, kGm, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe, kScalesA, kScalesB };
 
 struct SpaceRow {
   Space id;
@@ -79,12 +101,31 @@ struct SpaceRow {
 inline constexpr std::array kSpaceTable = {
     SpaceRow{Space::kUb, "UB", kVectorCores, 32, "unified_buffer"},
     SpaceRow{Space::kGm, "GM", 0, 1, "hbm"},
+    SpaceRow{Space::kL1, "L1", kCubeCores, 32, "cube.l1"},
+    SpaceRow{Space::kL0A, "L0A", kCubeCores, 512, "cube.l0a"},
+    SpaceRow{Space::kL0B, "L0B", kCubeCores, 512, "cube.l0b"},
+    SpaceRow{Space::kL0C, "L0C", kCubeCores, 64, "cube.l0c"},
+    SpaceRow{Space::kBias, "the bias table", kCubeCores, 64, "cube.bias_table"},
+    SpaceRow{Space::kFixpipe, "the fixpipe buffer", kCubeCores, 128, "cube.fixpipe_buffer"},
+    SpaceRow{Space::kScalesA, "the scales of L0A", kCubeCores, 32, "cube.scales"},
+    SpaceRow{Space::kScalesB, "the scales of L0B", kCubeCores, 32, "cube.scales"},
 };
 inline constexpr int kSpaceCount = kSpaceTable.size();
 
 constexpr const SpaceRow& RowOf(Space space) { return kSpaceTable[static_cast<int>(space)]; }
 constexpr const char* Name(Space space) { return RowOf(space).name; }
-constexpr bool IsShared(Space space) { return RowOf(space).cores == 0; }
+constexpr bool IsShared(Space space) { return space == Space::kGm; }
+constexpr bool IsOfCube(Space space) { return space >= Space::kL1; }
+
+// A core's own memories share one range of local addresses, in which each has a window. UB's starts at 0.
+inline constexpr int kWindowBits = 24;
+constexpr uint32_t BaseOf(Space space) { return static_cast<uint32_t>(space) << kWindowBits; }
+constexpr uint32_t OffsetOf(uint32_t address) { return address & ((1U << kWindowBits) - 1); }
+constexpr Space SpaceAt(uint32_t address) {
+  return address >= BaseOf(Space::kL1) && address >> kWindowBits < kSpaceCount
+             ? static_cast<Space>(address >> kWindowBits)
+             : Space::kUb;
+}
 
 // ---- The routes of copies.
 
@@ -99,8 +140,25 @@ inline constexpr std::array kCopyRoutes = {
     CopyRoute{Space::kGm, Space::kUb, Pipe::kMte2, "dma.read"},
     CopyRoute{Space::kUb, Space::kGm, Pipe::kMte3, "dma.write"},
     CopyRoute{Space::kUb, Space::kUb, Pipe::kVector, "dma.within_ub"},
+    CopyRoute{Space::kGm, Space::kL1, Pipe::kMte2, "cube.read"},
+    CopyRoute{Space::kGm, Space::kL0A, Pipe::kMte2, "cube.read"},
+    CopyRoute{Space::kGm, Space::kL0B, Pipe::kMte2, "cube.read"},
+    CopyRoute{Space::kL1, Space::kGm, Pipe::kMte3, "dma.write"},
+    CopyRoute{Space::kL1, Space::kL1, Pipe::kMte2, "cube.fill"},
+    CopyRoute{Space::kL1, Space::kL0A, Pipe::kMte1, "cube.load_a"},
+    CopyRoute{Space::kL1, Space::kL0B, Pipe::kMte1, "cube.load_b"},
+    CopyRoute{Space::kL1, Space::kScalesA, Pipe::kMte1, "cube.load_table"},
+    CopyRoute{Space::kL1, Space::kScalesB, Pipe::kMte1, "cube.load_table"},
+    CopyRoute{Space::kL1, Space::kBias, Pipe::kMte1, "cube.load_table"},
+    CopyRoute{Space::kL1, Space::kFixpipe, Pipe::kFix, "cube.load_table"},
+    CopyRoute{Space::kL0C, Space::kGm, Pipe::kFix, "cube.write"},
+    CopyRoute{Space::kL0C, Space::kL1, Pipe::kFix, "cube.unload"},
+    CopyRoute{Space::kL0C, Space::kUb, Pipe::kFix, "cube.unload"},
+    CopyRoute{Space::kL1, Space::kUb, Pipe::kMte1, "cube.ub"},
+    CopyRoute{Space::kUb, Space::kL1, Pipe::kMte3, "cube.ub"},
 };
 inline constexpr int kRouteCount = kCopyRoutes.size();
+inline constexpr int kFirstCubeRoute = 3;
 
 // An index into kCopyRoutes; kRouteCount if no copy goes that way.
 constexpr int RouteIndex(Space from, Space to) {

@@ -35,6 +35,7 @@ struct Access {
   Mode mode = Mode::kRead;
   bool by_register = false;  // Of a vector function, which the compiler's auto-sync does not look into.
   Shape bytes;
+  bool may_overtake = false;  // Of an Mmad too small for the cube to keep it behind the one before.
 
   bool Absorb(const Access& other) { return site == other.site && mode == other.mode && bytes.Absorb(other.bytes); }
 };
@@ -69,6 +70,21 @@ inline std::span<const Access> AccessesOf(const isa::TensorOp& op, std::vector<A
   accesses.clear();
   for (const isa::Region& region : op.reads) accesses.push_back(AccessOf(op, region, Mode::kRead));
   for (const isa::Region& region : op.writes) accesses.push_back(AccessOf(op, region, Mode::kWrite));
+  return accesses;
+}
+
+inline Access AccessOf(const isa::Mmad& mmad, isa::LocalBytes bytes, Mode mode) {
+  return {mmad.site, mmad.api, isa::SpaceAt(bytes.address),
+          mode,      false,    Shape(Span{0, bytes.size}.Shifted(bytes.address))};
+}
+
+inline std::span<const Access> AccessesOf(const isa::Mmad& mmad, std::vector<Access>& accesses) {
+  accesses.clear();
+  for (const isa::LocalBytes bytes : {mmad.a, mmad.b, mmad.bias, mmad.a_scales, mmad.b_scales}) {
+    if (bytes.size != 0) accesses.push_back(AccessOf(mmad, bytes, Mode::kRead));
+  }
+  accesses.emplace_back(AccessOf(mmad, mmad.c, Mode::kWrite)).may_overtake =
+      (mmad.m + 15) / 16 * ((mmad.n + 15) / 16) < 10;
   return accesses;
 }
 

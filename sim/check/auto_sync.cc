@@ -87,6 +87,8 @@ class AutoSync final : public Observer {
   void Prepare(const Sync& sync) { order_.Apply(sync, epochs_.Seal()); }
   void Prepare(const isa::TensorOp& op) { Prepare(Pipe::kVector, AccessesOf(op, accesses_)); }
   void Prepare(const isa::Copy& copy) {
+    // The scalar unit reaches none of the cube's memories.
+    if (IsOfCube(copy.destination.space) && copy.source.space != isa::Space::kUb) return;
     const std::array accesses = AccessesOf(copy);
     // Reads of GM conflict only with GlobalTensor::SetValue, which the compiler does not list.
     Prepare(copy.pipe, std::span(accesses).subspan(copy.source.space == isa::Space::kGm ? 1 : 0));
@@ -113,6 +115,7 @@ class AutoSync final : public Observer {
       history_.Add(Pipe::kVector, AccessOf(event), epochs_.Open(Pipe::kVector));
   }
   void Prepare(const isa::ScalarWork&) {}
+  void Prepare(const isa::Mmad&) {}
 
   void Prepare(Pipe pipe, std::span<const Access> accesses) {
     const ByPipe<bool> depends = Dependences(pipe, accesses);

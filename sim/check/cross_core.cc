@@ -96,21 +96,45 @@ void NoteEqualBytes(isa::Fault& race) {
   race.fix = "let one block store them";
 }
 
+CrossCore::CrossCore(const Sanitizer::Launch& launch) : launch_(launch) {
+  for (int core = 0; launch.group.size() > 1 && core < launch.cores; ++core) {
+    const isa::Space space = launch.group.KindOf(core) == isa::CoreKind::kCube ? isa::Space::kL1 : isa::Space::kUb;
+    Allocation& memory = group_memories_.emplace_back();
+    memory.device = kGroupMemories + (int64_t{core} << 32) + BaseOf(space);
+    memory.bytes = 1 << isa::kWindowBits;
+    memory.name = fmt::format("the {} of core {}", Name(space), core);
+  }
+}
+
+Access CrossCore::InMemoryOf(int core, Access access) {
+  access.space = isa::Space::kGm;
+  access.bytes = access.bytes.Swept({1, 2}, kGroupMemories + (int64_t{core} << 32));
+  return access;
+}
+
 void CrossCore::Add(History& history, const Order& order, const StoredValues& values) {
+  const int size = launch_.group.size();
+  for (int member = 0; size > 1 && member < size; ++member) {
+    const Allocation& memory = group_memories_[cores_.size() / size * size + member];
+    history.gm().emplace_back(&memory, AddressesOf(memory));
+  }
   values_.push_back(&values);
   const int64_t blocks = (launch_.blocks - std::ssize(cores_) + launch_.cores - 1) / launch_.cores;
   cores_.push_back({&history, &order, blocks});
 }
 
-void CrossCore::Join(View& view, const View& other) const {
-  view.resize(cores_.size());
-  for (size_t core = 0; core < other.size(); ++core) view[core].Join(other[core]);
+void CrossCore::View::Join(int from, std::span<const Clock> others) {
+  if (others.empty()) return;
+  if (clocks.empty()) first = from;
+  if (from < first) clocks.insert(clocks.begin(), std::exchange(first, from) - from, Clock{});
+  clocks.resize(std::max(clocks.size(), from - first + others.size()));
+  for (size_t i = 0; i < others.size(); ++i) clocks[from - first + i].Join(others[i]);
 }
 
 void CrossCore::Signal(int core, const Sync& signal, const Clock& finished) {
   View& view = counters_[signal.id].later.emplace_back();
-  Join(view, cores_[core].ViewAfter(finished.awaits));
-  view[core].Join(finished);
+  view.Join(cores_[core].ViewAfter(finished.awaits));
+  view.Join(core, {&finished, 1});
   cores_[core].signalled.push_back(finished);
 }
 
@@ -118,10 +142,10 @@ Clock CrossCore::Await(int core, const Sync& await) {
   // A fast core may have signalled the next barrier already, which this wait does not see.
   Counter& counter = counters_[await.id];
   for (; counter.count < await.count && !counter.later.empty(); ++counter.count, counter.later.pop_front()) {
-    Join(counter.view, counter.later.front());
+    counter.view.Join(counter.later.front());
   }
   View view = cores_[core].views.back();
-  Join(view, counter.view);
+  view.Join(counter.view);
   ++recent_awaits_;
   return cores_[core].views.emplace_back(std::move(view))[core];
 }
@@ -131,14 +155,16 @@ void CrossCore::List(int core, std::vector<Clock>& clocks) const {
 }
 
 void CrossCore::EndRound() {
-  if (recent_awaits_ < kBarriersPerCheck * std::ssize(cores_)) return;
+  if (recent_awaits_ < std::max(next_check_, kBarriersPerCheck * std::ssize(cores_))) return;
+  // Flags within groups put nothing behind every core, so each check has all of the last one's accesses again.
+  if (launch_.group.size() > 1) next_check_ = 2 * recent_awaits_;
   recent_awaits_ = 0;
   CheckRaces();
   for (int core = 0; core < std::ssize(cores_); ++core) Retire(core);
 }
 
 void CrossCore::Summarise(const Allocation& allocation, const Access& like, const Shape& bytes) {
-  if (IsCacheTraffic(like.mode)) return;
+  if (IsCacheTraffic(like.mode) || IsInGroup(allocation.device)) return;
   std::vector<Access>& accesses = summary_[allocation.device];
   accesses.emplace_back(like).bytes = bytes;
   FoldLast(accesses);
@@ -186,7 +212,7 @@ void CrossCore::Retire(int index) {
   for (const Core& other : cores_) {
     if (other.blocks_left == 0 || &other == &core) continue;
     const View& view = other.ViewAfter(other.order->Before(Pipe::kScalar).awaits);
-    for (const Pipe pipe : kPipes) behind_all[pipe] = view.empty() ? 0 : std::min(behind_all[pipe], view[index][pipe]);
+    for (const Pipe pipe : kPipes) behind_all[pipe] = std::min(behind_all[pipe], view[index][pipe]);
   }
   for (History::Ledger& ledger : core.history->gm()) {
     for (const Pipe pipe : kPipes) {
@@ -231,7 +257,7 @@ std::vector<CrossCore::Piece> CrossCore::PiecesOf(const Allocation& allocation, 
 
 bool CrossCore::Precedes(const Piece& a, const Piece& b) const {
   const View& view = cores_[b.core].ViewAfter(b.access->awaits);
-  return !view.empty() && a.access->epoch <= view[a.core][a.pipe];
+  return a.access->epoch <= view[a.core][a.pipe];
 }
 
 void CrossCore::CheckSums(const Piece& a, const Piece& b, const Allocation& allocation) {
@@ -280,7 +306,13 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
   if (!is_new && (polls || is_equal)) return;
   isa::Fault fault =
       RaceBetween(*own.access, *other.access, fmt::format("core {}", other.core), DescribeGm(allocation, *bytes));
+  if (const int size = launch_.group.size(); !by_cache && a.core / size == b.core / size)
+    fault.fix = "put CrossCoreSetFlag, on the pipe of the earlier access, and CrossCoreWaitFlag between the two lines";
   if (is_equal) NoteEqualBytes(fault);
+  if (IsInGroup(bytes->begin) && own.access->site == other.access->site && own.hull == other.hull) {
+    fault.severity = isa::Severity::kWarning;
+    fault.notes.push_back({{}, "both vector cores make this very copy; if they hold the same values, all is well"});
+  }
   if (polls) {
     fault.severity = isa::Severity::kWarning;
     fault.notes.push_back({{}, "this core polls GM or uses scalar atomics; if that orders the two, all is well"});
@@ -292,16 +324,21 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
 void CrossCore::CheckRaces() {
   for (const Allocation* allocation : Allocations()) {
     // A sweep by address, past the pieces whose hulls are open.
-    std::vector<const Piece*> reads;
-    std::vector<const Piece*> writes;
+    // Those of the core that owns a group's memory are kept apart, and need not be compared with each other.
+    const int64_t owner = IsInGroup(allocation->device) ? allocation - group_memories_.data() : -1;
+    std::array<std::vector<const Piece*>, 2> reads;
+    std::array<std::vector<const Piece*>, 2> writes;
     for (const Piece& piece : PiecesOf(*allocation, true)) {
       const auto compare = [&](std::vector<const Piece*>& open) {
         std::erase_if(open, [&](const Piece* other) { return !other->hull.Overlaps(piece.hull); });
         for (const Piece* other : open) CheckPair(piece, *other, *allocation);
       };
-      compare(writes);
-      if (!IsRead(piece.access->mode)) compare(reads);
-      (IsRead(piece.access->mode) ? reads : writes).push_back(&piece);
+      const int is_own = piece.core == owner ? 1 : 0;
+      for (int side = 0; side < 2 - is_own; ++side) {
+        compare(writes[side]);
+        if (!IsRead(piece.access->mode)) compare(reads[side]);
+      }
+      (IsRead(piece.access->mode) ? reads : writes)[is_own].push_back(&piece);
     }
   }
 }

@@ -25,7 +25,11 @@ void NoteEqualBytes(isa::Fault& race);
 
 class CrossCore {
  public:
-  explicit CrossCore(const Sanitizer::Launch& launch) : launch_(launch) {}
+  explicit CrossCore(const Sanitizer::Launch& launch);
+
+  // A UB or an L1 that other cores of a group reach is logged as if it were an allocation in GM, far above the others.
+  static Access InMemoryOf(int core, Access access);
+  static bool IsInGroup(int64_t address) { return address >= kGroupMemories; }
 
   // Adds the next core.
   void Add(History& history, const Order& order, const StoredValues& values);
@@ -51,8 +55,20 @@ class CrossCore {
   HostChecks::Accesses Summary();
 
  private:
-  // What has finished on each core. It is empty if nothing has.
-  using View = std::vector<Clock>;
+  static constexpr int64_t kGroupMemories = int64_t{1} << 56;
+
+  // What has finished on some adjacent cores, which often are just one group. Nothing has on the others.
+  struct View {
+    const Clock& operator[](int core) const {
+      static constexpr Clock kNothing{};
+      return core >= first && core < first + std::ssize(clocks) ? clocks[core - first] : kNothing;
+    }
+    void Join(int from, std::span<const Clock> others);
+    void Join(const View& other) { Join(other.first, other.clocks); }
+
+    int first = 0;
+    std::vector<Clock> clocks;
+  };
 
   struct Core {
     History* history;
@@ -83,7 +99,7 @@ class CrossCore {
   };
 
   std::vector<const isa::GlobalMemory::Range*> Allocations(bool with_outputs = false) const;
-  void Join(View& view, const View& other) const;
+
   bool Precedes(const Piece& a, const Piece& b) const;
   void AddPieces(const History::Log& log, int core, Pipe pipe, std::vector<Piece>& pieces);
   // By address, and valid until the next call. Reads are left out if nothing is written.
@@ -99,6 +115,8 @@ class CrossCore {
   std::vector<const StoredValues*> values_;  // By core.
   std::map<uint32_t, Counter> counters_;
   int64_t recent_awaits_ = 0;
+  int64_t next_check_ = 0;
+  std::vector<isa::GlobalMemory::Range> group_memories_;  // By core.
   std::vector<Shape> retired_output_;
   std::deque<Shape> shapes_of_pieces_;
   HostChecks::Accesses summary_;

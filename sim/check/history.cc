@@ -38,12 +38,13 @@ History::Ledger& History::GmLedger(const Access& access) {
 
 void History::ForgetOwnMemories() {
   // Their memory serves the next core, while the host's cache still has it.
-  for (Ledger& ledger : own_) ledger = {};
+  own_ = {};
   unfolded_ = std::vector<PastAccess>();
 }
 
 void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
   Ledger& ledger = LedgerOf(access);
+  ledger.pipes = std::max(ledger.pipes, static_cast<int>(pipe) + 1);
   Log& log = IsRead(access.mode) ? ledger.reads[pipe] : ledger.writes[pipe];
   std::vector<PastAccess>& accesses = log.accesses;
   log.hull = accesses.empty() && log.heaps.empty() ? access.bytes.hull() : log.hull.With(access.bytes.hull());

@@ -30,7 +30,7 @@ struct Heap {
 
 class History {
  public:
-  // The reads, or the writes, that one pipe made of one of the core's memories or one allocation in GM.
+  // The reads, or the writes, that one pipe made of the core's own memories or of one allocation in GM.
   struct Log {
     std::vector<PastAccess> accesses;  // By epoch.
     std::vector<Heap> heaps;
@@ -43,6 +43,7 @@ class History {
     Span addresses;
     ByPipe<Log> reads;
     ByPipe<Log> writes;
+    int pipes = 0;  // Those from this one on have made no access.
   };
   using ListClocks = std::function<void(std::vector<Clock>&)>;
 
@@ -50,7 +51,7 @@ class History {
   History(const isa::GlobalMemory* memory, ListClocks list_clocks)
       : memory_(memory), list_clocks_(std::move(list_clocks)) {}
 
-  Ledger& LedgerOf(const Access& access) { return IsShared(access.space) ? GmLedger(access) : own_[access.space]; }
+  Ledger& LedgerOf(const Access& access) { return IsShared(access.space) ? GmLedger(access) : own_; }
   std::vector<Ledger>& gm() { return gm_; }
   void ForgetOwnMemories();
 
@@ -59,9 +60,11 @@ class History {
   // Visits (pipe, past access, common bytes) for each that conflicts with `access` and is later than `finished`.
   template <class Visit>
   void ForEachConflict(const Access& access, const Clock& finished, Visit visit) {
+    const Ledger& ledger = LedgerOf(access);
     const auto search = [&](const ByPipe<Log>& logs) {
 #pragma GCC unroll 8
       for (const Pipe pipe : kPipes) {
+        if (static_cast<int>(pipe) == ledger.pipes) break;
         const Log& log = logs[pipe];
         if (log.newest <= finished[pipe] || !log.hull.Overlaps(access.bytes.hull())) continue;
         for (auto past = log.accesses.rbegin(); past != log.accesses.rend() && past->epoch > finished[pipe]; ++past) {
@@ -74,7 +77,6 @@ class History {
         }
       }
     };
-    const Ledger& ledger = LedgerOf(access);
     search(ledger.writes);
     if (!IsRead(access.mode)) search(ledger.reads);
   }
@@ -87,7 +89,7 @@ class History {
 
   const isa::GlobalMemory* memory_;
   ListClocks list_clocks_;
-  isa::BySpace<Ledger> own_;  // Of the memories inside the core.
+  Ledger own_;  // Of the memories inside the core.
   std::vector<Ledger> gm_;
   // Scratch space of Fold.
   std::vector<Clock> clocks_;

@@ -60,7 +60,7 @@ void Junk::Reset() {
 
 bool Junk::Touches(std::span<const Access> accesses) const {
   for (const Access& access : accesses) {
-    if (access.space == isa::Space::kUb && ub_.Touches(access.bytes.hull())) return true;
+    if (!IsShared(access.space) && ub_.Touches(access.bytes.hull())) return true;
   }
   return false;
 }
@@ -68,7 +68,7 @@ bool Junk::Touches(std::span<const Access> accesses) const {
 Junk::Memo::Step Junk::Record(std::span<const Access> accesses, const std::function<void()>& step) {
   Memo::Step recorded;
   for (const Access& access : accesses) {
-    if (access.space != isa::Space::kUb || IsRead(access.mode)) continue;
+    if (IsShared(access.space) || IsRead(access.mode)) continue;
     recorded.results.emplace_back(access.bytes.hull(), ub_.Clipped(access.bytes.hull()));
   }
   recording_ = &recorded;
@@ -84,8 +84,7 @@ Junk::Memo::Step Junk::Record(std::span<const Access> accesses, const std::funct
 void Junk::Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step) {
   uint64_t key = salt ^ buffers_.layout();
   for (const Access& access : accesses) {
-    if (access.space == isa::Space::kUb)
-      key = ub_.Hash(access.bytes.hull(), access.bytes.Hash(key ^ access.site.bits()));
+    if (!IsShared(access.space)) key = ub_.Hash(access.bytes.hull(), access.bytes.Hash(key ^ access.site.bits()));
   }
   if (const auto known = memo_.steps.find(key); known != memo_.steps.end()) {
     for (const auto& [span, runs] : known->second.results) ub_.Write(Shape(span), runs);
@@ -125,11 +124,10 @@ Junk::Origin Junk::OriginOf(const JunkRun& run, const Access& reader) {
 isa::Fault Junk::Escape(const JunkRun& run, const Access& read, std::string_view how) {
   ++surprises_;
   const bool is_untouched = run.origin == kNeverWritten;
-  isa::Fault fault{
-      FaultKind::kUninitRead, read.site,
-      fmt::format("{} {} bytes that {}", read.api, how,
-                  is_untouched && read.space == isa::Space::kUb ? "nothing has written" : "hold arbitrary values"),
-      (run.origin & kFromGm) != 0 || read.space == isa::Space::kGm ? kInitialiseGm : kInitialiseUb};
+  isa::Fault fault{FaultKind::kUninitRead, read.site,
+                   fmt::format("{} {} bytes that {}", read.api, how,
+                               is_untouched && !IsShared(read.space) ? "nothing has written" : "hold arbitrary values"),
+                   (run.origin & kFromGm) != 0 || read.space == isa::Space::kGm ? kInitialiseGm : kInitialiseUb};
   const auto store = std::ranges::find_if(empty_stores_, [&](const Access& empty) {
     return empty.bytes.hull().Contains({run.bytes.begin, run.bytes.begin + 1});
   });
@@ -183,6 +181,7 @@ JunkRuns Junk::Results(const JunkMap& map, const isa::Region& read, const Access
 }
 
 void Junk::Follow(const isa::Copy& copy, std::span<const Access> accesses) {
+  if (IsOfCube(copy.destination.space)) return LoadWhole(accesses);
   copy.destination.space == isa::Space::kGm ? Store(copy, accesses) : Load(copy, accesses);
 }
 

@@ -42,6 +42,9 @@ class Junk {
   void Follow(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices);
   void Follow(const isa::VectorFunction& function, const Footprint& footprint);
   void Follow(const isa::ScalarOp& op);
+  void Follow(const isa::Mmad& mmad);
+  // Another core has written these bytes.
+  void Receive(const Shape& bytes) { ub_.Write(bytes); }
   void Spoil(const Access& access);
   // The scalar unit reads what the last reduction left in the vector unit's accumulator.
   void ReadAccumulator(isa::Site site);
@@ -78,6 +81,7 @@ class Junk {
   bool IsPadding(const JunkRun& run, Span stored) const;
 
   void Load(const isa::Copy& copy, std::span<const Access> accesses);
+  void LoadWhole(std::span<const Access> accesses);
   void Store(const isa::Copy& copy, std::span<const Access> accesses);
   JunkRuns ResultsOf(const isa::TensorOp& op, size_t read, const Access& reader, std::span<const std::byte> choices);
   void Move(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices);

@@ -24,7 +24,7 @@ using isa::Sync;
 using Epoch = uint32_t;
 inline constexpr Epoch kForever = ~Epoch{0};
 
-// A clock's entries for the pipes are one vector of the host.
+// A clock's entries for the pipes are a few vectors of the host.
 inline constexpr size_t kClockLanes = std::bit_ceil<size_t>(isa::kPipeCount);
 using PipeEpochs = isa::ById<Pipe, Epoch, kClockLanes>;
 
@@ -32,27 +32,28 @@ struct Clock : PipeEpochs {
   Epoch awaits = 0;
 
   void Join(const Clock& other) {
-    Blend(lanes() < other.lanes(), other.lanes());
+    for (size_t i = 0; i < kClockLanes; i += kLanes) Blend(i, lanes(i) < other.lanes(i), other.lanes(i));
     awaits = std::max(awaits, other.awaits);
   }
   // Takes one pipe's epoch from `other`, plus `ahead`.
   void Take(Pipe pipe, const Clock& other, Epoch ahead = 0) {
-    Blend(LaneNumbers(std::make_integer_sequence<Epoch, kClockLanes>()) == static_cast<Epoch>(pipe),
-          other.lanes() + ahead);
+    const size_t first = static_cast<size_t>(pipe) / kLanes * kLanes;
+    Blend(first, Lanes{0, 1, 2, 3} == static_cast<Epoch>(pipe) % Epoch{kLanes}, other.lanes(first) + ahead);
   }
   bool operator==(const Clock&) const = default;
 
  private:
   // They are always written together: a copy that follows the store of just one would stall the host.
-  using Lanes = Epoch __attribute__((vector_size(sizeof(PipeEpochs))));
-  template <Epoch... lane>
-  static Lanes LaneNumbers(std::integer_sequence<Epoch, lane...>) {
-    return Lanes{lane...};
+  static constexpr size_t kLanes = 4;
+  using Lanes = Epoch __attribute__((vector_size(kLanes * sizeof(Epoch))));
+  Lanes lanes(size_t first) const {
+    Lanes some;
+    std::memcpy(&some, data() + first, sizeof(some));
+    return some;
   }
-  Lanes lanes() const { return std::bit_cast<Lanes>(static_cast<const PipeEpochs&>(*this)); }
-  void Blend(auto where, Lanes others) {
-    const Lanes blended = where ? others : lanes();
-    std::memcpy(data(), &blended, sizeof(blended));
+  void Blend(size_t first, auto where, Lanes others) {
+    const Lanes blended = where ? others : lanes(first);
+    std::memcpy(data() + first, &blended, sizeof(blended));
   }
 };
 
@@ -84,7 +85,7 @@ inline Pipe SourceOf(const Sync& flag) { return flag.kind == Sync::Kind::kSet ? 
 inline Pipe TargetOf(const Sync& flag) { return flag.kind == Sync::Kind::kSet ? flag.other : flag.pipe; }
 inline uint32_t FlagOf(const Sync& flag) {
   const uint32_t pair = static_cast<uint32_t>(SourceOf(flag)) * isa::kPipeCount + static_cast<uint32_t>(TargetOf(flag));
-  return (pair * kFlagIds + flag.id % kFlagIds) % kFlags;
+  return flag.id % kFlagIds * isa::kPipeCount * isa::kPipeCount + pair % (isa::kPipeCount * isa::kPipeCount);
 }
 
 // No queue signals from V to S, so a library call that does is reading a register of the vector unit.
@@ -98,7 +99,7 @@ template <class T, uint32_t kKeys>
 class Sparse {
  public:
   [[gnu::always_inline]] T& operator[](uint32_t key) {
-    if (slots_[key] == 0) [[unlikely]]
+    if (key >= slots_.size() || slots_[key] == 0) [[unlikely]]
       Use(key);
     return used_[slots_[key] - 1];
   }
@@ -107,12 +108,13 @@ class Sparse {
 
  private:
   [[gnu::noinline]] void Use(uint32_t key) {
+    if (key >= slots_.size()) slots_.resize(std::min(key + key / 4 + 1, kKeys));
     used_.emplace_back();
     slots_[key] = used_.size();
   }
 
   std::vector<T> used_;
-  std::array<uint16_t, kKeys> slots_{};  // One more than a key's index in `used_`.
+  std::vector<uint16_t> slots_;  // One more than a key's index in `used_`.
 };
 
 class Order {

@@ -32,7 +32,7 @@ bool MayBeCovered(Pipe pipe, const Access& access, Pipe other) {
 
 std::string FixFor(Pipe earlier, Pipe later, isa::Space space) {
   if (earlier == later) return fmt::format("put PipeBarrier<PIPE_{}> between the two lines", Name(later));
-  const bool queues_do_it = space == isa::Space::kUb && earlier != Pipe::kScalar && later != Pipe::kScalar;
+  const bool queues_do_it = !IsShared(space) && earlier != Pipe::kScalar && later != Pipe::kScalar;
   return fmt::format("{}put SetFlag and WaitFlag for {}_{} between the two lines",
                      queues_do_it ? "pass the tensor through a TQue, or " : "", Name(earlier), Name(later));
 }
@@ -44,6 +44,7 @@ Races::Races(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCor
     : vector_in_order_(FeaturesOf(arch).registers),
       auto_sync_(launch.auto_sync),
       core_(core),
+      shares_memory_(FeaturesOf(arch).newer_cube && launch.group.size() > 1),
       cross_core_(cross_core),
       values_(values),
       report_(report),
@@ -66,6 +67,8 @@ void Races::Run(Pipe pipe, std::span<const Access> accesses) {
   for (const Access& access : accesses) {
     const Epoch awaits = access.space == isa::Space::kGm ? order_.Before(pipe).awaits : 0;
     if (!access.bytes.empty()) history_.Add(pipe, access, epoch, awaits);
+    if (shares_memory_ && !access.bytes.empty() && (access.space == isa::Space::kUb || access.space == isa::Space::kL1))
+      history_.Add(pipe, CrossCore::InMemoryOf(core_, access), epoch, order_.Before(pipe).awaits);
   }
 }
 
@@ -86,10 +89,13 @@ void Races::Check(Pipe pipe, const Access& access, isa::Site& reported) {
   }
 
   history_.ForEachConflict(access, Settled(pipe, access.space), [&](Pipe earlier, const PastAccess& past, Span bytes) {
+    if (CrossCore::IsInGroup(bytes.begin) && earlier == pipe) return;
     if (past.epoch <= earlier_blocks_[earlier]) {
       ReportRaceWithBlock(access, past, bytes);
     } else if (IsCacheTraffic(past.mode) ||
                (earlier == pipe && (IsInOrder(pipe) || past.mode == Mode::kSpoil || access.mode == Mode::kSpoil))) {
+      return;
+    } else if (earlier == Pipe::kCube && pipe == Pipe::kCube && !(access.may_overtake && past.may_overtake)) {
       return;
     } else if (past.epoch <= finished[earlier]) {
       needless_.Rely(pipe, earlier, past.epoch);
@@ -122,7 +128,9 @@ int64_t Races::Skip(const Trips& trips, std::span<const Sweep> sweeps) {
 }
 
 void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const {
-  isa::Fault fault{earlier == pipe ? FaultKind::kSamePipeRace : FaultKind::kPipeRace,
+  isa::Fault fault{earlier != pipe       ? FaultKind::kPipeRace
+                   : pipe == Pipe::kCube ? FaultKind::kMmadRace
+                                         : FaultKind::kSamePipeRace,
                    access.site,
                    fmt::format("{} (pipe {}) {} bytes that {} may still be {}", access.api, Name(pipe),
                                Verb(access.mode), earlier == pipe ? "an earlier call on that pipe" : Name(earlier),

@@ -38,7 +38,9 @@ class Races final : public PipeQueues::Runner {
   };
   using Cache = std::map<int64_t, CacheLine>;  // By address.
 
-  bool IsInOrder(Pipe pipe) const { return pipe == Pipe::kScalar || (pipe == Pipe::kVector && vector_in_order_); }
+  bool IsInOrder(Pipe pipe) const {
+    return pipe == Pipe::kScalar || pipe == Pipe::kMte1 || (pipe == Pipe::kVector && vector_in_order_);
+  }
   // The accesses up to this clock can neither race with one that the pipe makes now, nor show that a sync is needed.
   Clock Settled(Pipe pipe, isa::Space space) const;
   void Check(Pipe pipe, const Access& access, isa::Site& reported);
@@ -54,6 +56,7 @@ class Races final : public PipeQueues::Runner {
   const bool vector_in_order_;  // Vector functions run one after another.
   const bool auto_sync_;
   const int core_;
+  const bool shares_memory_;  // Another core of its group can write its UB or L1.
   CrossCore& cross_core_;
   const StoredValues& values_;
   const Reporter& report_;

@@ -52,7 +52,7 @@ std::string Reporter::Describe(isa::Space space, Span bytes) const {
     return allocation == nullptr ? BytesOf(bytes, "GM") : DescribeGm(*allocation, bytes);
   }
   const Buffers::Buffer* buffer = buffers_.Holding(bytes.begin);
-  if (buffer == nullptr) return BytesOf(bytes, "UB");
+  if (buffer == nullptr) return BytesOf(bytes.Shifted(-int64_t{BaseOf(space)}), Name(space));
   return BytesOf(bytes.Within(buffer->bytes).Shifted(-buffer->bytes.begin),
                  fmt::format("the {} made at {}:{}", buffer->what, buffer->site.file(), buffer->site.line()));
 }

@@ -21,8 +21,11 @@ struct Memos {
 class CoreChecker final : public Observer {
  public:
   CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, Memos& memos,
-              const GmJunk& gm)
+              const GmJunk& gm, std::vector<std::vector<Shape>>& inboxes)
       : memo_(memos.footprints),
+        core_(core),
+        first_of_group_(core - core % launch.group.size()),
+        inboxes_(inboxes),
         values_(*launch.memory, launch.cores, launch.blocks),
         report_(launch.memory, buffers_,
                 [this, &launch, core](isa::Fault fault) {
@@ -71,8 +74,18 @@ class CoreChecker final : public Observer {
     return count;
   }
 
+  void Check(const isa::Mmad& mmad) {
+    Issue(Pipe::kCube, AccessesOf(mmad, accesses_));
+    junk_.Follow(mmad);
+  }
+
   void Check(const isa::Copy& copy) {
     const std::array accesses = AccessesOf(copy);
+    if (copy.receiver >= 0) {
+      const int receiver = first_of_group_ + copy.receiver;
+      outbox_.emplace_back(receiver, accesses[1].bytes);
+      return Issue(copy.pipe, std::array{accesses[0], CrossCore::InMemoryOf(receiver, accesses[1])});
+    }
     Issue(copy.pipe, accesses);
     junk_.Follow(copy, accesses);
   }
@@ -104,6 +117,12 @@ class CoreChecker final : public Observer {
 
   void Check(const Sync& sync) {
     if (AwaitsVectorResult(sync)) junk_.ReadAccumulator(sync.site);
+    // No other core runs during a signal or a wait for one.
+    if (sync.kind == Sync::Kind::kSignal) {
+      for (const auto& [receiver, bytes] : std::exchange(outbox_, {})) inboxes_[receiver].push_back(bytes);
+    } else if (sync.kind == Sync::Kind::kAwait) {
+      for (const Shape& bytes : std::exchange(inboxes_[core_], {})) junk_.Receive(bytes);
+    }
     queues_.Issue(sync);
   }
 
@@ -140,7 +159,7 @@ class CoreChecker final : public Observer {
   }
 
   const Buffers::Buffer* FreedBuffer(const Access& access) const {
-    if (access.space != isa::Space::kUb || access.bytes.empty()) return nullptr;
+    if (IsShared(access.space) || access.bytes.empty()) return nullptr;
     const Buffers::Buffer* buffer = buffers_.Holding(access.bytes.hull().begin);
     return buffer != nullptr && buffer->released_at != isa::Site() ? buffer : nullptr;
   }
@@ -201,6 +220,11 @@ class CoreChecker final : public Observer {
   }
 
   FootprintMemo& memo_;
+  const int core_;
+  const int first_of_group_;
+  // What it has written in other cores' memories since its last signal, and what each core has been told of.
+  std::vector<std::pair<int, Shape>> outbox_;
+  std::vector<std::vector<Shape>>& inboxes_;
   bool has_reported_ = false;
   Buffers buffers_;
   StoredValues values_;
@@ -223,6 +247,7 @@ struct Sanitizer::Parts {
   Launch launch;
   std::vector<check::Memos> memos;  // By thread.
   std::optional<check::CrossCore> cross_core;
+  std::vector<std::vector<check::Shape>> inboxes;
   std::deque<check::CoreChecker> cores;
 };
 
@@ -234,10 +259,11 @@ void Sanitizer::Begin(const Launch& launch) {
   parts.cores.clear();
   parts.launch = launch;
   parts.memos.resize(launch.threads);
+  parts.inboxes.assign(launch.cores, {});
   parts.cross_core.emplace(parts.launch);
   for (int core = 0; core < launch.cores; ++core) {
     parts.cores.emplace_back(parts.launch, parts.arch, core, *parts.cross_core, parts.memos[core % launch.threads],
-                             parts.junk);
+                             parts.junk, parts.inboxes);
   }
 }
 

@@ -17,6 +17,7 @@ class Sanitizer {
   struct Launch {
     int cores = 1;  // Core c runs blocks c, c + cores, and so on.
     int64_t blocks = 1;
+    isa::Group group;  // `cores` and `blocks` count each of its cores.
     int threads = 1;
     bool auto_sync = true;
     const isa::GlobalMemory* memory = nullptr;

@@ -7,7 +7,9 @@
 #else
 #define __CCE_AICORE__ 310
 #define __DAV_C310__ 1
+#define __DAV_C310_VEC__ 1
 #endif
+#define __DAV_VEC__ 1
 #define ASC_DEVKIT_MAJOR 9
 #define ASC_DEVKIT_MINOR 1
 #define ASC_DEVKIT_PATCH 0

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "isa/core/device_code.h"
+#include "isa/core/kernel_type.h"
 #include "isa/record/error.h"
 #include "sim/check/reporter.h"
 #include "sim/host/launch.h"
@@ -222,6 +223,7 @@ void LaunchKernel(const KernelInfo& info, int64_t blocks, uint64_t dynamic_ub_by
     Program::Get().dynamic_ub_bytes = dynamic_ub_bytes;
     MapVariables(device->memory());
     const MappedConstants constants(device->memory(), info.name);
+    kernel.group = isa::FindGroup(run, closure, device->memory(), info.arch);
     Program::Get().elapsed_us += device->Launch(kernel).task_us;
   } catch (const std::exception& error) {
     if (!info.is_test) Refuse(error);

@@ -18,6 +18,16 @@ constexpr int64_t kTurnCommands = 64;
 constexpr size_t kMaxPrintedBytes = size_t{1} << 20;
 constexpr int kSilence = -1;
 
+// Kernels make the vector core's calls on a cube core too, where they do nothing.
+bool RunsOnCube(const isa::Command& command) {
+  if (const auto* sync = std::get_if<isa::Sync>(&command))
+    return sync->pipe != isa::Pipe::kVector && sync->other != isa::Pipe::kVector;
+  if (const auto* op = std::get_if<isa::ScalarOp>(&command))
+    return op->space != isa::Space::kUb || op->kind > isa::ScalarOp::Kind::kWrite;
+  if (const auto* event = std::get_if<isa::BufferEvent>(&command)) return event->kind != isa::BufferEvent::Kind::kSpoil;
+  return !std::holds_alternative<isa::TensorOp>(command) && !std::holds_alternative<isa::VectorFunction>(command);
+}
+
 }  // namespace
 
 class CoreRunner::Observers final : public Observer {
@@ -44,6 +54,7 @@ CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog&
                        std::vector<Observer*> observers)
     : launch_(launch),
       index_(index),
+      is_cube_(launch.setup.group.KindOf(index) == isa::CoreKind::kCube),
       spare_(spare),
       faults_(faults),
       observers_(std::make_unique<Observers>(std::move(observers))),
@@ -87,9 +98,17 @@ void CoreRunner::RunBlocks() {
   try {
     isa::Core::Setup setup = launch_.setup;
     setup.host = this;
-    if (setup.leftovers != nullptr) setup.leftovers += index_;
+    const int size = setup.group.size();
+    const int group = index_ / size;
+    setup.member = index_ % size;
+    if (!launch_.group_memories.empty()) setup.group_memory = &launch_.group_memories[group];
+    // Those of the cube cores follow those of the vector cores.
+    if (setup.leftovers != nullptr)
+      setup.leftovers += is_cube_                 ? Chip::kMaxCores + group
+                         : setup.group.cubes == 0 ? group
+                                                  : 2 * group + setup.member - 1;
     setup.stack = seat_->fiber.stack();
-    for (setup.block_index = index_; setup.block_index < setup.block_count; setup.block_index += launch_.cores) {
+    for (setup.block_index = group; setup.block_index < setup.block_count; setup.block_index += launch_.cores / size) {
       watchdog_.BeginBlock();
       seat_->core.BeginBlock(setup);
       seat_->backlog.BeginBlock([this](const isa::Command& command) {
@@ -120,6 +139,7 @@ void CoreRunner::Pause(State state) {
 
 void CoreRunner::Consume(const isa::Command& command) {
   watchdog_.HearCall();
+  if (is_cube_ && !RunsOnCube(command)) return;
   std::visit(
       [&](const auto& kind) { seat_->backlog.Passes(kind) ? Deliver(kind, command) : seat_->backlog.Take(command); },
       command);
@@ -143,8 +163,10 @@ void CoreRunner::Pass(const isa::Command& command, bool observed) {
   const auto* sync = std::get_if<isa::Sync>(&command);
   if (sync != nullptr) Synchronise(*sync);
   if (observed) seat_->loops.Pass(command);
-  // Past a barrier between cores, go back to running in parallel.
-  if (sync != nullptr && sync->kind == isa::Sync::Kind::kAwait) budget_ = 0;
+  // Past a barrier between cores, or a cube core's signal, go back to running in parallel.
+  if (sync != nullptr &&
+      (sync->kind == isa::Sync::Kind::kAwait || (is_cube_ && sync->kind == isa::Sync::Kind::kSignal)))
+    budget_ = 0;
 }
 
 void CoreRunner::Synchronise(const isa::Sync& sync) {

@@ -41,6 +41,7 @@ struct LaunchContext {
   std::map<uint32_t, uint32_t> counters;
   // A core has run away. The others stop too, or each in turn would take as long.
   std::atomic<bool> hung = false;
+  std::vector<isa::GroupMemory> group_memories;  // If the kernel has cube cores.
 };
 
 class CoreRunner final : public isa::Host, Trappable {
@@ -94,6 +95,7 @@ class CoreRunner final : public isa::Host, Trappable {
 
   LaunchContext& launch_;
   const int index_;
+  const bool is_cube_;
   Seats& spare_;
   FaultLog& faults_;
   std::unique_ptr<Observer> observers_;

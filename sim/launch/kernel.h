@@ -27,6 +27,7 @@ struct Kernel {
   bool is_kernel_test = false;    // It is launched as in the vendor's CPU mode.
   // Sees each command of each core first, and may withhold it from timing and the sanitizer by returning false.
   std::function<bool(int core, const isa::Command&)> filter;
+  isa::Group group;  // The cores that run each block.
 };
 
 // Follows launches as they run.

@@ -23,10 +23,14 @@ LaunchContext ContextOf(Machine& machine, const Kernel& kernel) {
   isa::Core::Setup setup = machine.setup;
   setup.block_count = kernel.blocks;
   setup.in_kernel_test = kernel.is_kernel_test;
+  setup.group = kernel.group;
+  // A chip has a cube core for every two vector cores.
+  const int room =
+      kernel.group.cubes == 0 ? machine.cores : std::clamp(machine.cores / 2, 1, Chip::kMaxCores / kernel.group.size());
   return {.kernel = kernel,
           .options = machine.options,
           .setup = setup,
-          .cores = static_cast<int>(std::min<int64_t>(machine.cores, kernel.blocks)),
+          .cores = static_cast<int>(std::min<int64_t>(room, kernel.blocks)) * kernel.group.size(),
           .auto_sync = kernel.auto_sync.value_or(machine.options.auto_sync),
           .ticks_per_cycle = machine.ticks_per_cycle,
           .start_cycle = machine.elapsed};
@@ -58,6 +62,11 @@ Machine::Machine(const Options& given, Chip description)
            .memory = &memory,
            .inspector = debugger.inspector(),
            .leftovers = leftovers.data()};
+  setup.memory_bytes[isa::Space::kUb] = ub_bytes;
+  for (const isa::SpaceRow& row : isa::kSpaceTable) {
+    if (IsOfCube(row.id))
+      setup.memory_bytes[row.id] = chip.Integer(row.figures + std::string(".size_kib"), 0, 8192) << 10;
+  }
   if (options.timing) timing.emplace(chip, options);
 }
 
@@ -77,15 +86,19 @@ Launch::Launch(Machine& machine, const Kernel& kernel, LaunchObserver& observer,
 void Launch::Run() {
   auto& sanitizer = machine_.sanitizer;
   auto& timing = machine_.timing;
+  const isa::Group group = context_.kernel.group;
+  for (int i = 0; i < context_.cores / group.size() * group.cubes; ++i)
+    context_.group_memories.emplace_back(group, machine_.setup.memory_bytes);
   if (sanitizer) {
     sanitizer->Begin({.cores = context_.cores,
-                      .blocks = context_.kernel.blocks,
+                      .blocks = context_.kernel.blocks * group.size(),
+                      .group = group,
                       .threads = threads_,
                       .auto_sync = context_.auto_sync,
                       .memory = &machine_.memory,
                       .report = [this](int core, const isa::Fault& fault) { faults_.Add(core, fault); }});
   }
-  if (timing) timing->Begin(context_.cores, threads_, profile_.vf_fusion);
+  if (timing) timing->Begin(context_.cores, threads_, profile_.vf_fusion, group);
   SliceSink* const slices = observer_.Begin(profile_);
   for (int core = 0; core < context_.cores; ++core) {
     cores_.push_back(
@@ -133,7 +146,7 @@ void Launch::EndRound() {
   if (machine_.sanitizer) machine_.sanitizer->EndRound();
   int64_t blocks_done = 0;
   for (const auto& core : cores_) blocks_done += core->blocks_done();
-  observer_.Progress(profile_, blocks_done);
+  observer_.Progress(profile_, blocks_done / context_.kernel.group.size());
 }
 
 // Cores run in step, so all of them would otherwise reach the limit on a block's commands before any is stopped.
@@ -150,13 +163,23 @@ void Launch::ReportBlockedCores() {
   for (int core = 0; core < context_.cores; ++core) {
     if (cores_[core]->state() != State::kAwaitsCounter) continue;
     const isa::Sync& wait = cores_[core]->awaited();
+    const int size = context_.kernel.group.size();
+    if (size > 1 && wait.pipe != isa::Pipe::kScalar && returned == 0) {
+      error_ = std::make_exception_ptr(InputError(
+          fmt::format("{}:{}: pipe {} waits here for a core that waits too. That is a deadlock, unless a later "
+                      "flag on another of this core's pipes ends it, which is not modelled by aicsim: set that flag "
+                      "before this wait",
+                      wait.site.file(), wait.site.line(), Name(wait.pipe))));
+      return;
+    }
     faults_.Add(
-        core, {isa::FaultKind::kDeadlock, wait.site,
-               fmt::format("pipe {} waits here for other cores, and has had {} of {}; {} returned", Name(wait.pipe),
-                           context_.counters[wait.id], Counted(wait.count, "signal"), Counted(returned, "core")),
-               context_.kernel.blocks > context_.cores
-                   ? fmt::format("blocks that wait for each other must run at once: launch at most {}", context_.cores)
-                   : "let every core reach each barrier, also a core that has no work"});
+        core,
+        {isa::FaultKind::kDeadlock, wait.site,
+         fmt::format("pipe {} waits here for other cores, and has had {} of {}; {} returned", Name(wait.pipe),
+                     context_.counters[wait.id], Counted(wait.count, "signal"), Counted(returned, "core")),
+         context_.kernel.blocks > context_.cores / size
+             ? fmt::format("blocks that wait for each other must run at once: launch at most {}", context_.cores / size)
+             : "let every core reach each barrier, also a core that has no work"});
   }
 }
 

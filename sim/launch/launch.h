@@ -28,7 +28,7 @@ struct Machine {
   Cycles elapsed = 0;
   Workers workers;
   std::vector<Seats> seats{Chip::kMaxCores};  // By worker.
-  std::vector<isa::Leftovers> leftovers{Chip::kMaxCores};
+  std::vector<isa::Leftovers> leftovers{Chip::kMaxCores + Chip::kMaxCores / 2};
 };
 
 class Launch {

@@ -14,6 +14,7 @@ constexpr auto Spellings(isa::Pipe) {
   for (size_t i = 0; i < names.size(); ++i) names[i] = Name(static_cast<isa::Pipe>(i));
   return names;
 }
+constexpr auto Spellings(isa::CoreKind) { return std::array{"vector", "cube"}; }
 constexpr auto Spellings(isa::PipeRole) { return std::array{"issue", "compute", "copy"}; }
 constexpr auto Spellings(Stall) {
   std::array<const char*, Stall::kCount> keys{};
@@ -46,8 +47,10 @@ AICSIM_FIELDS(Traffic) {
 }
 
 AICSIM_FIELDS(CoreTime) {
-  AICSIM_FIELD(cycles);
-  for (const isa::Pipe pipe : isa::kPipes) field(Name(pipe), it.pipes[pipe]);
+  AICSIM_FIELD(cycles), AICSIM_FIELD(kind);
+  for (const isa::Pipe pipe : isa::kPipes) {
+    if (Has(it.kind, pipe)) field(Name(pipe), it.pipes[pipe]);
+  }
   AICSIM_FIELD(read), AICSIM_FIELD(written), AICSIM_FIELD(bank_conflict_cycles);
 }
 
@@ -65,7 +68,7 @@ AICSIM_FIELDS(FunctionTime) {
 
 AICSIM_FIELDS(Bound) {
   AICSIM_FIELD(launch_us), AICSIM_FIELD(latency_us), AICSIM_FIELD(memory_us), AICSIM_FIELD(vector_us);
-  AICSIM_FIELD(dispatch_us);
+  AICSIM_FIELD(dispatch_us), AICSIM_FIELD(cube_us);
 }
 
 AICSIM_FIELDS(WriteBack) { AICSIM_FIELD(bytes), AICSIM_FIELD(us); }

@@ -54,14 +54,18 @@ class JsonWriter {
       if constexpr (std::is_same_v<T, Profile>) {
         (*this)("format", kProfileFormat);
         std::vector<isa::PipeRow> pipes;
-        for (const isa::Pipe pipe : PipesInFlowOrder()) pipes.push_back(RowOf(pipe));
+        for (const isa::Pipe pipe : value.Pipes()) pipes.push_back(RowOf(pipe));
         (*this)("pipes", pipes);
         profile_ = &value;
       }
       Fields(*this, const_cast<T&>(value));
       if constexpr (std::is_same_v<T, LaunchProfile>) {
+        const bool has_cube = value.Has(isa::CoreKind::kCube);
         for (const isa::PipeRow& pipe : isa::kPipeTable) {
-          (*this)((pipe.metric + std::string("_us")).c_str(), profile_->BusyUs(value, pipe.id));
+          const std::string name = pipe.metric + std::string("_us");
+          if (has_cube || Has(isa::CoreKind::kVector, pipe.id)) (*this)(name.c_str(), profile_->BusyUs(value, pipe.id));
+          if (has_cube && pipe.cores == isa::kEveryCore)
+            (*this)(("aiv_" + name).c_str(), profile_->BusyUs(value, pipe.id, isa::CoreKind::kVector));
         }
       }
       text += '}';

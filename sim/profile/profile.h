@@ -103,6 +103,7 @@ struct Traffic {
 
 struct CoreTime {
   Cycles cycles = 0;
+  isa::CoreKind kind = isa::CoreKind::kVector;
   isa::ByPipe<PipeTime> pipes{};
   Traffic read;
   Traffic written;
@@ -138,13 +139,14 @@ struct FunctionTime {
   std::vector<Line> lines;  // Inside the function; their cycles sum to its own.
 };
 
-// The least time that the launch's work could take on this chip; the largest of the last three counts.
+// The least time that the launch's work could take on this chip; the largest of the last four counts.
 struct Bound {
   double launch_us = 0;
   double latency_us = 0;   // Of one copy each way.
   double dispatch_us = 0;  // From the first block's start to the last's.
   double memory_us = 0;    // The distinct bytes at the sustained rates.
   double vector_us = 0;    // The vector instructions at full issue rate on all cores.
+  double cube_us = 0;      // The Mmads likewise.
 };
 
 // Output that waits in L2 to be written to HBM, and the time that HBM needs for it.
@@ -183,7 +185,7 @@ struct LaunchProfile {
   double task_us = 0;
   double bound_us = 0;
   Bound bound;
-  std::string bound_by;  // "HBM", "L2", "vector issue" or "launch and latency".
+  std::string bound_by;  // "HBM", "L2", "vector issue", "the cube" or "launch and latency".
   int64_t distinct_read_bytes = 0;
   int64_t distinct_written_bytes = 0;
   WriteBack left_dirty;  // Its own, which a later launch will pay for.
@@ -198,6 +200,9 @@ struct LaunchProfile {
 
   // The line at which the pipe waited longest in all; null if it never waited.
   const LineTime* LongestWait(isa::Pipe pipe) const;
+  bool Has(isa::CoreKind kind) const;
+  // The kind of core that a pipe's figures are of. Where both kinds have the pipe, it is the cube core.
+  isa::CoreKind KindFor(isa::Pipe pipe) const;
 };
 
 struct Profile {
@@ -210,8 +215,13 @@ struct Profile {
   Detail detail;
 
   bool HasErrors() const;
+  // In the order of flow. A run without cube cores has none of their pipes.
+  std::vector<isa::Pipe> Pipes() const;
   // Mean busy time per core, as the vendor's profiler gives it.
-  double BusyUs(const LaunchProfile& launch, isa::Pipe pipe) const;
+  double BusyUs(const LaunchProfile& launch, isa::Pipe pipe) const {
+    return BusyUs(launch, pipe, launch.KindFor(pipe));
+  }
+  double BusyUs(const LaunchProfile& launch, isa::Pipe pipe, isa::CoreKind kind) const;
 };
 
 }  // namespace aicsim::sim

@@ -25,11 +25,12 @@ std::string ShortPlace(const SourceLine& where) {
   return where.file.empty() ? "" : fmt::format("{}:{}", where.file.substr(where.file.rfind('/') + 1), where.line);
 }
 
-// Of the time that all cores took together.
-double Percent(const LaunchProfile& launch, Pipe pipe, Cycles PipeTime::* part) {
+// Of the time that all cores of the kind took together.
+double Percent(const LaunchProfile& launch, isa::CoreKind kind, Pipe pipe, Cycles PipeTime::* part) {
   double sum = 0;
   double total = 0;
   for (const CoreTime& core : launch.core_times) {
+    if (core.kind != kind) continue;
     sum += static_cast<double>(core.pipes[pipe].*part);
     total += static_cast<double>(core.cycles);
   }
@@ -76,11 +77,16 @@ std::string AssumptionsText(const LaunchProfile& launch) {
   return "Assumed, not measured: " + Join(parts, "; ") + ".";
 }
 
-std::string PipeTable(const LaunchProfile& launch) {
-  std::string text = "\npipe   busy  waiting  idle   longest wait\n";
+std::string PipeTable(const LaunchProfile& launch, isa::CoreKind kind) {
+  if (!launch.Has(kind)) return "";
+  std::string text = launch.Has(isa::CoreKind::kCube)
+                         ? fmt::format("\n{} cores", isa::kCoreKindTable[static_cast<int>(kind)].name)
+                         : "";
+  text += "\npipe   busy  waiting  idle   longest wait\n";
   for (const Pipe pipe : PipesInFlowOrder()) {
-    text += fmt::format("{:<5}{:>5.0f}%{:>8.0f}%{:>5.0f}%", Name(pipe), Percent(launch, pipe, &PipeTime::busy),
-                        Percent(launch, pipe, &PipeTime::waiting), Percent(launch, pipe, &PipeTime::idle));
+    if (!Has(kind, pipe)) continue;
+    text += fmt::format("{:<5}{:>5.0f}%{:>8.0f}%{:>5.0f}%", Name(pipe), Percent(launch, kind, pipe, &PipeTime::busy),
+                        Percent(launch, kind, pipe, &PipeTime::waiting), Percent(launch, kind, pipe, &PipeTime::idle));
     if (const std::string wait = LongestWaitText(launch, pipe); !wait.empty()) text += "   " + wait;
     text += "\n";
   }
@@ -129,7 +135,10 @@ std::string Diagnostic(const SourceLine& where, std::string_view label, const st
 
 std::string Verdict(const LaunchProfile& launch) {
   if (!launch.timed) return launch.kernel + ": not timed.";
-  const auto busy = [&](Pipe pipe) { return Percent(launch, pipe, &PipeTime::busy); };
+  const auto busy = [&](Pipe pipe) {
+    return std::max(Percent(launch, isa::CoreKind::kVector, pipe, &PipeTime::busy),
+                    Percent(launch, isa::CoreKind::kCube, pipe, &PipeTime::busy));
+  };
   const Pipe busiest = std::ranges::max(PipesInFlowOrder(), {}, busy);
   return fmt::format("{}: {:.2f} us, {:.2f} times the {:.2f} us bound set by {}. Busiest pipe: {} ({:.0f}%).",
                      launch.kernel, launch.task_us, launch.task_us / launch.bound_us, launch.bound_us, launch.bound_by,
@@ -194,7 +203,10 @@ std::string ProfileText(const Profile& profile) {
                           kernel.total_us);
     }
     if (blocks.size() < kKernelsInFull)
-      text += Circumstances(profile, launch) + "\n" + (launch.timed ? PipeTable(launch) + Explanation(launch) : "");
+      text += Circumstances(profile, launch) + "\n" +
+              (launch.timed ? PipeTable(launch, isa::CoreKind::kCube) + PipeTable(launch, isa::CoreKind::kVector) +
+                                  Explanation(launch)
+                            : "");
     if (launch.tiling) text += "\n" + TilingText(*launch.tiling, launch.blocks);
     blocks.push_back(std::move(text));
   }

@@ -34,7 +34,7 @@ void LoopFinder::Reset(Observer& next, bool enabled) {
 bool LoopFinder::Matches(const isa::Copy& copy, const isa::Copy& kept) {
   const auto rest = [](const isa::Copy& c) {
     return std::tie(c.site, c.api, c.pipe, c.element_bytes, c.left_pad_bytes, c.right_pad_bytes, c.pad_is_junk, c.nddma,
-                    c.atomic, c.bypass_l2);
+                    c.atomic, c.bypass_l2, c.receiver);
   };
   if (rest(copy) != rest(kept) || !SameBytes(copy.source, kept.source) ||
       !SameBytes(copy.destination, kept.destination)) {
@@ -70,7 +70,7 @@ bool LoopFinder::MayRepeat(const isa::Command& command) {
   if (const auto* op = std::get_if<isa::ScalarOp>(&command)) {
     return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite;
   }
-  if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic;
+  if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic && copy->receiver < 0;
   return !std::holds_alternative<isa::BlockEnd>(command);
 }
 

@@ -15,7 +15,9 @@ auto& GmSide(Copy& copy) {
   return copy.destination.space == isa::Space::kGm ? copy.destination : copy.source;
 }
 
-inline bool NeedsPreview(const isa::Copy& copy) { return copy.destination.space == isa::Space::kGm; }
+inline bool NeedsPreview(const isa::Copy& copy) {
+  return copy.destination.space == isa::Space::kGm && copy.source.space == isa::Space::kUb;
+}
 inline bool NeedsPreview(const isa::TensorOp& op) {
   using enum isa::Op;
   return op.op == kSelect || op.op == kGatherElements || op.op == kGatherBlocks || op.op == kScatterElements ||

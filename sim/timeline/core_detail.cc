@@ -32,7 +32,8 @@ void CoreDetail::Consume(const isa::Command& command) {
 }
 
 void CoreDetail::AddBuffer(const isa::BufferEvent& event) {
-  if (detail_ == nullptr || event.kind != isa::BufferEvent::Kind::kCreate || detail_->buffers.size() == kMaxBuffers)
+  if (detail_ == nullptr || event.kind != isa::BufferEvent::Kind::kCreate || event.space != isa::Space::kUb ||
+      detail_->buffers.size() == kMaxBuffers)
     return;
   const BufferSpan buffer{kernel_, event.what, event.site.file(), event.site.line(), event.address, event.bytes};
   if (std::ranges::count(detail_->buffers, buffer) == 0) detail_->buffers.push_back(buffer);

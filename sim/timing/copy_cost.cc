@@ -24,6 +24,15 @@ double PortCycles(const Region& source, const Region& destination, const Paramet
   return static_cast<double>(finer.runs()) * cycles;
 }
 
+// The cube's copies rearrange what they move, so only their side in GM has bursts.
+double CubeCycles(const Region& source, const Region& destination, const Parameters::Port& port,
+                  const Parameters::Cube& cube) {
+  const auto bytes = [](const Region& region) { return static_cast<double>(region.runs() * region.run_bytes); };
+  const Region& gm = IsShared(source.space) ? source : destination;
+  const double cycles = IsShared(gm.space) ? PortCycles(gm, gm, port) : bytes(destination) / port.bytes_per_cycle;
+  return std::max(cycles, source.space == isa::Space::kL0C ? bytes(source) / sizeof(float) / cube.sums_per_cycle : 0);
+}
+
 // NDDMA walks element by element, more slowly the further apart they lie in GM, or if they are apart in UB.
 double NddmaCycles(const Region& source, const Region& destination, uint32_t element_bytes, const Parameters& chip) {
   const Parameters::Nddma& costs = chip.nddma[std::min<size_t>(std::bit_width(element_bytes / 2), 3)];
@@ -83,9 +92,14 @@ void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector
   const Region destination = copy.destination.Joined();
   const int route = RouteIndex(source.space, destination.space);
   const Parameters::Port& port = parameters.ports[route];
+  const bool is_of_cube = route >= isa::kFirstCubeRoute;
   const double cycles = copy.nddma ? NddmaCycles(source, destination, copy.element_bytes, parameters)
-                                   : PortCycles(source, destination, port) * (copy.atomic ? port.atomic_factor : 1);
-  if (const std::optional<Guess> guess = GuessOf(copy, source, destination, port))
+                                   : (!is_of_cube         ? PortCycles(source, destination, port)
+                                      : copy.is_alongside ? 0
+                                                          : CubeCycles(source, destination, port, parameters.cube)) *
+                                         (copy.atomic ? port.atomic_factor : 1);
+  if (const std::optional<Guess> guess = GuessOf(copy, source, destination, port);
+      guess && (!is_of_cube || copy.atomic))
     guesses.Add(*guess, static_cast<Cycles>(cycles));
   if (!IsShared(source.space) && !IsShared(destination.space)) {
     Step& step = steps.emplace_back(copy.site, copy.api, Step::Kind::kWork, copy.pipe);
@@ -94,7 +108,8 @@ void AppendCopy(const isa::Copy& copy, const Parameters& parameters, std::vector
     return;
   }
 
-  const uint64_t bytes = source.runs() * source.run_bytes;
+  const Region& payload = source.space == isa::Space::kL0C ? destination : source;
+  const uint64_t bytes = payload.runs() * payload.run_bytes;
   const auto append = [&](Step::Kind kind, uint64_t address, uint64_t run_bytes, Region::Axis axis) -> Step& {
     Step& step = steps.emplace_back(copy.site, copy.api, kind, copy.pipe);
     step.cycles = static_cast<uint32_t>(cycles);

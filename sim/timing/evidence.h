@@ -23,6 +23,7 @@ struct Evidence {
   std::span<const FunctionTable> functions;  // By core.
   L2Cache::Footprint footprint;
   int64_t issue_cycles = 0;  // Of all the vector instructions, at full rate.
+  int64_t cube_cycles = 0;   // Likewise of all the Mmads.
   Guesses guesses;           // Summed over cores.
   int asked_repeats = 1;
   int usable_cores = 0;

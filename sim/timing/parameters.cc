@@ -48,6 +48,13 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
     port.ragged_limit_cycles = amount(table + "ragged_limit_cycles");
     port.atomic_factor = factor(table + "atomic_factor");
   }
+  cube = {cycles("cube.mmad.latency_cycles"),
+          cycles("cube.mmad.extra_cycles"),
+          cycles("cube.mmad.call_cycles"),
+          count("cube.mmad.depth"),
+          count("cube.mmad.float_depth"),
+          count("cube.mmad.hf32_depth"),
+          chip.Number("cube.unload.sums_per_cycle", 1, 1e4)};
   if (!chip.Children("nddma").empty()) {
     for (size_t i = 0; i < nddma.size(); ++i) {
       const std::string table = "nddma.b" + std::to_string(8 << i);

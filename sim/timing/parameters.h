@@ -53,6 +53,12 @@ struct Parameters {
     double first_copy_cycles_per_core = 0;                                          // To or from GM.
     double ragged_cycles_per_byte = 0, ragged_limit_cycles = 0, atomic_factor = 1;  // To GM.
   };
+  struct Cube {
+    uint32_t latency_cycles, extra_cycles, call_cycles;
+    // The elements along K that a fractal of sums takes in a cycle, for 16-bit elements and for floats.
+    uint32_t depth, float_depth, hf32_depth;
+    double sums_per_cycle;  // Out of L0C.
+  };
   struct Nddma {
     double element_cycles, stride_cycles, scattered_cycles;
   };
@@ -82,6 +88,7 @@ struct Parameters {
   std::array<Nddma, 4> nddma{};  // By the logarithm of the element's bytes.
   double nddma_row_cycles = 0;
   int64_t nddma_stride_limit = 0;
+  Cube cube;
   L2 l2;
   Hbm hbm;
   Bursts bursts;

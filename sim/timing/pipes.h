@@ -121,15 +121,16 @@ struct HeldEntry {
   uint32_t ticket = 0;
 };
 
-class PipeUnit : public sc_core::sc_module {
+class PipeUnit {
  public:
-  PipeUnit(const sc_core::sc_module_name& name, Pipe pipe, CoreState& core)
-      : sc_module(name), pipe_(pipe), core_(core) {
+  PipeUnit(Pipe pipe, CoreState& core) : pipe_(pipe), core_(core) {
     core.pipes[pipe] = this;
     for (const Pipe from : isa::kPipes) {
       stalls_[from] = HandsBackBuffer(from, pipe) ? Stall::Reason::kBuffer : Stall(Stall::Reason::kPipe, from);
     }
   }
+
+  virtual ~PipeUnit() = default;
 
   virtual void Arm(Run& run) {
     run_ = &run;

@@ -82,11 +82,9 @@ class Memory : public sc_core::sc_module, Target, Initiator {
 
 // A pipe that copies to or from GM. It sends a copy as soon as the one before has been accepted, so their latencies
 // overlap.
-class DmaEngine : public QueuedPipe, Initiator {
+class DmaEngine : public QueuedPipe {
  public:
-  DmaEngine(const sc_module_name& name, Pipe pipe, CoreState& core, Memory& memory) : QueuedPipe(name, pipe, core) {
-    socket_.bind(*this);
-    socket_.bind(memory.socket);
+  DmaEngine(Pipe pipe, CoreState& core, tlm::tlm_initiator_socket<>& socket) : QueuedPipe(pipe, core), socket_(socket) {
     payload_.set_extension(copy_);  // The payload owns it.
     copy_->core = core.index;
   }
@@ -127,7 +125,7 @@ class DmaEngine : public QueuedPipe, Initiator {
     return true;
   }
 
-  tlm::tlm_initiator_socket<> socket_{"socket"};
+  tlm::tlm_initiator_socket<>& socket_;
   tlm::tlm_generic_payload payload_;
   CopyExtension* copy_ = new CopyExtension;
   bool started_ = false;  // Its first copy of a launch goes out late.
@@ -137,7 +135,7 @@ class DmaEngine : public QueuedPipe, Initiator {
 class ScalarUnit : public PipeUnit {
  public:
   // The core has its other pipes already.
-  ScalarUnit(const sc_module_name& name, CoreState& core) : PipeUnit(name, Pipe::kScalar, core) {
+  explicit ScalarUnit(CoreState& core) : PipeUnit(Pipe::kScalar, core) {
     for (const Pipe pipe : isa::kPipes) engines_ |= core.pipes[pipe] != nullptr && IsEngine(pipe) ? BitOf(pipe) : 0;
   }
 
@@ -235,8 +233,8 @@ class ScalarUnit : public PipeUnit {
     const bool is_first = block_ < run_->cores;
     const Cycles ready = is_first ? 0 : free_.at() + run_->parameters.launch.block_cycles;
     const bool reads_arguments = is_first && entry.step.kind != Kind::kBlockEnd;
-    const Cycles start =
-        std::max(ready, run_->parameters.DispatchCycles(block_)) + (reads_arguments ? run_->cold.argument_cycles : 0);
+    const Cycles start = std::max(ready, run_->parameters.DispatchCycles(block_ / run_->group.size())) +
+                         (reads_arguments ? run_->cold.argument_cycles : 0);
     WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + (start - free_.at()), Stall::Reason::kLaunch);
   }
 
@@ -285,20 +283,16 @@ class ScalarUnit : public PipeUnit {
   bool between_blocks_ = true;
 };
 
-// A module for each pipe that its kind has.
-class CoreModule : public sc_core::sc_module {
+// A core of either kind. Its pipes are made for the launch that first needs them, and share its socket.
+class CoreModule : public sc_core::sc_module, Initiator {
  public:
-  CoreModule(const sc_module_name& name, isa::CoreKind kind, int index, Memory& memory)
-      : sc_module(name), state_{.index = index} {
-    for (const Pipe pipe : isa::kPipes) {
-      if (pipe == Pipe::kScalar || !Has(kind, pipe)) continue;
-      queues_.push_back(IsEngine(pipe) ? std::make_unique<DmaEngine>(RowOf(pipe).key, pipe, state_, memory)
-                                       : std::make_unique<QueuedPipe>(RowOf(pipe).key, pipe, state_));
-    }
-    scalar_.emplace(RowOf(Pipe::kScalar).key, state_);
+  CoreModule(const sc_module_name& name, int index, Memory& memory) : sc_module(name), state_{.index = index} {
+    socket_.bind(*this);
+    socket_.bind(memory.socket);
   }
 
   void Arm(Run& run) {
+    if (const isa::CoreKind kind = run.group.KindOf(state_.index); kind != kind_) Become(kind);
     state_ = {.index = state_.index, .pipes = state_.pipes};
     for (const auto& queue : queues_) queue->Arm(run);
     scalar_->Arm(run);
@@ -309,11 +303,26 @@ class CoreModule : public sc_core::sc_module {
   CoreTime Time(Cycles cycles) const {
     CoreTime time = state_.time;
     time.cycles = cycles;
+    time.kind = *kind_;
     for (PipeTime& pipe : time.pipes) pipe.idle = cycles - pipe.busy - pipe.waiting;
     return time;
   }
 
  private:
+  void Become(isa::CoreKind kind) {
+    kind_ = kind;
+    state_.pipes = {};
+    queues_.clear();
+    for (const Pipe pipe : isa::kPipes) {
+      if (pipe == Pipe::kScalar || !Has(kind, pipe)) continue;
+      queues_.push_back(IsEngine(pipe) ? std::make_unique<DmaEngine>(pipe, state_, socket_)
+                                       : std::make_unique<QueuedPipe>(pipe, state_));
+    }
+    scalar_.emplace(state_);
+  }
+
+  tlm::tlm_initiator_socket<> socket_{"socket"};
+  std::optional<isa::CoreKind> kind_;
   CoreState state_;
   std::vector<std::unique_ptr<QueuedPipe>> queues_;
   std::optional<ScalarUnit> scalar_;
@@ -328,8 +337,7 @@ class Platform : public sc_core::sc_module {
     sensitive << quantum_;
     dont_initialize();
     for (int core = 0; core < Chip::kMaxCores; ++core) {
-      cores_.push_back(
-          std::make_unique<CoreModule>(("core" + std::to_string(core)).c_str(), isa::CoreKind::kVector, core, memory_));
+      cores_.push_back(std::make_unique<CoreModule>(("core" + std::to_string(core)).c_str(), core, memory_));
     }
   }
 

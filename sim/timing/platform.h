@@ -19,6 +19,7 @@ struct Simulation {
   L2Cache& cache;
   Parameters::ColdCosts cold;
   SliceSink* slices = nullptr;
+  isa::Group group;
 };
 
 struct Times {

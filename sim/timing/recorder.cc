@@ -135,7 +135,10 @@ void Recorder::Record(const isa::ScalarWork& work) {
 
 uint32_t Recorder::FlagId(Pipe from, Pipe to, uint32_t event) {
   const auto index = [](Pipe pipe) { return static_cast<uint32_t>(pipe) % isa::kPipeCount; };
-  uint16_t& id = flag_ids_[(event % kEvents * isa::kPipeCount + index(from)) * isa::kPipeCount + index(to)];
+  const size_t key = (event % kEvents * isa::kPipeCount + index(from)) * isa::kPipeCount + index(to);
+  if (key >= flag_ids_.size()) [[unlikely]]
+    flag_ids_.resize(key + 1);
+  uint16_t& id = flag_ids_[key];
   if (id == 0) id = ++flags_;
   return id - 1;
 }
@@ -149,6 +152,28 @@ void Recorder::Record(const isa::Copy& copy) {
   // A kernel that works on bare addresses makes no buffers.
   const isa::Region& own = IsShared(copy.source.space) ? copy.destination : copy.source;
   used_bytes_[own.space] = std::max<uint32_t>(used_bytes_[own.space], own.address + own.run_bytes * own.axes[0].count);
+}
+
+// With the unit flag, Fixpipe trails the Mmad block by block, so the flag goes out as the Mmad begins.
+void Recorder::Record(const isa::Mmad& mmad) {
+  const Parameters::Cube& cube = parameters_.cube;
+  const uint32_t depth = Bits(mmad.dtype) < 32 ? cube.depth * 16 / Bits(mmad.dtype)
+                         : mmad.hf32           ? cube.hf32_depth
+                                               : cube.float_depth;
+  const uint32_t cycles = (mmad.m + 15) / 16 * ((mmad.n + 15) / 16) * ((mmad.k + depth - 1) / depth);
+  ++instructions_;
+  issue_cycles_ += cycles;
+  const auto add = [&](uint32_t busy, uint32_t latency, uint32_t call_cycles) {
+    Step& step = Add(mmad.site, mmad.api, Kind::kWork, Pipe::kCube, call_cycles);
+    step.cycles = busy;
+    step.work.latency_cycles = latency;
+  };
+  if (mmad.unit_flag == 0) return add(cycles + cube.extra_cycles, cube.latency_cycles, cube.call_cycles);
+  add(cube.extra_cycles, cube.latency_cycles, cube.call_cycles);
+  Step& flag = Add(mmad.site, "SetFlag", Kind::kSet, Pipe::kCube, 0);
+  flag.other = Pipe::kFix;
+  flag.order.id = FlagId(Pipe::kCube, Pipe::kFix, mmad.unit_flag);
+  add(cycles, cube.latency_cycles, 0);
 }
 
 void Recorder::Record(const isa::BufferEvent& event) {
@@ -210,6 +235,8 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
 }
 
 [[gnu::flatten]] void Recorder::Record(const isa::Sync& sync) {
+  if (sync.origin == isa::Sync::Origin::kUnitFlag && sync.kind == isa::Sync::Kind::kSet && sync.pipe == Pipe::kCube)
+    return;
   // By Sync::Kind.
   static constexpr std::array<std::pair<Kind, const char*>, 7> kKinds = {{{Kind::kSet, "SetFlag"},
                                                                           {Kind::kWait, "WaitFlag"},

@@ -38,7 +38,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   void Close() { closed_ = true; }
 
   int64_t instructions() const { return instructions_; }
-  int64_t issue_cycles() const { return issue_cycles_; }  // Of the vector instructions, at full rate.
+  int64_t issue_cycles() const { return issue_cycles_; }  // Of its vector instructions or Mmads, at full rate.
   const Guesses& guesses() const { return guesses_; }
   uint32_t used_bytes(isa::Space space) const { return used_bytes_[space]; }
 
@@ -58,6 +58,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   void Record(const isa::Copy& copy);
   void Record(const isa::VectorFunction& function);
   void Record(const isa::TensorOp& op);
+  void Record(const isa::Mmad& mmad);
   void Record(const isa::Sync& sync);
   void Record(const isa::ScalarOp& op);
   void Record(const isa::ScalarWork& work);
@@ -81,7 +82,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   Batch taken_;
   std::vector<std::vector<Step>> spare_;
   std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
-  std::array<uint16_t, kEvents * isa::kPipeCount * isa::kPipeCount> flag_ids_{};  // Each one more than the id.
+  std::vector<uint16_t> flag_ids_;      // Each one more than the id.
   uint16_t flags_ = 0;
   isa::Site last_site_;
   uint64_t scalar_ticks_ = 0;  // Of scalar work since the last step, which the next one takes on.

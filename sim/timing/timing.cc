@@ -139,8 +139,8 @@ struct Timing::Parts {
   }
 
   std::optional<timing::Times> Simulate(int cores, timing::StepSource& steps, SliceSink* slices) {
-    return timing::Simulate(
-        {parameters, cores, steps, cache, warm ? Parameters::ColdCosts() : parameters.ColdCostsOn(cores), slices});
+    return timing::Simulate({parameters, cores, steps, cache,
+                             warm ? Parameters::ColdCosts() : parameters.ColdCostsOn(cores), slices, group});
   }
 
   void TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slices);
@@ -166,7 +166,8 @@ struct Timing::Parts {
   std::vector<Tape> tapes;  // By core, if launches are repeated.
   std::vector<TapingSink> taping_sinks;
   std::set<std::string> launched;  // Kernels, by name.
-  bool warm = false;               // The last launch.
+  isa::Group group;
+  bool warm = false;  // The last launch.
 };
 
 void Timing::Parts::TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
@@ -193,8 +194,9 @@ void Timing::Parts::TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slice
 Timing::Timing(const Chip& chip, const Options& options) : parts_(std::make_unique<Parts>(chip, options)) {}
 Timing::~Timing() = default;
 
-void Timing::Begin(int cores, int threads, bool vf_fusion) {
+void Timing::Begin(int cores, int threads, bool vf_fusion, isa::Group group) {
   Parts& parts = *parts_;
+  parts.group = group;
   parts.NewRecorders(cores, threads, vf_fusion);
   if (parts.options.repeat == 1) return;
   parts.tapes.assign(cores, Tape(kMaxTapeBytes / cores));
@@ -239,8 +241,9 @@ timing::Evidence Timing::evidence() {
                             .usable_cores = parts.options.cores > 0 ? parts.options.cores : parts.chip.cores(),
                             .ub_bytes = parts.chip.ub_bytes(),
                             .asked = parts.options.explain};
-  for (const Recorder& recorder : parts.recorders) {
-    evidence.issue_cycles += recorder.issue_cycles();
+  for (int core = 0; const Recorder& recorder : parts.recorders) {
+    (parts.group.KindOf(core++) == isa::CoreKind::kCube ? evidence.cube_cycles : evidence.issue_cycles) +=
+        recorder.issue_cycles();
     for (int i = 0; i < timing::kGuessCount; ++i) evidence.guesses.cycles[i] += recorder.guesses().cycles[i];
     for (const char* api : recorder.guesses().library_calls) evidence.guesses.AddLibraryCall(api, 0);
     evidence.used_ub_bytes = std::max(evidence.used_ub_bytes, recorder.used_bytes(isa::Space::kUb));

@@ -61,7 +61,7 @@ class Timing {
   ~Timing();
 
   // Core c's sink is called on worker thread c % threads, and only from inside Feed::Advance.
-  void Begin(int cores, int threads, bool vf_fusion = true);
+  void Begin(int cores, int threads, bool vf_fusion = true, isa::Group group = {});
   Observer& sink(int core);
 
   // Fills in the launch's times. If the pipes deadlock it returns early and leaves `launch.timed` false.

@@ -217,17 +217,21 @@ const Builder::Prelude& Builder::ThePrelude() {
                           Words{"-include-pch", precompiled->path, "-x", "c++"}, true);
 }
 
-Words Builder::PreprocessCommand(const Invocation::Item& source) {
+Words Builder::PreprocessCommand(const Invocation::Item& source, Side side) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags + Words{"-E", "-dD", "-dI"};
   if (source.language == Language::kAscendC) command = command + ThePrelude().to_preprocess;
-  command = command + Words{"-include", preamble_} + invocation_.preprocessor_flags;
+  command = command + Words{"-include", preamble_};
+  if (side == Side::kCube) command.emplace_back("-DAICSIM_CUBE_SIDE");
+  if (side != Side::kOnly)
+    command = command + Words{"-include", prefix_ / "include/aicsim/isa/api/language/mixed_source.h"};
+  command = command + invocation_.preprocessor_flags;
   for (const std::string& folder : operator_folders_) command.push_back("-I" + folder);
   return command + Words{"-x", source.language == Language::kHostC ? "c" : "c++", source.word};
 }
 
-std::string Builder::Preprocess(const Invocation::Item& source) {
+std::string Builder::Preprocess(const Invocation::Item& source, Side side) {
   const std::string file = cache_.Scratch("preprocessed");
-  Execute(PreprocessCommand(source) + Words{"-o", file}, "compilation failed");
+  Execute(PreprocessCommand(source, side) + Words{"-o", file}, "compilation failed");
   std::string text = ReadFile(file);
   if (source.language == Language::kAscendC && ThePrelude().is_precompiled) {
     // All from the first line marker to the preamble is the prelude.
@@ -238,12 +242,30 @@ std::string Builder::Preprocess(const Invocation::Item& source) {
   return text;
 }
 
-std::string Builder::Rewrite(const std::string& text) const {
-  return rewrite::Rewrite(
-      text, {static_cast<int>(arch_), invocation_.auto_sync, invocation_.vf_fusion, /*preprocessed=*/true});
+std::string Builder::Rewrite(const std::string& text, Side side) const {
+  return rewrite::Rewrite(text, {static_cast<int>(arch_), invocation_.auto_sync, invocation_.vf_fusion,
+                                 /*preprocessed=*/true, side != Side::kOnly});
 }
 
 std::string Builder::Text(const Invocation::Item& source) { return Rewrite(Preprocess(source)); }
+
+bool Builder::HasCubeCode(const Invocation::Item& source, std::string_view text) const {
+  if (source.language != Language::kAscendC) return false;
+  text.remove_prefix(text.find(fs::path(preamble_).filename().string()));  // What comes before is the prelude.
+  const auto holds = [&](const char* word) { return text.find(word) != std::string_view::npos; };
+  return std::ranges::any_of(std::array{"__cube__", "__mix__", "_AIC_", "Mmad", "Fixpipe", "MatmulType<"}, holds);
+}
+
+std::string Builder::CompileText(Words command, const Words& context, const std::string& text) {
+  const std::string key = Digest(context + Words{text});
+  if (const std::optional<Product> same = cache_.Find(key)) return same->path;
+  const std::string input = cache_.Scratch("rewritten");
+  const std::string object = cache_.Scratch("object.o");
+  WriteFile(input, text);
+  if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fdiagnostics-color=always");
+  Execute(command + Words{"-ferror-limit=10", input, "-o", object}, "compilation failed");
+  return cache_.Add(key, object);
+}
 
 Product Builder::Compile(const Invocation::Item& source) {
   Words command = compiler_ + CodeFlags(source.language) + invocation_.warning_flags +
@@ -261,24 +283,22 @@ Product Builder::Compile(const Invocation::Item& source) {
   if (std::optional<Product> product = cache_.Find(source_key)) return *product;
 
   const timespec began = FileClock();
-  const std::string preprocessed = Preprocess(source);
-  Product product{.inputs = InputsOf(preprocessed, invocation_.search_folders + operator_folders_)};
+  std::string preprocessed = Preprocess(source);
+  const Side side = HasCubeCode(source, preprocessed) ? Side::kVector : Side::kOnly;
+  if (side != Side::kOnly) preprocessed = Preprocess(source, side);
+  const std::string for_cube =
+      side != Side::kOnly && invocation_.goal != Goal::kAssembly ? Preprocess(source, Side::kCube) : "";
+  Product product{.inputs = InputsOf(preprocessed + for_cube, invocation_.search_folders + operator_folders_)};
   // Files that we wrote are named by their content, and those names are in the key.
   std::erase_if(product.inputs, [&](const Input& input) { return cache_.Holds(input.path); });
   const bool settled = AreSettled(product.inputs, began);
 
-  const std::string text = Rewrite(preprocessed);
-  const std::string text_key = Digest(context + Words{text});
-  if (const std::optional<Product> same = cache_.Find(text_key)) {
-    product.path = same->path;
-  } else {
-    const std::string input = cache_.Scratch("rewritten");
-    const std::string object = cache_.Scratch("object.o");
-    WriteFile(input, text);
-    if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fdiagnostics-color=always");
-    command.emplace_back("-ferror-limit=10");
-    Execute(command + Words{input, "-o", object}, "compilation failed");
-    product.path = cache_.Add(text_key, object);
+  product.path = CompileText(command, context, Rewrite(preprocessed, side));
+  if (!for_cube.empty()) {
+    const Words objects = {product.path, CompileText(command + Words{"-w"}, context, Rewrite(for_cube, Side::kCube))};
+    const std::string both = cache_.Scratch("both.o");
+    Execute(Words{"ld", "-r", "-o", both} + objects, "cannot join the code for cube cores to the rest");
+    product.path = cache_.Add(Digest(objects), both);
   }
   if (settled) cache_.Record(source_key, product);
   return product;

@@ -31,12 +31,17 @@ class Builder {
     bool is_precompiled;  // Not where the cache cannot keep it.
   };
 
+  // A source that has code for cube cores is compiled once for each kind of core.
+  enum class Side { kOnly, kVector, kCube };
+
   void RequirePass();
   const Prelude& ThePrelude();
   Words CodeFlags(Invocation::Language language) const;
-  Words PreprocessCommand(const Invocation::Item& source);
-  std::string Preprocess(const Invocation::Item& source);
-  std::string Rewrite(const std::string& text) const;
+  Words PreprocessCommand(const Invocation::Item& source, Side side = Side::kOnly);
+  std::string Preprocess(const Invocation::Item& source, Side side = Side::kOnly);
+  std::string Rewrite(const std::string& text, Side side = Side::kOnly) const;
+  bool HasCubeCode(const Invocation::Item& source, std::string_view text) const;
+  std::string CompileText(Words command, const Words& context, const std::string& text);
   void Execute(const Words& command, const std::string& failure);
 
   const Invocation& invocation_;

@@ -57,12 +57,13 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   if (HasAny(diagnostics, {"undefined symbol: gert::", "to `gert::", "to 'gert::"})) {
     return "the program runs a tiling function, whose framework (gert) is not modelled: fill the tiling struct by hand";
   }
-  // A cube kernel's first error may be any of its helpers.
+  // The first error may be in any of a kernel's helpers.
   for (size_t error = 0; (error = diagnostics.find("error: ", error + 1)) != std::string_view::npos;) {
     const Error cube = ErrorAt(diagnostics, error);
-    if (HasAny(cube.missing_name,
-               {"Matmul", "matmul", "Mmad", "LoadData", "Fixpipe", "TCube", "CubeFormat", "Conv2D", "Conv3D"})) {
-      return fmt::format("{}: {} belongs to the cube unit, which is not modelled", cube.place, cube.missing_name);
+    if (HasAny(cube.missing_name, {"MATMUL_", "BitMode", "LoadData3DParamsV1", "Conv2D", "Conv3D", "Hccl", "asc_mmad",
+                                   "asc_copy_l1", "asc_copy_gm2l1"})) {
+      return fmt::format("{}: {} belongs to a part of the cube's API that is not modelled", cube.place,
+                         cube.missing_name);
     }
   }
   const size_t error = diagnostics.find("error: ");

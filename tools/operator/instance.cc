@@ -58,15 +58,13 @@ using aicsim::sim::TypeFromId;
 // The call depends on a template's argument, so that a key that has no instance compiles.
 constexpr const char* kAfter = R"(template <bool aicsim_has_instance, class Argument>
 std::function<void()> AicsimBind([[maybe_unused]] const Argument* aicsim_arguments) {{
-  if constexpr (aicsim_has_instance) return {bound};
+  if constexpr (aicsim_has_instance) return [aicsim_call = {bound}] {{ {states_type} aicsim_call(); }};
   return nullptr;
 }}
 extern "C" const aicsim::sim::OperatorKernel* AicsimOperatorKernel() {{
-  constexpr bool aicsim_uses_cube = {uses_cube};
-  constexpr bool aicsim_has_instance = !aicsim_uses_cube && {has_instance};
+  constexpr bool aicsim_has_instance = {has_instance};
   static const aicsim::sim::OperatorKernel aicsim_kernel = {{
       {{"{name}", __NPU_ARCH__, aicsim::sim::AutoSync::kUnset}}, AicsimBind<aicsim_has_instance>, {parameters},
-      aicsim_uses_cube ? "{name} runs on cube cores, which are not modelled" :
       aicsim_has_instance ? nullptr : "tiling key {key} is no instance that ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL list",
       {doubts_key} ? "the kernel wrote nothing: tiling key {key} matches none of its branches" : nullptr, {layout},
       {sets_workspace}}};
@@ -178,7 +176,7 @@ class Wrapper {
     const std::string bound = instance_.takes_numbers
                                   ? fmt::format("aicsim::sim::BoundCall({}, aicsim_arguments)", name)
                                   : fmt::format("[=] {{ {}({}); }}", name, Join(values));
-    return fmt::format(kAfter, fmt::arg("bound", bound), fmt::arg("uses_cube", source.UsesCube(key)),
+    return fmt::format(kAfter, fmt::arg("bound", bound), fmt::arg("states_type", source.StatesType(key)),
                        fmt::arg("has_instance", decodes ? source.HasInstance(key) : "true"),
                        fmt::arg("name", entry.name), fmt::arg("parameters", entry.parameters.size()),
                        fmt::arg("key", key),

@@ -106,8 +106,7 @@ std::string IsSelected(const std::vector<KeyField>& selection, const std::vector
 const char* const KernelSource::kMarkers =
     "#undef __global__\n#define __global__ __aicsim_entry\n#undef ASCENDC_TPL_ARGS_DECL\n"
     "#undef ASCENDC_TPL_SEL\n#undef ASCENDC_TPL_ARGS_SEL\n"
-    "#undef ASCEND_IS_AIC\n#define ASCEND_IS_AIC constexpr(__aicsim_on_cube)\n"
-    "#undef KERNEL_TASK_TYPE_DEFAULT\n#define KERNEL_TASK_TYPE_DEFAULT(type) __aicsim_has_task_type\n"
+
     "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key) + __aicsim_key)\n";
 
 KernelSource KernelSource::Read(const std::string& preprocessed) {
@@ -182,28 +181,25 @@ std::string KernelSource::HasInstance(uint64_t key) const {
   return choices.empty() ? test : test + " && (" + Join(choices, " || ") + ")";
 }
 
-std::string KernelSource::UsesCube(uint64_t key) const {
-  const auto is_cube = [](const std::string& type) {
-    return fmt::format(
-        "::aicsim::sim::IsAmong({}, 1, {{ASCENDC_TPL_AIC_ONLY, ASCENDC_TPL_MIX_AIC_1_0, ASCENDC_TPL_MIX_AIC_1_1, "
-        "ASCENDC_TPL_MIX_AIC_1_2}})",
-        type);
+std::string KernelSource::StatesType(uint64_t key) const {
+  std::string statements;
+  bool may_have_cube = false;
+  const auto state = [&](const std::string& condition, const std::string& type) {
+    may_have_cube |= type.find("AIV") == std::string::npos && type != "0" && type != "4";
+    std::string choice;
+    for (const char* name : {"AIC_ONLY", "MIX_AIC_1_0", "MIX_AIC_1_1", "MIX_AIC_1_2"})
+      choice += fmt::format("({0}) == ASCENDC_TPL_{1} ? KERNEL_TYPE_{1} : ", type, name);
+    statements += fmt::format("if ({}) aicsim::isa::StateGroup(aicsim::isa::GroupOf({}KERNEL_TYPE_AIV_ONLY));",
+                              condition, choice);
   };
-  // Where nothing gives the type, the vendor's build makes a mixed kernel of one that has a branch of matrix work.
-  const auto has = [&](std::initializer_list<const char*> names) {
-    return std::ranges::any_of(names, [&](const char* name) { return words.contains(name); });
-  };
-  const bool has_type = has({"__aicsim_has_task_type", "ASCENDC_TPL_KERNEL_TYPE_SEL", "ASCENDC_TPL_KERNEL_TYPE_DECL"});
-  std::string test = !has_type && has({"__aicsim_on_cube"}) && has({"Mmad", "Matmul", "MatmulImpl"}) ? "true" : "false";
   for (size_t i = 0; i < key_fields.size(); ++i) {
-    if (key_fields[i].macro == "ASCENDC_TPL_KERNEL_TYPE_DECL") test += " || " + is_cube(Decoded(key_fields, key)[i]);
+    if (key_fields[i].macro == "ASCENDC_TPL_KERNEL_TYPE_DECL") state("true", Decoded(key_fields, key)[i]);
   }
   for (const std::vector<KeyField>& selection : selections) {
     const auto line = std::ranges::find(selection, "ASCENDC_TPL_KERNEL_TYPE_SEL", &KeyField::macro);
-    if (line != selection.end())
-      test += fmt::format(" || ({} && {})", IsSelected(selection, key_fields, key), is_cube(line->arguments[0]));
+    if (line != selection.end()) state(IsSelected(selection, key_fields, key), line->arguments[0]);
   }
-  return test;
+  return may_have_cube ? statements : "";
 }
 
 std::string KernelSource::SelectedStruct(uint64_t key) const {

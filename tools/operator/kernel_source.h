@@ -32,8 +32,8 @@ struct KernelSource {
 
   // C++ for whether ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL give the key an instance.
   std::string HasInstance(uint64_t key) const;
-  // C++ for whether its instance runs on cube cores.
-  std::string UsesCube(uint64_t key) const;
+  // C++ statements that state its instance's type; empty if no instance has cube cores.
+  std::string StatesType(uint64_t key) const;
   // C++ for the type that ASCENDC_TPL_TILING_STRUCT_SEL gives the key; empty if none is named.
   std::string SelectedStruct(uint64_t key) const;
 

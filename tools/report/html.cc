@@ -37,11 +37,9 @@ std::string LaunchTexts(const sim::Profile& profile, const sim::LaunchProfile& l
                      JsonList(sim::AdviceLines(launch)));
 }
 
-std::string PipesInFlowOrder() {
-  auto rows = isa::kPipeTable;
-  std::ranges::sort(rows, {}, &isa::PipeRow::stage);
+std::string PipeNames(const sim::Profile& profile) {
   std::vector<std::string> names;
-  for (const isa::PipeRow& row : rows) names.emplace_back(row.name);
+  for (const isa::Pipe pipe : profile.Pipes()) names.emplace_back(Name(pipe));
   return JsonList(names);
 }
 
@@ -100,7 +98,7 @@ std::string HtmlPage(sim::Profile profile) {
   const std::string slices = PackedSlices(std::exchange(profile.detail.timeline, {}));
   const std::string report =
       fmt::format(R"({{"profile": {}, "texts": [{}], "pipes": {}, "sources": [{}], "slices": {}}})",
-                  sim::ToJson(profile), Join(launches), PipesInFlowOrder(), sources, slices);
+                  sim::ToJson(profile), Join(launches), PipeNames(profile), sources, slices);
   // In JSON a '<' can only be inside a string, where the escape keeps it from closing the script.
   return fmt::format("{}<script type=\"application/json\" id=\"report\">{}</script>\n<script>\n{}</script>\n</html>\n",
                      kHead, Join(Split(report, '<'), "\\u003c"), kScripts);

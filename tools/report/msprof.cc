@@ -19,12 +19,17 @@ constexpr int64_t kL2CounterBytes = 128;
 
 std::string Decimal(double value) { return fmt::format("{:.6f}", value); }
 
+struct BlockPlace {
+  int block;
+  int sub_block;
+};
+
 // One core's row of one table.
 class Cells {
  public:
-  Cells(const sim::CoreTime& core, int index, double clock_mhz) : core_(core), clock_mhz_(clock_mhz) {
-    Add("block_id", std::to_string(index));
-    Add("sub_block_id", "vector0");
+  Cells(const sim::CoreTime& core, BlockPlace place, double clock_mhz) : core_(core), clock_mhz_(clock_mhz) {
+    Add("block_id", std::to_string(place.block));
+    Add("sub_block_id", fmt::format("vector{}", place.sub_block));
     Missing({"aic_time(us)", "aic_total_cycles"});
     Add("aiv_time(us)", Time(core.cycles));
     Add("aiv_total_cycles", std::to_string(core.cycles));
@@ -78,6 +83,20 @@ void PipeUtilization(Cells& row, bool is_950) {
                   {"single", "dual", "mte2_stall", "mte3_stall", "stall_by_ub", "vector_stall", "wait_ib"},
                   "_time(us)");
   row.Add("aiv_scalar_wait_time(us)", row.Time(row.pipe(Pipe::kScalar).waiting));
+}
+
+// The vendor's columns for cube cores, which get a file of their own.
+constexpr char kCubeTable[] = "CubeUtilization.csv";
+
+Cells CubeUtilization(Cells row) {
+  row.values = {row.values[0], "cube0", row.Time(row.core().cycles), std::to_string(row.core().cycles)};
+  row.names.resize(row.values.size());
+  for (const isa::PipeRow& pipe : isa::kPipeTable) {
+    if (!Has(isa::CoreKind::kCube, pipe.id)) continue;
+    row.Add(fmt::format("aic_{}_time(us)", pipe.key), row.Time(row.pipe(pipe.id).busy));
+    row.Add(fmt::format("aic_{}_ratio", pipe.key), row.Ratio(row.pipe(pipe.id).busy));
+  }
+  return row;
 }
 
 void ResourceConflictRatio(Cells& row, bool is_950) {
@@ -201,7 +220,7 @@ std::string FolderName(std::string kernel) {
 }  // namespace
 
 std::vector<std::string> MsprofNames() {
-  std::vector<std::string> names = {"OpBasicInfo.csv", "code_exe.csv", "instr_exe.csv"};
+  std::vector<std::string> names = {"OpBasicInfo.csv", "code_exe.csv", "instr_exe.csv", kCubeTable};
   for (const auto& [file, fill] : kTables) names.emplace_back(file);
   return names;
 }
@@ -214,11 +233,24 @@ std::map<std::string, std::string> MsprofFiles(const sim::Profile& profile) {
     const std::string folder = profile.launches.size() == 1 ? "" : fmt::format("{}/{}/", name, seen[name]++);
     files[folder + "OpBasicInfo.csv"] = BasicInfo(profile, launch);
     if (!launch.timed) continue;
-    for (const auto& [file, fill] : kTables) {
-      for (int core = 0; core < std::ssize(launch.core_times); ++core) {
-        Cells row(launch.core_times[core], core, profile.clock_mhz);
-        fill(row, profile.architecture == static_cast<int>(isa::Arch::k950));
-        files[folder + file] += (core == 0 ? sim::CsvLine(row.names) : "") + sim::CsvLine(row.values);
+    const auto cubes =
+        static_cast<int>(std::ranges::count(launch.core_times, isa::CoreKind::kCube, &sim::CoreTime::kind));
+    const int size = cubes == 0 ? 1 : static_cast<int>(launch.core_times.size()) / cubes;
+    for (int core = 0; core < std::ssize(launch.core_times); ++core) {
+      const sim::CoreTime& time = launch.core_times[core];
+      Cells row(time, {core / size, std::max(core % size - 1, 0)}, profile.clock_mhz);
+      const auto add = [&](const std::string& file, const Cells& cells) {
+        std::string& text = files[folder + file];
+        text += (text.empty() ? sim::CsvLine(cells.names) : "") + sim::CsvLine(cells.values);
+      };
+      if (time.kind == isa::CoreKind::kCube) {
+        add(kCubeTable, CubeUtilization(row));
+        continue;
+      }
+      for (const auto& [file, fill] : kTables) {
+        Cells filled = row;
+        fill(filled, profile.architecture == static_cast<int>(isa::Arch::k950));
+        add(file, filled);
       }
     }
     std::tie(files[folder + "code_exe.csv"], files[folder + "instr_exe.csv"]) = ExecutionTables(profile, launch);

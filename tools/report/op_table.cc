@@ -209,7 +209,7 @@ them. The dtypes are all that aicsim can compute the op for. [Numerics](numerics
 
 These are the API's other functions and classes, and old spellings. Every vector, copy, scalar and synchronisation
 function of the C API (`asc_*`) is modelled too, but for those in the last row. A kernel that calls one of that row
-compiles, and stops there with a message. The cube unit's API is not declared, and the compiler's message says so.
+compiles, and stops there with a message.  [The cube's page](cube.md) lists its calls.
 
 | Group | Namespace | Names |
 |---|---|---|

@@ -61,6 +61,10 @@ class Rewriter {
         if (keyword == "__simd_vf__") t_.InsertAfter(body, kScope);
         vector_end_ = std::max(vector_end_, t_[body].partner);
       }
+    } else if (keyword == "__cube__" && options_.mixed) {
+      if (const int body = Body(at); body >= 0) t_.InsertAfter(body, "::aicsim::isa::aicsim_state_group(1, 0);");
+    } else if (keyword == "__kfc_workspace__") {
+      SystemWorkspace(at);
     } else if (keyword.In({"__simt_vf__", "__simt_callee__", "__cube__"})) {
       t_.InsertBefore(at, Mark("device"));
       last = RefuseBody(at);
@@ -177,10 +181,21 @@ class Rewriter {
            ")\", ::aicsim::isa::Site::Here()) : void())";
   }
 
+  void SystemWorkspace(int at) {
+    const int open = t_[at].enclosing;
+    const int body = t_[open] == "(" && t_[open].partner >= 0 ? Body(t_[open].partner + 1) : -1;
+    const int name = body < 0 ? at : std::min(t_.Find(at, {",", ")"}), t_[open].partner) - 1;
+    if (name > at && t_[name].is_word())
+      t_.InsertAfter(body, "::SetSysWorkSpacePtr((uint8_t*)" + std::string(t_[name].text) + ");");
+  }
+
   int Mix(int at) {
     const int close = t_[at + 1].partner;
     if (const int body = Body(close + 1); body >= 0) {
-      t_.InsertAfter(body, RefusalOfCubeCores(t_.Spell(at + 2, t_.Find(at + 2, {","})), t_.Spell(at, close + 1)) + ";");
+      t_.InsertAfter(body,
+                     options_.mixed
+                         ? "::aicsim::isa::aicsim_state_group" + t_.Spell(at + 1, close + 1) + ";"
+                         : RefusalOfCubeCores(t_.Spell(at + 2, t_.Find(at + 2, {","})), t_.Spell(at, close + 1)) + ";");
     }
     t_.Blank(at + 1, close + 1);
     return close;
@@ -200,7 +215,11 @@ class Rewriter {
       if (t_[i] == "__aicsim_task_type") condition += " && !(" + t_.Spell(i + 2, t_[i + 1].partner - 2) + ")";
     }
     const std::string type(t_[close - 1].text);
-    if (body != at && type.find("_AIC_") != std::string::npos) t_.InsertBefore(at, RefusalOfCubeCores(condition, type));
+    if (body != at && options_.mixed) {
+      t_.InsertBefore(
+          at, "((" + condition + ") ? ::aicsim::isa::StateGroup(::aicsim::isa::GroupOf(" + type + ")) : void())");
+    } else if (body != at && type.find("_AIC_") != std::string::npos)
+      t_.InsertBefore(at, RefusalOfCubeCores(condition, type));
     t_.Blank(at, close + 1);
   }
 

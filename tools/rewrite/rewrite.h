@@ -7,7 +7,8 @@
 //   other keywords          become the annotations that the pass reads, as does constexpr
 //   a host function         gets another name if a device function has its signature
 //   GET_TILING_DATA         gets the struct that REGISTER_TILING_DEFAULT names, anywhere in the file
-//   SIMT and cube bodies    are replaced by a call of isa::NotModelled, with which kernels that have cube cores begin
+//   a kernel's type         becomes a call that states it, in a mixed source
+//   SIMT bodies             are replaced by a call of isa::NotModelled, as is cube code in any other source
 //
 // Preprocessor lines are left alone, so code that a macro spells is rewritten only in preprocessed text.
 #pragma once
@@ -24,6 +25,8 @@ struct Options {
   std::optional<bool> vf_fusion;  // Likewise its --cce-simd-vf-fusion.
   // The text is the output of `-E -dD -dI`. Its #define lines give pragmas their macros; they and #include lines go.
   bool preprocessed = false;
+  // It is compiled once for each kind of core. Otherwise kernels that have cube cores are refused when they run.
+  bool mixed = false;
 };
 
 std::string Rewrite(std::string_view text, const Options& options = {});

@@ -66,7 +66,7 @@ __attribute__((used)) AICSIM_MARK(host_calls_allowed) static const char aicsim_h
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #endif
 
-// Every core is a vector core.
+// As on a vector core. mixed_source.h changes them for a cube core's compilation.
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
 #define ASCEND_IS_NOT_AIV constexpr(false)

@@ -8,6 +8,7 @@
 
 #include "isa/api/memory/checks.h"
 #include "isa/api/memory/pipes.h"
+#include "isa/api/memory/sync.h"
 #include "isa/api/memory/system.h"
 #include "isa/core/rewritten.h"
 
@@ -23,12 +24,29 @@ constexpr int kMaxTensorsOut = 8;  // Of the queues at one position.
 constexpr uint32_t kUserMutexes = 28;
 constexpr char kPlacedTensor[] = "tensor";
 
-bool IsInUb(TPosition position) {
-  return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
+Space MemoryOf(TPosition position) {
+  using enum Space;
+  constexpr std::array kByPosition = {kUb, kL1, kL0A, kL1, kL0B, kL1, kBias,    kL0C,
+                                      kUb, kUb, kUb,  kUb, kUb,  kL1, kFixpipe, kFixpipe};
+  return position < TPosition::MAX ? kByPosition[static_cast<int>(position)] : kUb;
 }
 
-void RequireUb(TPosition position, Site site) {
-  if (!IsInUb(position) && position != TPosition::GM) NotModelled("a buffer of the cube unit (L1 or L0)", site);
+// Where a queue's buffers lie.
+TPosition PositionOf(TPosition source, TPosition target) {
+  return source == TPosition::GM || target == TPosition::TSCM ? target : source;
+}
+
+uint32_t EndOf(const Core& core, Space space) {
+  return space == Space::kUb ? core.ub_bytes : BaseOf(space) + core.bytes_of(space);
+}
+UbPool AllOf(const Core& core, Space space) { return {BaseOf(space), BaseOf(space), EndOf(core, space)}; }
+
+// A TPipe has a cursor for each memory.
+UbPool& CursorOf(Core& core, UbPool& pool, TPosition position) {
+  const Space space = MemoryOf(position);
+  if (space == Space::kUb || pool.end != 0) return pool;
+  UbPool& cursor = core.tensor_state().layout.cube_pools[space];
+  return cursor.end != 0 ? cursor : cursor = AllOf(core, space);
 }
 
 TBuffAddr TensorOver(UbBuffer& buffer, TPosition position) {
@@ -42,7 +60,8 @@ bool Overlaps(const UbBuffer& buffer, int64_t address, int64_t end) {
 }
 
 void Announce(Core& core, const UbBuffer& buffer, BufferEvent::Kind kind, Site site) {
-  if (buffer.bytes != 0) core.Emit(BufferEvent{site, kind, buffer.what, buffer.address, buffer.bytes});
+  if (buffer.bytes != 0)
+    core.Emit(BufferEvent{site, kind, buffer.what, buffer.address, buffer.bytes, SpaceAt(buffer.address)});
 }
 
 // Makes this the buffer that its bytes belong to.
@@ -51,23 +70,27 @@ void Uncover(Core& core, UbBuffer& buffer) {
     other.covered |= Overlaps(other, buffer.address, buffer.end());
   }
   buffer.covered = false;
-  core.tensor_state().layout.reaches_reserve |= buffer.end() > core.ub_bytes - kReservedUbBytes;
+  core.tensor_state().layout.reaches_reserve |=
+      buffer.end() > core.ub_bytes - kReservedUbBytes && buffer.end() <= core.ub_bytes;
   Announce(core, buffer, BufferEvent::Kind::kCreate, buffer.site);
 }
 
 void Define(Core& core, UbBuffer& buffer, const char* what, uint32_t address, uint32_t bytes, Site site) {
-  buffer = {.site = site, .what = what, .address = address, .bytes = bytes};
+  buffer = {.site = site, .what = what, .address = address, .bytes = bytes, .is_placed = what == kPlacedTensor};
   Uncover(core, buffer);
 }
 
-[[noreturn]] void Overflow(const Checks& checks, int64_t bytes, int64_t left, bool of_pool) {
-  Fault fault{
-      FaultKind::kUbOverflow, checks.call.site,
-      fmt::format("{} asks for {} bytes, but {} has {} left", checks.call.api, bytes,
-                  of_pool ? "its pool" : fmt::format("UB, of {} bytes,", checks.core.allocatable_bytes()), left),
-      "use smaller tiles or fewer buffers"};
+[[noreturn]] void Overflow(const Checks& checks, int64_t bytes, int64_t left, bool of_pool, Space space = Space::kUb) {
+  Fault fault{space == Space::kUb ? FaultKind::kUbOverflow : FaultKind::kBufferOverflow, checks.call.site,
+              fmt::format("{} asks for {} bytes, but {} has {} left", checks.call.api, bytes,
+                          of_pool ? "its pool"
+                                  : fmt::format("{}, of {} bytes,", Name(space),
+                                                space == Space::kUb ? checks.core.allocatable_bytes()
+                                                                    : checks.core.bytes_of(space)),
+                          left),
+              "use smaller tiles or fewer buffers"};
   for (const UbBuffer& buffer : checks.state.layout.buffers) {
-    if (!buffer.covered && buffer.bytes != 0)
+    if (!buffer.covered && buffer.bytes != 0 && SpaceAt(buffer.address) == space)
       fault.notes.push_back({buffer.site, fmt::format("a {} of {} bytes", buffer.what, buffer.bytes)});
   }
   checks.core.Fail(std::move(fault));
@@ -96,10 +119,11 @@ uint32_t Carve(const Checks& checks, UbPool& pool, int64_t bytes) {
   if (pool.end == 0) {
     TakeFromUb(checks, address, bytes);
   } else if (const int64_t left = int64_t{pool.end} - address; bytes > left) {
-    Overflow(checks, bytes, left, true);
+    const Space space = SpaceAt(pool.begin);
+    Overflow(checks, bytes, left, space == Space::kUb || pool.end != EndOf(checks.core, space), space);
   }
   pool.next = address + bytes;
-  layout.pools_end = std::max(layout.pools_end, pool.next);
+  if (SpaceAt(address) == Space::kUb) layout.pools_end = std::max(layout.pools_end, pool.next);
   return address;
 }
 
@@ -111,10 +135,25 @@ uint64_t& TakenFlags(Core& core, Route route) {
 
 // GM at one end leaves the other end to the vector pipe. With UB at both, data only passes through.
 Route ForwardRoute(TPosition source, TPosition target) {
+  switch (MemoryOf(PositionOf(source, target))) {
+    case Space::kUb:
+      break;
+    case Space::kL1:
+      return {source == TPosition::CO1 ? Pipe::kFix : Pipe::kMte2, target == TPosition::GM ? Pipe::kMte3 : Pipe::kMte1};
+    case Space::kL0C:
+      return {Pipe::kCube, Pipe::kFix};
+    case Space::kFixpipe:
+      return {Pipe::kMte1, Pipe::kFix};
+    default:
+      return {Pipe::kMte1, Pipe::kCube};
+  }
+  if (source == TPosition::VECCALC && target == TPosition::VECOUT) return {Pipe::kVector, Pipe::kMte3};
+  if (source == TPosition::VECIN && target == TPosition::VECCALC) return {Pipe::kMte2, Pipe::kVector};
   return {target == TPosition::GM ? Pipe::kVector : Pipe::kMte2, source == TPosition::GM ? Pipe::kVector : Pipe::kMte3};
 }
 
 void SetQueueFlag(Core& core, UbBuffer& buffer, Route route, Site site) {
+  if (!CoreHas(route)) return;
   uint64_t& taken = TakenFlags(core, route);
   const int first = FeaturesOf(core.arch).first_queue_flag;
   const int limit = first + FeaturesOf(core.arch).queue_flags;
@@ -171,7 +210,7 @@ bool IsFromQueue(Core& core, const UbBuffer* buffer, const char* api, Site site)
 }
 
 TBuffAddr TensorOf(QueueKind kind, UbBuffer& buffer) {
-  return TensorOver(buffer, kind.source == TPosition::GM ? kind.target : kind.source);
+  return TensorOver(buffer, PositionOf(kind.source, kind.target));
 }
 
 void CountTensorsOut(const Checks& checks, TPosition position) {
@@ -202,6 +241,11 @@ void Settle(Core& core, uint32_t address, uint32_t end, Site site) {
 
 }  // namespace
 
+uint32_t AddressIn(TPosition position, uint32_t offset) {
+  const Space space = MemoryOf(position);
+  return space == Space::kUb || offset == UbRef::kUnset ? offset : BaseOf(space) + OffsetOf(offset);
+}
+
 uint32_t NextAddress(const UbPool& pool) {
   return std::max(pool.next, Core::Running().tensor_state().layout.low_array_bytes);
 }
@@ -227,17 +271,19 @@ void* AllocateUbArray(size_t bytes, const void* key, Site site) {
   return checks.core.ub + address;
 }
 
-TBuffAddr AllocateTensor(UbPool& pool, AscendC::Hardware memory, TPosition position, uint64_t bytes, Site site) {
-  RequireUb(memory == AscendC::Hardware::UB ? position : TPosition::A1, site);
+TBuffAddr AllocateTensor(UbPool& pool, TPosition position, uint64_t bytes, Site site) {
   const Checks checks({"Alloc", site});
-  std::optional<Site>& first = checks.state.layout.allocator;
+  const Space space = MemoryOf(position);
+  if (space != Space::kUb && pool.end == 0) pool = AllOf(checks.core, space);
+  std::optional<Site>& first = checks.state.layout.allocators[space];
   if (pool.buffers++ == 0 && first) {
-    checks.core.Report({FaultKind::kConstraint,
-                        site,
-                        "a second LocalMemAllocator hands out the same bytes of UB as the first",
-                        "pass the first one on: a kernel may have only one",
-                        {{*first, "the first is used here"}},
-                        Severity::kWarning});
+    checks.core.Report(
+        {FaultKind::kConstraint,
+         site,
+         fmt::format("a second LocalMemAllocator hands out the same bytes of {} as the first", Name(space)),
+         "pass the first one on: a kernel may have only one",
+         {{*first, "the first is used here"}},
+         Severity::kWarning});
   }
   if (!first) first = site;
   return PlaceTensor(position, Carve(checks, pool, WholeBlocks(bytes)), bytes, site);
@@ -246,11 +292,13 @@ TBuffAddr AllocateTensor(UbPool& pool, AscendC::Hardware memory, TPosition posit
 // Placed tensors may alias one another, so those that overlap share one buffer that covers them all.
 TBuffAddr PlaceTensor(TPosition position, uint32_t address, uint64_t bytes, Site site) {
   Core& core = Core::Running(site);
-  RequireUb(position, site);
+
   // The low bits of GetPhyAddr() stand for an offset too.
-  if (const uint32_t offset = address - reinterpret_cast<uintptr_t>(core.ub); offset < core.ub_bytes) address = offset;
+  const Space space = MemoryOf(position);
+  const uint32_t offset = address - reinterpret_cast<uintptr_t>(core.ub);
+  address = AddressIn(position, offset >= BaseOf(space) && offset < EndOf(core, space) ? offset : address);
   TBuffAddr tensor{static_cast<uint32_t>(bytes), address, nullptr, static_cast<uint8_t>(position)};
-  uint32_t end = std::min<uint64_t>(WholeBlocks(address + bytes), core.ub_bytes);
+  uint32_t end = std::min<uint64_t>(WholeBlocks(address + bytes), EndOf(core, space));
   if (address >= end) return tensor;
 
   std::deque<UbBuffer>& buffers = core.tensor_state().layout.buffers;
@@ -267,18 +315,18 @@ TBuffAddr PlaceTensor(TPosition position, uint32_t address, uint64_t bytes, Site
   return tensor;
 }
 
-UbPool SplitPool(UbPool& pool, int64_t bytes, const UbPool* shared, Site site) {
+UbPool SplitPool(UbPool& pool, TPosition position, int64_t bytes, const UbPool* shared, Site site) {
   const Checks checks({"InitBufPool", site});
   const uint32_t size = WholeBlocks(bytes);
   if (shared != nullptr && size > shared->end - shared->begin)
     Overflow(checks, size, shared->end - shared->begin, true);
-  const uint32_t begin = shared != nullptr ? shared->begin : Carve(checks, pool, size);
+  const uint32_t begin = shared != nullptr ? shared->begin : Carve(checks, CursorOf(checks.core, pool, position), size);
   return {begin, begin, begin + size};
 }
 
 void ResetPool(UbPool& pool, Site site) {
   Core& core = Core::Running(site);
-  Settle(core, pool.begin, pool.end != 0 ? pool.end : core.ub_bytes, site);
+  Settle(core, pool.begin, pool.end != 0 ? pool.end : UINT32_MAX, site);
   DrainPipes(core, site);
   pool.next = pool.begin;
   pool.buffers = 0;
@@ -286,12 +334,14 @@ void ResetPool(UbPool& pool, Site site) {
 
 TBuffAddr FreeSpace(TPosition position, Site site) {
   const Checks checks({"PopStackBuffer", site});
-  RequireUb(position, site);
+  if (MemoryOf(position) != Space::kUb) NotModelled("PopStackBuffer outside UB", site);
+
   UbLayout& layout = checks.state.layout;
   const uint32_t address = std::min(NextAddress({.next = layout.pools_end}), TopOfPools(checks));
   // Observers must forget the queues that had these bytes before a reset.
-  if (std::ranges::any_of(layout.buffers,
-                          [&](const UbBuffer& old) { return old.state != State::kPlain && old.end() > address; })) {
+  if (std::ranges::any_of(layout.buffers, [&](const UbBuffer& old) {
+        return old.state != State::kPlain && old.end() > address && SpaceAt(old.address) == Space::kUb;
+      })) {
     Define(checks.core, layout.free_space, "stack buffer", address, TopOfPools(checks) - address, site);
   }
   return {TopOfPools(checks) - address, address, nullptr, static_cast<uint8_t>(position)};
@@ -309,14 +359,15 @@ void QueueBase::InitIn(UbPool& pool, uint32_t max_buffers, int64_t count, int64_
                 "raise its second template argument, up to 16");
   }
   const int64_t size = WholeBlocks(bytes);
-  const uint32_t address = Carve(checks, pool, queue_->count * size);
+  const uint32_t address =
+      Carve(checks, CursorOf(checks.core, pool, PositionOf(kind_.source, kind_.target)), queue_->count * size);
   for (uint32_t i = 0; i < queue_->count; ++i) InitBufHandle(&pool, i, nullptr, address + i * size, size, site);
 }
 
 void QueueBase::InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t, Site site) {
   const Checks checks({"InitBuffer", site});
-  RequireUb(kind_.source, site);
-  RequireUb(kind_.target, site);
+  if (kind_.target == TPosition::TSCM && checks.core.group.vectors != 0)
+    NotModelled("a TSCM queue of a vector core", site);
   UbLayout& layout = checks.state.layout;
   const auto known = std::ranges::find(layout.queues, this, &UbQueue::owner);
   queue_ = known != layout.queues.end() ? &*known : &layout.queues.emplace_back(UbQueue{this});
@@ -331,8 +382,10 @@ void QueueBase::InitBufHandle(const void*, uint32_t index, AscendC::TBufHandle, 
   const Checks checks({"InitBuffer", site});
   const UbQueue& queue = Initialised("InitBufHandle", site);
   if (!checks.InRange("index", index, 0, int64_t{queue.count} - 1)) return;
-  const int64_t left = int64_t{checks.core.ub_bytes} - address;
-  if (WholeBlocks(bytes) > left) Overflow(checks, WholeBlocks(bytes), left, false);
+  const TPosition position = PositionOf(kind_.source, kind_.target);
+  address = AddressIn(position, address);
+  const int64_t left = int64_t{EndOf(checks.core, MemoryOf(position))} - address;
+  if (WholeBlocks(bytes) > left) Overflow(checks, WholeBlocks(bytes), left, false, MemoryOf(position));
   const bool plain = kind_.depth == QueueKind::kNoQueue;
   Define(checks.core, *queue.buffers[index], plain ? "TBuf" : "queue buffer", address, WholeBlocks(bytes), site);
   if (!plain) queue.buffers[index]->state = State::kFree;
@@ -485,6 +538,8 @@ void TPipe::Init(Site site) {
   layout.pools_end = 0;
   for (UbBuffer& buffer : layout.buffers) buffer.covered |= buffer.state != State::kPlain;
   layout.taken_mutexes = 0;
+  layout.cube_pools = {};
+  if (core.kind == CoreKind::kCube) TakenFlags(core, {Pipe::kCube, Pipe::kMte1}) |= layout.preset_flags = kPresetFlags;
   InitSocState(site);
 }
 
@@ -496,7 +551,13 @@ void TPipe::Reset(Site site) {
 
 void TPipe::DestroyWithoutPipeAll(Site site) {
   Core& core = Core::Running(site);
-  Settle(core, 0, core.ub_bytes, site);
+  Settle(core, 0, UINT32_MAX, site);
+  if (UbLayout& layout = core.tensor_state().layout; layout.pipe == this) {
+    for (uint32_t id = 0; kPresetFlags >> id != 0; ++id) {
+      if (((layout.own_flags & ~layout.preset_flags) >> id & 1) != 0) WaitEventFlag(HardEvent::M_MTE1, id, site);
+    }
+    layout.preset_flags = 0;
+  }
   if (core.tensor_state().layout.pipe == this) core.tensor_state().layout.pipe = nullptr;
 }
 

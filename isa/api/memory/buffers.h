@@ -18,10 +18,9 @@ struct UbPool {
   uint32_t buffers = 0;
 };
 
-AscendC::TBuffAddr AllocateTensor(UbPool& pool, AscendC::Hardware memory, AscendC::TPosition position, uint64_t bytes,
-                                  Site site);
+AscendC::TBuffAddr AllocateTensor(UbPool& pool, AscendC::TPosition position, uint64_t bytes, Site site);
 uint32_t NextAddress(const UbPool& pool);
-UbPool SplitPool(UbPool& pool, int64_t bytes, const UbPool* shared, Site site);
+UbPool SplitPool(UbPool& pool, AscendC::TPosition position, int64_t bytes, const UbPool* shared, Site site);
 void ResetPool(UbPool& pool, Site site);
 // All of UB that nothing has taken yet, which stays free to take.
 AscendC::TBuffAddr FreeSpace(AscendC::TPosition position, Site site);
@@ -91,12 +90,12 @@ class PoolBase {
 
   template <class Part>
   bool InitBufPool(Part& part, uint32_t bytes, AICSIM_SITE) {
-    part.pool_ = SplitPool(pool_, bytes, nullptr, site);
+    part.pool_ = SplitPool(pool_, Part::poolPos, bytes, nullptr, site);
     return true;
   }
   template <class Part, class Shared>
   bool InitBufPool(Part& part, uint32_t bytes, Shared& shared, AICSIM_SITE) {
-    part.pool_ = SplitPool(pool_, bytes, &shared.pool_, site);
+    part.pool_ = SplitPool(pool_, Part::poolPos, bytes, &shared.pool_, site);
     return true;
   }
 
@@ -316,12 +315,18 @@ bool PopStackBuffer(LocalTensor<T>& tensor, AICSIM_SITE) {
 
 template <Hardware memory = Hardware::UB>
 class LocalMemAllocator {
+  static constexpr TPosition kPositions[static_cast<int>(Hardware::MAX)] = {
+      TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+      TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+
  public:
-  uint32_t GetCurAddr() const { return NextAddress(pool_); }
+  uint32_t GetCurAddr() const {
+    return memory == Hardware::UB ? NextAddress(pool_) : aicsim::isa::OffsetOf(pool_.next);
+  }
 
   template <TPosition position, class T>
   LocalTensor<T> Alloc(uint32_t size, AICSIM_SITE) {
-    return LocalTensor<T>(AllocateTensor(pool_, memory, position, aicsim::isa::BytesOf<T>(size), site));
+    return LocalTensor<T>(AllocateTensor(pool_, position, aicsim::isa::BytesOf<T>(size), site));
   }
   template <TPosition position, class T, uint32_t size>
   LocalTensor<T> Alloc(AICSIM_SITE) {
@@ -329,7 +334,7 @@ class LocalMemAllocator {
   }
   template <class T>
   LocalTensor<T> Alloc(uint32_t size, AICSIM_SITE) {
-    return Alloc<TPosition::VECCALC, T>(size, site);
+    return Alloc<kPositions[static_cast<int>(memory)], T>(size, site);
   }
   template <class T, uint32_t size>
   LocalTensor<T> Alloc(AICSIM_SITE) {

@@ -62,6 +62,12 @@ bool Checks::InUbSlowly(const char* operand, UbRef start, Extent extent, uint32_
     return false;
   }
 
+  if (const Space space = SpaceAt(start.address); space != Space::kUb) {
+    Report(FaultKind::kWrongPosition,
+           fmt::format("{}'s {} is in {}, but must be in UB", call.api, operand, Name(space)),
+           "only the cube's copies, loads, Mmad and Fixpipe reach that memory");
+    return false;
+  }
   const bool aligned = (address & (alignment - 1)) == 0;
   if (!aligned) {
     Report(FaultKind::kUbMisaligned,
@@ -140,8 +146,9 @@ void Checks::ReportRange(const char* parameter, int64_t value, int64_t lowest, i
 
 void Checks::UseReservedUbSlowly(uint32_t bytes) const {
   const uint32_t address = core.ub_bytes - kReservedUbBytes;
-  const auto buffer = std::ranges::find_if(
-      state.layout.buffers, [&](const UbBuffer& candidate) { return !candidate.covered && candidate.end() > address; });
+  const auto buffer = std::ranges::find_if(state.layout.buffers, [&](const UbBuffer& candidate) {
+    return !candidate.covered && candidate.end() > address && candidate.end() <= core.ub_bytes;
+  });
   if (buffer == state.layout.buffers.end()) return;
   core.Report({FaultKind::kScratchMisuse,
                call.site,

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "isa/api/cube/cube.h"
 #include "isa/api/memory/checks.h"
 #include "isa/api/memory/transfer.h"
 #include "isa/api/vector/lanewise.h"
@@ -44,6 +45,10 @@ CopyEnds Advanced(CopyEnds ends, int64_t to_bytes, int64_t from_bytes) {
   ends.ub_from.address += from_bytes;
   ends.gm.pointer = static_cast<const std::byte*>(ends.gm.pointer) + (ends.way == Way::kIn ? from_bytes : to_bytes);
   return ends;
+}
+
+bool IsOfCube(const CopyEnds& ends) {
+  return SpaceAt(ends.ub_to.address) != Space::kUb || SpaceAt(ends.ub_from.address) != Space::kUb;
 }
 
 // One DMA command: describe it, issue it, and if that succeeds move its bytes.
@@ -103,6 +108,7 @@ class Dma : public Checks {
 
   // Checks both ends, fills in their addresses and emits the command.
   bool Issue(Copy& copy, uint32_t ub_alignment = kBlockBytes) {
+    if (core.kind == CoreKind::kCube) return false;
     Extent written = ExtentOf(copy.destination);
     written.high += copy.left_pad_bytes + copy.right_pad_bytes;
     from = Locate("source", copy.source, ExtentOf(copy.source), ends_.way == Way::kIn, ends_.ub_from, ub_alignment);
@@ -266,6 +272,7 @@ bool Interleaves(const Region& region) {
 }  // namespace
 
 void CopyBytes(Call call, const CopyEnds& ends, int64_t bytes) {
+  if (IsOfCube(ends)) return cube::CopyRun(call, cube::DestinationOf(ends), cube::SourceOf(ends), bytes);
   Dma dma(call, ends);
   Transfer transfer{bytes / kBlockBytes * kBlockBytes};
   if (transfer.run_bytes != bytes) {
@@ -280,6 +287,7 @@ void CopyBytes(Call call, const CopyEnds& ends, int64_t bytes) {
 }
 
 void CopyBlocks(Call call, const CopyEnds& ends, const Bursts& bursts) {
+  if (IsOfCube(ends)) return cube::CopyBursts(call, cube::DestinationOf(ends), cube::SourceOf(ends), bursts);
   Dma dma(call, ends);
   Transfer transfer{bursts.length * kBlockBytes};
   transfer.AddAxis(dma.Narrow("blockCount", bursts.count, 12), (bursts.length + bursts.destination_gap) * kBlockBytes,
@@ -291,6 +299,8 @@ void CopyBlocks(Call call, const CopyEnds& ends, const Bursts& bursts) {
 
 void CopyPadded(Call call, const CopyEnds& ends, const Bursts& bursts, const Padding& padding,
                 AscendC::PaddingMode mode) {
+  if (IsOfCube(ends))
+    return cube::CopyPaddedRows(call, cube::DestinationOf(ends), cube::SourceOf(ends), bursts, padding, mode);
   const Checks checks(call);
   const bool in = ends.way == Way::kIn;
   if (std::has_single_bit(ends.element_bytes) && (bursts.length & (ends.element_bytes - 1)) != 0) {
@@ -441,6 +451,7 @@ void CopySlices(Call call, const CopyEnds& ends, const AscendC::SliceInfo* to, c
 
 // One DMA for each column of blocks of each matrix.
 void CopyToNz(Call call, const CopyEnds& ends, const AscendC::Nd2NzParams& params) {
+  if (IsOfCube(ends)) return cube::RowsToStrips(call, cube::DestinationOf(ends), cube::SourceOf(ends), params);
   const int64_t element_bytes = ends.element_bytes;
   const int64_t row_bytes = params.dValue * element_bytes;
   const Checks checks(call);

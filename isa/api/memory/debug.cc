@@ -134,10 +134,21 @@ void DumpElements(Call call, DumpFrom from, const void* data, DType dtype, uint3
     NotOnThisChip(fmt::format("{} of {}", call.api, Name(dtype)).c_str(), call.site);
   const Extent extent{0, int64_t{count} * Bytes(dtype)};
   const UbRef in_ub = UbRefOf(data);
+  const GlobalMemory::Range* before = checks.core.memory().Before(data);
+  const bool is_in_gm = before != nullptr && before->Holds(data, 1);
   std::optional<uint64_t> address = 0;
   const char* position = "REG";
   if (from == DumpFrom::kRegister) {
     if (!checks.InRange("size in bytes", extent.high, 0, kVectorBytes)) return;
+  } else if (const uintptr_t local = static_cast<const std::byte*>(data) - checks.core.ub;
+             local <= UINT32_MAX && IsOfCube(SpaceAt(local)) && !is_in_gm) {
+    const Space space = SpaceAt(local);
+    address = OffsetOf(local);
+    if (checks.core.kind != CoreKind::kCube ||
+        !checks.InRange("last byte", *address + extent.high, 0, checks.core.bytes_of(space)))
+      return;
+    position = Name(space);
+    data = checks.core.group_memory().Of(space) + *address;
   } else if (in_ub.address != UbRef::kUnset) {
     if (!checks.InUb("tensor", in_ub, extent, 1)) return;
     position = "UB";

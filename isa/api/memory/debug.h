@@ -89,6 +89,14 @@ void asc_dump_gm(T* data, uint32_t label, uint32_t count, AICSIM_SITE) {
   asc_dump(data, label, count, site);
 }
 template <class T>
+void asc_dump_cbuf(T* data, uint32_t label, uint32_t count, AICSIM_SITE) {
+  asc_dump(data, label, count, site);
+}
+template <class T>
+void asc_dump_l1buf(T* data, uint32_t label, uint32_t count, AICSIM_SITE) {
+  asc_dump(data, label, count, site);
+}
+template <class T>
 void asc_dump_ubuf(T* data, uint32_t label, uint32_t count, AICSIM_SITE) {
   asc_dump(data, label, count, site);
 }

@@ -9,7 +9,7 @@ namespace aicsim::isa {
 
 inline constexpr int kEventIds = 8;
 
-inline Pipe PipeOf(pipe_t pipe, Site site) {
+inline Pipe PipeOf(pipe_t pipe, Site /*site*/) {
   switch (pipe) {
     case PIPE_S:
       return Pipe::kScalar;
@@ -19,17 +19,27 @@ inline Pipe PipeOf(pipe_t pipe, Site site) {
       return Pipe::kMte2;
     case PIPE_MTE3:
       return Pipe::kMte3;
-    case PIPE_ALL:
-      return Pipe::kAll;
+    case PIPE_MTE1:
+      return Pipe::kMte1;
+    case PIPE_M:
+      return Pipe::kCube;
+    case PIPE_FIX:
+      return Pipe::kFix;
     default:
-      NotModelled("synchronisation with a cube pipe (M, MTE1 or FIX)", site);
+      return Pipe::kAll;
   }
 }
+
+// A flag or a barrier on a pipe that the running core lacks does nothing.
+inline bool CoreHas(Pipe pipe) { return pipe == Pipe::kAll || Has(running->kind, pipe); }
 
 struct Route {
   Pipe source;
   Pipe target;
 };
+
+inline bool CoreHas(Route route) { return CoreHas(route.source) && CoreHas(route.target); }
+inline constexpr uint8_t kPresetFlags = 0b111;
 
 inline Route RouteOf(AscendC::HardEvent event, Site site) {
   const auto pair = static_cast<uint8_t>(event);

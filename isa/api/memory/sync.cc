@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "isa/api/memory/channel.h"
 #include "isa/api/memory/checks.h"
 #include "isa/api/memory/pipes.h"
+#include "isa/api/memory/system.h"
 
 namespace aicsim::isa {
 namespace {
@@ -26,53 +28,22 @@ void EmitMutex(Call call, Sync::Kind kind, pipe_t pipe, int64_t id) {
   const Checks checks(call);
   checks.Require(checks.chip().mutexes);
   if (pipe == PIPE_ALL) checks.Refuse("PIPE_ALL", "one pipe");
+  if (!CoreHas(PipeOf(pipe, call.site))) return;
   checks.core.Emit(
       Sync{.site = call.site, .kind = kind, .pipe = PipeOf(pipe, call.site), .id = checks.Narrow("id", id, 5)});
 }
 
-// A stream of signals between cores. Its rounds rotate over several counters, so that a core which is ahead does not
-// count towards a round that others have yet to finish.
-class Channel {
- public:
-  enum class Family : uint32_t { kAllCores, kFlag, kBlockEvent, kBlockOrder, kGroup };
+// The cores of the running one's kind in the launch.
+int64_t PeersOf(const Core& core) { return core.block_count * core.task_ratio; }
 
-  Channel(Family family, uint32_t key, Site site)
-      : core_(Core::Running(site)),
-        id_((static_cast<uint32_t>(family) << 24 | (key & 0xFFFFFF)) * kRounds),
-        site_(site) {}
-
-  void Signal(Pipe pipe) const {
-    core_.tensor_state().nddma_cache.BeforeSignal();
-    Emit(Sync::Kind::kSignal, pipe, core_.tensor_state().signals_sent[id_]++, 0);
-  }
-  void Await(Pipe pipe, uint32_t senders) const {
-    Emit(Sync::Kind::kAwait, pipe, core_.tensor_state().signals_awaited[id_]++, senders);
-  }
-  bool HasSignalled() const { return core_.tensor_state().signals_sent.contains(id_); }
-  bool IsFull() const {
-    return HasSignalled() &&
-           core_.tensor_state().signals_sent[id_] >= core_.tensor_state().signals_awaited[id_] + kRounds - 1;
-  }
-
- private:
-  static constexpr uint32_t kRounds = 16;  // The chip's counters have four bits.
-
-  void Emit(Sync::Kind kind, Pipe pipe, uint32_t round, uint32_t senders) const {
-    core_.Emit(Sync{.site = site_,
-                    .kind = kind,
-                    .pipe = pipe,
-                    .origin = Sync::Origin::kLibrary,
-                    .id = id_ + round % kRounds,
-                    .count = (round / kRounds + 1) * senders});
-  }
-
-  Core& core_;
-  uint32_t id_;
-  Site site_;
-};
+uint8_t PresetBitOf(Route route, int64_t id) {
+  return route.source == Pipe::kCube && route.target == Pipe::kMte1 ? 1 << (id & 7) & kPresetFlags : 0;
+}
 
 // Holding the scalar unit holds all later work.
-Pipe Waiter(pipe_t pipe, Site site) { return pipe == PIPE_ALL ? Pipe::kScalar : PipeOf(pipe, site); }
+Pipe Waiter(pipe_t pipe, Site site) {
+  return pipe == PIPE_ALL || !CoreHas(PipeOf(pipe, site)) ? Pipe::kScalar : PipeOf(pipe, site);
+}
 
 void Drain(Site site) { Core::Running(site).Emit(Sync{.site = site, .origin = Sync::Origin::kLibrary}); }
 
@@ -82,9 +53,34 @@ void SignalDrained(const Channel& channel, Site site) {
   channel.Signal(Pipe::kScalar);
 }
 
-Channel FlagChannel(int mode, uint32_t id, Site site) {
-  if (mode != 0) NotModelled("a cross-core flag within one AI Core (modes 1, 2 and 4)", site);
-  return {Channel::Family::kFlag, id % 16, site};
+// Mode 0: among all the cores of a kind.
+Channel FlagChannel(const Checks& checks, uint32_t id) {
+  return {Channel::Family::kFlag, id % 16 + 16 * static_cast<uint32_t>(checks.core.kind), checks.call.site};
+}
+
+// The ways of a flag within a group. Those that name a vector core are followed by the second one's.
+enum FlagWay : uint32_t {
+  kAmongVectors,
+  kToVectors,
+  kFromVector,
+  kToOneVector = kFromVector + 2,
+  kFromOneVector = kToOneVector + 2
+};
+
+Channel FlagChannel(const Checks& checks, uint32_t way, uint32_t id) {
+  return {Channel::Family::kWithinGroup, static_cast<uint32_t>(checks.core.block_index) << 7 | way << 4 | id % 16,
+          checks.call.site};
+}
+
+bool HasMode(const Checks& checks, int mode) {
+  const Core& core = checks.core;
+  const bool is_mixed = core.group.cubes != 0 && core.group.vectors != 0;
+  if (mode == 4) checks.Require(checks.chip().newer_cube, "a cross-core flag in mode 4");
+  if (mode == 0 || (mode == 1 && core.kind == CoreKind::kVector) || ((mode == 2 || mode == 4) && is_mixed)) return true;
+  checks.Report(
+      FaultKind::kCrossCoreMisuse, fmt::format("{} in mode {} has no core to pair with", checks.call.api, mode),
+      "mode 1 is among a group's vector cores; modes 2 and 4 need a kernel that is __mix__(1, 1) or __mix__(1, 2)");
+  return false;
 }
 
 void CheckFlagsOfSyncAll(const Checks& checks) {
@@ -121,12 +117,12 @@ class Counters : Checks {
 
 Channel BlockChannel(Call call, int32_t block, int32_t event) {
   const Checks checks(call);
-  checks.InRange("blockIdx", block, 0, checks.core.block_count - 1);
+  checks.InRange("blockIdx", block, 0, PeersOf(checks.core) - 1);
   return {Channel::Family::kBlockEvent, checks.Narrow("eventID", event, 12) << 12 | (block & 0xFFF), call.site};
 }
 
 Counters BlockCounter(Call call, GmRef workspace, int32_t block, int32_t event) {
-  const int64_t offset = (Core::Running(call.site).block_count * event + block) * kBlockBytes;
+  const int64_t offset = (PeersOf(Core::Running(call.site)) * event + block) * kBlockBytes;
   return {call, workspace.pointer, {offset, offset + kBlockBytes}};
 }
 
@@ -144,7 +140,8 @@ void SetEventFlag(AscendC::HardEvent event, int64_t id, Site site) {
   const Checks checks({"SetFlag", site});
   const auto [source, target] = RouteOf(event, site);
   // A flag from a pipe to itself is a barrier, which its wait stands for.
-  if (source == target) return;
+  if (source == target || !CoreHas({source, target})) return;
+  checks.state.layout.own_flags |= PresetBitOf({source, target}, id);
   checks.core.Emit(
       Sync{.site = site, .kind = Sync::Kind::kSet, .pipe = source, .other = target, .id = EventId(checks, id)});
 }
@@ -152,6 +149,15 @@ void SetEventFlag(AscendC::HardEvent event, int64_t id, Site site) {
 void WaitEventFlag(AscendC::HardEvent event, int64_t id, Site site) {
   const Checks checks({"WaitFlag", site});
   const auto [source, target] = RouteOf(event, site);
+  if (!CoreHas({source, target})) return;
+  if (const uint8_t bit = PresetBitOf({source, target}, id); bit != 0) {
+    UbLayout& layout = checks.state.layout;
+    if ((layout.preset_flags & ~layout.own_flags & bit) != 0) {
+      layout.preset_flags ^= bit;
+      SetEventFlag(event, id, site);
+    }
+    layout.own_flags &= ~bit;
+  }
   checks.core.Emit(
       source == target
           ? Sync{.site = site, .pipe = target}
@@ -163,7 +169,7 @@ void BarrierOn(pipe_t pipe, Site site) {
   if (pipe == PIPE_S) {
     checks.Report(FaultKind::kParamRange, "PipeBarrier does not take PIPE_S",
                   "remove it: scalar work is in order already");
-  } else if (pipe != PIPE_M && pipe != PIPE_MTE1 && pipe != PIPE_FIX) {  // A vector core has no work on those.
+  } else if (CoreHas(PipeOf(pipe, site))) {
     checks.core.Emit(Sync{.site = site, .pipe = PipeOf(pipe, site)});
   }
 }
@@ -175,7 +181,8 @@ void UnlockMutex(pipe_t pipe, int64_t id, Site site) {
 
 void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site) {
   const Checks checks({"SyncAll", site});
-  if (cores == 0 || !checks.InRange("usedCores", cores, 0, checks.core.block_count)) cores = checks.core.block_count;
+  if (checks.core.kind == CoreKind::kCube) return;
+  if (cores == 0 || !checks.InRange("usedCores", cores, 0, PeersOf(checks.core))) cores = PeersOf(checks.core);
   const Channel channel(Channel::Family::kAllCores, cores, site);
   if (trigger == PIPE_ALL) {
     SignalDrained(channel, site);
@@ -185,8 +192,13 @@ void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site) {
   channel.Await(Waiter(waiter, site), cores);
 }
 
-void SyncCoresByFlags(pipe_t trigger, pipe_t waiter, Site site) {
+void SyncCoresByFlags(bool vector_only, pipe_t trigger, pipe_t waiter, Site site) {
   const Checks checks({"SyncAll", site});
+  if (!vector_only && checks.core.group.cubes != 0) {
+    const Channel channel(Channel::Family::kAllCores, 0, site);
+    SignalDrained(channel, site);
+    return channel.Await(Pipe::kScalar, checks.core.block_count * checks.core.group.size());
+  }
   for (const pipe_t pipe : {trigger, waiter}) {
     if (pipe == PIPE_ALL) continue;
     checks.Require(checks.chip().cross_core_wait_has_pipe, "SyncAll with a SyncAllConfig");
@@ -199,8 +211,7 @@ void SyncCoresByFlags(pipe_t trigger, pipe_t waiter, Site site) {
 
 void SyncCoresInGm(GmRef workspace, UbRef copy, int64_t cores, Site site) {
   const Checks checks({"SyncAll", site});
-  const Extent extent{0,
-                      kBlockBytes * (cores > 0 ? std::min(cores, checks.core.block_count) : checks.core.block_count)};
+  const Extent extent{0, kBlockBytes * (cores > 0 ? std::min(cores, PeersOf(checks.core)) : PeersOf(checks.core))};
   const Counters counters(checks.call, workspace.pointer, extent);
   if (checks.InUb("ubWorkspace", copy, extent)) {
     Drain(site);
@@ -212,27 +223,53 @@ void SyncCoresInGm(GmRef workspace, UbRef copy, int64_t cores, Site site) {
 
 void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
   const Checks checks({"CrossCoreSetFlag", site});
-  const Channel channel = FlagChannel(mode, id, site);
-  checks.Caution("flagId", id, 0, 15);
-  if (pipe == PIPE_S || pipe == PIPE_ALL) {
+  if (!HasMode(checks, mode)) return;
+  const bool is_cube = checks.core.kind == CoreKind::kCube;
+  const uint32_t own = checks.core.sub_block;
+  const Channel channel = mode == 0 ? FlagChannel(checks, id)
+                                    : FlagChannel(checks,
+                                                  mode == 1   ? kAmongVectors
+                                                  : mode == 2 ? (is_cube ? kToVectors : kFromVector + own)
+                                                  : is_cube   ? kToOneVector + id / 16 % 2
+                                                              : kFromOneVector + own,
+                                                  id);
+  checks.Caution("flagId", id, 0, mode == 4 && is_cube ? 31 : 15);
+  if ((pipe == PIPE_S && mode != 4) || pipe == PIPE_ALL) {
     checks.Warn(FaultKind::kParamRange, "CrossCoreSetFlag takes neither PIPE_S nor PIPE_ALL in this mode",
                 "name the pipe whose work the other cores wait for, such as PIPE_MTE3");
   }
-  if (channel.IsFull()) {
+  if (mode <= 1 && channel.IsFull()) {
     checks.Report(FaultKind::kConstraint,
                   fmt::format("cross-core flag {} is set 16 times with no wait, and its counter has 4 bits", id),
                   "wait for the flag before it has been set more than 15 times");
   }
   checks.state.uses_flags_of_sync_all |= id >= 11 && id <= 14;
   CheckFlagsOfSyncAll(checks);
-  pipe == PIPE_ALL ? SignalDrained(channel, site) : channel.Signal(PipeOf(pipe, site));
+  pipe == PIPE_ALL ? SignalDrained(channel, site) : channel.Signal(Waiter(pipe, site));
 }
 
 void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
-  const Core& core = Core::Running(site);
+  const Checks checks({"CrossCoreWaitFlag", site});
+  const Core& core = checks.core;
+  const bool is_cube = core.kind == CoreKind::kCube;
   // The 910B ignores the pipe, and holds the scalar unit.
-  FlagChannel(mode, id, site)
-      .Await(FeaturesOf(core.arch).cross_core_wait_has_pipe ? Waiter(pipe, site) : Pipe::kScalar, core.block_count);
+  const Pipe waiter = checks.chip().cross_core_wait_has_pipe ? Waiter(pipe, site) : Pipe::kScalar;
+  if (mode == 4) {
+    if (HasMode(checks, mode))
+      FlagChannel(checks, is_cube ? kFromOneVector + id / 16 % 2 : kToOneVector + core.sub_block, id).Await(waiter, 1);
+    return;
+  }
+  // The other modes share their counters, so the sets decide which it is. In modes 0 and 1 this core has made one.
+  if (const Channel pair = FlagChannel(checks, kAmongVectors, id); pair.IsAhead())
+    return pair.Await(waiter, core.task_ratio);
+  if (const Channel all = FlagChannel(checks, id); all.IsAhead() || core.group.cubes == 0 || core.group.vectors == 0) {
+    if (HasMode(checks, mode)) all.Await(waiter, PeersOf(core));
+  } else if (is_cube) {
+    for (uint32_t sender = 0; sender < core.group.vectors; ++sender)
+      FlagChannel(checks, kFromVector + sender, id).Await(waiter, 1);
+  } else {
+    FlagChannel(checks, kToVectors, id).Await(waiter, 1);
+  }
 }
 
 void SignalBlock(GmRef workspace, int32_t block, int32_t event, Site site) {
@@ -266,7 +303,7 @@ using namespace aicsim::isa;
 void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& copy,
                                    Site site) {
   const Checks checks({"InitDetermineComputeWorkspace", site});
-  const int64_t bytes = checks.core.block_count * kBlockBytes;
+  const int64_t bytes = PeersOf(checks.core) * kBlockBytes;
   checks.InGm(workspace.GetPhyAddr(), {0, bytes});
   checks.InUb("ubWorkspace", copy, {0, bytes + kBlockBytes});
   Drain(site);
@@ -276,12 +313,12 @@ void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& workspace, const
 void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, Site site) {
   const Core& core = Core::Running(site);
   Drain(site);
-  if (core.block_index == 0 && !OrderChannel(0, site).HasSignalled()) return;
-  OrderChannel((core.block_index + core.block_count - 1) % core.block_count, site).Await(Pipe::kScalar, 1);
+  if (GetBlockIdx() == 0 && !OrderChannel(0, site).HasSignalled()) return;
+  OrderChannel((GetBlockIdx() + PeersOf(core) - 1) % PeersOf(core), site).Await(Pipe::kScalar, 1);
 }
 
 void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, Site site) {
-  SignalDrained(OrderChannel(Core::Running(site).block_index, site), site);
+  SignalDrained(OrderChannel(GetBlockIdx(), site), site);
 }
 
 }  // namespace AscendC

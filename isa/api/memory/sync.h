@@ -15,7 +15,7 @@ void UnlockMutex(pipe_t pipe, int64_t id, Site site);
 
 // The first `cores` blocks meet; 0 stands for all.
 void SyncCores(int64_t cores, pipe_t trigger, pipe_t waiter, Site site);
-void SyncCoresByFlags(pipe_t trigger, pipe_t waiter, Site site);
+void SyncCoresByFlags(bool vector_only, pipe_t trigger, pipe_t waiter, Site site);
 void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site);
 void WaitCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site);
 // These count in a workspace in GM.
@@ -85,8 +85,7 @@ inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG;
 
 template <bool vector_only = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll(AICSIM_SITE) {
-  if (!vector_only) NotModelled("SyncAll with cube cores", site);
-  SyncCoresByFlags(config.triggerPipe, config.waitPipe, site);
+  SyncCoresByFlags(vector_only, config.triggerPipe, config.waitPipe, site);
 }
 template <bool = true>
 void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& copy, int32_t cores = 0, AICSIM_SITE) {
@@ -101,6 +100,12 @@ template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id, AICSIM_SITE) {
   WaitCrossCoreFlag(mode, pipe, id, site);
 }
+
+template <pipe_t pipe>
+void NotifyEvent(uint16_t id, AICSIM_SITE) {
+  SetCrossCoreFlag(2, pipe, id, site);
+}
+inline void WaitEvent(uint16_t id, AICSIM_SITE) { WaitCrossCoreFlag(2, PIPE_S, id, site); }
 
 template <bool = true>
 void IBSet(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>&, int32_t block, int32_t event,

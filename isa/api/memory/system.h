@@ -54,13 +54,12 @@ void SetSysWorkSpacePtr(uint8_t* workspace, AICSIM_SITE);
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return block_idx; }
+inline int64_t GetBlockIdx() { return block_idx * aicsim::isa::running->task_ratio + aicsim::isa::running->sub_block; }
 inline int64_t GetBlockNum() { return block_num; }
-// A launch has vector cores only, each of which is a block of its own.
-constexpr int64_t GetSubBlockIdx() { return 0; }
-constexpr int64_t GetSubBlockNum() { return 1; }
-constexpr int64_t GetTaskRatio() { return 1; }
-constexpr int64_t GetTaskRation() { return 1; }
+inline int64_t GetSubBlockIdx() { return aicsim::isa::running->sub_block; }
+inline int64_t GetSubBlockNum() { return aicsim::isa::running->task_ratio; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 inline namespace AICSIM_ARCH {
@@ -184,7 +183,7 @@ enum class EngineType : int32_t { AIC = 1, AIV = 2 };
 
 template <EngineType engine, auto function, class... Args>
 void Async(Args... args) {
-  if constexpr (engine == EngineType::AIV) function(args...);
+  if ((engine == EngineType::AIC) == (aicsim::isa::running->kind == aicsim::isa::CoreKind::kCube)) function(args...);
 }
 
 }  // namespace AscendC

@@ -57,7 +57,9 @@ void* GmScalar(Call call, const void* at, uint32_t bytes, ScalarAccess access, b
 void* UbReference(Call call, UbRef at, uint32_t bytes);
 void* GmReference(Call call, const void* at, uint32_t bytes);
 
-// The tensor that a kernel places in UB by itself.
+// The local address of an offset in the memory that a position names.
+uint32_t AddressIn(AscendC::TPosition position, uint32_t offset);
+// The tensor that a kernel places by itself.
 AscendC::TBuffAddr PlaceTensor(AscendC::TPosition position, uint32_t address, uint64_t bytes, Site site);
 
 // Few tensors have a shape, so a tensor holds only the index of one that its core keeps. Index 0 is no shape.
@@ -150,7 +152,11 @@ class LocalTensor {
   uint32_t GetLength() const { return address_.dataLen; }
   void SetSize(uint32_t size) { address_.dataLen = aicsim::isa::BytesOf<T>(size); }
   void SetBufferLen(uint32_t size) { SetSize(size); }
-  void SetAddr(const TBuffAddr& address) { address_ = address; }
+  void SetAddr(const TBuffAddr& address) {
+    address_ = address;
+    if (address.bufferHandle == nullptr)
+      address_.bufferAddr = aicsim::isa::AddressIn(static_cast<TPosition>(address.logicPos), address.bufferAddr);
+  }
   template <class U>
   void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
     address_ = source[offset].address_;

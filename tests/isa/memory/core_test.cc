@@ -162,10 +162,9 @@ TEST(Buffers, BoundTheirTensors) {
   EXPECT_EQ(bench.tensor_ops, issued);
 }
 
-TEST(Buffers, CubePositionsAreNamedAsNotModelled) {
+TEST(Buffers, CubePositionsLieInMemoriesOfTheirOwn) {
   Bench bench;
-  EXPECT_THAT(StopMessage([] { LocalTensor<half>(TPosition::A1, 0, 16); }),
-              HasSubstr("cube unit (L1 or L0) is not modelled"));
+  EXPECT_EQ(LocalTensor<half>(TPosition::B1, 64, 16).address_.bufferAddr, BaseOf(aicsim::isa::Space::kL1) + 64);
 }
 
 TEST(Sync, EventIdsBeyondSevenAreReported) {

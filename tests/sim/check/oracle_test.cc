@@ -25,11 +25,13 @@ using ByteSet = std::bitset<kSpaceBytes>;
 
 isa::Site Line(int line) { return isa::Site::Here("program", line); }
 
+constexpr int kVectorCorePipes = 4;  // They come first in the table.
+
 class Random {
  public:
   explicit Random(int seed) : engine_(seed) {}
   int Below(int limit) { return static_cast<int>(engine_() % limit); }
-  Pipe AnyPipe() { return static_cast<Pipe>(Below(isa::kPipeCount)); }
+  Pipe AnyPipe() { return static_cast<Pipe>(Below(kVectorCorePipes)); }
 
   // Within 128 bytes either side of `middle`.
   Region Near(uint64_t middle, int most_axes) {
@@ -144,7 +146,7 @@ Program RandomProgram(int seed, uint64_t gm) {
   const Pipe awaiter = random.AnyPipe();
   for (uint32_t id = 0; id < 12; ++id) {
     const Pipe pipe = random.AnyPipe();
-    const auto other = static_cast<Pipe>((static_cast<int>(pipe) + 1 + random.Below(3)) % isa::kPipeCount);
+    const auto other = static_cast<Pipe>((static_cast<int>(pipe) + 1 + random.Below(3)) % kVectorCorePipes);
     const int choice = random.Below(12);
     if (choice < 4) {
       work(pipe);
@@ -201,8 +203,8 @@ class Oracle {
     std::array<ByteSet, 2> reads, writes;  // By Space.
   };
   struct Core {
-    std::array<int, isa::kPipeCount> gates{};  // What each pipe's next command starts after.
-    std::array<int, isa::kPipeCount> drained{};
+    std::array<int, kVectorCorePipes> gates{};  // What each pipe's next command starts after.
+    std::array<int, kVectorCorePipes> drained{};
     std::map<std::pair<int, Pipe>, int> unlocks;
   };
 
@@ -235,7 +237,7 @@ class Oracle {
     std::vector<int>& causes = causes_[sync.kind == Kind::kSet || sync.kind == Kind::kSignal ? name : gate];
     if (sync.kind == Kind::kSet || sync.kind == Kind::kSignal) causes.insert(causes.end(), {gate, core.drained[p]});
     if (sync.kind == Kind::kWait || sync.kind == Kind::kAwait) causes.push_back(name);
-    for (int q = 0; q < isa::kPipeCount; ++q) {
+    for (int q = 0; q < kVectorCorePipes; ++q) {
       if (sync.kind == Kind::kBarrier && (q == p || pipe == Pipe::kAll)) causes.push_back(core.drained[q]);
       if (sync.kind == Kind::kBarrier && q != p && pipe == Pipe::kAll) causes.push_back(core.gates[q]);
       if (sync.kind == Kind::kLock && q != p) causes.push_back(core.unlocks[{sync.id, static_cast<Pipe>(q)}]);

@@ -174,7 +174,7 @@ TEST_F(DeviceCode, ACompilerThatCannotLoadThePassIsRefused) {
   EXPECT_EQ(Shell("CXX=false aicsim run k.asc").status, 0);
 }
 
-TEST_F(DeviceCode, KernelsWithCubeCoresAreRefused) {
+TEST_F(DeviceCode, KernelsRunOnTheCoresOfTheirType) {
   Write("mix.asc", R"(
     __global__ __mix__(0, 1) void vector_only() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0); }
     __global__ __mix__(1, 2) void mixed() {}
@@ -190,9 +190,10 @@ TEST_F(DeviceCode, KernelsWithCubeCoresAreRefused) {
       keyed<<<1>>>();
     })");
   EXPECT_EQ(Shell("aicsim cc mix.asc && ./a.out 1").status, 0);
-  EXPECT_THAT(Shell("./a.out 9"), Ends(2, "mix.asc:3: a kernel that has cube cores (__mix__(1, 2)) is not modelled"));
-  EXPECT_THAT(Shell("./a.out 0"), Ends(2, "KERNEL_TYPE_MIX_AIC_1_2"));
-  EXPECT_THAT(Shell("./a.out 2"), Ends(2, "KERNEL_TYPE_AIC_ONLY"));
+  EXPECT_THAT(Shell("./a.out 1"), Not(Ends(0, "cube cores")));
+  EXPECT_THAT(Shell("./a.out 0"), Ends(0, "3 cores"));
+  EXPECT_THAT(Shell("./a.out 2"), Ends(0, "cube cores"));
+  EXPECT_THAT(Shell("./a.out 2"), Not(Ends(0, "vector cores")));
 }
 
 }  // namespace

@@ -102,16 +102,18 @@ TEST_F(Operators, AKernelMayBeNamedAsTheCLibrarysFunctionsAre) {
   EXPECT_EQ(Read("y"), "\7");
 }
 
-TEST_F(Operators, AnInstanceForCubeCoresIsRefused) {
-  Write("branch.cpp", R"(template <class T> __aicore__ void Work(T x) { if ASCEND_IS_AIC { Mmad(x); } }
+TEST_F(Operators, AnInstanceRunsOnTheCoresThatItNeeds) {
+  Write(
+      "branch.cpp",
+      R"(template <class T> __aicore__ void Work(T x) { if ASCEND_IS_AIC { AscendC::LocalTensor<T> none; AscendC::Fixpipe(none, none, AscendC::FixpipeParamsV220()); } }
     __global__ __aicore__ void branch() { Work(1); })");
-  EXPECT_THAT(Shell("aicsim launch branch.cpp"), Ends(2, "branch runs on cube cores"));
+  EXPECT_THAT(Shell("aicsim launch branch.cpp"), Ends(0, "cube cores"));
   Write("keyed.cpp", R"(ASCENDC_TPL_ARGS_DECL(Op, ASCENDC_TPL_BOOL_DECL(mixed, 0, 1));
     ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIV_ONLY), ASCENDC_TPL_BOOL_SEL(mixed, 0)),
                     ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_MIX_AIC_1_2), ASCENDC_TPL_BOOL_SEL(mixed, 1)));
     template <bool mixed> __global__ __aicore__ void keyed() {})");
   EXPECT_THAT(Shell("aicsim launch keyed.cpp --tiling-key 0"), Ends(0, "keyed"));
-  EXPECT_THAT(Shell("aicsim launch keyed.cpp --tiling-key 1"), Ends(2, "keyed runs on cube cores"));
+  EXPECT_THAT(Shell("aicsim launch keyed.cpp --tiling-key 1"), Ends(0, "3 cores"));
 }
 
 TEST_F(Operators, ATestForTheCpuModeRuns) {

@@ -5,6 +5,7 @@
 //   (here)             inlines the small functions, as the vendor's compiler would
 //   survey             counts each function's scalar instructions, and lists its accesses through pointers
 //   instrument         makes the function report both to the running core
+//   sides              joins the two compilations of a source that has code for cube cores
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
@@ -16,6 +17,7 @@
 
 #include "tools/driver/pass/device_functions.h"
 #include "tools/driver/pass/instrument.h"
+#include "tools/driver/pass/sides.h"
 #include "tools/driver/pass/variables.h"
 
 namespace aicsim::pass {
@@ -114,7 +116,9 @@ class DeviceCode {
 struct DeviceCodePass : PassInfoMixin<DeviceCodePass> {
   static PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) {
     Program program(module);
+    Sides sides(program);
     DeviceCode(program).Run();
+    sides.Join();
     // Lines that were tracked only for this pass would slow the others.
     if (module.debug_compile_units().empty()) StripDebugInfo(module);
     return PreservedAnalyses::none();

@@ -47,6 +47,7 @@ void Program::ReadAnnotations() {
     StringRef word = TextAt(entry->getOperand(1));
     if (!word.consume_front("aicsim.")) continue;
     allows_host_calls_ |= word == "host_calls_allowed";
+    if (word.ends_with("_side")) side_ = word == "cube_side" ? Side::kCube : Side::kVector;
     if (word == "keywords") {
       root_ = RealPath(TextAt(entry->getOperand(2)));
       root_.resize(StringRef(root_).rfind("isa/api/"));

@@ -28,6 +28,9 @@ enum class Origin : uint8_t {
   kElsewhere,  // Only declared here.
 };
 
+// Which of a source's compilations it is. Only one with code for cube cores has two.
+enum class Side : uint8_t { kOnly, kVector, kCube };
+
 class Program {
  public:
   // Takes the annotations out of the module, where they would keep every marked function alive.
@@ -36,6 +39,8 @@ class Program {
   llvm::Module& module() const { return module_; }
   // As in a kernel test, which the vendor's CPU mode builds with a host compiler.
   bool allows_host_calls() const { return allows_host_calls_; }
+
+  Side side() const { return side_; }
 
   Marks MarksOf(const llvm::Function& function) const { return marks_.lookup(&function); }
   Origin OriginOf(const llvm::Function& function);
@@ -69,6 +74,7 @@ class Program {
 
   llvm::Module& module_;
   bool allows_host_calls_ = false;
+  Side side_ = Side::kOnly;
   std::string root_;  // The folder that holds isa/.
   llvm::DenseMap<const llvm::Function*, Marks> marks_;
   llvm::DenseMap<const llvm::Function*, bool> emits_;

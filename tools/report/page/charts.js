@@ -1,10 +1,11 @@
 // The charts of one launch: its pipes, its roofline, its buffers and its vector functions.
 
 function showPipes(parent, launch, texts) {
-  const box = addSection(parent, 'Pipes', 'Shares of all cores\' time. A pipe that is neither busy nor waiting has no work.');
+  const box = addSection(parent, 'Pipes', 'Shares of the time of all the cores that have the pipe. A pipe that is neither busy nor waiting has no work.');
   const table = addTable(box, ['pipe', '', '#busy', '#waiting', 'longest wait']);
-  const total = sum(launch.core_times, core => core.cycles) || 1;
   for (const pipe of report.pipes) {
+    const total = sum(launch.core_times, core => core[pipe] ? core.cycles : 0);
+    if (!total) continue;
     const [busy, waiting] = ['busy', 'waiting'].map(part => sum(launch.core_times, core => core[pipe]?.[part] ?? 0) / total);
     const {cells} = table.addRow([pipe, '', percent(busy), percent(waiting), '']);
     addTrack(Object.assign(cells[1], {className: 'wide'}), [[0, busy, pipeColour(pipe)], [busy, busy + waiting, 'var(--wait)']]);
@@ -14,7 +15,7 @@ function showPipes(parent, launch, texts) {
 
 function showRoofline(parent, launch) {
   const kib = (launch.distinct_read_bytes + launch.distinct_written_bytes) / 1024;
-  const {vector_us, memory_us} = launch.bound;
+  const {memory_us} = launch.bound, vector_us = Math.max(launch.bound.vector_us, launch.bound.cube_us ?? 0);
   if (!kib || !launch.instructions || !vector_us || !memory_us) return;
   const box = addSection(parent, 'Roofline');
   const [x, y] = [launch.instructions / kib, launch.instructions / launch.task_us / 1000];

@@ -1,0 +1,2 @@
+// The Matmul class, as aicsim models it.
+#include "isa/api/matmul/matmul.h"
