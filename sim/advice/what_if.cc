@@ -147,10 +147,12 @@ Steps WithFlagsForBarriers(const Steps& steps, const Parameters& parameters) {
   std::array<std::array<bool, isa::kPipeCount>, isa::kPipeCount> ordered{};
   bool computes = false;
   bool locks = false;
+  isa::CoreKind core = isa::CoreKind::kVector;
   for (const Step& step : steps) {
     if (step.kind == Kind::kSet) ordered[index(step.pipe)][index(step.other)] = true;
     computes |= step.kind == Kind::kWork && Computes(step.pipe);
     locks |= IsMutex(step);
+    if (step.pipe != Pipe::kAll && !Has(isa::CoreKind::kVector, step.pipe)) core = isa::CoreKind::kCube;
   }
   const auto needs_barrier = [](const Step& step) {
     return step.kind == Kind::kSignal || step.kind == Kind::kAwait ||
@@ -177,7 +179,7 @@ Steps WithFlagsForBarriers(const Steps& steps, const Parameters& parameters) {
       if (Computes(from)) changed.emplace_back(barrier.site, barrier.name, Kind::kBarrier, from);
       for (const Pipe to : isa::kPipes) {
         const bool shares_buffers = from != to && to != Pipe::kScalar && computes == (Computes(from) || Computes(to));
-        if (!shares_buffers || locks || ordered[index(from)][index(to)]) continue;
+        if (!Has(core, to) || !shares_buffers || locks || ordered[index(from)][index(to)]) continue;
         for (const Kind kind : {Kind::kSet, Kind::kWait}) {
           Step& flag = changed.emplace_back(barrier.site, barrier.name, kind, kind == Kind::kSet ? from : to);
           flag.scalar_cycles = parameters.scalar.sync_cycles;

@@ -301,7 +301,7 @@ class Streams : public ::testing::Test {
     needless_.clear();
     Sanitizer sanitizer(chips[program.arch == isa::Arch::k950 ? 0 : 1], junk_);
     sanitizer.Begin(
-        {program.cores, program.cores, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
+        {program.cores, program.cores, {}, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
     for (int trip = 0; trip < program.trips; ++trip) {
       for (int line = 0; line < std::ssize(program.body); ++line) {
         for (int core = 0; core < program.cores; ++core)
@@ -367,7 +367,7 @@ TEST_F(Streams, RowsAtRandomPlacesAreCheckedExactlyInLittleMemory) {
   for (const uint64_t gap : {64, 63}) {
     races_.clear();
     Sanitizer sanitizer(chip, junk_);
-    sanitizer.Begin({2, 2, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
+    sanitizer.Begin({2, 2, {}, 1, false, &memory_, [this](int, const isa::Fault& fault) { Keep(fault); }});
     const auto copy = [&](int core, int line, Pipe pipe, uint64_t address, uint64_t bytes) {
       const Region in_gm{Space::kGm, address, bytes};
       const Region in_ub{Space::kUb, pipe == Pipe::kMte2 ? 0U : 64U, bytes};
