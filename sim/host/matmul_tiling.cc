@@ -49,6 +49,7 @@ MatmulApiTilingBase::Sizes MatmulApiTilingBase::SplitOverCores() const {
       const Sizes single{share(all.m, m_parts, single_.m, GivenOr(unit_.m, fixed_.m)),
                          share(all.n, cores_ / m_parts / k_parts, single_.n, GivenOr(unit_.n, fixed_.n)),
                          share(all.k, k_parts, single_.k, unit_.k)};
+      if (single_.k <= 0 && all.k % single.k != 0) continue;  // Kernels that split K seldom allow for a tail.
       const double waves = Parts(Parts(all.m, single.m) * Parts(all.n, single.n) * Parts(all.k, single.k), cores_);
       // An operand is read again for each base block of the other, unless it is only one block itself, and stays in L1.
       const int32_t down = Parts(single.m, GivenOr(fixed_.m, single.m));

@@ -179,7 +179,9 @@ bool MatmulSession::Step(Call call, bool waits, bool adds, const cube::Operand& 
 void MatmulSession::Take(Call call, bool waits, const cube::Output& output) {
   if (is_lazy_) Step(call, true, false, {});
   if (!has_block_) FailMatmul(call, "has no block to take", "call it once after each Iterate that returns true");
-  Deliver({Job::Kind::kStore, call, problem_, next_ - 1, false, output}, waits || is_lazy_, waits || is_lazy_);
+  // The blocks of an asynchronous Iterate lie packed in the workspace, and reach UB as they lie.
+  const cube::Output place{output.to, output.atomic, output.is_sequential || (is_lazy_ && !output.to.in_gm)};
+  Deliver({Job::Kind::kStore, call, problem_, next_ - 1, false, place}, waits || is_lazy_, waits || is_lazy_);
 }
 
 void MatmulSession::TakeAll(Call call, bool waits, bool replies, const cube::Output& output) {
