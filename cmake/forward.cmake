@@ -39,10 +39,13 @@ file(CONFIGURE OUTPUT ${headers}/forward/kernel_tiling/kernel_tiling.h
      CONTENT "#ifdef __NPU_ARCH__\n#include <kernel_operator.h>\n#else\n#include <tiling/tiling_api.h>\n#endif\n")
 aicsim_forward(simt_api/asc_simt.h PATHS simt_api/@
   NAMES asc_bf16 asc_fp16 asc_fp8 common_functions device_atomic_functions device_functions device_sync_functions
-        device_types device_warp_functions math_constants math_functions vector_functions cpp/kernel_simt_intf)
+        device_types device_warp_functions math_constants math_functions vector_functions)
+aicsim_forward(simt_api/asc_simt.h PATHS simt_api/cpp/kernel_simt_@
+  NAMES intf utils atomic_intf bessel_intf cast_intf cmp_intf common_intf math_intf print_intf transcendental_intf
+        warp_level_intf)
 
 aicsim_forward(kernel_operator.h PATHS @
-  NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils lib/matmul_intf
+  NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils
         adv_api/kernel_api lib/kernel_api impl/dav_c220/kernel_operator_reg_others_impl)
 aicsim_forward(kernel_operator.h PATHS utils/@
   NAMES debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
@@ -58,6 +61,10 @@ aicsim_forward(kernel_operator.h PATHS kernel_operator_@_intf basic_api/kernel_o
         vec_unary vec_vconv)
 aicsim_forward(kernel_operator.h PATHS reg_compute/kernel_reg_compute_@ basic_api/reg_compute/kernel_reg_compute_@
   NAMES intf utils)
+aicsim_forward(lib/matmul_intf.h PATHS matmul/@ lib/matmul/@ lib/matrix/matmul/@ adv_api/matmul/@
+  NAMES constant_tiling matmul matmul_client matmul_config matmul_intf tiling)
+aicsim_forward(tiling/tiling_api.h PATHS tiling/matmul/@ adv_api/matmul/@
+  NAMES bmm_tiling matmul_tiling matmul_tilingdata)
 
 function(aicsim_forward_library group)
   aicsim_forward(kernel_operator.h PATHS adv_api/${group}/@ lib/${group}/@ lib/${group}/kernel_operator_@_intf

@@ -54,6 +54,9 @@ void* AccessUb(const ScalarRuns::Access& access, const std::byte* base, bool raw
 }
 
 [[gnu::noinline]] void* AccessSlowly(Core& core, ScalarRuns::Access access, const std::byte* base, bool from_number) {
+  if (Threads* threads = core.tensor_state().threads.running) {
+    return AccessFromThread(*threads, const_cast<std::byte*>(access.at), access.bytes, access.writes, access.site);
+  }
   const auto is_in_ub = [&](const std::byte* at) { return static_cast<uint64_t>(at - core.ub) < Core::kMaxUbBytes; };
   if (const auto offset = reinterpret_cast<uintptr_t>(access.at); from_number && offset < Core::kMaxUbBytes) {
     base = access.at = core.ub + offset;

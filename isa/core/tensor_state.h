@@ -15,6 +15,7 @@
 #include "isa/api/raw/state.h"
 #include "isa/core/plain_memory.h"
 #include "isa/record/command.h"
+#include "isa/simt/thread_state.h"
 
 namespace aicsim::isa {
 
@@ -220,6 +221,7 @@ struct TensorState {
   std::vector<AscendC::ShapeInfo> shapes;
   uint8_t* system_workspace = nullptr;
   PlainMemory plain;
+  ThreadState threads;
 };
 
 }  // namespace aicsim::isa

@@ -9,6 +9,7 @@
 
 #include "isa/record/instr.h"
 #include "isa/record/scalar_work.h"
+#include "isa/record/thread_work.h"
 #include "isa/record/units.h"
 
 namespace aicsim::isa {
@@ -214,7 +215,8 @@ struct BlockEnd {
   bool operator==(const BlockEnd&) const = default;
 };
 
-using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarWork, BufferEvent, BlockEnd, Mmad>;
+using Command =
+    std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarWork, BufferEvent, BlockEnd, Mmad, ThreadWork>;
 
 // Observes one core's commands.
 class Sink {

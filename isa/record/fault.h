@@ -53,6 +53,10 @@ enum class Severity : uint8_t { kError, kWarning, kAdvice, kAllowed };
   KIND(kSelfOverlap, "self-overlap", kError)               \
   KIND(kMatmulMisuse, "matmul-misuse", kError)             \
   KIND(kLayoutMismatch, "layout-mismatch", kWarning)       \
+  KIND(kThreadRace, "thread-race", kError)                 \
+  KIND(kBarrierDivergence, "barrier-divergence", kError)   \
+  KIND(kLaunchLimit, "launch-limit", kError)               \
+  KIND(kStaleCache, "stale-cache", kWarning)               \
   KIND(kNeedlessSync, "needless-sync", kAdvice)
 
 enum class FaultKind : uint8_t {

@@ -116,6 +116,7 @@ class AutoSync final : public Observer {
   }
   void Prepare(const isa::ScalarWork&) {}
   void Prepare(const isa::Mmad&) {}
+  void Prepare(const isa::ThreadWork&) {}
 
   void Prepare(Pipe pipe, std::span<const Access> accesses) {
     const ByPipe<bool> depends = Dependences(pipe, accesses);

@@ -420,6 +420,14 @@ void Junk::Spoil(const Access& access) {
   ub_.Write(access.bytes, {{access.bytes.hull(), origin}});
 }
 
+void Junk::FollowThreads(std::span<const Access> relied_on, std::span<const Access> accesses) {
+  for (const Access& access : relied_on) RequireWritten(access, IsRead(access.mode) ? "reads" : "atomically updates");
+  for (const Access& access : accesses) {
+    if (IsRead(access.mode)) continue;
+    access.space == isa::Space::kGm ? gm_.Write(access.bytes, false) : ub_.Write(access.bytes);
+  }
+}
+
 void Junk::Follow(const isa::ScalarOp& op) {
   using enum isa::ScalarOp::Kind;
   if (op.kind != kRead && op.kind != kWrite && op.kind != kAtomic && op.kind != kPresume) return;

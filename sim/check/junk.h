@@ -45,6 +45,8 @@ class Junk {
   void Follow(const isa::Mmad& mmad);
   // Another core has written these bytes.
   void Receive(const Shape& bytes) { ub_.Write(bytes); }
+  // Junk cannot be followed through a thread's plain C++, so to read it is the fault.
+  void FollowThreads(std::span<const Access> relied_on, std::span<const Access> accesses);
   void Spoil(const Access& access);
   // The scalar unit reads what the last reduction left in the vector unit's accumulator.
   void ReadAccumulator(isa::Site site);

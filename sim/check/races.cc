@@ -148,6 +148,10 @@ void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const Past
 void Races::ReportRaceWithBlock(const Access& access, const Access& past, Span bytes) const {
   isa::Fault fault = RaceBetween(access, past, "another block", report_.Describe(access.space, bytes));
   if (StoredValues::AreEqual(values_, access, values_, past, false)) NoteEqualBytes(fault);
+  if (threads_publish_ && threads_poll_) {
+    fault.severity = isa::Severity::kWarning;
+    fault.notes.push_back({{}, "the blocks have fences and atomics, and what those order is not followed"});
+  }
   report_(std::move(fault));
 }
 
@@ -167,6 +171,11 @@ void Races::Run(const Sync& sync) {
     needless_.Apply(sync, order_, now);
     order_.Apply(sync, now);
   }
+}
+
+void Races::NoteOrderByHand(bool publishes, bool polls) {
+  if (threads_publish_ |= publishes) cross_core_.NotePublishing(core_);
+  if (threads_poll_ |= polls) cross_core_.NotePolling(core_);
 }
 
 void Races::EndBlock() {

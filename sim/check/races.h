@@ -25,6 +25,8 @@ class Races final : public PipeQueues::Runner {
   void Run(const isa::ScalarOp& op);
   // Logs the GM accesses of the first trips without checking each, if none can race. Returns how many it has taken.
   int64_t Skip(const Trips& trips, std::span<const Sweep> sweeps);
+  // Threads have fenced their stores, or have read past the cache.
+  void NoteOrderByHand(bool publishes, bool polls);
   void EndBlock();
 
   const NeedlessSyncs& needless() const { return needless_; }
@@ -67,6 +69,8 @@ class Races final : public PipeQueues::Runner {
   Clock earlier_blocks_{};  // The epochs of the blocks that ran on this core before.
   Cache cache_;
   bool just_flushed_ = false;
+  bool threads_publish_ = false;
+  bool threads_poll_ = false;
 };
 
 }  // namespace aicsim::sim::check

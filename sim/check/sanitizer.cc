@@ -7,6 +7,7 @@
 #include "sim/check/cross_core.h"
 #include "sim/check/junk.h"
 #include "sim/check/races.h"
+#include "sim/check/threads.h"
 
 namespace aicsim::sim {
 namespace check {
@@ -33,7 +34,8 @@ class CoreChecker final : public Observer {
                   launch.report(core, std::move(fault));
                 }),
         races_(launch, arch, core, cross_core, values_, report_),
-        junk_(gm, memos.junk, buffers_, report_) {}
+        junk_(gm, memos.junk, buffers_, report_),
+        threads_(*launch.memory, report_) {}
 
   bool Preview(const isa::Command& command, const std::byte* ub) override {
     if (queues_.deadlocked()) return false;
@@ -88,6 +90,7 @@ class CoreChecker final : public Observer {
     }
     Issue(copy.pipe, accesses);
     junk_.Follow(copy, accesses);
+    if (copy.destination.space == isa::Space::kGm) threads_.NoteWrite(accesses[1]);
   }
 
   void Check(const isa::TensorOp& op) {
@@ -111,8 +114,16 @@ class CoreChecker final : public Observer {
     junk_.Follow(op);
     if (op.kind == isa::ScalarOp::Kind::kPresume) return;
     if (op.space == isa::Space::kGm) values_.Note(op);
+    if (op.space == isa::Space::kGm && op.kind == isa::ScalarOp::Kind::kWrite) threads_.NoteWrite(AccessOf(op));
     if (op.space == isa::Space::kGm || op.kind == isa::ScalarOp::Kind::kReadClock) return races_.Run(op);
     Issue(Pipe::kScalar, std::array{AccessOf(op)});
+  }
+
+  void Check(const isa::ThreadWork& work) {
+    const ThreadChecks::Effects& effects = threads_.Check(work);
+    races_.NoteOrderByHand(effects.publishes, effects.polls);
+    Issue(Pipe::kVector, effects.accesses);
+    junk_.FollowThreads(effects.relied_on, effects.accesses);
   }
 
   void Check(const Sync& sync) {
@@ -138,6 +149,7 @@ class CoreChecker final : public Observer {
   void Check(isa::BlockEnd) {
     queues_.EndBlock();
     races_.EndBlock();
+    threads_.EndBlock();
     values_.EndBlock();
     choices_.Clear();
     buffers_.Clear();
@@ -232,6 +244,7 @@ class CoreChecker final : public Observer {
   Races races_;
   PipeQueues queues_{races_, report_};
   Junk junk_;
+  ThreadChecks threads_;
   Choices choices_;
   std::map<uint64_t, Access> uses_after_free_;  // By the line that freed the tensor.
   std::vector<Access> accesses_;

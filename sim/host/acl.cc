@@ -4,6 +4,7 @@
 
 #include <set>
 #include <string>
+#include <utility>
 
 #include "isa/numbers/number.h"
 #include "sim/host/failed_call.h"
@@ -14,6 +15,7 @@ namespace aicsim::sim {
 namespace {
 
 thread_local std::string recent_error;
+thread_local aclError recent_code = ACL_SUCCESS;
 char stateless_handle;  // A context holds nothing, but programs test it against null.
 
 struct Event {
@@ -33,7 +35,7 @@ aclError Synchronise(aclrtStream stream) {
 
 aclError Fail(const char* call, const std::string& why, aclError code = ACL_ERROR_INVALID_PARAM) {
   NoteFailedCall(call, why);
-  return code;
+  return recent_code = code;
 }
 
 template <class T, class Value>
@@ -102,6 +104,8 @@ extern "C" {
 aclError aclInit(const char*) { return aclrtSetDevice(0); }
 aclError aclFinalize() { return ACL_SUCCESS; }
 const char* aclGetRecentErrMsg() { return recent_error.c_str(); }
+aclError aclrtGetLastError(aclrtLastErrLevel) { return std::exchange(recent_code, ACL_SUCCESS); }
+aclError aclrtPeekAtLastError(aclrtLastErrLevel) { return recent_code; }
 aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch) {
   return Give(major, 1) | Give(minor, 0) | Give(patch, 0);
 }

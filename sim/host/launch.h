@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "isa/core/rewritten.h"
+#include "isa/record/thread_code.h"
 
 namespace aicsim::sim {
 
@@ -48,7 +49,10 @@ class KernelLaunch {
 
   template <class... Args>
   void operator()(Args... args) const {
-    const auto block = [&] { kernel_(args...); };
+    const auto block = [&] {
+      if (ub_bytes_ != 0) isa::DeclareDynamicUb(ub_bytes_);
+      kernel_(args...);
+    };
     const auto run = [](const void* closure) { (*static_cast<decltype(&block)>(closure))(); };
     LaunchKernel(info_, blocks_, ub_bytes_, stream_, run, &block);
   }
@@ -60,5 +64,17 @@ class KernelLaunch {
   const void* stream_;
   uint64_t ub_bytes_ = 0;
 };
+
+// The same for a pure SIMT kernel: `k<<<grid, threads, ub_bytes, stream>>>(args)`.
+template <class Kernel, class Size = uint64_t>
+auto ThreadLaunch(KernelInfo info, Kernel kernel, isa::Dim3 grid, isa::Dim3 threads, Size ub_bytes = 0,
+                  const void* stream = nullptr) {
+  const auto start = [=](auto&... args) {
+    isa::PrepareThreads(threads, &grid);
+    kernel(args...);
+  };
+  const int64_t blocks = int64_t{grid.x} * grid.y * grid.z;
+  return KernelLaunch(info, start, blocks > 65535 ? 1 : blocks, ub_bytes, stream);  // That one block reports the limit.
+}
 
 }  // namespace aicsim::sim

@@ -76,7 +76,3 @@ static const bool kEnrolled = Enrol(__NPU_ARCH__);
 #define KERNEL_TASK_TYPE_DEFAULT KERNEL_TASK_TYPE_DEFAULT
 #undef KERNEL_TASK_TYPE
 #define KERNEL_TASK_TYPE(key, type) __aicsim_task_type(TILING_KEY_VAR == (key), type)
-#undef __simt_vf__
-#define __simt_vf__ __simt_vf__
-#undef __simt_callee__
-#define __simt_callee__ __simt_callee__

@@ -66,6 +66,12 @@ AICSIM_FIELDS(FunctionTime) {
   AICSIM_FIELD(spills), AICSIM_FIELD(lines);
 }
 
+AICSIM_FIELDS(ThreadLine) {
+  Fields(field, it.where), AICSIM_FIELD(kind), AICSIM_FIELD(steps), AICSIM_FIELD(lanes), AICSIM_FIELD(instructions);
+  AICSIM_FIELD(gm_requests), AICSIM_FIELD(sectors), AICSIM_FIELD(cache_hits), AICSIM_FIELD(ub_requests);
+  AICSIM_FIELD(subbank_passes), AICSIM_FIELD(atomic_cycles);
+}
+
 AICSIM_FIELDS(Bound) {
   AICSIM_FIELD(launch_us), AICSIM_FIELD(latency_us), AICSIM_FIELD(memory_us), AICSIM_FIELD(vector_us);
   AICSIM_FIELD(dispatch_us), AICSIM_FIELD(cube_us);
@@ -91,6 +97,7 @@ AICSIM_FIELDS(LaunchProfile) {
   AICSIM_FIELD(warm), AICSIM_FIELD(repeats), AICSIM_FIELD(left_dirty), AICSIM_FIELD(inherited),
       AICSIM_FIELD(assumptions);
   AICSIM_FIELD(core_times), AICSIM_FIELD(lines), AICSIM_FIELD(functions), AICSIM_FIELD(advice), AICSIM_FIELD(notes);
+  AICSIM_FIELD(thread_lines);
 }
 
 AICSIM_FIELDS(Span) {

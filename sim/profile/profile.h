@@ -139,6 +139,21 @@ struct FunctionTime {
   std::vector<Line> lines;  // Inside the function; their cycles sum to its own.
 };
 
+// What the warps of SIMT functions did at one line, summed over cores.
+struct ThreadLine {
+  SourceLine where;
+  std::string kind;          // "load", "store", "atomic", "barrier", "warp operation" or "other".
+  int64_t steps = 0;         // Each is one warp, once.
+  int64_t lanes = 0;         // That were active.
+  int64_t instructions = 0;  // With the arithmetic that leads up to it.
+  int64_t gm_requests = 0;
+  int64_t sectors = 0;
+  int64_t cache_hits = 0;  // Of those sectors.
+  int64_t ub_requests = 0;
+  int64_t subbank_passes = 0;
+  Cycles atomic_cycles = 0;  // For which it held sectors of GM.
+};
+
 // The least time that the launch's work could take on this chip; the largest of the last four counts.
 struct Bound {
   double launch_us = 0;
@@ -194,6 +209,7 @@ struct LaunchProfile {
   std::vector<CoreTime> core_times;
   std::vector<LineTime> lines;          // By file, line and pipe.
   std::vector<FunctionTime> functions;  // The heaviest first.
+  std::vector<ThreadLine> thread_lines;
   std::vector<Advice> advice;           // The largest gain first. A long launch has it only with Options::explain.
   std::vector<Assumption> assumptions;  // The largest share first.
   std::vector<Finding::Note> notes;     // What limits the main vector functions, and what is not imitated.

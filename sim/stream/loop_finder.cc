@@ -71,7 +71,7 @@ bool LoopFinder::MayRepeat(const isa::Command& command) {
     return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite;
   }
   if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic && copy->receiver < 0;
-  return !std::holds_alternative<isa::BlockEnd>(command);
+  return !std::holds_alternative<isa::BlockEnd>(command) && !std::holds_alternative<isa::ThreadWork>(command);
 }
 
 // Points `items` at a copy in the arena, if there is room.

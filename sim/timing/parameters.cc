@@ -6,7 +6,7 @@
 
 namespace aicsim::sim::timing {
 
-Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()) {
+Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()), threads(chip) {
   const auto amount = [&](const std::string& key) { return chip.Number(key, 0, 1e4); };
   const auto factor = [&](const std::string& key) { return chip.Number(key, 1, 100); };
   const auto cycles = [&](const std::string& key) { return static_cast<uint32_t>(chip.Integer(key, 0, 100'000)); };

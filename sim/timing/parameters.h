@@ -7,6 +7,7 @@
 
 #include "sim/chip/chip.h"
 #include "sim/profile/profile.h"
+#include "sim/simt/thread_timer.h"
 
 namespace aicsim::sim::timing {
 
@@ -93,6 +94,7 @@ struct Parameters {
   Hbm hbm;
   Bursts bursts;
   Cycles function_fill_cycles = 0;  // What a vector function pays once, however long its loop.
+  simt::Parameters threads;
 };
 
 }  // namespace aicsim::sim::timing

@@ -62,7 +62,8 @@ struct Run : Simulation {
   MemorySystem memory{parameters, cache};
   Ledger ledger{steps.Explains()};
   std::map<uint32_t, Counter> counters;
-  std::vector<PipeUnit*> starved;  // Scalar units whose kernel waits for another core's clock reading.
+  std::map<uint64_t, Cycles> held_sectors;  // Until when the atomics of threads hold each.
+  std::vector<PipeUnit*> starved;           // Scalar units whose kernel waits for another core's clock reading.
   std::exception_ptr error;
 };
 

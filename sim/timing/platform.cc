@@ -99,7 +99,8 @@ class DmaEngine : public QueuedPipe {
     const Step& step = entry.step;
     const Access& access = step.access;
     const Cycles start = free_.at();
-    const Cycles sent = start + (started_ ? 0 : run_->cold.first_copy_cycles[access.route]);
+    if (access.payload_bytes == 0 && pipe_ == Pipe::kVector) return HoldSector(entry);
+    const Cycles sent = start + (started_ || pipe_ == Pipe::kVector ? 0 : run_->cold.first_copy_cycles[access.route]);
     run_->cache.Prefetch(access.address);
     if (!Reach(sent)) return false;
     started_ = true;
@@ -122,6 +123,17 @@ class DmaEngine : public QueuedPipe {
     traffic.written_back_bytes += copy_->written_back_bytes;
     if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, step.name, start, end, {}, access.payload_bytes);
     Occupy(AccountOf(entry), accepted - start, end - start);
+    return true;
+  }
+
+  // The atomics of all cores queue for a sector.
+  bool HoldSector(const Entry& entry) {
+    const Cycles start = free_.at();
+    if (!Reach(start)) return false;
+    Cycles& until = run_->held_sectors[entry.step.access.address];
+    until = std::max(until, start) + entry.step.cycles;
+    if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, "atomics", start, until);
+    Occupy(AccountOf(entry), until - start, until - start);
     return true;
   }
 
@@ -315,8 +327,9 @@ class CoreModule : public sc_core::sc_module, Initiator {
     queues_.clear();
     for (const Pipe pipe : isa::kPipes) {
       if (pipe == Pipe::kScalar || !Has(kind, pipe)) continue;
-      queues_.push_back(IsEngine(pipe) ? std::make_unique<DmaEngine>(pipe, state_, socket_)
-                                       : std::make_unique<QueuedPipe>(pipe, state_));
+      // Threads reach GM from the vector pipe.
+      queues_.push_back(IsEngine(pipe) || pipe == Pipe::kVector ? std::make_unique<DmaEngine>(pipe, state_, socket_)
+                                                                : std::make_unique<QueuedPipe>(pipe, state_));
     }
     scalar_.emplace(state_);
   }

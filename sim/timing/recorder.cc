@@ -215,6 +215,37 @@ void Recorder::Record(const isa::TensorOp& op) {
   });
 }
 
+// The stretch's own time is spread over its requests to L2, so that it takes the longer of the two.
+void Recorder::Record(const isa::ThreadWork& work) {
+  constexpr uint64_t kSector = simt::ThreadTimer::kSectorBytes;
+  const simt::Stretch& stretch = threads_.Time(work);
+  instructions_ += stretch.instructions;
+  uint32_t call_cycles = work.begins ? parameters_.scalar.vector_cycles : 0;
+  uint64_t sectors = 0;
+  for (const simt::Stretch::Traffic& traffic : stretch.traffic) sectors += traffic.sectors;
+  const auto add = [&](Kind kind, uint64_t cycles) -> Step& {
+    Step& step = Add(work.site, "threads", kind, Pipe::kVector, std::exchange(call_cycles, 0));
+    step.cycles = std::min(cycles, kMaxStepCycles);
+    return step;
+  };
+  if (stretch.held_cycles != 0)
+    add(Kind::kCopyRest, stretch.held_cycles).access = {.address = stretch.held_sector * kSector};
+  if (sectors == 0) add(Kind::kWork, stretch.cycles);
+  for (const auto& [writes, low, high, count] : stretch.traffic) {
+    const uint64_t span = high - low + 1;
+    const auto route = std::ranges::find(isa::kCopyRoutes, writes ? Pipe::kMte3 : Pipe::kMte2, &isa::CopyRoute::pipe);
+    const auto distinct = static_cast<uint32_t>(std::min<uint64_t>(span, count));
+    const uint64_t stride = span / distinct;
+    add(Kind::kCopyRest, stretch.cycles * count / sectors).access = {
+        low * kSector,
+        stride * kSector,
+        static_cast<uint32_t>(stride == 1 ? distinct * kSector : kSector),
+        stride == 1 ? 1 : distinct,
+        static_cast<uint32_t>(count * kSector),
+        static_cast<uint8_t>(route - std::begin(isa::kCopyRoutes))};
+  }
+}
+
 void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& cost) {
   instructions_ += cost.instructions;
   issue_cycles_ += cost.issue_cycles;
@@ -302,6 +333,7 @@ uint64_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
 
 // The end of a block has no line of its own, so its wait goes to the last that ran.
 void Recorder::Record(const isa::BlockEnd& /*end*/) {
+  threads_.EndBlock();
   if (!steps_.empty()) last_site_ = steps_.back().site;
   Add(last_site_, "end", Kind::kBlockEnd, Pipe::kAll, parameters_.scalar.sync_cycles);
 }

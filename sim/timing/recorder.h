@@ -39,6 +39,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
 
   int64_t instructions() const { return instructions_; }
   int64_t issue_cycles() const { return issue_cycles_; }  // Of its vector instructions or Mmads, at full rate.
+  const simt::ThreadTimer& threads() const { return threads_; }
   const Guesses& guesses() const { return guesses_; }
   uint32_t used_bytes(isa::Space space) const { return used_bytes_[space]; }
 
@@ -59,6 +60,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   void Record(const isa::VectorFunction& function);
   void Record(const isa::TensorOp& op);
   void Record(const isa::Mmad& mmad);
+  void Record(const isa::ThreadWork& work);
   void Record(const isa::Sync& sync);
   void Record(const isa::ScalarOp& op);
   void Record(const isa::ScalarWork& work);
@@ -77,6 +79,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   VectorUnit& vector_unit_;
   FunctionTable& functions_;
   Fuser fuser_;
+  simt::ThreadTimer threads_{parameters_.threads};
   std::vector<Step> steps_;  // The batch that is being filled.
   std::deque<Batch> full_;
   Batch taken_;

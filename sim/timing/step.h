@@ -24,8 +24,8 @@ struct Access {
   uint64_t stride_bytes;
   uint32_t run_bytes;
   uint32_t bursts;
-  uint32_t payload_bytes;
-  uint8_t route;  // In kCopyRoutes.
+  uint32_t payload_bytes;  // 0 for the atomics of threads, which hold their sector for the step's cycles.
+  uint8_t route;           // In kCopyRoutes.
   bool bypass_l2;
   bool misaligned;
 };

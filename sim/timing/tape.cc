@@ -21,6 +21,9 @@ void Tape::Own(isa::Command& command) {
     Own(op->sources);
     Own(op->reads);
     Own(op->writes);
+  } else if (auto* work = std::get_if<isa::ThreadWork>(&command)) {
+    Own(work->steps);
+    Own(work->addresses);
   } else if (auto* function = std::get_if<isa::VectorFunction>(&command)) {
     const auto [kept, is_new] = functions_.try_emplace(function->digest, function->instrs);
     if (is_new) Own(kept->second);

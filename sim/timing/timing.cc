@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/simt/thread_profile.h"
 #include "sim/timing/evidence.h"
 #include "sim/timing/platform.h"
 #include "sim/timing/recorder.h"
@@ -220,7 +221,12 @@ void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
     TapeFeed again(parts.tapes, parts.recorders);
     parts.TimeOnce(again, launch, ++launch.repeats == repeats ? slices : nullptr);
   }
-  if (launch.timed) DescribeFunctions(parts.functions, launch);
+  if (launch.timed) {
+    DescribeFunctions(parts.functions, launch);
+    std::vector<const simt::ThreadTimer*> timers;
+    for (const Recorder& recorder : parts.recorders) timers.push_back(&recorder.threads());
+    simt::DescribeThreads(timers, parts.parameters.threads, launch);
+  }
 }
 
 std::vector<Cycles> Timing::Replay(std::span<const Tape> tapes, LaunchProfile& launch) {

@@ -34,6 +34,7 @@ Usage: aicsim cc [OPTIONS] FILE...
   --cce-auto-sync=on|off  Whether the vendor's compiler would insert synchronisation (default: on)
   --cce-simd-vf-fusion=true|false
                           Whether it would fuse adjacent vector functions (default: true)
+  --enable-simt           Compile kernels that are written for threads alone
   --allow-host-calls      Let device code call host functions and the C++ library, as when debugging
   --tiling-header=FILE    Define the structs of its BEGIN_TILING_DATA_DEF lists, as for a kernel test
   -x asc|c++|c            The language of the files that follow; c++ and c are host code alone

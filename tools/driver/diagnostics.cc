@@ -71,9 +71,6 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   const Error first = ErrorAt(diagnostics, error);
   const std::string_view name = first.missing_name;
   const auto say = [&](std::string_view cause) { return fmt::format("{}: {}", first.place, cause); };
-  if (name == "threadIdx" || name == "blockIdx" || name == "blockDim" || name == "gridDim") {
-    return say(fmt::format("{} belongs to SIMT code, which is not modelled", name));
-  }
   if (name == "__default_tiling_struct") {
     return say("GET_TILING_DATA needs REGISTER_TILING_DEFAULT, or `aicsim launch` to derive the struct");
   }

@@ -123,7 +123,8 @@ class Parser {
     } else if (Takes("--tiling-header")) {
       tiling_.Read(ReadFile(value_));
     } else if (word() == "--enable-simt") {
-      throw InputError("SIMT programs (--enable-simt) are not modelled");
+      result_.preamble +=
+          "#define AICSIM_PURE_SIMT 1\n#undef __global__\n#define __global__ AICSIM_MARK(kernel) __simt_vf__\n";
     } else if (word().starts_with("--cce-disable-")) {
       fmt::print(stderr, "aicsim: warning: {} is not modelled, and is ignored\n", word());
     } else if (!Takes("-mllvm") && !Takes("--run-mode") && !StartsWithOneOf(word(), {"--cce-", "--sanitizer"})) {

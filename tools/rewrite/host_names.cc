@@ -9,8 +9,8 @@ namespace {
 
 // A macro's annotation is the pieces "aicsim." and "device".
 bool MarksDeviceCode(const Tokens& t, int at) {
-  if (t[at] == "\"aicsim.\"") return t[at + 1].In({"\"device\"", "\"kernel\""});
-  return t[at].In({"__simd_vf__", "__simd_callee__", "__simt_vf__", "__simt_callee__"});
+  if (t[at] == "\"aicsim.\"") return t[at + 1].In({"\"device\"", "\"kernel\"", "\"thread_entry\""});
+  return t[at].In({"__simd_vf__", "__simd_callee__"});
 }
 
 // The types of the parameters, without their names and defaults.

@@ -65,7 +65,7 @@ class Rewriter {
       if (const int body = Body(at); body >= 0) t_.InsertAfter(body, "::aicsim::isa::aicsim_state_group(1, 0);");
     } else if (keyword == "__kfc_workspace__") {
       SystemWorkspace(at);
-    } else if (keyword.In({"__simt_vf__", "__simt_callee__", "__cube__"})) {
+    } else if (keyword == "__cube__") {
       t_.InsertBefore(at, Mark("device"));
       last = RefuseBody(at);
     } else if (keyword == "__mix__" && t_[at + 1] == "(" && t_[at + 1].partner >= 0) {
@@ -123,12 +123,15 @@ class Rewriter {
 
   // The vendor's device code has no C library, so a kernel may have C linkage and the name of one of its functions.
   void CLinkage(int at) {
-    const int open = t_.Find(at, {"(", "{", ";"});
+    int open = t_.Find(at, {"(", "{", ";"});
+    while (t_[open - 1] == "__attribute__") open = t_.Find(t_.After(open), {"(", "{", ";"});
     if (t_[open] != "(" || t_[open - 2] != "void") return;
-    if (t_[open - 1].In({"abs",  "acos",  "acosh",  "asin", "asinh", "atan",  "atan2", "atanh", "ceil",
-                         "cos",  "cosh",  "div",    "erf",  "erfc",  "exp",   "exp2",  "expm1", "floor",
-                         "fmod", "index", "lgamma", "log",  "log10", "log1p", "log2",  "pow",   "remainder",
-                         "rint", "round", "select", "sin",  "sinh",  "sqrt",  "tan",   "tanh",  "trunc"})) {
+    if (t_[open - 1].In({"abs",   "acos",  "acosh",     "asin",  "asinh",  "atan",     "atan2",     "atanh",
+                         "ceil",  "cos",   "cosh",      "div",   "erf",    "erfc",     "exp",       "exp2",
+                         "expm1", "floor", "fmod",      "index", "lgamma", "log",      "log10",     "log1p",
+                         "log2",  "pow",   "remainder", "rint",  "round",  "select",   "sin",       "sinh",
+                         "sqrt",  "tan",   "tanh",      "trunc", "cbrt",   "copysign", "fma",       "fmax",
+                         "fmin",  "gamma", "hypot",     "isinf", "isnan",  "ldexp",    "nextafter", "random"})) {
       t_.Blank(at, at + 2);
     }
   }
@@ -168,10 +171,8 @@ class Rewriter {
     for (int i = at + 1; i < body; ++i) {
       if (t_[i].In({"__ubuf__", "__local_mem__", "__simd_callee__"})) t_.Blank(i, i + 1);
     }
-    const std::string what = t_[at] == "__cube__" ? "cube code (" : "SIMT code (";
     t_.Blank(body + 1, t_[body].partner);
-    t_.InsertAfter(
-        body, "::aicsim::isa::NotModelled(\"" + what + std::string(t_[at].text) + ")\", ::aicsim::isa::Site::Here());");
+    t_.InsertAfter(body, "::aicsim::isa::NotModelled(\"cube code (__cube__)\", ::aicsim::isa::Site::Here());");
     return t_[body].partner;
   }
 
@@ -272,7 +273,8 @@ class Rewriter {
 
     const char* sync = !options_.auto_sync ? "kUnset" : *options_.auto_sync ? "kOn" : "kOff";
     const char* fusion = !options_.vf_fusion ? "" : *options_.vf_fusion ? ", false, true" : ", false, false";
-    t_.InsertBefore(callee.begin, " ::aicsim::sim::KernelLaunch({\"" + std::string(callee.name) + "\", " +
+    const std::string launch = macros_.contains("AICSIM_PURE_SIMT") ? "ThreadLaunch" : "KernelLaunch";
+    t_.InsertBefore(callee.begin, " ::aicsim::sim::" + launch + "({\"" + std::string(callee.name) + "\", " +
                                       std::to_string(options_.arch) + ", ::aicsim::sim::AutoSync::" + sync + fusion +
                                       "}, [&]([[maybe_unused]] auto&... aicsim_args) { ");
     t_.Blank(open, open + 2);

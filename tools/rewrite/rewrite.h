@@ -8,7 +8,7 @@
 //   a host function         gets another name if a device function has its signature
 //   GET_TILING_DATA         gets the struct that REGISTER_TILING_DEFAULT names, anywhere in the file
 //   a kernel's type         becomes a call that states it, in a mixed source
-//   SIMT bodies             are replaced by a call of isa::NotModelled, as is cube code in any other source
+//   cube bodies             are replaced by a call of isa::NotModelled, in any other source
 //
 // Preprocessor lines are left alone, so code that a macro spells is rewritten only in preprocessed text.
 #pragma once

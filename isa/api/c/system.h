@@ -7,6 +7,7 @@
 #include "isa/api/memory/scalar.h"
 #include "isa/api/raw/memory.h"
 #include "isa/api/reg/control.h"
+#include "isa/api/simt/memory.h"
 
 inline void asc_init(AICSIM_SITE) { AscendC::InitSocState(site); }
 
@@ -63,7 +64,6 @@ inline int64_t asc_get_icache_preload_status() { return AscendC::GetICachePreloa
 inline void asc_ub_dcci_single(const void*) {}
 inline void asc_dcci_entire_ub() {}
 
-inline void asc_dcci_single(const void* line, AICSIM_SITE) { FlushCache(line, false, site); }
 inline void asc_dcci_entire_out(AICSIM_SITE) { FlushCache(nullptr, true, site); }
 inline void asc_dcci_entire_all(AICSIM_SITE) { asc_dcci_entire_out(site); }
 
@@ -98,46 +98,6 @@ AICSIM_DMA_ATOMICS(int16, int16_t)
 AICSIM_DMA_ATOMICS(int8, int8_t)
 #undef AICSIM_DMA_ATOMICS
 inline void asc_set_atomic_none(AICSIM_SITE) { AscendC::DisableDmaAtomic(site); }
-
-#define AICSIM_SCALAR_ATOMIC(name, function, sign)                 \
-  template <class T>                                               \
-  T name(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) { \
-    return AscendC::function(address, sign value, site);           \
-  }
-AICSIM_SCALAR_ATOMIC(asc_atomic_add, AtomicAdd, +)
-AICSIM_SCALAR_ATOMIC(asc_atomic_sub, AtomicAdd, -)
-AICSIM_SCALAR_ATOMIC(asc_atomic_max, AtomicMax, +)
-AICSIM_SCALAR_ATOMIC(asc_atomic_min, AtomicMin, +)
-#undef AICSIM_SCALAR_ATOMIC
-
-// Unlike AtomicExch and AtomicCas, these take signed integers and float as well.
-template <class T>
-T asc_atomic_exch(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
-  using namespace aicsim::isa;
-  return Atomically({"asc_atomic_exch", site}, Op::kMove, kAtomicDTypes, address, value);
-}
-template <class T>
-T asc_atomic_cas(T* address, aicsim::isa::Exactly<T> expected, aicsim::isa::Exactly<T> value, AICSIM_SITE) {
-  using namespace aicsim::isa;
-  return Atomically({"asc_atomic_cas", site}, Op::kMove, kAtomicDTypes, address, value, &expected);
-}
-
-// The rest retry a compare-and-swap until it finds the value that it assumed.
-#define AICSIM_RETRYING_ATOMIC(name, updated)                      \
-  template <class T>                                               \
-  T name(T* address, aicsim::isa::Exactly<T> value, AICSIM_SITE) { \
-    for (T old = 0;;) {                                            \
-      const T found = asc_atomic_cas(address, old, updated, site); \
-      if (found == old) return old;                                \
-      old = found;                                                 \
-    }                                                              \
-  }
-AICSIM_RETRYING_ATOMIC(asc_atomic_and, (old & value))
-AICSIM_RETRYING_ATOMIC(asc_atomic_or, (old | value))
-AICSIM_RETRYING_ATOMIC(asc_atomic_xor, (old ^ value))
-AICSIM_RETRYING_ATOMIC(asc_atomic_inc, (old >= value ? 0 : old + 1))
-AICSIM_RETRYING_ATOMIC(asc_atomic_dec, (old == 0 || old > value ? value : old - 1))
-#undef AICSIM_RETRYING_ATOMIC
 
 // ---- Scalar functions.
 

@@ -69,6 +69,8 @@ __attribute__((used)) AICSIM_MARK(host_calls_allowed) static const char aicsim_h
 // As on a vector core. mixed_source.h changes them for a cube core's compilation.
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
+#define ASC_IS_AIV ASCEND_IS_AIV
+#define ASC_IS_AIC ASCEND_IS_AIC
 #define ASCEND_IS_NOT_AIV constexpr(false)
 #define ASCEND_IS_NOT_AIC constexpr(true)
 

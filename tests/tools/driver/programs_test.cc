@@ -69,7 +69,7 @@ TEST_F(Programs, LanguageAndRuntimeWorkAcrossLibraries) {
   EXPECT_THAT(Shell("aicsim cc -lib odd*/k.asc -o libk.a && aicsim run main.c libk.a -- x"), Ends(7, "got 41 41 1 1"));
   EXPECT_THAT(Shell("aicsim cc -shared odd*/k.asc -o libs.so && aicsim cc main.c $PWD/libs.so -lascendcl && ./a.out x"),
               Ends(7, "pass the end of allocation 1"));
-  EXPECT_THAT(Shell("./a.out simt"), Ends(2, "SIMT"));
+  EXPECT_THAT(Shell("./a.out simt"), Ends(1, "out-of-bounds"));
   EXPECT_THAT(Shell("aicsim run main.c libk.a --json p.json -- abort"), Ends(134, "Aborted"));
   EXPECT_THAT(Read("p.json"), HasSubstr("\"place\""));
 }

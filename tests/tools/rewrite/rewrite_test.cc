@@ -100,12 +100,6 @@ TEST(Rewrite, PassesUnrollPragmasOn) {
               ContainsRegex(R"(^\s*for.*Unrolled\(2\*kN\))"));
 }
 
-TEST(Rewrite, ReplacesSimtBodiesByTheirName) {
-  EXPECT_EQ(Squeezed("__simt_vf__ void f(__ubuf__ int* p) { p[threadIdx.x] = 1; }"),
-            "__attribute__((annotate(\"aicsim.device\")))"
-            "voidf(int*p){::aicsim::isa::NotModelled(\"SIMTcode(__simt_vf__)\",::aicsim::isa::Site::Here());}");
-}
-
 TEST(Rewrite, LetsAKernelShareItsNameWithTheCLibrary) {
   EXPECT_EQ(Squeezed("extern \"C\" void abs(char* x);"), "voidabs(char*x);");
   EXPECT_THAT(Squeezed("extern \"C\" int abs(int);"), HasSubstr("extern"));

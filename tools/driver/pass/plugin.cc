@@ -2,6 +2,7 @@
 //
 //   device_functions   finds the device's code, and refuses what the chip could not run
 //   variables          places the variables that are declared outside functions
+//   threads            compiles each SIMT function whole, for a warp at a time
 //   (here)             inlines the small functions, as the vendor's compiler would
 //   survey             counts each function's scalar instructions, and lists its accesses through pointers
 //   instrument         makes the function report both to the running core
@@ -18,6 +19,7 @@
 #include "tools/driver/pass/device_functions.h"
 #include "tools/driver/pass/instrument.h"
 #include "tools/driver/pass/sides.h"
+#include "tools/driver/pass/threads.h"
 #include "tools/driver/pass/variables.h"
 
 namespace aicsim::pass {
@@ -54,7 +56,14 @@ class DeviceCode {
         functions_(FindDeviceFunctions(program)),
         gm_variables_(PlaceVariables(program, functions_)),
         surveyor_(program, gm_variables_) {
-    for (Function* function : functions_) entries_[function];
+    DenseSet<const Function*> inlinable;
+    for (const Function* function : functions_) {
+      if (!program.MarksOf(*function).thread_entry) inlinable.insert(function);
+    }
+    for (Function* function : functions_) {
+      if (program.MarksOf(*function).thread_entry) CompileThreads(program, *function, inlinable, gm_variables_);
+      entries_[function];
+    }
     for (Function* function : functions_) {
       for (const CallInst* call : DirectCalls(*function)) {
         if (const auto callee = entries_.find(call->getCalledFunction()); callee != entries_.end())

@@ -57,6 +57,11 @@ void Program::ReadAnnotations() {
     Marks& marks = marks_[function];
     marks.anywhere |= word == "anywhere";
     marks.device |= word != "anywhere";
+    marks.thread_entry |= word == "thread_entry";
+    if (word == "bound") {
+      const Constant* values = cast<GlobalVariable>(entry->getOperand(4))->getInitializer();
+      marks.bound = cast<ConstantInt>(values->getAggregateElement(0U))->getZExtValue();
+    }
     marks.kernel |= word == "kernel";
     marks.vector_entry |= word == "vector_entry";
     marks.vector |= word.starts_with("vector");
@@ -78,7 +83,8 @@ const Program::File& Program::FileOf(const DIFile* file) {
 
   const std::string real = RealPath(whole);
   if (StringRef path = real; !root_.empty() && path.consume_front(root_)) {
-    const bool is_plain = path.ends_with("/scalar.h") || path.ends_with("/prelude.h") || path.ends_with("/securec.h");
+    const bool is_plain = path.ends_with("/scalar.h") || path.ends_with("/prelude.h") || path.ends_with("/securec.h") ||
+                          path.starts_with("isa/api/simt/");
     known.holds_numbers = path.starts_with("isa/numbers/");
     if (path.starts_with("isa/") || path.starts_with("sim/")) known.origin = is_plain ? Origin::kLibrary : Origin::kApi;
     if (path.starts_with("kernels/") || path.starts_with("tiling/")) known.origin = Origin::kLibrary;
@@ -123,6 +129,15 @@ Value* Program::SiteOf(const Instruction& instruction, IRBuilder<>& builder) {
   if (location == nullptr) return builder.getInt64(0);
   Value* file = builder.CreatePtrToInt(Text(FileOf(location->getFile()).name), builder.getInt64Ty());
   return builder.CreateOr(file, SiteBits(location->getLine()));
+}
+
+std::pair<Constant*, unsigned> Program::PlaceOf(const Instruction& instruction) {
+  const DILocation* location = UserLocation(instruction);
+  return {Text(FileOf(location->getFile()).name), location->getLine()};
+}
+
+std::pair<Constant*, unsigned> Program::PlaceOf(const Function& function) {
+  return {Text(FileOf(function.getSubprogram()->getFile()).name), function.getSubprogram()->getLine()};
 }
 
 Constant* Program::Text(StringRef text) {

@@ -13,10 +13,12 @@ namespace aicsim::pass {
 
 // What the keywords say of a function. isa/api/language/keywords.h turns them into annotations.
 struct Marks {
-  bool device = false;        // Any of the next three, or __aicore__.
+  bool device = false;        // Any of the next four, or __aicore__.
   bool kernel = false;        // __global__
   bool vector_entry = false;  // __simd_vf__
   bool vector = false;        // That, or __simd_callee__.
+  bool thread_entry = false;  // __simt_vf__, or a kernel under --enable-simt.
+  uint32_t bound = 0;         // Its __launch_bounds__.
   bool anywhere = false;      // constexpr, which needs no keyword.
 };
 
@@ -51,6 +53,9 @@ class Program {
 
   // The isa::Site of the user's line that the instruction comes from.
   llvm::Value* SiteOf(const llvm::Instruction& instruction, llvm::IRBuilder<>& builder);
+  // The same as the name of a file, and a line.
+  std::pair<llvm::Constant*, unsigned> PlaceOf(const llvm::Instruction& instruction);
+  std::pair<llvm::Constant*, unsigned> PlaceOf(const llvm::Function& function);
   llvm::Constant* Text(llvm::StringRef text);
   // Calls a function of the runtime: see isa/core/device_code.h.
   llvm::CallInst* Call(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,

@@ -6,7 +6,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include <optional>
@@ -23,8 +22,54 @@ using isa::ScalarClass;
 constexpr uint32_t kCallSize = 8;
 constexpr uint64_t kLargestNumberBytes = 8;
 
-// What the vendor's compiler is assumed to make of an instruction. Moves, integer casts and the kernel's own variables
-// cost nothing, which also hides the host's calling convention.
+// How unoptimised code uses an address that it is given, as RawFlags.
+uint32_t UsesOf(const Value& address, SmallPtrSetImpl<const Value*>& seen) {
+  if (!seen.insert(&address).second) return 0;
+  uint32_t flags = 0;
+  for (const Use& use : address.uses()) {
+    const User* user = use.getUser();
+    if (llvm::isa<LoadInst>(user)) {
+      flags |= isa::kRawRead;
+    } else if (llvm::isa<GetElementPtrInst, PHINode, SelectInst>(user)) {
+      flags |= UsesOf(*user, seen);
+    } else if (const auto* store = dyn_cast<StoreInst>(user)) {
+      if (store->getPointerOperand() == &address) flags |= isa::kRawWrite;
+      if (store->getValueOperand() != &address || !llvm::isa<AllocaInst>(store->getPointerOperand())) continue;
+      for (const User* reader : store->getPointerOperand()->users()) {
+        if (llvm::isa<LoadInst>(reader)) flags |= UsesOf(*reader, seen);
+      }
+    } else if (llvm::isa<MemIntrinsic>(user)) {
+      flags |= use.getOperandNo() == 0 ? isa::kRawWrite : isa::kRawRead;
+    } else if (const auto* call = dyn_cast<CallBase>(user)) {
+      const Function* callee = call->getCalledFunction();
+      if (callee != nullptr && use.getOperandNo() < callee->arg_size()) {
+        flags |= UsesOf(*callee->getArg(use.getOperandNo()), seen);
+      }
+    }
+  }
+  return flags;
+}
+
+// The instructions that lie between the opening of an isa::VectorScope and its end.
+DenseSet<const Instruction*> VectorCode(Function& function) {
+  DenseSet<const Instruction*> inside;
+  DenseMap<const BasicBlock*, int> depths;
+  for (const BasicBlock* block : ReversePostOrderTraversal<Function*>(&function)) {
+    int depth = depths[block];
+    for (const Instruction& instruction : *block) {
+      if (depth > 0) inside.insert(&instruction);
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+      if (name.consume_front("_ZN6aicsim3isa11VectorScope")) depth += name.starts_with("C") ? 1 : -1;
+    }
+    for (const BasicBlock* next : successors(block)) depths.try_emplace(next, depth);
+  }
+  return inside;
+}
+
+}  // namespace
+
+// Moves, integer casts and the kernel's own variables cost nothing, which also hides the host's calling convention.
 std::optional<ScalarClass> ClassOf(const Instruction& instruction, Program& program) {
   const auto constant = [&](int operand) { return dyn_cast<ConstantInt>(instruction.getOperand(operand)); };
   const auto is_shift = [&](int operand) { return constant(operand) && constant(operand)->getValue().isPowerOf2(); };
@@ -74,35 +119,6 @@ std::optional<ScalarClass> ClassOf(const Instruction& instruction, Program& prog
   return llvm::isa<CastInst>(instruction) ? std::nullopt : std::optional(ScalarClass::kSimple);
 }
 
-// How unoptimised code uses an address that it is given, as RawFlags.
-uint32_t UsesOf(const Value& address, SmallPtrSetImpl<const Value*>& seen) {
-  if (!seen.insert(&address).second) return 0;
-  uint32_t flags = 0;
-  for (const Use& use : address.uses()) {
-    const User* user = use.getUser();
-    if (llvm::isa<LoadInst>(user)) {
-      flags |= isa::kRawRead;
-    } else if (llvm::isa<GetElementPtrInst, PHINode, SelectInst>(user)) {
-      flags |= UsesOf(*user, seen);
-    } else if (const auto* store = dyn_cast<StoreInst>(user)) {
-      if (store->getPointerOperand() == &address) flags |= isa::kRawWrite;
-      if (store->getValueOperand() != &address || !llvm::isa<AllocaInst>(store->getPointerOperand())) continue;
-      for (const User* reader : store->getPointerOperand()->users()) {
-        if (llvm::isa<LoadInst>(reader)) flags |= UsesOf(*reader, seen);
-      }
-    } else if (llvm::isa<MemIntrinsic>(user)) {
-      flags |= use.getOperandNo() == 0 ? isa::kRawWrite : isa::kRawRead;
-    } else if (const auto* call = dyn_cast<CallBase>(user)) {
-      const Function* callee = call->getCalledFunction();
-      if (callee != nullptr && use.getOperandNo() < callee->arg_size()) {
-        flags |= UsesOf(*callee->getArg(use.getOperandNo()), seen);
-      }
-    }
-  }
-  return flags;
-}
-
-// Every access that the instruction makes. The API reads some numbers through references, and that counts as well.
 void ListAccesses(Instruction& instruction, Program& program, std::vector<Survey::Access>& accesses) {
   using enum isa::RawFlags;
   const DataLayout& layout = program.module().getDataLayout();
@@ -134,52 +150,12 @@ void ListAccesses(Instruction& instruction, Program& program, std::vector<Survey
   }
 }
 
-// The instructions that lie between the opening of an isa::VectorScope and its end.
-DenseSet<const Instruction*> VectorCode(Function& function) {
-  DenseSet<const Instruction*> inside;
-  DenseMap<const BasicBlock*, int> depths;
-  for (const BasicBlock* block : ReversePostOrderTraversal<Function*>(&function)) {
-    int depth = depths[block];
-    for (const Instruction& instruction : *block) {
-      if (depth > 0) inside.insert(&instruction);
-      const auto* call = dyn_cast<CallInst>(&instruction);
-      StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
-      if (name.consume_front("_ZN6aicsim3isa11VectorScope")) depth += name.starts_with("C") ? 1 : -1;
-    }
-    for (const BasicBlock* next : successors(block)) depths.try_emplace(next, depth);
-  }
-  return inside;
-}
-
-}  // namespace
-
-struct Surveyor::Analyses {
-  Analyses() {
-    builder.registerModuleAnalyses(modules);
-    builder.registerCGSCCAnalyses(components);
-    builder.registerFunctionAnalyses(functions);
-    builder.registerLoopAnalyses(loops);
-    builder.crossRegisterProxies(loops, functions, components, modules);
-    cantFail(builder.parsePassPipeline(promote, "sroa<preserve-cfg>"));
-    // None of these adds a block or moves an instruction, so what is left still has its place in the function.
-    cantFail(builder.parsePassPipeline(simplify, "lower-expect,early-cse<memssa>,sccp,early-cse,adce"));
-  }
-
-  PassBuilder builder;
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  FunctionPassManager promote;
-  FunctionPassManager simplify;
-};
-
 class Surveyor::Twin {
  public:
   Twin(Surveyor& surveyor, Function& function)
       : surveyor_(surveyor),
         program_(surveyor.program_),
-        analyses_(*surveyor.analyses_),
+        passes_(surveyor.passes_),
         function_(function),
         twin_(Function::Create(function.getFunctionType(), GlobalValue::InternalLinkage, "", function.getParent())),
         is_vector_(program_.MarksOf(function).vector),
@@ -187,7 +163,7 @@ class Surveyor::Twin {
     Copy();
   }
   ~Twin() {
-    analyses_.functions.clear(*twin_, "");
+    passes_.Forget(*twin_);
     twin_->eraseFromParent();
   }
 
@@ -196,11 +172,12 @@ class Surveyor::Twin {
     for (Instruction& instruction : instructions(function_)) {
       if (!instruction.hasMetadata(LLVMContext::MD_nosanitize)) ListAccesses(instruction, program_, accesses);
     }
-    analyses_.promote.run(*twin_, analyses_.functions);
+    passes_.Run("sroa<preserve-cfg>", *twin_);
     for (Survey::Access& access : accesses) {
       if (MayLeaveStack(access)) survey_.accesses.push_back(access);
     }
-    analyses_.simplify.run(*twin_, analyses_.functions);
+    // None of these adds a block or moves an instruction, so what is left still has its place in the function.
+    passes_.Run("lower-expect,early-cse<memssa>,sccp,early-cse,adce", *twin_);
     Count();
     return std::move(survey_);
   }
@@ -257,11 +234,11 @@ class Surveyor::Twin {
 
   // Where each instruction runs once a compiler has moved it out of the loops in which it does not change.
   DenseMap<const Instruction*, BasicBlock*> Homes() {
-    const LoopInfo& loops = analyses_.functions.getResult<LoopAnalysis>(*twin_);
+    const LoopInfo& loops = passes_.Get<LoopAnalysis>(*twin_);
     DenseMap<const Instruction*, BasicBlock*> homes;
     if (loops.empty()) return homes;
-    const DominatorTree& dominators = analyses_.functions.getResult<DominatorTreeAnalysis>(*twin_);
-    MemorySSA& memory = analyses_.functions.getResult<MemorySSAAnalysis>(*twin_).getMSSA();
+    const DominatorTree& dominators = passes_.Get<DominatorTreeAnalysis>(*twin_);
+    MemorySSA& memory = passes_.Get<MemorySSAAnalysis>(*twin_).getMSSA();
     const auto changes_in = [&](const Loop& loop, Instruction& instruction) {
       const auto is_inside = [&](const Value* operand) {
         auto* source = dyn_cast<Instruction>(operand);
@@ -310,7 +287,7 @@ class Surveyor::Twin {
 
   Surveyor& surveyor_;
   Program& program_;
-  Analyses& analyses_;
+  Passes& passes_;
   Function& function_;
   Function* twin_;
   const bool is_vector_;
@@ -320,11 +297,6 @@ class Surveyor::Twin {
   DenseMap<const BasicBlock*, BasicBlock*> blocks_;  // From the twin's.
   Survey survey_;
 };
-
-Surveyor::Surveyor(Program& program, const DenseSet<const Value*>& gm_variables)
-    : program_(program), gm_variables_(gm_variables), analyses_(std::make_unique<Analyses>()) {}
-
-Surveyor::~Surveyor() = default;
 
 Survey Surveyor::Of(Function& function) { return Twin(*this, function).Take(); }
 

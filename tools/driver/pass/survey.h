@@ -8,11 +8,12 @@
 #include <llvm/ADT/DenseSet.h>
 
 #include <array>
-#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "isa/record/scalar_work.h"
+#include "tools/driver/pass/passes.h"
 #include "tools/driver/pass/program.h"
 
 namespace aicsim::pass {
@@ -32,20 +33,24 @@ struct Survey {
   uint32_t size = 0;                                        // In counted instructions, and a few for each call.
 };
 
+// What the vendor's compiler is assumed to make of an instruction; nothing if it is free.
+std::optional<isa::ScalarClass> ClassOf(const llvm::Instruction& instruction, Program& program);
+// Every access that the instruction makes. The API reads some numbers through references, and that counts as well.
+void ListAccesses(llvm::Instruction& instruction, Program& program, std::vector<Survey::Access>& accesses);
+
 class Surveyor {
  public:
-  Surveyor(Program& program, const llvm::DenseSet<const llvm::Value*>& gm_variables);
-  ~Surveyor();
+  Surveyor(Program& program, const llvm::DenseSet<const llvm::Value*>& gm_variables)
+      : program_(program), gm_variables_(gm_variables) {}
 
   Survey Of(llvm::Function& function);
 
  private:
-  struct Analyses;
   class Twin;
 
   Program& program_;
   const llvm::DenseSet<const llvm::Value*>& gm_variables_;
-  std::unique_ptr<Analyses> analyses_;
+  Passes passes_;
 };
 
 }  // namespace aicsim::pass

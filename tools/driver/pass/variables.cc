@@ -67,10 +67,16 @@ class Placer {
       Value* site = program_.SiteOf(*cast<Instruction>(in_function.back()->getUser()), builder);
       Value* bytes = builder.getInt64(BytesOf(variable));
       Type* pointer = builder.getPtrTy();
-      Value* place =
-          section == "aicsim.block_local" ? program_.Call(builder, kBlockLocalHook, pointer, {&variable, bytes})
-          : section == "aicsim.ub"        ? program_.Call(builder, "aicsim_ub_array", pointer, {&variable, bytes, site})
-                                          : program_.Call(builder, kDynamicUbHook, pointer, {site});
+      Value* place = nullptr;
+      if (section == "aicsim.block_local") {
+        place = program_.Call(builder, kBlockLocalHook, pointer, {&variable, bytes});
+      } else if (section == "aicsim.ub") {
+        place = program_.Call(builder, "aicsim_ub_array", pointer, {&variable, bytes, site});
+      } else if (section == "aicsim.dynamic_ub") {
+        place = program_.Call(builder, kDynamicUbHook, pointer, {site});
+      } else {  // threadIdx and its kin, by their number.
+        place = program_.Call(builder, kBuiltinHook, pointer, {builder.getInt32(section.back() - '0')});
+      }
       for (Use* use : in_function) use->set(place);
     }
   }

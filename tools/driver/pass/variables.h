@@ -8,6 +8,7 @@
 namespace aicsim::pass {
 
 inline constexpr char kBlockLocalHook[] = "aicsim_block_local";
+inline constexpr char kBuiltinHook[] = "aicsim_builtin";
 
 // Each block gets its own copy of a [[block_local]] variable, and a __ubuf__ object its place in UB. Any other
 // variable that device code may change lies in GM, where all blocks share it. Gives those.

@@ -95,9 +95,14 @@ typedef enum aclFormat {
   ACL_FORMAT_NCL = 47
 } aclFormat;
 
+typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL = 0 } aclrtLastErrLevel;
+
 aclError aclInit(const char* config_path);
 aclError aclFinalize(void);
 const char* aclGetRecentErrMsg(void);
+// The code of this thread's last call that failed. Get also forgets it.
+aclError aclrtGetLastError(aclrtLastErrLevel level);
+aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch);
 aclError aclrtGetRunMode(aclrtRunMode* mode);
 const char* aclrtGetSocName(void);
