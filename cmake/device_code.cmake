@@ -33,7 +33,7 @@ endfunction()
 # aicsim_add_ascendc(TARGET [ARCH 3510|2201] PATH...)
 #
 # Compiles Ascend C into TARGET. Each PATH is a file, or a folder that stands for the .asc, .cc and .h files under it.
-# All pass through tools/rewrite into the build tree, where the rewritten headers shadow the originals for TARGET.
+# All pass through tools/driver/rewrite into the build tree, where the rewritten headers shadow the originals for TARGET.
 # Host calls are allowed in it, as `aicsim cc --allow-host-calls` allows them.
 # Call it in the directory that made TARGET. For two chips, make two targets.
 function(aicsim_add_ascendc target)

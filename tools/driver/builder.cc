@@ -13,10 +13,10 @@
 #include "sim/io/spelling.h"
 #include "tools/driver/diagnostics.h"
 #include "tools/driver/inputs.h"
+#include "tools/driver/rewrite/rewrite.h"
 #include "tools/driver/siblings.h"
 #include "tools/process/memory_file.h"
 #include "tools/process/progress_line.h"
-#include "tools/rewrite/rewrite.h"
 
 namespace aicsim::driver {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "isa/record/error.h"
 #include "sim/io/spelling.h"
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/tokens.h"
 
 namespace aicsim::launch {
 namespace {

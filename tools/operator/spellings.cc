@@ -11,7 +11,7 @@
 #include "sim/host/include/graph/types.h"
 #include "sim/host/operator_numbers.h"
 #include "sim/io/spelling.h"
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/tokens.h"
 #include "tools/tensor/random.h"
 
 namespace aicsim::launch {

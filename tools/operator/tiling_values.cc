@@ -9,7 +9,7 @@
 #include "sim/io/file.h"
 #include "sim/io/json_field.h"
 #include "sim/io/spelling.h"
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/tokens.h"
 
 namespace aicsim::launch {
 namespace {

@@ -13,7 +13,7 @@
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/tokens.h"
 #include "tools/tensor/random.h"
 #include "tools/tuner/same_outputs.h"
 

@@ -1,4 +1,4 @@
-#include "tools/rewrite/rewrite.h"
+#include "tools/driver/rewrite/rewrite.h"
 
 #include <gmock/gmock.h>
 

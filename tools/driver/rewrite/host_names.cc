@@ -1,4 +1,4 @@
-#include "tools/rewrite/host_names.h"
+#include "tools/driver/rewrite/host_names.h"
 
 #include <algorithm>
 #include <map>

@@ -1,11 +1,11 @@
-#include "tools/rewrite/rewrite.h"
+#include "tools/driver/rewrite/rewrite.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <map>
 
-#include "tools/rewrite/host_names.h"
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/host_names.h"
+#include "tools/driver/rewrite/tokens.h"
 
 namespace aicsim::rewrite {
 namespace {

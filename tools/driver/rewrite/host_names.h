@@ -1,7 +1,7 @@
 // The vendor compiles host and device code apart, so a function may have one body for each. Here they share a file.
 #pragma once
 
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/tokens.h"
 
 namespace aicsim::rewrite {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "tools/rewrite/rewrite.h"
+#include "tools/driver/rewrite/rewrite.h"
 
 int main(int argc, char** argv) {
   if (argc != 5) {

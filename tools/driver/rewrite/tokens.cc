@@ -1,4 +1,4 @@
-#include "tools/rewrite/tokens.h"
+#include "tools/driver/rewrite/tokens.h"
 
 #include <algorithm>
 
