@@ -42,7 +42,7 @@ install(DIRECTORY ${public_layers} ${headers}/forward DESTINATION include/aicsim
         FILES_MATCHING PATTERN "*.h" PATTERN "*.def" PATTERN chips EXCLUDE)
 install(DIRECTORY kernels DESTINATION include/aicsim FILES_MATCHING PATTERN "*.cc")  # Reports quote them.
 install(DIRECTORY docs examples DESTINATION share/doc/aicsim)
-install(FILES README.md CHANGELOG.md DESTINATION share/doc/aicsim)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md NOTICE DESTINATION share/doc/aicsim)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The aicsim project")
