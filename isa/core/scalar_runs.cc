@@ -12,9 +12,33 @@ void ScalarRuns::MakeRoom(Sink& sink) {
   if (count_ == kRuns) EmitRuns(sink);
 }
 
+bool ScalarRuns::LengthenAmongOthers(Site site, const std::byte* at, uint64_t bytes, bool writes) {
+  const std::byte* const end = at + bytes;
+  const auto must_precede = [&](const Run& later) {
+    return later.writes != writes && later.begin < end && at < later.end;
+  };
+  for (Run *run = runs_, *last = runs_ + count_; run != last; ++run) {
+    if (run->site != site || run->writes != writes) continue;
+    const bool follows = at == run->end;
+    // A repeat may pass later runs, since it tells the sanitizer nothing new.
+    const bool fits = follows ? end <= run->place.bound && std::none_of(run + 1, last, must_precede)
+                              : end == run->end && at >= run->begin && run->repeats < kRepeats;
+    if (!fits) continue;
+    run->end = end;
+    run->accesses += AccessesIn(bytes);
+    run->repeats += !follows;
+    return true;
+  }
+  return false;
+}
+
 void ScalarRuns::Begin(const Access& access, const Place& place) {
-  runs_[count_++] = {access.site, access.at, access.at + access.bytes, access.writes, AccessesIn(access.bytes),
-                     0,           place};
+  const std::byte* const end = access.at + access.bytes;
+  for (Run& earlier : std::span(runs_, count_)) {
+    if (earlier.writes != access.writes && std::max(end, place.bound) > earlier.end)
+      earlier.clear_until = std::min(earlier.clear_until, access.at);
+  }
+  runs_[count_++] = {access.site, access.at, end, place.bound, access.writes, AccessesIn(access.bytes), 0, place};
 }
 
 ScalarOp ScalarRuns::Describe(const Access& access, const Place& place) {

@@ -31,20 +31,16 @@ class ScalarRuns {
 
   // The quick way, for an access that follows a run's last or repeats it. False if it needs a run of its own.
   __attribute__((always_inline)) bool Lengthen(const Access& access) {
-    const std::byte* const end = access.at + access.bytes;
     for (Run* run = runs_; run != runs_ + count_; ++run) {
-      if (run->site != access.site || run->writes != access.writes) continue;
-      const bool follows = access.at == run->end;
-      // A repeat may pass later runs, since it tells the sanitizer nothing new.
-      const bool fits = follows ? end <= run->place.bound && !WouldPass(run + 1, access)
-                                : end == run->end && access.at >= run->begin && run->repeats < kRepeats;
-      if (!fits) continue;
-      run->end = end;
+      if (run->end != access.at || run->site != access.site || run->writes != access.writes ||
+          access.at + access.bytes > run->clear_until) {
+        continue;
+      }
+      run->end = access.at + access.bytes;
       run->accesses += AccessesIn(access.bytes);
-      run->repeats += !follows;
       return true;
     }
-    return false;
+    return LengthenAmongOthers(access.site, access.at, access.bytes, access.writes);
   }
   // Emits the runs if there is no room for another.
   void MakeRoom(Sink& sink);
@@ -67,6 +63,7 @@ class ScalarRuns {
     Site site;
     const std::byte* begin = nullptr;
     const std::byte* end = nullptr;
+    const std::byte* clear_until = nullptr;  // It can grow this far, whatever later runs do.
     bool writes = false;
     uint32_t accesses = 0;
     uint32_t repeats = 0;
@@ -76,14 +73,7 @@ class ScalarRuns {
   // The scalar unit moves 8 bytes at a time.
   static uint32_t AccessesIn(uint64_t bytes) { return static_cast<uint32_t>((bytes + 7) / 8); }
 
-  // Whether the access must come after one of the runs from `later` on.
-  __attribute__((always_inline)) bool WouldPass(const Run* later, const Access& access) const {
-    for (; later != runs_ + count_; ++later) {
-      if (later->writes != access.writes && later->begin < access.at + access.bytes && access.at < later->end)
-        return true;
-    }
-    return false;
-  }
+  bool LengthenAmongOthers(Site site, const std::byte* at, uint64_t bytes, bool writes);
   void EmitRuns(Sink& sink);
 
   uint32_t count_ = 0;
