@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "isa/core/features.h"
-#include "isa/core/tensor_state.h"
 #include "isa/record/error.h"
 
 namespace aicsim::isa {
@@ -59,15 +58,7 @@ void Core::BeginBlock(const Setup& setup) {
   OpenRecords(0);
   if (ub == own_ub_) std::fill_n(ub, ub_bytes + kOverreadBytes, is_cube ? std::byte{0} : kJunk);
   side_words_.clear();
-  tensor_state_ = std::make_unique<TensorState>();
-  if (setup.leftovers == nullptr) return;
-  control ^= setup.leftovers->flipped_control;
-  tensor_state_->Inherit(*setup.leftovers);
-}
-
-void Core::EndBlock() {
-  tensor_state_->EndBlock(setup_.leftovers, setup_.control);
-  Emit(BlockEnd{});
+  BeginTensorState();
 }
 
 void Core::Emit(const Command& command) {

@@ -125,6 +125,7 @@ class Core : public CoreState {
   bool BeginWork(Pipe pipe) { return (held_pipes >> static_cast<int>(pipe) & 1) != 0 && BeginHeldWork(pipe); }
   bool BeginHeldWork(Pipe pipe);
   void EndHeldWork();
+  void BeginTensorState();
   void EmitFunction();
   void EmitScalarWork();
   void OpenRecords(size_t used);
@@ -141,7 +142,7 @@ class Core : public CoreState {
   const char* function_api_ = nullptr;
   bool in_held_work_ = false;
   bool function_is_held_ = false;
-  std::unique_ptr<TensorState> tensor_state_;
+  std::shared_ptr<TensorState> tensor_state_;  // Only the API knows the type, so it makes it: see isa/api/state.
 };
 
 // Lives for as long as a call reads and writes memory on behalf of a pipe. Nested ones belong to the outermost.

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include "isa/core/device_code.h"
+#include "isa/api/state/device_code.h"
 #include "isa/core/kernel_type.h"
 #include "isa/record/error.h"
 #include "sim/check/reporter.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 
 namespace aicsim::sim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/record/error.h"
 #include "sim/check/sanitizer.h"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 #include "sim/launch/launch.h"
 
 namespace aicsim::sim {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/record/error.h"
 #include "sim/advice/assess.h"
 #include "sim/io/spelling.h"

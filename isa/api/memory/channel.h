@@ -1,8 +1,8 @@
 // Signals between cores. Users' files do not include this.
 #pragma once
 
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/core.h"
-#include "isa/core/tensor_state.h"
 
 namespace aicsim::isa {
 

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "isa/api/memory/operands.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/core.h"
 #include "isa/core/features.h"
-#include "isa/core/tensor_state.h"
 
 namespace aicsim::isa {
 

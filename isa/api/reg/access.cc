@@ -11,9 +11,9 @@
 
 #include "isa/api/reg/execute.h"
 #include "isa/api/reg/rules.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/core.h"
 #include "isa/core/decode.h"
-#include "isa/core/tensor_state.h"
 
 namespace aicsim::isa::reg {
 namespace {

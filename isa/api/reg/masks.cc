@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "isa/api/reg/execute.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/api/vector/engine.h"
 #include "isa/core/core.h"
-#include "isa/core/tensor_state.h"
 
 void aicsim::isa::Mask::KeepFirstLanes(uint32_t count, uint32_t pitch) {
   bits_ = MaskBits::FirstLanes(count, pitch);

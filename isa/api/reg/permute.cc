@@ -8,8 +8,8 @@
 
 #include "isa/api/reg/execute.h"
 #include "isa/api/reg/rules.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/core.h"
-#include "isa/core/tensor_state.h"
 #include "isa/lanes/ordering.h"
 
 namespace aicsim::isa::reg {

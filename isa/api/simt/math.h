@@ -1,4 +1,4 @@
-// The threads' math library. Names that the host's library has too keep its declarations: see isa/simt/math.def.
+// The threads' math library. Names that the host's library has too keep its declarations: see isa/api/threads/math.def.
 #pragma once
 
 #include <math.h>

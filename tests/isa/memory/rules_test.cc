@@ -1,7 +1,7 @@
 // What the API's pages forbid: dtypes and forms that a chip lacks, scratch, constraints, and state that is left behind.
 #include <filesystem>
 
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 #include "tests/isa/memory/fixture.h"
 
 namespace aicsim::testing {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <functional>
 
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/lanes/primitives.h"
 #include "tests/isa/reg/fixture.h"
 

@@ -1,6 +1,6 @@
 // Faults of order, within a core and between cores, each beside its mended twin. Trackers of the public reports that
 // tests are named after: PTOAS, pypto, pto-isa and simpler of github.com/hw-native-sys, and tile-ai/tilelang-ascend.
-#include "isa/core/device_code.h"
+#include "isa/api/state/device_code.h"
 #include "tests/sim/check/kernel_fixture.h"
 
 namespace aicsim::testing {

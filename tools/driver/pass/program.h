@@ -57,7 +57,7 @@ class Program {
   std::pair<llvm::Constant*, unsigned> PlaceOf(const llvm::Instruction& instruction);
   std::pair<llvm::Constant*, unsigned> PlaceOf(const llvm::Function& function);
   llvm::Constant* Text(llvm::StringRef text);
-  // Calls a function of the runtime: see isa/core/device_code.h.
+  // Calls a function of the runtime: see isa/api/state/device_code.h.
   llvm::CallInst* Call(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
                        llvm::ArrayRef<llvm::Value*> arguments);
 

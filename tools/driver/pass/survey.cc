@@ -10,7 +10,7 @@
 
 #include <optional>
 
-#include "isa/core/device_code.h"
+#include "isa/api/state/device_code.h"
 #include "tools/driver/pass/variables.h"
 
 namespace aicsim::pass {

@@ -9,7 +9,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
-#include "isa/core/device_code.h"
+#include "isa/api/state/device_code.h"
 #include "isa/record/thread_code.h"
 #include "tools/driver/pass/passes.h"
 #include "tools/driver/pass/survey.h"
@@ -29,7 +29,7 @@ constexpr uint64_t kMaxPieces = 16;  // A longer copy is a loop.
 const StringMap<uint64_t>& MathFunctions() {
   static const StringMap<uint64_t> kFunctions = {
 #define AICSIM_MATH(name, cost, ...) {#name, cost},
-#include "isa/simt/math.def"
+#include "isa/api/threads/math.def"
   };
   return kFunctions;
 }

@@ -1,4 +1,4 @@
-#include "isa/core/device_code.h"
+#include "isa/api/state/device_code.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "isa/simt/operations.h"
+#include "isa/api/threads/operations.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "isa/core/plain_memory.h"
+#include "isa/api/state/plain_memory.h"
 
 #include <link.h>
 
@@ -6,8 +6,8 @@
 #include <cstring>
 #include <span>
 
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/core.h"
-#include "isa/core/tensor_state.h"
 
 namespace aicsim::isa {
 namespace {

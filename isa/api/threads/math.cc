@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "isa/api/simt/conversions.h"
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/core.h"
-#include "isa/core/tensor_state.h"
 #include "isa/lanes/lanes.h"
 
 namespace aicsim::isa {
@@ -62,7 +62,7 @@ extern "C" {
     const auto result = static_cast<float>(value);                                                 \
     return std::isnan(result) ? std::bit_cast<float>(0x7FFFFFFF) : static_cast<float>(In(result)); \
   }
-#include "isa/simt/math.def"
+#include "isa/api/threads/math.def"
 
 uint64_t aicsim_convert(DType to, DType from, Rounding rounding, bool saturates, uint64_t bits) {
   const lanes::Mode mode{running != nullptr ? running->control : CoreState::kDefaultControl};

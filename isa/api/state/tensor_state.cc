@@ -1,4 +1,4 @@
-#include "isa/core/tensor_state.h"
+#include "isa/api/state/tensor_state.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +7,18 @@
 #include "isa/core/core.h"
 
 namespace aicsim::isa {
+
+void Core::BeginTensorState() {
+  tensor_state_ = std::make_shared<TensorState>();
+  if (setup_.leftovers == nullptr) return;
+  control ^= setup_.leftovers->flipped_control;
+  tensor_state_->Inherit(*setup_.leftovers);
+}
+
+void Core::EndBlock() {
+  tensor_state_->EndBlock(setup_.leftovers, setup_.control);
+  Emit(BlockEnd{});
+}
 
 void TensorState::Inherit(const Leftovers& left) {
   using Origin = VectorModes::Origin;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "isa/api/memory/checks.h"
-#include "isa/simt/operations.h"
+#include "isa/api/threads/operations.h"
 
 namespace aicsim::isa {
 namespace {

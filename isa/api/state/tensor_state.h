@@ -13,9 +13,9 @@
 #include "isa/api/memory/buffers.h"
 #include "isa/api/memory/nddma_cache.h"
 #include "isa/api/raw/state.h"
-#include "isa/core/plain_memory.h"
+#include "isa/api/state/plain_memory.h"
+#include "isa/api/threads/thread_state.h"
 #include "isa/record/command.h"
-#include "isa/simt/thread_state.h"
 
 namespace aicsim::isa {
 
