@@ -59,6 +59,11 @@ TEST_F(Endings, AProgramMayHandleAStopRequest) {
   EXPECT_EQ(Aicsim("run main.c").status, 7);
 }
 
+TEST_F(Endings, AnOutputMayBeAFileThatHasNoName) {
+  EXPECT_THAT(Shell("exec 7>gone; rm gone; aicsim run " + kDivide + " --no-report --json /dev/fd/7 && cat /dev/fd/7"),
+              Ends(0, "task_us"));
+}
+
 TEST_F(Endings, AFullDiskIsNamed) {
   Shell("aicsim run " + kDivide + " --json p.json");
   const std::string run = "run " + kDivide;
