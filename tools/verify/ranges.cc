@@ -51,7 +51,7 @@ void AtCorners(const Ranges& a, const Ranges& b, int count, Ranges& to, Function
   ForGroups(count, [&](int i) {
     const float p = f(a.low[i], b.low[i]), q = f(a.low[i], b.high[i]), r = f(a.high[i], b.low[i]),
                 s = f(a.high[i], b.high[i]);
-    const int nans = int{p != p} + int{q != q} + int{r != r} + int{s != s};
+    const int nans = int{std::isnan(p)} + int{std::isnan(q)} + int{std::isnan(r)} + int{std::isnan(s)};
     to.low[i] = Least(Least(p, q), Least(r, s));
     to.high[i] = Most(Most(p, q), Most(r, s));
     to.is_any[i] |= static_cast<uint8_t>((nans & 3) != 0);
@@ -64,7 +64,8 @@ void AtEnds(const Ranges& a, const float* b_first, const float* b_last, int coun
   ForGroups(count, [&](int i) {
     const float low = to.low[i] = f(a.low[i], b_first[i]);
     const float high = to.high[i] = f(a.high[i], b_last[i]);
-    to.is_any[i] |= static_cast<uint8_t>(((low != low) != (high != high)) | ((low == -INFINITY) & (high == INFINITY)));
+    to.is_any[i] |=
+        static_cast<uint8_t>((std::isnan(low) != std::isnan(high)) | ((low == -INFINITY) & (high == INFINITY)));
   });
 }
 
@@ -233,9 +234,9 @@ bool OnFloats(const Node& node, const Licence& licence, const Ranges& a, const R
     // NaN wins, and -0 is below +0.
     AtCorners(a, b, count, to, [=](float x, float y) {
       const float p = x * sign, q = y * sign;
-      return sign * (p != p   ? p
-                     : p == q ? std::bit_cast<float>(std::bit_cast<uint32_t>(p) & std::bit_cast<uint32_t>(q))
-                              : Most(p, q));
+      return sign * (std::isnan(p) ? p
+                     : p == q      ? std::bit_cast<float>(std::bit_cast<uint32_t>(p) & std::bit_cast<uint32_t>(q))
+                                   : Most(p, q));
     });
   } else if (op == "cast" || op == "copy") {
     ForGroups(count, [&](int i) { to.low[i] = a.low[i], to.high[i] = a.high[i]; });
