@@ -374,7 +374,15 @@ void QueueBase::InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t,
   for (UbBuffer* buffer : queue_->buffers) LeaveQueue(checks.core, *buffer, site);
   queue_->count = checks.InRange("number of buffers", count, 0, kMaxPipeBuffers) ? count : 1;
   queue_->cursor = 0;
-  while (queue_->buffers.size() < queue_->count) queue_->buffers.push_back(&layout.buffers.emplace_back());
+  // The tensors of a TBuf outlive it, and another may be made where it was. Its record stays while its bytes do.
+  const auto is_spare = [](const UbBuffer* old) {
+    return old->covered || old->bytes == 0 || old->state != State::kPlain;
+  };
+  std::vector<UbBuffer*>& buffers = queue_->buffers;
+  for (auto spare = std::ranges::count_if(buffers, is_spare); spare < queue_->count; ++spare) {
+    buffers.push_back(&layout.buffers.emplace_back());
+  }
+  std::ranges::stable_partition(buffers, is_spare);
 }
 
 void QueueBase::InitBufHandle(const void*, uint32_t index, AscendC::TBufHandle, uint32_t address, uint32_t bytes,

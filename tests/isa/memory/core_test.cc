@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "isa/api/state/tensor_state.h"
 #include "isa/core/rewritten.h"
 #include "tests/isa/memory/fixture.h"
 
@@ -142,6 +143,21 @@ TEST(Buffers, ArraysKeepClearOfPools) {
   EXPECT_EQ(bench.Local<float>(8).GetPhyAddr(), reinterpret_cast<uint64_t>(bench.Ub<char>(64)));
   EXPECT_EQ(isa::AllocateUbArray(32, &keys[1], {}), bench.Ub<char>(bench.core.ub_bytes - 32));
   EXPECT_EQ(isa::AllocateUbArray(40, &keys[0], {}), bench.Ub<char>());
+}
+
+TEST(Buffers, ATensorOutlivesItsTBuf) {
+  Bench bench;
+  TPipe pipe;
+  for (int round = 0; round < 100; ++round) {
+    std::vector<LocalTensor<float>> tensors;
+    for (std::optional<TBuf<>> buffer; tensors.size() < 3; tensors.push_back(buffer->Get<float>())) {
+      pipe.InitBuffer(buffer.emplace(), 256);
+    }
+    for (const LocalTensor<float>& tensor : tensors) Duplicate(tensor, 1.0F, 64);
+    pipe.Reset();
+  }
+  EXPECT_THAT(bench.faults, IsEmpty());
+  EXPECT_LT(isa::Core::Running().tensor_state().layout.buffers.size(), 10U);
 }
 
 TEST(Buffers, BoundTheirTensors) {
