@@ -112,6 +112,13 @@ void aicsim_gm_variable(void* variable, uint64_t bytes, const char* name) {
   if (std::ranges::count(variables, variable, &GmVariable::host) == 0) variables.push_back({variable, bytes, name});
 }
 
+void aicsim_zero_divisor(Site site) {
+  if (running == nullptr || !Core::Running().tensor_state().plain.IsFirstWarningAt(site)) return;
+  Checks({"a division", site})
+      .Report(FaultKind::kZeroDivisor, "this divides an integer by zero, for which the chip documents no result",
+              "test the divisor first");
+}
+
 void aicsim_host_call(const char* name, Site site) {
   if (running == nullptr || !Core::Running().tensor_state().plain.IsFirstWarningAt(site)) return;
   Checks({name, site})

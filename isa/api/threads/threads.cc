@@ -486,13 +486,6 @@ const void* aicsim_builtin(uint32_t which) {
                 "threadIdx, blockDim, blockIdx and gridDim exist only in SIMT code: a pure kernel needs --enable-simt");
   return threads->Builtin(which);
 }
-
-void aicsim_zero_divisor(Site site) {
-  const Checks checks({"a division", site});
-  if (!checks.state.plain.IsFirstWarningAt(site)) return;
-  checks.Report(FaultKind::kZeroDivisor, "a thread divides an integer by zero, for which the chip documents no result",
-                "test the divisor first");
-}
 }
 
 }  // namespace aicsim::isa

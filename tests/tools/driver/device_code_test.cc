@@ -33,6 +33,17 @@ class DeviceCode : public testing::ShellTest {
   }
 };
 
+TEST_F(DeviceCode, AnIntegerDivisionNeverTraps) {
+  ASSERT_THAT(Build(R"(
+    __global__ void k(__gm__ int* x, __gm__ int* y, int way) {
+      y[0] = x[5] / way;
+      y[16] = INT32_MIN / (way - 1) % 7;
+    })"),
+              Ends(0, ""));
+  EXPECT_THAT(Shell("./k"), Ends(0, "k.asc:3: warning: this divides an integer by zero"));
+  EXPECT_THAT(Shell("./k 5"), Ends(0, "checks: clean"));
+}
+
 TEST_F(DeviceCode, PointersAreCheckedAndOrderedAsGetValueIs) {
   ASSERT_THAT(Build(R"(
     __global__ void k(__gm__ int* x, __gm__ int* y, int way) {

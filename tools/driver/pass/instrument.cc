@@ -1,6 +1,7 @@
 #include "tools/driver/pass/instrument.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "tools/driver/pass/layout.h"
@@ -71,6 +72,33 @@ void Instrument(Program& program, Function& function, const Survey& survey) {
     chosen->addIncoming(address, on_stack);
     chosen->addIncoming(checked, checked->getParent());
     use->set(chosen);
+  }
+  if (!program.MarksOf(function).thread_entry) GuardDivisions(program, function);
+}
+
+void GuardDivisions(Program& program, Function& function) {
+  SmallVector<Instruction*> divisions;
+  for (Instruction& instruction : instructions(function)) {
+    if (instruction.isIntDivRem() && instruction.getType()->isIntegerTy() &&
+        !isSafeToSpeculativelyExecute(&instruction)) {
+      divisions.push_back(&instruction);
+    }
+  }
+  for (Instruction* division : divisions) {
+    IRBuilder<> builder(division);
+    Type* type = division->getType();
+    Value* divisor = division->getOperand(1);
+    Value* is_zero = builder.CreateIsNull(divisor);
+    Value* is_bad = is_zero;
+    if (division->getOpcode() == Instruction::SDiv || division->getOpcode() == Instruction::SRem) {
+      Value* least = builder.getInt(APInt::getSignedMinValue(type->getIntegerBitWidth()));
+      Value* is_least = builder.CreateICmpEQ(division->getOperand(0), least);
+      Value* is_minus_one = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
+      is_bad = builder.CreateOr(is_zero, builder.CreateAnd(is_least, is_minus_one));
+    }
+    division->setOperand(1, builder.CreateSelect(is_bad, ConstantInt::get(type, 1), divisor));
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(is_zero, division, /*Unreachable=*/false));
+    program.Call(builder, "aicsim_zero_divisor", builder.getVoidTy(), {program.SiteOf(*division, builder)});
   }
 }
 

@@ -9,4 +9,7 @@ namespace aicsim::pass {
 // aicsim_access gives for it.
 void Instrument(Program& program, llvm::Function& function, const Survey& survey);
 
+// The chip does not trap on an integer division, so one that would trap on the host divides by 1 instead.
+void GuardDivisions(Program& program, llvm::Function& function);
+
 }  // namespace aicsim::pass

@@ -15,6 +15,8 @@
 #include "tools/driver/pass/survey.h"
 #include "tools/driver/pass/variables.h"
 
+#include "tools/driver/pass/instrument.h"
+
 namespace aicsim::pass {
 namespace {
 
@@ -276,22 +278,9 @@ void GuardArithmetic(Program& program, Function& thread) {
       Value* whole = builder.CreateIntrinsic(is_narrow ? builder.getInt32Ty() : type, id, {instruction->getOperand(0)});
       instruction->replaceAllUsesWith(builder.CreateTrunc(whole, type));
       instruction->eraseFromParent();
-    } else if (instruction->isIntDivRem() && type->isIntegerTy() && !isSafeToSpeculativelyExecute(instruction)) {
-      Value* dividend = instruction->getOperand(0);
-      Value* divisor = instruction->getOperand(1);
-      Value* is_zero = builder.CreateIsNull(divisor);
-      Value* is_bad = is_zero;
-      if (instruction->getOpcode() == Instruction::SDiv || instruction->getOpcode() == Instruction::SRem) {
-        Value* is_least =
-            builder.CreateICmpEQ(dividend, builder.getInt(APInt::getSignedMinValue(type->getIntegerBitWidth())));
-        is_bad = builder.CreateOr(
-            is_zero, builder.CreateAnd(is_least, builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type))));
-      }
-      instruction->setOperand(1, builder.CreateSelect(is_bad, ConstantInt::get(type, 1), divisor));
-      builder.SetInsertPoint(SplitBlockAndInsertIfThen(is_zero, instruction, /*Unreachable=*/false));
-      program.Call(builder, "aicsim_zero_divisor", builder.getVoidTy(), {program.SiteOf(*instruction, builder)});
     }
   }
+  GuardDivisions(program, thread);
 }
 
 }  // namespace aicsim::pass
