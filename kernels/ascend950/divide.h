@@ -102,7 +102,7 @@ constexpr tiling::Work DivideWork(bool floors, Subnormals subnormals) {
 
   if (std::is_same_v<T, half>) return {kLanes, floors ? 9 : 4.3};
   if (std::is_same_v<T, bfloat16_t>) return {kLanes, floors ? 12 : 3.0};
-  tiling::Work compensated = {kLanes, 13};
+  tiling::Work compensated = {kLanes, 21};
   compensated.unroll = 2;
   return compensated;
 }

@@ -21,47 +21,9 @@ inline constexpr Reg::DivSpecificMode kCorrectlyRounded = {Reg::MaskMergeMode::Z
                                                                ? AscendC::DivAlgo::PRECISION_0ULP_FTZ_FALSE
                                                                : AscendC::DivAlgo::PRECISION_0ULP_FTZ_TRUE};
 
-// The vendor's correctly rounded divide. It takes nearly twice as long as the next.
-template <Subnormals kSubnormals = Subnormals::kFlush>
-__simd_callee__ inline void CompensatedDivide(RegTensor<float>& q, RegTensor<float>& x, RegTensor<float>& y,
-                                              MaskReg& mask) {
-  Reg::Div<float, &kCorrectlyRounded<kSubnormals>>(q, x, y, mask);
-}
-
-// The right quotient is the instruction's, or its neighbour on the side that the residual points to: whichever leaves
-// the smaller residual. Adding q * (2^-24 + 2^-47) in one rounding steps to that neighbour. Tiny operands are lifted,
-// so that no residual underflows. Where q is zero, infinite or NaN, the comparison fails and q stands.
 template <Subnormals kSubnormals = Subnormals::kFlush>
 __simd_callee__ inline void Divide(RegTensor<float>& q, RegTensor<float>& x, RegTensor<float>& y, MaskReg& mask) {
-  if constexpr (kSubnormals == Subnormals::kKeep) {
-    CompensatedDivide<kSubnormals>(q, x, y, mask);
-  } else {
-    RegTensor<float> up, one, away, towards, scale, dividend, divisor, residual, other, other_residual;
-    RegTensor<int32_t> signs;
-    MaskReg tiny, is_over, is_nearer;
-    Reg::Duplicate(up, 0x1p64f);
-    Reg::Duplicate(one, 1.0f);
-    Reg::Duplicate(away, 0x1.000002p-24f);
-    Reg::Duplicate(towards, -0x1.000002p-24f);
-    Reg::Div(q, x, y, mask);
-    Reg::Abs(scale, x, mask);
-    Reg::Compares<float, CMPMODE::LT>(tiny, scale, 0x1p-64f, mask);
-    Reg::Select(scale, up, one, tiny);
-    Reg::Mul(dividend, x, scale, mask);
-    Reg::Mul(divisor, y, scale, mask);
-    Reg::Neg(residual, q, mask);
-    Reg::MulDstAdd(residual, divisor, dividend, mask);
-    Reg::Xor(signs, As<int32_t>(residual), As<int32_t>(x), mask);
-    Reg::Compares<int32_t, CMPMODE::LT>(is_over, signs, 0, mask);
-    Reg::Select(other, towards, away, is_over);
-    Reg::MulDstAdd(other, q, q, mask);
-    Reg::Neg(other_residual, other, mask);
-    Reg::MulDstAdd(other_residual, divisor, dividend, mask);
-    Reg::Abs(residual, residual, mask);
-    Reg::Abs(other_residual, other_residual, mask);
-    Reg::Compare<float, CMPMODE::LT>(is_nearer, other_residual, residual, mask);
-    Reg::Select(q, other, q, is_nearer);
-  }
+  Reg::Div<float, &kCorrectlyRounded<kSubnormals>>(q, x, y, mask);
 }
 
 // A quotient of 8-bit significands is never within 1 ulp of float32 of a tie, so it needs no compensation.

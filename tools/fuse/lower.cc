@@ -104,8 +104,6 @@ class Lowering {
     graph_.at = node.at;
     if (node.Is("cast")) return Cast(node.dtype, source_[node.operands[0]].dtype, operands[0]);
     if (node.Is("copy")) return operands[0];
-    if (arithmetic_.as_vendor && node.Is("divide") && node.dtype == DType::kF32)
-      return steps_.Op("compensated_divide", operands);
     if (node.Has(Operator::kMoves) || node.Has(Operator::kReduces)) {
       for (NodeId& operand : operands) operand = steps_.AsNumber(operand);
       Node same = node;

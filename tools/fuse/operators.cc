@@ -178,7 +178,7 @@ const std::vector<Operator>& Registry() {
       {{"multiply", "mul"}, 2, kNumbers, kFloats | kWideIntegers, Wrapping(std::multiplies()),
        TensorOrScalar("Reg::Mul", "Reg::Muls"), kCommutes | kZeroes},
       {{"divide", "div", "truediv"}, 2, kNumbers, kDividable, BySuiteRule(tools::Divide), Generic("Divide"),
-       kWorksWider, 13, 10},
+       kWorksWider, 22, 10},
       {{"floor_divide", "floordiv"}, 2, kNumbers, kDividable, BySuiteRule(tools::FloorDivide), Generic("FloorDivide"),
        kWorksWider | kLibrary, 14, 10},
       {{"maximum", "max"}, 2, kNumbers, kNumbers, Extreme(true), TensorOrScalar("Reg::Max", "Reg::Maxs"), kCommutes},
@@ -238,7 +238,6 @@ const std::vector<Operator>& Registry() {
       {{"exp_sub"}, 2, kFloats, DType::kF32, BySuiteRule(tools::ExpOfDifference), Generic("Reg::ExpSub"),
        kInexact | kZeroes, 2},
       Internal("quotient", 2, 0, Generic("Reg::Div"), 2),  // Within 1 ulp.
-      Internal("compensated_divide", 2, kWorksWider, Generic("CompensatedDivide"), 22),
       Internal("cast_nearest", 1, 0, Generic("Convert"), 1),
       // And these only for the 910B.
       Internal("cast_odd", 1),

@@ -158,7 +158,8 @@ NodeId OnePlus(ChipSteps& steps, std::string_view name, NodeId x, int bits) {
   return (u.Like(2) / OnePlusExp(name == "tanh" ? u * -2 : ErfLogit(u, 1, bits))).id;
 }
 
-// The method is that of Divide in kernels/ascend950/quotients.h.
+// The right quotient is the instruction's, or its neighbour on the side that the residual points to: whichever leaves
+// the smaller residual. Adding q * (2^-24 + 2^-47) in one rounding steps to that neighbour.
 NodeId CorrectlyRoundedQuotient(ChipSteps& steps, NodeId dividend, NodeId divisor) {
   constexpr double kStep = 0x1.000002p-24;
   const Term a{&steps, dividend}, b{&steps, divisor};

@@ -41,9 +41,7 @@ constexpr auto kFloor = [](MaskReg& mask, auto& z, auto& x) {
 
 template <class T, bool kFloors, Subnormals kSubnormals>
 __aicore__ void FloatTile(const Tile& tile) {
-  constexpr auto kCompensated = [](MaskReg& mask, auto& q, auto& x, auto& y) {
-    CompensatedDivide<kSubnormals>(q, x, y, mask);
-  };
+  constexpr auto kCompensated = [](MaskReg& mask, auto& q, auto& x, auto& y) { Divide<kSubnormals>(q, x, y, mask); };
   const Buffers<T> b(tile);
   const auto wide = [&](int index) { return b.template Temporary<float>(index); };
   if constexpr (std::is_same_v<T, float>) {
