@@ -8,4 +8,8 @@ include_directories(SYSTEM ${AICSIM_INCLUDE_DIRS})
 link_directories("${AICSIM_PREFIX}/lib/aicsim")
 link_libraries("${AICSIM_PREFIX}/lib/libaicsim.so")
 
+function(ascendc_compile_definitions)
+  target_compile_definitions(${ARGV})
+endfunction()
+
 include("${CMAKE_CURRENT_LIST_DIR}/npu_op.cmake")
