@@ -107,7 +107,6 @@ void aicsim_run_threads(const ThreadCode* code, const void* arguments);
 // In thread code these two become a site and a read of the frame. `which` counts threadIdx, then Warp::dimensions.
 uint64_t aicsim_thread_op(uint64_t action, uint64_t a, uint64_t b, uint64_t c);
 const void* aicsim_builtin(uint32_t which);
-void aicsim_zero_divisor(Site site);
 }
 
 // What an atomic leaves in place of `old`.

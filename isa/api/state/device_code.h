@@ -30,6 +30,8 @@ void* aicsim_ub_array(const void* variable, uint64_t bytes, Site site);
 // Called before main.
 void aicsim_gm_variable(void* variable, uint64_t bytes, const char* name);
 
+// Warns that an integer is about to be divided by zero.
+void aicsim_zero_divisor(Site site);
 // Warns that device code calls a function of the host's libraries.
 void aicsim_host_call(const char* name, Site site);
 }
