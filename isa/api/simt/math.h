@@ -85,7 +85,11 @@ inline float rnorm4df(float a, float b, float c, float d) { return 1 / norm4df(a
 // ---- Integers.
 
 inline int32_t __mulhi(int32_t x, int32_t y) { return int64_t{x} * y >> 32; }
-inline uint32_t __umulhi(uint32_t x, uint32_t y) { return uint64_t{x} * y >> 32; }
+// A template, because kernel tests define their own: the vendor's CPU mode has none.
+template <class = void>
+uint32_t __umulhi(uint32_t x, uint32_t y) {
+  return uint64_t{x} * y >> 32;
+}
 inline long long __mul64hi(long long x, long long y) { return __int128_t{x} * y >> 64; }
 inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) { return __uint128_t{x} * y >> 64; }
 inline long long __mul_i32toi64(int32_t x, int32_t y) { return static_cast<long long>(x) * y; }
