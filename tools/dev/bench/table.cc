@@ -60,8 +60,8 @@ Table::~Table() {
 void Table::Compare(const std::string& name, double target, const std::function<std::pair<Timed, Timed>()>& prepare) {
   if ((title_ + "^" + name + "$").find(request_.filter) == std::string::npos) return;
   if (!std::exchange(begun_, true)) {
-    fmt::print("\n| {:<58} | {:>8} | {:>11} |     Ratio | Target |\n|---|--:|--:|--:|--:|\n", title_, unit_.name,
-               std::string("Against, ") + unit_.name);
+    Print(INFINITY, fmt::format("\n| {:<58} | {:>8} | {:>11} |     Ratio | Target |\n|---|--:|--:|--:|--:|\n", title_,
+                                unit_.name, std::string("Against, ") + unit_.name));
   }
   const auto [subject, yardstick] = prepare();
   double taken = INFINITY;
@@ -74,10 +74,14 @@ void Table::Compare(const std::string& name, double target, const std::function<
   const std::string row =
       fmt::format("| {:<58} | {:>8.1f} | {:>11.1f} | {:>9} | {:>6.3g} |\n", name, taken * unit_.scale,
                   against * unit_.scale, fmt::format("{1}{0:.2f}{1}", ratio, ratio > target ? "**" : ""), target);
+  Print(ratio / target, row);
+}
+
+void Table::Print(double rank, const std::string& text) {
   if (request_.sorted) {
-    held_.emplace_back(ratio / target, row);
+    held_.emplace_back(rank, text);
   } else {
-    std::fputs(row.c_str(), stdout);
+    std::fputs(text.c_str(), stdout);
     std::fflush(stdout);
   }
 }

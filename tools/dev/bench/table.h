@@ -47,6 +47,8 @@ class Table {
   void Compare(const std::string& name, double target, const std::function<std::pair<Timed, Timed>()>& prepare);
 
  private:
+  void Print(double rank, const std::string& text);
+
   const Request& request_;
   std::string title_;
   int repeats_;
