@@ -48,6 +48,13 @@ TEST_P(Cube, TheExampleIsRight) {
   EXPECT_THAT(Shell("./k"), AllOf(Ends(0, "right"), Ends(0, "checks: clean")));
 }
 
+TEST_P(Cube, TheVendorsTablesNameItsPipes) {
+  ASSERT_THAT(Shell("aicsim run $ROOT/examples/matmul.asc --msprof out --npu-arch=" + std::string(GetParam())),
+              Ends(0, "right"));
+  EXPECT_THAT(Read("out/CubeUtilization.csv"), HasSubstr("aic_cube_time(us)"));
+  EXPECT_THAT(Read("out/instr_exe.csv"), AllOf(HasSubstr("Mmad,NA,CUBE"), HasSubstr("Fixpipe,NA,FIXPIPE")));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Cube, ::testing::Values("dav-3510", "dav-2201"));
 
 }  // namespace
