@@ -252,7 +252,7 @@ class ScalarUnit : public PipeUnit {
 
   static void Tally(const Step& step, Ledger::Account& account) {
     // A line is named after its work, not after a barrier that a library call puts first.
-    if (account.calls++ == 0 || (account.busy == 0 && step.kind == Kind::kWork)) account.api = step.name;
+    if (account.calls++ == 0 || (account.busy == 0 && step.kind <= Kind::kCopy)) account.api = step.name;
   }
 
   [[gnu::noinline]] bool ExecuteOwn(const Entry& entry) {
