@@ -57,6 +57,7 @@ void TilingDefinitions::Read(const std::string& text) {
     } else if (t[i].text.starts_with("TILING_DATA_FIELD_DEF")) {
       fields += FieldSource(t, i);
     } else if (t[i] == "END_TILING_DATA_DEF" && !name.empty()) {
+      if (name == "TCubeTiling") continue;  // Kernels have it from the API, and pass it to the Matmul class.
       definitions_.emplace(name, Definition{true, fmt::format("struct {} {{\n{}}};\n", name, fields)});
       lists_.push_back(name);
     } else if (t[i] == "REGISTER_TILING_DATA_CLASS") {

@@ -96,6 +96,20 @@ TEST_F(Operators, NumbersMustFitTheirParametersAndComputedKeysTheirBranches) {
   EXPECT_THAT(Shell(launch + "--tiling-key 12 count=1 scale=1"), Ends(2, "matches none of its branches"));
 }
 
+TEST_F(Operators, ATilingMayHoldTheMatmulClasssOwn) {
+  Write("lists.h", R"(
+    BEGIN_TILING_DATA_DEF(TCubeTiling) TILING_DATA_FIELD_DEF(int32_t, usedCoreNum); END_TILING_DATA_DEF;
+    BEGIN_TILING_DATA_DEF(Outer) TILING_DATA_FIELD_DEF_STRUCT(TCubeTiling, cube); END_TILING_DATA_DEF;)");
+  Write("k.cpp", R"(
+    extern "C" __global__ __aicore__ void k(GM_ADDR y, GM_ADDR tiling) {
+      GET_TILING_DATA(data, tiling);
+      const AscendC::tiling::TCubeTiling& cube = data.cube;
+      y[0] = cube.baseM;
+    })");
+  EXPECT_THAT(Shell("aicsim launch k.cpp --tiling-header lists.h --tiling cube.baseM=7 -o y=y:int8:1"), Ends(0, ""));
+  EXPECT_EQ(Read("y"), "\7");
+}
+
 TEST_F(Operators, AKernelMayBeNamedAsTheCLibrarysFunctionsAre) {
   Write("abs.cpp", R"(extern "C" __global__ __aicore__ void abs(GM_ADDR y) { y[0] = 7; })");
   EXPECT_THAT(Shell("aicsim launch abs.cpp -o y=y:int8:1"), Ends(0, "abs"));
