@@ -11,6 +11,7 @@
 namespace aicsim {
 
 std::string Lowercase(std::string_view text);
+std::string Uppercase(std::string_view text);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 std::vector<std::string> Split(std::string_view text, char separator);
 

@@ -141,9 +141,7 @@ OP_ADD({type});
 )";
 
 std::string GraphType(DType dtype) {
-  std::string name = dtype == DType::kF32 ? "float" : dtype == DType::kBF16 ? "bf16" : Name(dtype);
-  for (char& c : name) c = static_cast<char>(std::toupper(c));
-  return "ge::DT_" + name;
+  return "ge::DT_" + Uppercase(dtype == DType::kF32 ? "float" : dtype == DType::kBF16 ? "bf16" : Name(dtype));
 }
 
 class FolderWriter {

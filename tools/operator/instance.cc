@@ -241,7 +241,7 @@ class Wrapper {
 }  // namespace
 
 std::string TypeMacros(std::string name, isa::DType dtype, int format) {
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+  name = Uppercase(name);
   return fmt::format(
       "#ifndef DTYPE_{0}\n#define DTYPE_{0} {1}\n#endif\n#ifndef ORIG_DTYPE_{0}\n#define ORIG_DTYPE_{0} {2}\n#endif\n"
       "#ifndef FORMAT_{0}\n#define FORMAT_{0} {3}\n#endif\n",

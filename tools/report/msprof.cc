@@ -9,6 +9,7 @@
 
 #include "isa/core/core_state.h"
 #include "sim/io/csv.h"
+#include "sim/io/spelling.h"
 
 namespace aicsim::tools {
 namespace {
@@ -187,12 +188,6 @@ std::string BasicInfo(const sim::Profile& profile, const sim::LaunchProfile& lau
                        std::to_string(launch.blocks), "NA", "0", "NA", clock, clock});
 }
 
-std::string VendorName(Pipe pipe) {
-  std::string name = isa::RowOf(pipe).key;
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-  return name;
-}
-
 // The vendor's simulator writes these two for each core. Ours are sums over the cores, by line and by call.
 std::pair<std::string, std::string> ExecutionTables(const sim::Profile& profile, const sim::LaunchProfile& launch) {
   const auto costs = [&](std::vector<std::string> cells, int64_t calls, sim::Cycles cycles) {
@@ -207,7 +202,7 @@ std::pair<std::string, std::string> ExecutionTables(const sim::Profile& profile,
     calls = std::max(calls, line.calls);
     cycles += line.busy + line.waiting;
     std::vector<std::string> cells =
-        costs({line.api, "NA", VendorName(line.pipe)}, line.calls, line.busy + line.waiting);
+        costs({line.api, "NA", Uppercase(isa::RowOf(line.pipe).key)}, line.calls, line.busy + line.waiting);
     cells.push_back(fmt::format("{}:{}", line.where.file, line.where.line));
     instructions += sim::CsvLine(cells);
   }

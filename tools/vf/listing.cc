@@ -139,8 +139,7 @@ class ProgramReader {
     field.AllowOnly(kKeys);
     const std::optional<JsonField> dtype = field.Find("dtype");
     const Types types = dtype ? ReadTypes(*dtype) : types_;
-    std::string mnemonic = field["op"].Text();
-    for (char& letter : mnemonic) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    std::string mnemonic = Uppercase(field["op"].Text());
     const Distribution* distribution = nullptr;
     if (const std::optional<JsonField> dist = field.Find("dist")) {
       Names names;

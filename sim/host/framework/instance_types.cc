@@ -9,6 +9,8 @@
 #include "sim/host/framework/columns.h"
 #include "sim/host/include/graph/c_types.h"
 
+#include "sim/io/spelling.h"
+
 namespace aicsim::host {
 namespace {
 
@@ -26,8 +28,7 @@ double Elements(const std::vector<int64_t>& shape) {
 std::vector<InstanceType> InstanceTypes(const Signature& signature, const Plan& plan) {
   std::vector<InstanceType> types;
   const auto add = [&](const Parameter& parameter, const std::vector<TensorSpec>& tensors, const char* suffix) {
-    std::string name = parameter.name + suffix;
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+    const std::string name = Uppercase(parameter.name + suffix);
     const TensorSpec tensor = tensors.empty() ? TensorSpec{DTypeIn(parameter, plan.column), C_FORMAT_ND} : tensors[0];
     if (const auto dtype = DTypeOf(tensor.dtype)) types.push_back({name, *dtype, tensor.format, !tensors.empty()});
   };
