@@ -47,18 +47,18 @@ aicsim_forward(simt_api/asc_simt.h PATHS simt_api/cpp/kernel_simt_@
 aicsim_forward(kernel_operator.h PATHS @
   NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils
         adv_api/kernel_api lib/kernel_api impl/dav_c220/kernel_operator_reg_others_impl)
-aicsim_forward(kernel_operator.h PATHS utils/@
-  NAMES debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
+aicsim_forward(kernel_operator.h PATHS utils/@ include/utils/@
+  NAMES common_types debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
         std/type_traits std/utility base/sys_constants base/sys_macros)
 aicsim_forward(kernel_operator.h PATHS kernel_@ basic_api/kernel_@
-  NAMES base_types basic_intf common macros operator_intf prof_trace_intf tensor tpipe type vec_intf)
+  NAMES base_types basic_intf common cube_intf macros operator_intf prof_trace_intf tensor tpipe type vec_intf)
 aicsim_forward(kernel_operator.h PATHS kernel_struct_@ basic_api/kernel_struct_@
-  NAMES binary brcb data_copy gather proposal transpose unary vdeq)
+  NAMES binary brcb data_copy fixpipe gather mm proposal transpose unary vdeq)
 aicsim_forward(kernel_operator.h PATHS kernel_operator_@_intf basic_api/kernel_operator_@_intf
   NAMES atomic block_sync cache common data_copy determine_compute_sync dump_tensor limits list_tensor proposal scalar
         set_atomic swap_mem sys_var utils vec_binary vec_binary_scalar vec_brcb vec_cmpsel vec_createvecindex
         vec_duplicate vec_gather vec_gather_mask vec_mulcast vec_reduce vec_scatter vec_ternary_scalar vec_transpose
-        vec_unary vec_vconv)
+        vec_unary vec_vconv fixpipe mm mm_bitmode)
 aicsim_forward(kernel_operator.h PATHS reg_compute/kernel_reg_compute_@ basic_api/reg_compute/kernel_reg_compute_@
   NAMES intf utils)
 aicsim_forward(lib/matmul_intf.h PATHS matmul/@ lib/matmul/@ lib/matrix/matmul/@ adv_api/matmul/@
@@ -92,7 +92,8 @@ aicsim_forward_library(index arithprogression)
 aicsim_forward_library(sort sort topk)
 aicsim_forward_library(sigmoid sigmoid)
 
-aicsim_forward(c_api/asc_simd.h PATHS c_api/@
+aicsim_forward(c_api/asc_simd.h PATHS c_api/@ include/c_api/@
   NAMES utils_intf atomic/atomic cache_ctrl/cache_ctrl misc/misc scalar_compute/scalar_compute sync/sync sys_var/sys_var
         vector_compute/vector_compute vector_datamove/vector_datamove reg_compute/reg_convert reg_compute/reg_load
-        reg_compute/reg_store reg_compute/reg_vector)
+        reg_compute/reg_store reg_compute/reg_vector cube_compute/cube_compute cube_datamove/cube_datamove)
+aicsim_forward(c_api/asc_simd.h PATHS include/c_api/@ NAMES asc_simd)

@@ -14,6 +14,8 @@ struct Features {
   DTypeSet Offer::* count_only_dtypes;
   Roundings CastOffer::* roundings;
 
+  int vectors_per_cube = 2;  // The vector cores that the chip has beside each cube core.
+
   // Calls that only some architectures have.
   bool registers = false;  // The memory-based vector calls are then routines over them, and not instructions.
   bool nddma = false;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "isa/core/core.h"
+#include "isa/core/features.h"
 #include "isa/record/error.h"
 
 namespace aicsim::isa {
@@ -57,7 +58,9 @@ void aicsim_state_group(int cubes, int vectors) {
 bool aicsim_is_cube_core(int calls) {
   if (Probe* probe = RunningProbe(); probe != nullptr && calls >= 0) {
     probe->cubes = (calls & kCubeCores) != 0 ? 1 : 0;
-    probe->vectors = probe->cubes == 0 ? 1 : (calls & kVectorCores) != 0 ? 2 : 0;
+    probe->vectors = probe->cubes == 0             ? 1
+                     : (calls & kVectorCores) != 0 ? FeaturesOf(running->arch).vectors_per_cube
+                                                   : 0;
     probe->patience = 1000;
     if ((calls & kStatesType) == 0) probe->End();
   }
@@ -76,9 +79,10 @@ Group FindGroup(void (*run)(const void*), const void* closure, const GlobalMemor
   if (setjmp(probe->start) == 0) run(closure);
   running = nullptr;
   if (probe->cubes == 0 && probe->vectors > 0) return {};
-  if (probe->cubes != 1 || probe->vectors < 0 || probe->vectors > 2) {
-    throw InputError(fmt::format("a kernel is declared __mix__({}, {}), but a cube core has at most two vector cores",
-                                 probe->cubes, probe->vectors));
+  const int most = FeaturesOf(setup.arch).vectors_per_cube;
+  if (probe->cubes != 1 || probe->vectors < 0 || probe->vectors > most) {
+    throw InputError(fmt::format("a kernel is declared __mix__({}, {}), but a cube core has at most {} vector cores",
+                                 probe->cubes, probe->vectors, most));
   }
   return {1, static_cast<uint8_t>(probe->vectors)};
 }

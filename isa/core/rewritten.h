@@ -22,4 +22,14 @@ Reference UbArray(Tag, Site site = Site::Here()) {
   return *static_cast<Object*>(AllocateUbArray(sizeof(Object), &key, site));
 }
 
+// The same for `__cbuf__` and the cube's other memories.
+void* AllocateCubeArray(Space space, size_t bytes, const void* key, Site site);
+
+template <Space space, class Reference, class Tag>
+Reference CubeArray(Tag, Site site = Site::Here()) {
+  using Object = std::remove_reference_t<Reference>;
+  static char key;
+  return *static_cast<Object*>(AllocateCubeArray(space, sizeof(Object), &key, site));
+}
+
 }  // namespace aicsim::isa

@@ -1,4 +1,5 @@
 // Ascend C, as aicsim models it. It has no guard, so that including it always restores its own `assert`.
+#include "isa/api/cube/bit_modes.h"
 #include "isa/api/cube/cube.h"
 #include "isa/api/language/addresses.h"
 #include "isa/api/language/constants.h"

@@ -88,7 +88,7 @@ constexpr bool Has(CoreKind kind, Pipe pipe) { return (RowOf(pipe).cores & BitOf
 
 // ---- Memories.
 
-enum class Space : uint8_t { kUb, kGm, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe, kScalesA, kScalesB };
+enum class Space : uint8_t { kUb, kGm, kL1, kL0A, kL0B, kL0C, kBias, kFixpipe, kScalesA, kScalesB, kIndices };
 
 struct SpaceRow {
   Space id;
@@ -109,6 +109,7 @@ inline constexpr std::array kSpaceTable = {
     SpaceRow{Space::kFixpipe, "the fixpipe buffer", kCubeCores, 128, "cube.fixpipe_buffer"},
     SpaceRow{Space::kScalesA, "the scales of L0A", kCubeCores, 32, "cube.scales"},
     SpaceRow{Space::kScalesB, "the scales of L0B", kCubeCores, 32, "cube.scales"},
+    SpaceRow{Space::kIndices, "the indices of L0B", kCubeCores, 128, "cube.l0b"},  // A quarter of that is in use.
 };
 inline constexpr int kSpaceCount = kSpaceTable.size();
 
@@ -149,6 +150,7 @@ inline constexpr std::array kCopyRoutes = {
     CopyRoute{Space::kL1, Space::kL0B, Pipe::kMte1, "cube.load_b"},
     CopyRoute{Space::kL1, Space::kScalesA, Pipe::kMte1, "cube.load_table"},
     CopyRoute{Space::kL1, Space::kScalesB, Pipe::kMte1, "cube.load_table"},
+    CopyRoute{Space::kL1, Space::kIndices, Pipe::kMte1, "cube.load_b"},
     CopyRoute{Space::kL1, Space::kBias, Pipe::kMte1, "cube.load_table"},
     CopyRoute{Space::kL1, Space::kFixpipe, Pipe::kFix, "cube.load_table"},
     CopyRoute{Space::kL0C, Space::kGm, Pipe::kFix, "cube.write"},

@@ -62,6 +62,18 @@ static const bool kEnrolled = Enrol(__NPU_ARCH__);
 #define __ubuf__ __ubuf__
 #undef __local_mem__
 #define __local_mem__ __local_mem__
+#undef __cbuf__
+#define __cbuf__ __cbuf__
+#undef __ca__
+#define __ca__ __ca__
+#undef __cb__
+#define __cb__ __cb__
+#undef __cc__
+#define __cc__ __cc__
+#undef __fbuf__
+#define __fbuf__ __fbuf__
+#undef __biasbuf__
+#define __biasbuf__ __biasbuf__
 #undef __simd_vf__
 #define __simd_vf__ __simd_vf__
 #undef __simd_callee__

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/api/state/tensor_state.h"
+#include "isa/core/features.h"
 #include "isa/record/error.h"
 #include "sim/advice/assess.h"
 #include "sim/io/spelling.h"
@@ -24,9 +25,9 @@ LaunchContext ContextOf(Machine& machine, const Kernel& kernel) {
   setup.block_count = kernel.blocks;
   setup.in_kernel_test = kernel.is_kernel_test;
   setup.group = kernel.group;
-  // A chip has a cube core for every two vector cores.
+  const int cubes = machine.cores / FeaturesOf(setup.arch).vectors_per_cube;
   const int room =
-      kernel.group.cubes == 0 ? machine.cores : std::clamp(machine.cores / 2, 1, Chip::kMaxCores / kernel.group.size());
+      kernel.group.cubes == 0 ? machine.cores : std::clamp(cubes, 1, Chip::kMaxCores / kernel.group.size());
   return {.kernel = kernel,
           .options = machine.options,
           .setup = setup,

@@ -253,7 +253,8 @@ bool Builder::HasCubeCode(const Invocation::Item& source, std::string_view text)
   if (source.language != Language::kAscendC) return false;
   text.remove_prefix(text.find(fs::path(preamble_).filename().string()));  // What comes before is the prelude.
   const auto holds = [&](const char* word) { return text.find(word) != std::string_view::npos; };
-  return std::ranges::any_of(std::array{"__cube__", "__mix__", "_AIC_", "Mmad", "Fixpipe", "MatmulType<"}, holds);
+  return std::ranges::any_of(std::array{"__cube__", "__mix__", "_AIC_", "Mmad", "asc_mmad", "Fixpipe", "MatmulType<"},
+                             holds);
 }
 
 std::string Builder::CompileText(Words command, const Words& context, const std::string& text) {

@@ -60,8 +60,13 @@ std::optional<std::string> PlainCause(std::string_view coloured) {
   // The first error may be in any of a kernel's helpers.
   for (size_t error = 0; (error = diagnostics.find("error: ", error + 1)) != std::string_view::npos;) {
     const Error cube = ErrorAt(diagnostics, error);
-    if (HasAny(cube.missing_name, {"MATMUL_", "BitMode", "LoadData3DParamsV1", "Conv2D", "Conv3D", "Hccl", "asc_mmad",
-                                   "asc_copy_l1", "asc_copy_gm2l1"})) {
+    if (HasAny(cube.missing_name, {"Hccl", "HCCL", "Hcomm"}) ||
+        (HasAny(cube.message, {"hccl", "hcomm"}) && HasAny(cube.message, {"file not found"}))) {
+      return fmt::format("{}: {} is for communication between devices, which is not modelled", cube.place,
+                         cube.missing_name.empty() ? "this header" : cube.missing_name);
+    }
+    if (HasAny(cube.missing_name, {"MATMUL_", "Conv2D", "Conv3D", "GetGemmTiling", "AippFunctions", "CubeResGroup",
+                                   "KfcWorkspace", "asc_copy_l1", "asc_copy_gm2l1"})) {
       return fmt::format("{}: {} belongs to a part of the cube's API that is not modelled", cube.place,
                          cube.missing_name);
     }

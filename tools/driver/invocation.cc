@@ -145,7 +145,11 @@ class Parser {
     } else if (word() != "-MP") {
       for (const std::string flag : {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"}) {
         if (!Takes(flag)) continue;
-        result_.preprocessor_flags = result_.preprocessor_flags + Words{flag, value_};
+        // Only the Tensor API may come from the vendor's own headers, so they are searched after ours.
+        std::error_code unreadable;
+        const bool is_vendors = std::filesystem::exists(value_ + "/tensor_api/tensor.h", unreadable) ||
+                                std::filesystem::exists(value_ + "/include/tensor_api/tensor.h", unreadable);
+        result_.preprocessor_flags = result_.preprocessor_flags + Words{is_vendors ? "-idirafter" : flag, value_};
         (flag == "-include" || flag == "-imacros" ? result_.forced_includes : result_.search_folders).push_back(value_);
         return true;
       }

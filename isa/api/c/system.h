@@ -24,13 +24,13 @@ inline void asc_sync(AICSIM_SITE) { pipe_barrier(PIPE_ALL, site); }
 inline void asc_sync_vec(AICSIM_SITE) { asc_sync(site); }
 
 // Every other pipe waits for the one named.
-#define AICSIM_SYNC_PIPE(name, pipe)                              \
-  inline void name(int id, AICSIM_SITE) {                         \
-    for (pipe_t other : {PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3}) { \
-      if (other == (pipe)) continue;                              \
-      set_flag(pipe, other, id, site);                            \
-      wait_flag(pipe, other, id, site);                           \
-    }                                                             \
+#define AICSIM_SYNC_PIPE(name, pipe)                                                           \
+  inline void name(int id, AICSIM_SITE) {                                                      \
+    for (pipe_t other : {PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_MTE1, PIPE_M, PIPE_FIX}) { \
+      if (other == (pipe)) continue;                                                           \
+      set_flag(pipe, other, id, site);                                                         \
+      wait_flag(pipe, other, id, site);                                                        \
+    }                                                                                          \
   }
 AICSIM_SYNC_PIPE(asc_sync_mte2, PIPE_MTE2)
 AICSIM_SYNC_PIPE(asc_sync_mte3, PIPE_MTE3)

@@ -139,6 +139,8 @@ void RowsToStrips(Call call, const Operand& to, const Operand& from, const Ascen
   if (!mover.Issue(strips.Written(),
                    Strided(strips.row_bytes, {Along(strips.rows, row_step), Along(strips.matrices, matrix_step)})))
     return;
+  if (strips.rows == 1 && strips.count() > 1 && strips.strip_step > kBlockBytes)
+    mover.state.sums.NoteSpreadRow({to.local.address, static_cast<uint32_t>(strips.count() * strips.strip_step)});
   for (int64_t matrix = 0; matrix < strips.matrices; ++matrix) {
     for (int64_t row = 0; row < strips.rows; ++row) {
       const std::byte* source = mover.from + matrix * matrix_step + row * row_step;
@@ -147,6 +149,19 @@ void RowsToStrips(Call call, const Operand& to, const Operand& from, const Ascen
       strips.Lay(mover.to + matrix * strips.matrix_step + row * strips.row_step, source);
     }
   }
+}
+
+void BurstsToStrips(Call call, const Operand& to, const Operand& from, const Bursts& bursts,
+                    AscendC::Nd2NzParams params) {
+  const int64_t element_bytes = Bytes(from.dtype);
+  const int64_t ub_pitch = WholeBlocks(bursts.length) + bursts.source_gap * kBlockBytes;
+  const int64_t gm_pitch = bursts.length + bursts.destination_gap;
+  if (bursts.count > 1 && ub_pitch != gm_pitch) {
+    if (params.srcDValue * element_bytes != static_cast<uint64_t>(gm_pitch))
+      NotModelled("DataCopyPad from UB to L1 whose bursts are not the rows of its matrix", call.site);
+    params.srcDValue = ub_pitch / element_bytes;
+  }
+  RowsToStrips(call, to, from, params);
 }
 
 void ColumnsToStrips(Call call, const Operand& to, const Operand& from, const AscendC::Dn2NzParams& params) {

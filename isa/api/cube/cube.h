@@ -32,6 +32,7 @@ struct Operand {
   GmRef gm;
   DType dtype = DType::kU8;
   bool in_gm = false;
+  uint8_t vector_core = 0;  // Whose UB it is in, for a call on the cube core.
 };
 
 // These also take the copies of copy.h that have an end in one of the cube's memories.
@@ -42,12 +43,20 @@ void CopyBursts(Call call, const Operand& to, const Operand& from, const Bursts&
 void CopyPaddedRows(Call call, const Operand& to, const Operand& from, const Bursts& bursts, const Padding& padding,
                     AscendC::PaddingMode mode);
 void RowsToStrips(Call call, const Operand& to, const Operand& from, const AscendC::Nd2NzParams& params);
+// The rows pass through GM, where `bursts` lays them as `params` expects them.
+void BurstsToStrips(Call call, const Operand& to, const Operand& from, const Bursts& bursts,
+                    AscendC::Nd2NzParams params);
 void ColumnsToStrips(Call call, const Operand& to, const Operand& from, const AscendC::Dn2NzParams& params);
 void FillBlocks(Call call, const Operand& to, uint32_t repeats, uint32_t blocks, uint32_t gap, uint64_t bits);
 
 void LoadFractals(Call call, const Operand& to, const Operand& from, const AscendC::LoadData2DParams& params);
 void LoadWindow(Call call, const Operand& to, const Operand& from, const AscendC::LoadData2DParamsV2& params);
+// Where the MX scales of an operand in L0A or L0B lie.
+Operand ScalesOf(const Operand& operand);
 void LoadScales(Call call, const Operand& operand, const Operand& from, const AscendC::LoadData2DMxParams& params);
+// `indices` say which two of each four elements of A a fractal's values meet.
+void LoadSparse(Call call, const Operand& to, const Operand& from, const Operand& indices, int64_t first_fractal,
+                int64_t fractals);
 // Without `source_gap`, the source is counted in squares.
 void LoadSquares(Call call, const Operand& to, const Operand& from, const AscendC::LoadData2dTransposeParams& params,
                  const uint16_t* source_gap);
@@ -55,7 +64,7 @@ void LoadSquares(Call call, const Operand& to, const Operand& from, const Ascend
 void LoadUnfolded(Call call, const Operand& to, const Operand& from, const Unfolding& params);
 void LoadUnfolded(Call call, const Operand& to, const Operand& from, const AscendC::LoadData3DParamsV2Pro& params);
 
-enum class Product : uint8_t { kPlain, kScaled };  // kScaled: MX.
+enum class Product : uint8_t { kPlain, kScaled, kSparse };  // kScaled: MX.
 void Multiply(Call call, const Operand& c, const Operand& a, const Operand& b, const Operand& bias,
               const AscendC::MmadParams& params, Product product = Product::kPlain);
 
@@ -74,17 +83,32 @@ struct Unloading {
   int64_t source_row_step = 1;
   uint8_t split = 0;  // Between the two UBs: 1 by rows, 2 by columns.
   int vector_core = 0;
+  const char* unmodelled = nullptr;  // An option that it has, if the model lacks that.
 };
 // `scales` is in L1, if it is set. Otherwise a scale for each column comes from the fixpipe buffer.
 void Unload(Call call, const Operand& to, const Operand& from, const Unloading& params, const Operand& scales = {});
 void Unload(Call call, const Operand& to, const Operand& from, const AscendC::DataCopyCO12DstParams& params);
 Unloading UnloadingOf(AscendC::CO2Layout layout, DType to, const AscendC::FixpipeParamsV220& params);
 
+template <class T>
+Unloading UnloadingOf(DType to, const AscendC::FixpipeParams<T>& p) {
+  const AscendC::Nz2NdParams& rows = p.nz2ndParams;
+  const uint16_t m = p.burstLen / 2;
+  AscendC::FixpipeParamsV220 newer(rows.nz2ndEn ? rows.originalNSize : p.cburstNum * 16, m,
+                                   ((m + 15) / 16 + p.srcStride) * 16, p.dstStride, p.reluEn, p.quantParams.quantPre,
+                                   p.quantParams.deqScalar, rows.ndNum, rows.srcNdStride, rows.dstNdStride, p.unitFlag);
+  if (!rows.nz2ndEn) newer.dstStride += Bits(to) == 32 ? 2 * m : m;
+  return UnloadingOf(rows.nz2ndEn ? AscendC::CO2Layout::ROW_MAJOR : AscendC::CO2Layout::NZ, to, newer);
+}
+
 template <AscendC::CO2Layout layout>
 Unloading UnloadingOf(AscendC::CO2Layout, DType, const AscendC::FixpipeParamsArch3510<layout>& p) {
   constexpr int64_t kRowBytes = 64;
   Unloading all{layout,     p.mSize,     p.nSize,  p.srcStride, p.dstStride,
                 p.quantPre, p.deqScalar, p.reluEn, p.unitFlag,  p.isChannelSplit};
+  all.relu |= p.preReluMode == AscendC::ReluMode::NORMAL_RELU;
+  if (p.preReluMode > AscendC::ReluMode::NORMAL_RELU || p.preClipReluMode != AscendC::ClipReluMode::NOCLIP_RELU)
+    all.unmodelled = "a leaky or clipped ReLU";
   all.split = p.dualDstCtl;
   all.vector_core = p.subBlockId;
   if constexpr (layout == AscendC::CO2Layout::ROW_MAJOR) {
@@ -110,12 +134,22 @@ struct CubeModes {
     uint16_t height = 0, width = 0;
     uint8_t pads[4] = {};
   };
+  void SetImage(int side, uint64_t word) { images[side & 1] = ScalarOfBits<Image>(word); }
+
   Image images[2];  // By FmatrixMode.
   uint64_t pad_bits = 0;
   AscendC::LoadDataRepeatParam repeat;
+  uint16_t first_fractal = 0;   // Of a 3D load's destination.
+  uint32_t boundary_bytes = 0;  // Where a 3D load's source goes round to the start of L1, if it is not 0.
+  // The C API's copies into L1.
+  uint64_t strips_word = 0;
+  AscendC::LoopModeParams loops{1, 1};
+  uint32_t copy_pad_bits = 0;
+  uint16_t source_row_step = 1;  // Of its copies out of L0C by columns.
   AscendC::Nz2NdParams matrices;
   uint64_t scale = 0;
   uint32_t scales_offset = 0;  // In the fixpipe buffer.
+  bool hif8 = false;
   bool hf32 = false;
   bool hf32_ties_away = false;
   Site hf32_site;
@@ -143,10 +177,33 @@ template <class T, class U, std::enable_if_t<!std::is_same_v<T, U>, int> = 0>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params, AICSIM_SITE) {
   aicsim::isa::cube::CopyBursts({"DataCopy", site}, dst, src, aicsim::isa::BurstsOf(params));
 }
-template <class T, uint8_t vector_core = 0, class Extent = DataCopyParams>
-void DataCopyL1ToUB(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Extent& extent, AICSIM_SITE) {
-  if (vector_core != 0) NotModelled("DataCopyL1ToUB to the second vector core", site);
-  DataCopy(dst, src, extent, site);
+template <class T, class U, std::enable_if_t<!std::is_same_v<T, U>, int> = 0>
+void DataCopy(const LocalTensor<T>&, const LocalTensor<U>&, const DataCopyParams&, const DataCopyEnhancedParams&,
+              AICSIM_SITE) {
+  NotOnThisChip("a DataCopy that converts with DataCopyEnhancedParams", site);
+}
+template <class T>
+void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& bursts,
+                 const Nd2NzParams& params, AICSIM_SITE) {
+  aicsim::isa::cube::BurstsToStrips({"DataCopyPad", site}, dst, src,
+                                    {bursts.blockCount, bursts.blockLen, bursts.srcStride, bursts.dstStride}, params);
+}
+template <class T, class Params, std::enable_if_t<std::is_same_v<Params, DataCopyParams>, int> = 0>
+void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& bursts, const Nd2NzParams& params,
+                 AICSIM_SITE) {
+  aicsim::isa::cube::BurstsToStrips({"DataCopyPad", site}, dst, src, aicsim::isa::BurstsOf(bursts), params);
+}
+template <class T, uint8_t vector_core = 0>
+void DataCopyL1ToUB(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params, AICSIM_SITE) {
+  aicsim::isa::cube::Operand to = dst;
+  to.vector_core = vector_core;
+  aicsim::isa::cube::CopyBursts({"DataCopyL1ToUB", site}, to, src, aicsim::isa::BurstsOf(params));
+}
+template <class T, uint8_t vector_core = 0>
+void DataCopyL1ToUB(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, AICSIM_SITE) {
+  aicsim::isa::cube::Operand to = dst;
+  to.vector_core = vector_core;
+  aicsim::isa::cube::CopyRun({"DataCopyL1ToUB", site}, to, src, aicsim::isa::BytesOf<T>(count));
 }
 
 template <class T, class U = T>
@@ -181,6 +238,12 @@ void LoadData(const LocalTensor<U>& dst, const LocalTensor<T>& src, const LocalT
   aicsim::isa::cube::LoadScales({"LoadData", site}, dst, scales, scale_params);
 }
 
+template <class T = int8_t, class U = uint8_t>
+void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& indices,
+                        const LoadData2DParams& params, AICSIM_SITE) {
+  aicsim::isa::cube::LoadSparse({"LoadDataWithSparse", site}, dst, src, indices, params.startIndex, params.repeatTimes);
+}
+
 inline void SetFmatrix(uint16_t height, uint16_t width, const uint8_t pads[4], FmatrixMode side, AICSIM_SITE) {
   RunningCubeModes(site).images[static_cast<int>(side) & 1] = {height, width, {pads[0], pads[1], pads[2], pads[3]}};
 }
@@ -194,9 +257,7 @@ inline void SetLoadDataRepeat(const LoadDataRepeatParam& params, AICSIM_SITE) {
 inline void SetLoadDataRepeatWithStride(const LoadDataRepeatParam& params, AICSIM_SITE) {
   SetLoadDataRepeat(params, site);
 }
-inline void SetLoadDataBoundary(uint32_t boundary, AICSIM_SITE) {
-  if (boundary != 0) NotModelled("SetLoadDataBoundary", site);
-}
+inline void SetLoadDataBoundary(uint32_t boundary, AICSIM_SITE) { RunningCubeModes(site).boundary_bytes = boundary; }
 
 template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U = T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params, AICSIM_SITE) {
@@ -208,6 +269,10 @@ template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_C
 void LoadDataWithStride(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params,
                         AICSIM_SITE) {
   LoadData<T, config>(dst, src, params, site);
+}
+template <class T, const IsResetLoad3dConfig& = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U>
+void LoadData(const LocalTensor<T>&, const LocalTensor<T>&, const LoadData3DParamsV1<U>&, AICSIM_SITE) {
+  NotOnThisChip("LoadData with LoadData3DParamsV1", site);
 }
 template <class T, class Params, std::enable_if_t<std::is_same_v<Params, LoadData3DParamsV2Pro>, int> = 0>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, AICSIM_SITE) {
@@ -229,6 +294,7 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params
   }
 AICSIM_MMAD(Mmad, kPlain)
 AICSIM_MMAD(MmadMx, kScaled)
+AICSIM_MMAD(MmadWithSparse, kSparse)
 #undef AICSIM_MMAD
 
 inline void SetHF32Mode(bool on, AICSIM_SITE) {
@@ -266,6 +332,22 @@ AICSIM_FIXPIPE(GlobalTensor, FixpipeParamsArch3510<config.format>)
 AICSIM_FIXPIPE(LocalTensor, FixpipeParamsArch3510<config.format>)
 #undef AICSIM_FIXPIPE
 
+#define AICSIM_FIXPIPE(Destination)                                                                                   \
+  template <class T, class U, class Sum>                                                                              \
+  void Fixpipe(const Destination<T>& dst, const LocalTensor<U>& src, const FixpipeParams<Sum>& params, AICSIM_SITE) { \
+    using namespace aicsim::isa;                                                                                      \
+    cube::Unload({"Fixpipe", site}, dst, src, cube::UnloadingOf(kDType<T>, params));                                  \
+  }                                                                                                                   \
+  template <class T, class U, class Sum>                                                                              \
+  void Fixpipe(const Destination<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,             \
+               const FixpipeParams<Sum>& params, AICSIM_SITE) {                                                       \
+    using namespace aicsim::isa;                                                                                      \
+    cube::Unload({"Fixpipe", site}, dst, src, cube::UnloadingOf(kDType<T>, params), scales);                          \
+  }
+AICSIM_FIXPIPE(GlobalTensor)
+AICSIM_FIXPIPE(LocalTensor)
+#undef AICSIM_FIXPIPE
+
 template <class T, class U, class Params, std::enable_if_t<std::is_same_v<Params, DataCopyCO12DstParams>, int> = 0>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<U>& src, const Params& params, AICSIM_SITE) {
   aicsim::isa::cube::Unload({"DataCopy", site}, dst, src, params);
@@ -282,7 +364,10 @@ inline void SetFixpipePreQuantFlag(uint64_t scale, AICSIM_SITE) { RunningCubeMod
 template <class T, bool for_relu = false>
 void SetFixPipeConfig(const LocalTensor<T>& scales, bool clears_unit_flags = false, AICSIM_SITE) {
   if (for_relu) NotModelled("SetFixPipeConfig for a ReLU of each column", site);
-  RunningCubeModes(site).scales_offset = aicsim::isa::OffsetOf(scales.address_.bufferAddr);
+  using namespace aicsim::isa;
+  // A call that only clears the flags passes a tensor in L0C.
+  if (SpaceAt(scales.address_.bufferAddr) == Space::kFixpipe)
+    RunningCubeModes(site).scales_offset = OffsetOf(scales.address_.bufferAddr);
   if (clears_unit_flags) ClearUnitFlags(site);
 }
 template <class T>

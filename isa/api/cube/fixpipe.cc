@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "isa/api/cube/work.h"
 #include "isa/lanes/lanes.h"
@@ -41,6 +42,11 @@ constexpr QuantRow kQuantRows[] = {
 constexpr bool IsScaled(QuantMode_t mode) { return mode >= DEQF16; }
 constexpr bool ScalesColumns(QuantMode_t mode) { return IsScaled(mode) && (mode - DEQF16) % 2 == 1; }
 
+const QuantRow* QuantRowOf(QuantMode_t mode) {
+  const auto row = std::ranges::find(kQuantRows, mode - (ScalesColumns(mode) ? 1 : 0), &QuantRow::mode);
+  return row != std::end(kQuantRows) ? row : nullptr;
+}
+
 // The 64 bits that say how a column is quantised.
 struct QuantWord {
   float scale() const { return std::bit_cast<float>(static_cast<uint32_t>(bits) & 0xFFFFE000); }
@@ -56,8 +62,10 @@ class Converter {
  public:
   Converter(const Work& work, const Unloading& params, DType to, DType from)
       : work_(work), params_(params), to_(to), from_(from) {
-    const auto row = std::ranges::find(kQuantRows, params.mode - (ScalesColumns(params.mode) ? 1 : 0), &QuantRow::mode);
-    const bool is_known = row != std::end(kQuantRows);
+    const QuantRow* row = QuantRowOf(params.mode);
+    const bool is_known = row != nullptr;
+    if (params.mode > VQF322HIF8_PRE_HYBRID)
+      NotModelled("a quantPre that takes half or gives 4- or 16-bit integers", work.call.site);
     if (is_known) work.Require(row->on_910b || work.chip().newer_cube, row->name);
     fits_ = is_known ? row->from == from && row->to.Has(to) : params.mode == NoQuant && to == from;
     if (is_known) rounding_ = row->rounding;
@@ -142,6 +150,18 @@ Region SumsOf(const Unloading& params, const Piece& piece) {
                   Along(params.matrices, params.source_matrix_bytes)});
 }
 
+void ReportJunk(const Work& work, const Sums::Junk& junk) {
+  work.core.Report({FaultKind::kUninitRead,
+                    work.call.site,
+                    fmt::format("{} stores sums that are made of unwritten bytes", work.call.api),
+                    junk.is_in_first
+                        ? "give the Mmad only the k that was copied, or fill the rest of A and B with zeros"
+                        : "if anything reads them, store only the rows and columns that were copied",
+                    {{junk.site, junk.is_in_first ? "unwritten bytes along K go into the sums here"
+                                                  : "unwritten rows of A or columns of B are multiplied here"}},
+                    junk.is_in_first ? Severity::kError : Severity::kWarning});
+}
+
 // `scales` is where a scale for each column lies, if the mode takes them.
 void UnloadPiece(Call call, const Operand& to, const Operand& from, const Unloading& params, const Piece& piece,
                  const std::byte* scales) {
@@ -167,12 +187,17 @@ void UnloadPiece(Call call, const Operand& to, const Operand& from, const Unload
   if (!convert.fits() || !mover.Issue(written, SumsOf(params, piece))) return;
   convert.TakeWords(scales, piece.first_column + piece.columns);
   std::vector<float> sums(RoundUp(piece.columns, kSide));
+  // Padding may go on to UB and L1, where kernels leave it unused.
+  std::optional<Sums::Junk> junk = mover.state.sums.JunkIn({static_cast<uint32_t>(mover.copy.source.address), 1});
+  if (junk && !junk->is_in_first && !to.in_gm) junk.reset();
   for (int64_t matrix = 0; matrix < params.matrices; ++matrix) {
     for (int64_t row = 0; row < piece.rows; ++row) {
       const std::byte* source =
           mover.from + matrix * params.source_matrix_bytes + row * params.source_row_step * kSumRowBytes;
       for (size_t column = 0; column < sums.size(); column += kSide, source += strip_bytes)
         std::memcpy(&sums[column], source, kSumRowBytes);
+      if (junk && std::any_of(sums.begin(), sums.begin() + piece.columns, [](float sum) { return std::isnan(sum); }))
+        ReportJunk(mover, *std::exchange(junk, std::nullopt));
       const std::byte* results = convert(std::span(sums).first(piece.columns), piece.first_column);
       std::byte* at = mover.to + matrix * matrices.stride_bytes + row * row_step;
       for (int64_t done = 0; done < piece.columns * element; done += run, at += stride)
@@ -181,7 +206,8 @@ void UnloadPiece(Call call, const Operand& to, const Operand& from, const Unload
   }
 }
 
-std::vector<Piece> PiecesOf(const Work& work, const Unloading& params, DType to) {
+// A held call runs again from its stack, so these cannot be on the heap. One that is not needed has no columns.
+std::array<Piece, 2> PiecesOf(const Work& work, const Unloading& params, DType to) {
   const bool in_strips = params.layout == CO2Layout::NZ;
   const int64_t strip = Bits(to) == 8 ? 2 * kSide : params.splits_channels && to == DType::kF32 ? kSide / 2 : kSide;
   Piece whole{
@@ -208,10 +234,25 @@ std::vector<Piece> PiecesOf(const Work& work, const Unloading& params, DType to)
   whole.columns -= kSide;
   const Piece last{
       0, whole.rows, whole.columns, kSide, kSide, whole.columns / strip * params.destination_stride, whole.vector_core};
-  return whole.columns == 0 ? std::vector{last} : std::vector{whole, last};
+  return {whole, last};
 }
 
 }  // namespace
+
+DType ResultOf(QuantMode_t mode, DType sums, DType usual) {
+  const QuantRow* row = QuantRowOf(mode);
+  if (row == nullptr || row->to.Has(usual)) return row == nullptr ? sums : usual;
+  int dtype = 0;
+  while (!row->to.Has(static_cast<DType>(dtype))) ++dtype;
+  return static_cast<DType>(dtype);
+}
+
+void TakeMatrices(const Checks& checks, Unloading& params) {
+  const AscendC::Nz2NdParams& matrices = checks.state.dma.cube.matrices;
+  params.matrices = matrices.ndNum;
+  params.source_matrix_bytes = matrices.srcNdStride * kSumRowBytes * (checks.chip().newer_cube ? 1 : kSide);
+  params.destination_matrix_stride = matrices.dstNdStride;
+}
 
 Unloading UnloadingOf(CO2Layout layout, DType to, const AscendC::FixpipeParamsV220& p) {
   Unloading all{layout,     p.mSize,     p.nSize,  p.srcStride, p.dstStride,
@@ -232,6 +273,8 @@ void Unload(Call call, const Operand& to, const Operand& from, const Unloading& 
   if (!work.RunsOn(CoreKind::kCube) || params.rows * params.columns * params.matrices == 0) return;
   if (!work.IsIn("source", from, {Space::kL0C}) || !work.InRange("nSize", params.columns, 0, 4095)) return;
   if (params.layout == CO2Layout::COLUMN_MAJOR) work.Require(work.chip().newer_cube, "Fixpipe with CFG_COLUMN_MAJOR");
+  if (params.unmodelled != nullptr)
+    NotModelled(fmt::format("{} with {}", call.api, params.unmodelled).c_str(), call.site);
   if (Bits(to.dtype) < 8) NotModelled("Fixpipe to 4-bit elements", call.site);
   if (to.space() != Space::kUb) params.split = 0;
   if (params.unit_flag != 0) work.InRange("unitFlag", params.unit_flag, 2, 3);
@@ -252,16 +295,18 @@ void Unload(Call call, const Operand& to, const Operand& from, const Unloading& 
   }
   const Piece whole{.rows = params.rows, .columns = params.columns};
   const LocalBytes sums{from.local.address, static_cast<uint32_t>(ExtentOf(SumsOf(params, whole)).high)};
-  work.state.sums.BeginFixpipe(work, sums, params.columns > kSide ? params.source_strip_rows : 0, params.unit_flag);
-  for (const Piece& piece : PiecesOf(work, params, to.dtype)) UnloadPiece(call, to, from, params, piece, table);
+  work.state.sums.BeginFixpipe(work, sums, params.columns > kSide ? params.source_strip_rows : 0,
+                               CeilDiv(params.rows, kSide) * CeilDiv(params.columns, kSide) * params.matrices,
+                               params.unit_flag);
+  for (const Piece& piece : PiecesOf(work, params, to.dtype)) {
+    if (piece.columns != 0) UnloadPiece(call, to, from, params, piece, table);
+  }
   work.state.sums.EndFixpipe(work, sums, params.unit_flag);
 }
 
 void Unload(Call call, const Operand& to, const Operand& from, const AscendC::DataCopyCO12DstParams& p) {
   const Checks checks(call);
   const CubeModes& modes = checks.state.dma.cube;
-  if (p.reluPre > 1 || p.clipReluPre != 0 || p.eltWiseOp != 0)
-    NotModelled("a copy out of L0C with a leaky or clipped ReLU, or an element-wise operation,", call.site);
   Unloading all{p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ,
                 p.mSize,
                 p.nSize,
@@ -272,11 +317,9 @@ void Unload(Call call, const Operand& to, const Operand& from, const AscendC::Da
                 p.reluPre != 0,
                 p.unitFlag,
                 p.channelSplit};
-  if (p.nz2ndEn) {
-    all.matrices = modes.matrices.ndNum;
-    all.source_matrix_bytes = modes.matrices.srcNdStride * kSumRowBytes * (checks.chip().newer_cube ? 1 : kSide);
-    all.destination_matrix_stride = modes.matrices.dstNdStride;
-  }
+  if (p.nz2ndEn) TakeMatrices(checks, all);
+  if (p.reluPre > 1 || p.clipReluPre != 0 || p.eltWiseOp != 0)
+    all.unmodelled = "a leaky or clipped ReLU or an element-wise operation";
   Unload(call, to, from, all);
 }
 

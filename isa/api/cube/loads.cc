@@ -35,11 +35,11 @@ struct Unfolded {
   bool is_plain() const {
     return taps() == 1 && places_w == image.width && places_h == image.height && image.pads[0] + image.pads[2] == 0;
   }
-  // The pixel that a block of a row comes from, or -1 for padding.
-  int64_t PixelOf(int64_t row, int64_t block) const {
+  // The pixel that a row has under a tap of the filter, or -1 for padding. The taps come round for each plane.
+  int64_t PixelOf(int64_t row, int64_t tap) const {
     const int64_t h =
-        row / places_w * params.strideH - image.pads[2] + block % taps() / filter_w * params.dilationFilterH;
-    const int64_t w = row % places_w * params.strideW - image.pads[0] + block % filter_w * params.dilationFilterW;
+        row / places_w * params.strideH - image.pads[2] + tap % taps() / filter_w * params.dilationFilterH;
+    const int64_t w = row % places_w * params.strideW - image.pads[0] + tap % filter_w * params.dilationFilterW;
     return h >= 0 && h < image.height && w >= 0 && w < image.width ? h * image.width + w : -1;
   }
 
@@ -75,6 +75,23 @@ void PutTurned(const Grid& grid, std::byte* to, const std::byte* window, int64_t
   }
 }
 
+void PutStrips(const Grid& grid, std::byte* to, const std::byte* window, int64_t height) {
+  for (int64_t block = 0; block < grid.depth; ++block) {
+    for (int64_t row = 0; row < grid.rows; ++row)
+      grid.Put(to, row, block, window + (block * height + row * kSide) * kBlockBytes);
+  }
+}
+
+// The rows or the columns that a 3D load takes. Its repeats lie side by side in the destination.
+struct Stretch {
+  int64_t count() const { return length * repeats; }
+  int64_t operator[](int64_t i) const { return first + i / length * step + i % length; }
+  int64_t end() const { return (*this)[count() - 1] + 1; }
+  bool is_unbroken() const { return repeats == 1 || step == length; }
+
+  int64_t first, length, repeats, step;
+};
+
 }  // namespace
 
 void LoadOperand(Call call, const Operand& to, const Operand& from, int64_t height, int64_t lines, int64_t depth,
@@ -91,10 +108,7 @@ void LoadOperand(Call call, const Operand& to, const Operand& from, int64_t heig
                    Strided(rows * kBlockBytes, {Along(strips, height * kBlockBytes)})))
     return;
   if (!along_k) return PutTurned(grid, mover.to, mover.from, height, rows, strips, from.dtype);
-  for (int64_t block = 0; block < grid.depth; ++block) {
-    for (int64_t row = 0; row < grid.rows; ++row)
-      grid.Put(mover.to, row, block, mover.from + (block * height + row * kSide) * kBlockBytes);
-  }
+  PutStrips(grid, mover.to, mover.from, height);
 }
 
 void LoadFractals(Call call, const Operand& to, const Operand& from, const AscendC::LoadData2DParams& params) {
@@ -156,9 +170,29 @@ void LoadWindow(Call call, const Operand& to, const Operand& from, const AscendC
   }
 }
 
-void LoadScales(Call call, const Operand& operand, const Operand& from, const AscendC::LoadData2DMxParams& params) {
+Operand ScalesOf(const Operand& operand) {
   const Space space = operand.space() == Space::kL0A ? Space::kScalesA : Space::kScalesB;
-  const Operand to(UbRef{BaseOf(space) + OffsetOf(operand.local.address) / 16}, from.dtype);
+  return {UbRef{BaseOf(space) + OffsetOf(operand.local.address) / 16}, DType::kF8E8M0};
+}
+
+Operand IndicesOf(const Operand& operand) {
+  return {UbRef{BaseOf(Space::kIndices) + OffsetOf(operand.local.address) / 4}, DType::kU8};
+}
+
+void LoadSparse(Call call, const Operand& to, const Operand& from, const Operand& indices, int64_t first_fractal,
+                int64_t fractals) {
+  const Work work(call);
+  if (!work.RunsOn(CoreKind::kCube)) return;
+  work.RequireDType(from.dtype, DTypeSet(), DType::kS8);
+  if (!work.IsIn("destination", to, {Space::kL0B}) || !work.IsIn("source", from, {Space::kL1}) ||
+      !work.IsIn("indices", indices, {Space::kL1}))
+    return;
+  Mover(call, to, from.Plus(first_fractal * kFractalBytes)).Run(fractals * kFractalBytes);
+  Mover(call, IndicesOf(to), indices.Plus(first_fractal * kFractalBytes / 4)).Run(fractals * kFractalBytes / 4);
+}
+
+void LoadScales(Call call, const Operand& operand, const Operand& from, const AscendC::LoadData2DMxParams& params) {
+  const Operand to = ScalesOf(operand);
   Mover mover(call, to,
               from.Plus((int64_t{params.xStartPosition} * params.srcStride + params.yStartPosition) * kBlockBytes));
   Transfer transfer{params.yStep * kBlockBytes};
@@ -189,63 +223,84 @@ void LoadSquares(Call call, const Operand& to, const Operand& from, const Ascend
 }
 
 void LoadUnfolded(Call call, const Operand& to, const Operand& from, const Unfolding& params) {
-  const CubeModes& modes = RunningCubeModes(call.site);
+  const Work work(call);
+  const CubeModes& modes = work.state.dma.cube;
+  const AscendC::LoadDataRepeatParam repeat = modes.repeat;
   const Unfolded matrix(params, modes.images[params.fMatrixCtrl ? 1 : 0]);
-  if (matrix.pixels() * matrix.taps() * params.channelSize * modes.repeat.repeatTime == 0) return;
+  if (matrix.pixels() * matrix.taps() * params.channelSize == 0 || params.mExtension == 0 || params.kExtension == 0 ||
+      repeat.repeatTime == 0 || !work.RunsOn(CoreKind::kCube))
+    return;
   const int64_t c0 = C0(from.dtype);
-  // Repeats that adjoin only make the window larger.
-  const bool repeats_down = modes.repeat.repeatMode == 0;
-  const int64_t rows = params.mExtension * (repeats_down ? modes.repeat.repeatTime : 1);
-  const int64_t columns = params.kExtension * (repeats_down ? 1 : modes.repeat.repeatTime);
-  const int64_t first_block = params.kStartPt / c0;
-  const int64_t blocks = std::min(CeilDiv(columns, c0), CeilDiv(params.channelSize, c0) * matrix.taps() - first_block);
-  const int64_t first_plane = first_block / matrix.taps();
-  const int64_t first_pixel = matrix.is_plain() ? params.mStartPt : 0;
-  const int64_t plane_bytes = matrix.pixels() * kBlockBytes;
-
-  Mover mover(call, to, from.Plus(first_plane * plane_bytes + first_pixel * kBlockBytes));
-  if (!IsLoad(mover, to, from) || rows * columns == 0) return;
-  if (params.channelSize % c0 != 0 && matrix.taps() > 1)
-    NotModelled("a 3D load whose channels do not fill whole 32-byte blocks", call.site);
-  if (modes.repeat.repeatTime > 1 &&
-      modes.repeat.repeatStride * (repeats_down ? kSide : c0) != (repeats_down ? params.mExtension : params.kExtension))
-    NotModelled("a 3D load whose repeats do not adjoin", call.site);
-  if (!mover.InRange("kStartPt", params.kStartPt, 0, params.channelSize * matrix.taps() - 1) ||
-      !mover.InRange("mStartPt", params.mStartPt, 0, matrix.places_w * matrix.places_h - 1)) {
+  // An image of a few channels has one plane, whose pixels are smaller than a block.
+  const int64_t channels = matrix.taps() > 1 ? std::min<int64_t>(params.channelSize, c0) : c0;
+  if (matrix.taps() > 1 && (params.channelSize % channels != 0 || c0 % channels != 0 || channels < 2))
+    NotModelled("a 3D load whose last plane of channels is narrower than the others", call.site);
+  if (!work.InRange("kStartPt", params.kStartPt, 0, params.channelSize * matrix.taps() - 1) ||
+      !work.InRange("mStartPt", params.mStartPt, 0, matrix.places_w * matrix.places_h - 1)) {
     return;
   }
+  const int64_t pixel_bytes = channels * Bits(from.dtype) / 8;
+  const int64_t plane_bytes = matrix.pixels() * pixel_bytes;
+  const bool repeats_down = repeat.repeatMode == 0;
+  const Stretch rows{params.mStartPt, params.mExtension, repeats_down ? repeat.repeatTime : 1,
+                     repeat.repeatStride * kSide};
+  // These count pixels: the taps of one plane, then those of the next.
+  const Stretch taps{params.kStartPt / channels, CeilDiv(params.kExtension, channels),
+                     repeats_down ? 1 : repeat.repeatTime, repeat.repeatStride * c0 / channels};
+  const int64_t columns = (taps.count() - taps.length) * channels + params.kExtension;
+  const int64_t end_tap = std::min(taps.end(), CeilDiv(params.channelSize, channels) * matrix.taps());
+  const int64_t first_plane = taps.first / matrix.taps();
+  const int64_t planes = (end_tap - 1) / matrix.taps() - first_plane + 1;
+  const int64_t first_pixel = matrix.is_plain() ? rows.first : 0;
+  const int64_t pixels = (matrix.is_plain() ? std::min(rows.end(), matrix.pixels()) : matrix.pixels()) - first_pixel;
+  Region read = Strided(pixels * pixel_bytes, {Along(planes, plane_bytes)});
+  Operand source = from.Plus(first_plane * plane_bytes + first_pixel * pixel_bytes);
+  const int64_t start = OffsetOf(source.local.address);
+  const bool wraps = modes.boundary_bytes != 0 && start + ExtentOf(read).high > modes.boundary_bytes;
+  if (wraps) {
+    read = Strided(modes.boundary_bytes);
+    source = {UbRef{BaseOf(from.space())}, from.dtype};
+  }
+
+  Mover mover(call, to.Plus(work.chip().newer_cube ? modes.first_fractal * kFractalBytes : 0), source);
+  if (!IsLoad(mover, to, from)) return;
   const bool turns = params.enTranspose || to.space() == Space::kL0B;
-  Grid grid{CeilDiv(turns ? columns : rows, kSide), CeilDiv(turns ? rows : columns, c0), kFractalBytes, 0};
-  grid.depth_step =
-      (mover.chip().newer_cube && modes.repeat.dstStride != 0 ? modes.repeat.dstStride : grid.rows) * kFractalBytes;
+  Grid grid{CeilDiv(turns ? columns : rows.count(), kSide), CeilDiv(turns ? rows.count() : columns, c0), kFractalBytes,
+            0};
+  grid.depth_step = (mover.chip().newer_cube && repeat.dstStride != 0 ? repeat.dstStride : grid.rows) * kFractalBytes;
   if (to.space() == Space::kL0A && !mover.chip().newer_cube) {
     if (turns && c0 < kSide) grid.depth = RoundUp(grid.depth, 2);
     grid = {grid.rows, grid.depth, grid.depth * kFractalBytes, kFractalBytes};
   }
-  const int64_t read_pixels = matrix.is_plain() ? std::min(rows, matrix.pixels() - first_pixel) : matrix.pixels();
-  const int64_t planes = (first_block + blocks - 1) / matrix.taps() - first_plane + 1;
-  if (!mover.Issue(grid.Bytes(), Strided(read_pixels * kBlockBytes, {Along(planes, plane_bytes)}))) return;
+  if (!mover.Issue(grid.Bytes(), read)) return;
 
-  const int64_t side = std::max(c0, kSide);
-  const int64_t height = RoundUp(rows, side);
-  const int64_t strips = RoundUp(columns, side) / c0;
+  const int64_t side = turns ? std::max(c0, kSide) : 1;
+  const int64_t height = RoundUp(rows.count(), std::max(side, kSide));
+  const int64_t strips = CeilDiv(RoundUp(columns, side), c0);
+  const auto put = [&](const std::byte* window, int64_t pitch) {
+    turns ? PutTurned(grid, mover.to, window, pitch, height, strips, from.dtype)
+          : PutStrips(grid, mover.to, window, pitch);
+  };
+  const bool is_in_runs = matrix.is_plain() && !wraps && rows.is_unbroken();
+  if (is_in_runs && taps.is_unbroken() && pixels == height && planes == strips) return put(mover.from, matrix.pixels());
+
   std::vector<std::byte>& window = mover.state.work.scratch[0];
   window.resize(height * strips * kBlockBytes);
   lanes::Fill(Bytes(from.dtype), window.data(), &modes.pad_bits, window.size() / Bytes(from.dtype));
-  for (int64_t block = 0; block < blocks; ++block) {
-    std::byte* strip = &window[block * height * kBlockBytes];
-    const std::byte* plane = mover.from + ((first_block + block) / matrix.taps() - first_plane) * plane_bytes;
-    if (matrix.is_plain()) std::memcpy(strip, plane, read_pixels * kBlockBytes);
-    for (int64_t row = 0; !matrix.is_plain() && row < rows; ++row) {
-      const int64_t pixel = matrix.PixelOf(params.mStartPt + row, first_block + block);
-      if (pixel >= 0) std::memcpy(strip + row * kBlockBytes, plane + pixel * kBlockBytes, kBlockBytes);
+  for (int64_t i = 0; i < taps.count(); ++i) {
+    if (taps[i] >= end_tap) continue;
+    std::byte* const column = &window[i * channels / c0 * height * kBlockBytes + i * pixel_bytes % kBlockBytes];
+    const int64_t plane = (taps[i] / matrix.taps() - first_plane) * plane_bytes;
+    if (is_in_runs) std::memcpy(column, mover.from + plane, pixels * kBlockBytes);
+    for (int64_t row = 0; !is_in_runs && row < rows.count(); ++row) {
+      const int64_t pixel = matrix.PixelOf(rows[row], taps[i]);
+      const int64_t at = plane + (pixel - first_pixel) * pixel_bytes;
+      if (pixel >= 0)
+        std::memcpy(column + row * kBlockBytes, mover.from + (wraps ? (start + at) % modes.boundary_bytes : at),
+                    pixel_bytes);
     }
   }
-  if (turns) return PutTurned(grid, mover.to, window.data(), height, height, strips, from.dtype);
-  for (int64_t block = 0; block < grid.depth; ++block) {
-    for (int64_t row = 0; row < grid.rows; ++row)
-      grid.Put(mover.to, row, block, &window[(block * height + row * kSide) * kBlockBytes]);
-  }
+  put(window.data(), height);
 }
 
 void LoadUnfolded(Call call, const Operand& to, const Operand& from, const AscendC::LoadData3DParamsV2Pro& params) {

@@ -55,12 +55,15 @@ class Multiplication : public Work {
         a_type_(a),
         b_type_(b),
         is_scaled_(product == Product::kScaled),
+        is_sparse_(product == Product::kSparse),
+        m_(params.m),
+        n_(params.n),
         k_(params.k),
         c0_(C0(a)),
         rows_(RoundUp(params.m, kSide)),
         columns_(RoundUp(params.n, kSide)),
         blocks_(CeilDiv(k_, c0_)),
-        is_gemv_(params.m == 1 && !(params.disableGemv && chip().newer_cube)) {
+        is_gemv_(params.m == 1 && !is_sparse_ && !(params.disableGemv && chip().newer_cube)) {
     const int64_t pitch = params.kDirectionAlign && a == DType::kF32 ? RoundUp(blocks_, 2) : blocks_;
     a_row_step_ = chip().newer_cube ? 1 : pitch;
     a_depth_step_ = chip().newer_cube ? rows_ / kSide : 1;
@@ -70,6 +73,7 @@ class Multiplication : public Work {
 
   void RequireDTypes(DType sums) const {
     constexpr DTypeSet kCommon = kReals | DType::kS8;
+    if (is_sparse_) RequireDType(a_type_, DTypeSet(), DType::kS8);
     RequireDType(a_type_, is_scaled_ ? kFp8 | kFp4 : kCommon | kFp8 | DType::kHiF8,
                  is_scaled_ ? DTypeSet() : kCommon | DType::kS4);
     RequireDType(b_type_, kFp8.Has(a_type_) ? kFp8 : kFp4.Has(a_type_) ? kFp4 : a_type_);
@@ -85,20 +89,23 @@ class Multiplication : public Work {
       return Locate(name, operand, region, alignment);
     };
     a_ = find("A", a, a_bytes_, is_gemv_ ? kBlockBytes : 0, command.a);
-    b_ = find("B", b, blocks_ * columns_ * kBlockBytes, 0, command.b);
+    b_ = find("B", b, b_blocks() * columns_ * kBlockBytes, 0, command.b);
     c_ = find("C", c, rows_ * columns_ * sizeof(float), kSide * kSumRowBytes, command.c);
     if (bias.is_set() && (bias_ = find("bias", bias, columns_ * sizeof(float), 0, command.bias)) == nullptr)
       return false;
     if (is_scaled_) {
-      const auto scales_of = [](const Operand& operand, Space space) {
-        return Operand(UbRef{BaseOf(space) + OffsetOf(operand.local.address) / 16}, DType::kF8E8M0);
-      };
-      a_scales_ = find("scale of A", scales_of(a, Space::kScalesA), (is_gemv_ ? 1 : rows_) * k_ / kScaledGroup, 1,
-                       command.a_scales);
-      b_scales_ = find("scale of B", scales_of(b, Space::kScalesB), columns_ * k_ / kScaledGroup, 1, command.b_scales);
+      a_scales_ = find("scale of A", ScalesOf(a), (is_gemv_ ? 1 : rows_) * k_ / kScaledGroup, 1, command.a_scales);
+      b_scales_ = find("scale of B", ScalesOf(b), columns_ * k_ / kScaledGroup, 1, command.b_scales);
       if (a_scales_ == nullptr || b_scales_ == nullptr) return false;
     }
-    command.blocks = is_gemv_ ? 1 : blocks_;
+    if (is_sparse_ && (indices_ = find("indices", IndicesOf(b), command.b.size / 4, 1, command.b_scales)) == nullptr)
+      return false;
+    if (is_gemv_ && blocks_ > 1 && state.sums.IsSpreadRow(a.local.address)) {
+      Report(FaultKind::kLayoutMismatch,
+             fmt::format("{} with an m of 1 reads A as one row, but A was loaded as fractals", call.api),
+             "pass an m of 16 and store one row, or copy A with dstNzC0Stride 1");
+    }
+    command.blocks = is_gemv_ ? 1 : b_blocks();
     command.a_block_step = a_depth_step_ * kFractalBytes;
     command.b_block_step = columns_ * kBlockBytes;
     return a_ != nullptr && b_ != nullptr && c_ != nullptr;
@@ -127,7 +134,30 @@ class Multiplication : public Work {
     if (saturates()) Saturate({product.c, static_cast<size_t>(rows_ * columns_)}, std::numeric_limits<float>::max());
   }
 
+  // Unwritten bytes are NaN with all bits set. They spoil a whole row or column of sums.
+  void NoteJunk(LocalBytes sums) const {
+    if (!kReals.Has(a_type_)) return;
+    const auto is_nan = [&](int64_t row, int64_t column) {
+      return std::isnan(reinterpret_cast<const float*>(c_)[(column / kSide * rows_ + row) * kSide + column % kSide]);
+    };
+    const auto is_junk = [&, size = Bytes(a_type_)](const std::byte* line, int64_t block_step) {
+      for (int64_t p = 0; p < k_; ++p) {
+        if (std::memcmp(line + p / c0_ * block_step + p % c0_ * size, "\xFF\xFF\xFF\xFF", size) == 0) return true;
+      }
+      return false;
+    };
+    int64_t row = 0, column = 0;
+    while (row < m_ && !is_nan(row, 0)) ++row;
+    while (column < n_ && !is_nan(0, column)) ++column;
+    if ((row < m_ && is_junk(a_ + (row / kSide * a_row_step_ * kSide + row % kSide) * kBlockBytes,
+                             is_gemv_ ? kBlockBytes : a_depth_step_ * kFractalBytes)) ||
+        (column < n_ && is_junk(b_ + column * kBlockBytes, columns_ * kBlockBytes))) {
+      state.sums.NoteJunk(sums, {call.site, row == 0});
+    }
+  }
+
  private:
+  int64_t b_blocks() const { return is_sparse_ ? CeilDiv(blocks_, 2) : blocks_; }
   bool saturates() const { return (core.control & lanes::Mode::kKeepInfinities) == 0; }
 
   std::span<float> Widen(Floats& room, const std::byte* from, int64_t bytes, DType dtype) const {
@@ -177,9 +207,22 @@ class Multiplication : public Work {
     return fractals;
   }
 
+  // Puts each pair of a sparse B where its indices say among four, so that it becomes a plain B.
+  std::span<float> Spread(Floats& room) const {
+    const int64_t count = b_blocks() * columns_ * c0_;
+    const std::span values(room.Take(2 * count), 2 * count);
+    std::ranges::fill(values, 0);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t p = i / (columns_ * c0_) * 2 * c0_ + i % c0_ / 2 * 4 + i % 2 +
+                        std::min(static_cast<int>(indices_[i / 4] >> i % 4 * 2) & 3, 2);
+      values[(p / c0_ * columns_ + i / c0_ % columns_) * c0_ + p % c0_] += static_cast<int8_t>(b_[i]);
+    }
+    return values;
+  }
+
   // Turns each fractal, so that the 16 columns of a strip lie side by side.
   const float* WidenB(Floats& room, Floats& spare) const {
-    const std::span values = Widen(spare, b_, blocks_ * columns_ * kBlockBytes, b_type_);
+    const std::span values = is_sparse_ ? Spread(spare) : Widen(spare, b_, blocks_ * columns_ * kBlockBytes, b_type_);
     if (is_scaled_) Scale(values, b_scales_, columns_, columns_);
     float* strips = room.Take(std::ssize(values));
     for (int64_t block = 0; block < blocks_; ++block) {
@@ -209,11 +252,12 @@ class Multiplication : public Work {
   }
 
   const DType a_type_, b_type_;
-  const bool is_scaled_;
-  const int64_t k_, c0_, rows_, columns_, blocks_;
+  const bool is_scaled_, is_sparse_;
+  const int64_t m_, n_, k_, c0_, rows_, columns_, blocks_;
   const bool is_gemv_;
   int64_t a_row_step_, a_depth_step_, a_bytes_;  // The steps count fractals.
-  const std::byte *a_ = nullptr, *b_ = nullptr, *bias_ = nullptr, *a_scales_ = nullptr, *b_scales_ = nullptr;
+  const std::byte *a_ = nullptr, *b_ = nullptr, *bias_ = nullptr, *a_scales_ = nullptr, *b_scales_ = nullptr,
+                  *indices_ = nullptr;
   std::byte* c_ = nullptr;
 };
 
@@ -249,13 +293,17 @@ void Multiply(Call call, const Operand& c, const Operand& a, const Operand& b, c
                .accumulates = accumulates,
                .m = params.m,
                .n = params.n,
-               .k = params.k};
+               .k = static_cast<uint16_t>(product == Product::kSparse ? CeilDiv(params.k, 2) : params.k)};
   if (!work.Find(c, a, b, accumulates ? Operand() : bias, command)) return;
-  command.unit_flag = work.state.sums.BeginMmad(work, command.c, RoundUp(params.m, kSide), params.unitFlag);
+  command.unit_flag =
+      work.state.sums.BeginMmad(work, command.c, RoundUp(params.m, kSide), params.unitFlag, accumulates);
   {
     const PipeWork pipe(work.core, Pipe::kCube);
     work.core.Emit(command);
-    if (!work.core.rehearsing) work.Compute(accumulates);
+    if (!work.core.rehearsing) {
+      work.Compute(accumulates);
+      work.NoteJunk(command.c);
+    }
   }
   work.state.sums.EndMmad(work, command.unit_flag);
 }

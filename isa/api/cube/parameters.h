@@ -21,7 +21,31 @@ enum QuantMode_t {
   AICSIM_SCALED(QF322FP8_PRE),
   AICSIM_SCALED(QF322HIF8_PRE),
   AICSIM_SCALED(QF322HIF8_PRE_HYBRID),
+  // Template libraries name these too. They are not modelled.
+  AICSIM_SCALED(QF322S4_PRE),
+  AICSIM_SCALED(REQ4),
+  AICSIM_SCALED(DEQS16),
+  AICSIM_SCALED(SHIFTS322S16),
+  AICSIM_SCALED(QF162B8_PRE),
+  AICSIM_SCALED(QF162S4_PRE),
 #undef AICSIM_SCALED
+};
+
+// A second quantisation, of which only NoConv is modelled.
+enum QuantMode_post {
+  NoConv,
+  QS162B8_POST,
+  VQS162B8_POST,
+  QF162B8_POST,
+  VQF162B8_POST,
+  QS162S4_POST,
+  VQS162S4_POST,
+  QF162S4_POST,
+  VQF162S4_POST,
+  QS162S16_POST,
+  VQS162S16_POST,
+  QF162S16_POST,
+  VQF162S16_POST,
 };
 
 namespace AscendC {
@@ -198,6 +222,29 @@ struct LoadData3DParamsV2Pro {
   uint64_t extConfig = 0, filterConfig = 0x10101010101;
 };
 
+// Only older chips take it, but kernels keep their branches for those.
+template <class T>
+struct LoadData3DParamsV1 {
+  uint8_t padList[4] = {};
+  uint16_t l1H = 0, l1W = 0, c1Index = 0;
+  uint8_t fetchFilterW = 0, fetchFilterH = 0;
+  int16_t leftTopW = 0, leftTopH = 0;
+  uint8_t strideW = 0, strideH = 0, filterW = 0, filterH = 0, dilationFilterW = 0, dilationFilterH = 0;
+  uint8_t jumpStride = 0, repeatMode = 0, repeatTime = 0, cSize = 0;
+  T padValue{};
+
+  constexpr LoadData3DParamsV1() {}
+  template <class... Fields>
+  constexpr LoadData3DParamsV1(const uint8_t[4], Fields...) {}
+};
+
+struct LoadImageToLocalParams {
+  uint16_t horizSize = 0, vertSize = 0, horizStartPos = 0, vertStartPos = 0, srcHorizSize = 0;
+  uint8_t topPadSize = 0, botPadSize = 0;
+  uint16_t leftPadSize = 0, rightPadSize = 0;
+  uint8_t sid = 0;
+};
+
 struct IsResetLoad3dConfig {
   constexpr IsResetLoad3dConfig(bool sets_image = true, bool sets_padding = true)
       : isSetFMatrix(sets_image), isSetPadding(sets_padding) {}
@@ -212,7 +259,7 @@ struct LoadDataRepeatParam {
   constexpr LoadDataRepeatParam(uint16_t stride, uint8_t repeats, uint8_t mode, uint16_t dst_stride = 0)
       : repeatStride(stride), repeatTime(repeats), repeatMode(mode), dstStride(dst_stride) {}
   uint16_t repeatStride = 0;
-  uint8_t repeatTime = 1, repeatMode = 0;
+  uint8_t repeatTime = 1, repeatMode = 0, reserved = 0;
   uint16_t dstStride = 0;
 };
 using LoadDataRepeatParamWithStride = LoadDataRepeatParam;
@@ -289,13 +336,42 @@ struct FixpipeParamsV220 {
   bool isChannelSplit = false;
 };
 using FixpipeParamsM300 = FixpipeParamsV220;
+using FixpipeParamsM310 = FixpipeParamsV220;
 
 struct Nz2NdParams {
   constexpr Nz2NdParams(uint16_t matrices = 1, uint16_t src_matrix = 0, uint32_t dst_matrix = 0)
       : ndNum(matrices), srcNdStride(src_matrix), dstNdStride(dst_matrix) {}
+  constexpr Nz2NdParams(bool to_rows, uint16_t matrices, uint16_t src_matrix, uint32_t dst_matrix, uint16_t columns)
+      : ndNum(matrices), srcNdStride(src_matrix), dstNdStride(dst_matrix), nz2ndEn(to_rows), originalNSize(columns) {}
   uint16_t ndNum, srcNdStride;
   uint32_t dstNdStride;
+  // Only for FixpipeParams.
+  bool nz2ndEn = false;
+  uint16_t originalNSize = 0;
 };
+
+struct QuantParams {
+  constexpr QuantParams(QuantMode_t mode = NoQuant, uint64_t scale = 0) : quantPre(mode), deqScalar(scale) {}
+  QuantMode_t quantPre;
+  uint64_t deqScalar;
+};
+
+// The oldest form, in which a burst is a strip. Lengths count 32 bytes, and the source's gap counts fractals of sums.
+template <class T = int32_t>
+struct FixpipeParams {
+  constexpr FixpipeParams() {}
+  constexpr FixpipeParams(uint16_t strips, uint16_t length, uint16_t src_gap, uint32_t dst_gap)
+      : cburstNum(strips), burstLen(length), srcStride(src_gap), dstStride(dst_gap) {}
+  uint16_t cburstNum = 1, burstLen = 1, srcStride = 0;
+  uint32_t dstStride = 0;  // With nz2ndEn, the pitch of the rows in elements.
+  QuantParams quantParams;
+  bool reluEn = false;
+  Nz2NdParams nz2ndParams;
+  uint8_t unitFlag = 0;
+};
+
+enum class ReluMode : uint8_t { NO_RELU, NORMAL_RELU, SCALAR_RELU, VECTOR_RELU };
+enum class ClipReluMode : uint8_t { NOCLIP_RELU, CLIP_RELU };
 
 struct Nz2DnParams {
   constexpr Nz2DnParams(uint16_t matrices = 1, uint16_t src_matrix = 0, uint32_t dst_matrix = 0, uint16_t src_row = 0)
@@ -316,6 +392,9 @@ struct FixpipeParamsArch3510 {
   constexpr FixpipeParamsArch3510() {}
   constexpr FixpipeParamsArch3510(uint16_t n, uint16_t m, uint16_t src_stride, uint32_t dst_stride)
       : nSize(n), mSize(m), srcStride(src_stride), dstStride(dst_stride) {}
+  ReluMode preReluMode = ReluMode::NO_RELU;
+  ClipReluMode preClipReluMode = ClipReluMode::NOCLIP_RELU;
+  uint64_t reluScalar = 0, vectorRelu = 0;
   uint16_t nSize = 0, mSize = 0, srcStride = 0;
   uint32_t dstStride = 0;
   QuantMode_t quantPre = NoQuant;

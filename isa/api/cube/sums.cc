@@ -14,6 +14,7 @@ namespace {
 constexpr uint32_t kFirstUnitFlag = 48;
 constexpr size_t kUnitFlags = 16;
 constexpr uint8_t kFlips = 3;
+constexpr char kTakeAll[] = "store all of the tile, or clear the flags with SetFixPipeConfig";
 
 Sync SetOf(const Sync& wait) { return {wait.site, Sync::Kind::kSet, wait.other, wait.pipe, wait.origin, wait.id}; }
 
@@ -53,19 +54,25 @@ void Sums::Await(const Checks& checks, LocalBytes bytes, Pipe pipe) {
   std::erase_if(pending_, is_awaited);
 }
 
-uint8_t Sums::BeginMmad(const Checks& checks, LocalBytes bytes, uint32_t strip_rows, uint8_t unit_flag) {
+uint8_t Sums::BeginMmad(const Checks& checks, LocalBytes bytes, uint32_t strip_rows, uint8_t unit_flag,
+                        bool accumulates) {
   for (const Tile& tile : tiles_) {
-    if (unit_flag == 0 || !tile.is_ready || tile.is_taken || !tile.bytes.Overlaps(bytes)) continue;
+    if (unit_flag == 0 || !tile.is_held() || !tile.bytes.Overlaps(bytes)) continue;
     checks.core.Report(
         {FaultKind::kUnitFlag,
          checks.call.site,
-         fmt::format("{} waits for the unit flag of a tile that no Fixpipe has taken", checks.call.api),
-         "give unitFlag 3 only to the last Mmad along K and to the tile's Fixpipe, and 2 to the other Mmads",
-         {{tile.site, "the flag is set here"}}});
+         fmt::format("{} waits for the unit flag of a tile that {}", checks.call.api,
+                     tile.taken_bytes == 0 ? "no Fixpipe has taken" : "Fixpipe has taken only a part of"),
+         tile.taken_bytes == 0
+             ? "give unitFlag 3 only to the last Mmad along K and to the tile's Fixpipe, and 2 to the other Mmads"
+             : kTakeAll,
+         {{tile.site, "the flag is set here"}},
+         tile.severity()});
   }
   if (unit_flag != 0) Await(checks, bytes, Pipe::kCube);
+  const std::optional<Junk> junk = accumulates ? JunkIn(bytes) : std::nullopt;
   std::erase_if(tiles_, [&](const Tile& tile) { return tile.bytes.Overlaps(bytes); });
-  tiles_.push_back({bytes, strip_rows, checks.call.site, unit_flag == kFlips});
+  tiles_.push_back({bytes, strip_rows, checks.call.site, unit_flag == kFlips, 0, junk});
   return unit_flag == kFlips ? Reserve(checks, bytes, Pipe::kCube, Pipe::kFix) : 0;
 }
 
@@ -73,12 +80,13 @@ void Sums::EndMmad(const Checks& checks, uint8_t flag) {
   if (flag != 0) checks.core.Emit(SetOf(pending_.back().wait));
 }
 
-void Sums::BeginFixpipe(const Checks& checks, LocalBytes bytes, uint32_t strip_rows, uint8_t unit_flag) {
+void Sums::BeginFixpipe(const Checks& checks, LocalBytes bytes, uint32_t strip_rows, uint32_t fractals,
+                        uint8_t unit_flag) {
   bool is_ready = false;
   for (Tile& tile : tiles_) {
     if (!tile.bytes.Overlaps(bytes)) continue;
     is_ready |= tile.is_ready;
-    tile.is_taken |= unit_flag == kFlips;
+    if (unit_flag == kFlips) tile.taken_bytes += fractals * cube::kSide * cube::kSumRowBytes;
     if (strip_rows == 0 || tile.bytes.address != bytes.address || tile.strip_rows == strip_rows ||
         tile.bytes.size <= tile.strip_rows * cube::kSumRowBytes)
       continue;
@@ -103,6 +111,30 @@ void Sums::EndFixpipe(const Checks& checks, LocalBytes bytes, uint8_t unit_flag)
   checks.core.Emit(SetOf(pending_.back().wait));
 }
 
+void Sums::NoteJunk(LocalBytes bytes, Junk junk) {
+  const auto tile = std::ranges::find(tiles_, bytes, &Tile::bytes);
+  if (tile != tiles_.end() && (!tile->junk || junk.is_in_first > tile->junk->is_in_first)) tile->junk = junk;
+}
+
+std::optional<Sums::Junk> Sums::JunkIn(LocalBytes bytes) const {
+  const auto tile =
+      std::ranges::find_if(tiles_, [&](const Tile& one) { return one.junk && one.bytes.Overlaps(bytes); });
+  return tile != tiles_.end() ? tile->junk : std::nullopt;
+}
+
+void Sums::NoteCopy(const Copy& copy) {
+  if (spread_rows_.empty() || !IsOfCube(copy.destination.space)) return;
+  const LocalBytes written{static_cast<uint32_t>(copy.destination.address),
+                           static_cast<uint32_t>(ExtentOf(copy.destination).high)};
+  std::erase_if(spread_rows_, [&](LocalBytes row) { return row.Overlaps(written); });
+  if (copy.destination.space == Space::kL0A && copy.source.space == Space::kL1 && IsSpreadRow(copy.source.address))
+    spread_rows_.push_back(written);
+}
+
+bool Sums::IsSpreadRow(uint32_t address) const {
+  return std::ranges::any_of(spread_rows_, [&](LocalBytes row) { return row.Overlaps({address, 1}); });
+}
+
 void Sums::ClearFlags() {
   for (Tile& tile : tiles_) tile.is_ready = false;
 }
@@ -111,10 +143,13 @@ void Sums::EndBlock() const {
   Core& core = Core::Running();
   for (const Pending& pending : pending_) core.Emit(pending.wait);
   for (const Tile& tile : tiles_) {
-    if (!tile.is_ready || tile.is_taken) continue;
-    core.Report({FaultKind::kUnitFlag, tile.site,
+    if (!tile.is_held()) continue;
+    core.Report({FaultKind::kUnitFlag,
+                 tile.site,
                  "this unit flag is still set when the kernel ends, and will hold up the next kernel's Mmad",
-                 "give unitFlag 3 to the tile's Fixpipe too"});
+                 tile.taken_bytes == 0 ? "give unitFlag 3 to the tile's Fixpipe too" : kTakeAll,
+                 {},
+                 tile.severity()});
   }
 }
 

@@ -128,18 +128,23 @@ std::byte* Work::Locate(const char* name, const Operand& operand, Region& region
   const int64_t start = buffer != nullptr ? operand.local.address - int64_t{buffer->address} : 0;
   if (buffer != nullptr && name != std::string_view("source") &&
       (start + extent.low < 0 || start + extent.high > RoundUp(buffer->bytes, alignment))) {
+    const int64_t low = operand.local.address + extent.low, high = operand.local.address + extent.high;
+    const bool harms = !buffer->is_placed && std::ranges::any_of(state.layout.buffers, [&](const UbBuffer& other) {
+      return &other != buffer && !other.covered && other.address < high && low < other.end();
+    });
     core.Report({FaultKind::kBufferOutOfBounds,
                  call.site,
-                 fmt::format("{}'s {} covers bytes {}..{} of a {} in {} that has {}", call.api, name,
+                 fmt::format("{}'s {} covers bytes {}..{} of its {} in {}, which has {}", call.api, name,
                              start + extent.low, start + extent.high - 1, buffer->what, Name(space), buffer->bytes),
                  "make the buffer larger; loads and Mmad count whole fractals",
                  {{buffer->site, fmt::format("the {} is made here", buffer->what)}},
-                 buffer->is_placed ? Severity::kWarning : Severity::kError});
+                 harms ? Severity::kError : Severity::kWarning});
   }
   return core.group_memory().Of(space) + offset;
 }
 
-Mover::Mover(Call call, const Operand& to, const Operand& from) : Work(call), destination_(to), source_(from) {
+Mover::Mover(Call call, const Operand& to, const Operand& from)
+    : Work(call), vector_core(to.vector_core), destination_(to), source_(from) {
   if (!RunsOn(from.is_set() && from.space() == Space::kUb ? CoreKind::kVector : CoreKind::kCube)) return;
   const int route = RouteIndex(from.space(), to.space());
   if (!to.is_set() || !from.is_set()) {
@@ -183,6 +188,7 @@ bool Mover::Issue(const Region& written, const Region& read) {
   if (from == nullptr || to == nullptr) return false;
   if (route_->to == Space::kUb) copy.receiver = static_cast<int8_t>(core.group.cubes + vector_core);
   if (route_->from == Space::kUb) copy.receiver = 0;
+  state.sums.NoteCopy(copy);
   core.Emit(copy);
   if (copy.atomic && !core.rehearsing) core.host().TakeTurn();
   return !core.rehearsing;

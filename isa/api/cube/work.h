@@ -52,7 +52,7 @@ class Mover : public Work {
   void Store(std::byte* at, const std::byte* values, int64_t bytes) const;
 
   Copy copy;  // A caller may add to it before Issue.
-  int vector_core = 0;
+  int vector_core;
   std::byte* to = nullptr;
   const std::byte* from = nullptr;
 
@@ -62,6 +62,14 @@ class Mover : public Work {
   const CopyRoute* route_ = nullptr;
   std::optional<PipeWork> work_;
 };
+
+// Where the indices of a sparse B in L0B lie.
+Operand IndicesOf(const Operand& operand);
+
+// The dtype that a mode makes of sums, which is `usual` if it can be.
+DType ResultOf(QuantMode_t mode, DType sums, DType usual);
+// Takes what SetFixpipeNz2ndFlag has set.
+void TakeMatrices(const Checks& checks, Unloading& params);
 
 // Brings `lines` rows of A or columns of B, each `depth` long, into L0 in the layout that Mmad wants. The source is in
 // strips of `height` rows, and its rows run along K or across it.

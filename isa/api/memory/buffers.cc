@@ -271,6 +271,23 @@ void* AllocateUbArray(size_t bytes, const void* key, Site site) {
   return checks.core.ub + address;
 }
 
+// As for a tensor, its pointer is the local address counted from the start of UB. Only calls can follow it.
+void* AllocateCubeArray(Space space, size_t bytes, const void* key, Site site) {
+  const Checks checks({"an array", site});
+  UbLayout& layout = checks.state.layout;
+  auto array = std::ranges::find(layout.arrays, key, &UbLayout::Array::key);
+  if (array == layout.arrays.end()) {
+    UbPool& pool = layout.cube_pools[space];
+    if (pool.end == 0) pool = AllOf(checks.core, space);
+    const int64_t unit = space == Space::kL0C ? 1024 : RowOf(space).alignment_bytes;  // Mmad needs more than Fixpipe.
+    const int64_t size = CeilDiv(static_cast<int64_t>(bytes), unit) * unit;
+    const uint32_t address = Carve(checks, pool, size);
+    array = layout.arrays.insert(array, {key, &layout.buffers.emplace_back()});
+    Define(checks.core, *array->buffer, "array", address, size, site);
+  }
+  return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(checks.core.ub) + array->buffer->address);
+}
+
 TBuffAddr AllocateTensor(UbPool& pool, TPosition position, uint64_t bytes, Site site) {
   const Checks checks({"Alloc", site});
   const Space space = MemoryOf(position);

@@ -17,7 +17,18 @@ inline void wait_flag(pipe_t source, pipe_t target, int64_t id, AICSIM_SITE) {
 }
 inline void pipe_barrier(pipe_t pipe, AICSIM_SITE) { BarrierOn(pipe, site); }
 
-inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
+// Bits 4 and 5 of the message are the mode, and the flag starts at bit 8.
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, AICSIM_SITE) {
+  SetCrossCoreFlag(message >> 4 & 3, pipe, message >> 8 & 15, site);
+}
+inline void wait_flag_dev(uint32_t id, AICSIM_SITE) { WaitCrossCoreFlag(0, PIPE_S, id, site); }
+inline void wait_flag_dev(pipe_t pipe, uint32_t id, AICSIM_SITE) { WaitCrossCoreFlag(0, pipe, id, site); }
+inline void set_intra_block(pipe_t pipe, uint32_t id, AICSIM_SITE) { SetCrossCoreFlag(4, pipe, id, site); }
+inline void wait_intra_block(pipe_t pipe, uint32_t id, AICSIM_SITE) { WaitCrossCoreFlag(4, pipe, id, site); }
+inline void set_ffts_base_addr(uint64_t) {}  // The model's flags need no memory.
+
+// It is the group's on all of its cores.
+inline int64_t get_block_idx() { return aicsim::isa::running->block_index; }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
 inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }

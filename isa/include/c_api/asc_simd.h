@@ -1,5 +1,6 @@
 // The C API (asc_*), as aicsim models it. Like kernel_operator.h, it has no guard.
 #include "isa/api/c/copy.h"
+#include "isa/api/c/cube.h"
 #include "isa/api/c/memory_vector.h"
 #include "isa/api/c/system.h"
 #include "kernel_operator.h"

@@ -20,6 +20,15 @@ constexpr int kMaxMacroDepth = 16;
 std::string Mark(const std::string& word) { return " __attribute__((annotate(\"aicsim." + word + "\"))) "; }
 std::string Section(const std::string& word) { return " __attribute__((section(\"aicsim." + word + "\"))) "; }
 
+// The isa::Space that a qualifier names, if it is one of the cube's.
+const char* CubeMemoryOf(const Token& word) {
+  constexpr std::pair<const char*, const char*> kMemories[] = {{"__cbuf__", "kL1"},      {"__ca__", "kL0A"},
+                                                               {"__cb__", "kL0B"},       {"__cc__", "kL0C"},
+                                                               {"__fbuf__", "kFixpipe"}, {"__biasbuf__", "kBias"}};
+  const auto found = std::ranges::find_if(kMemories, [&](const auto& memory) { return word == memory.first; });
+  return found != std::end(kMemories) ? found->second : nullptr;
+}
+
 class Rewriter {
  public:
   Rewriter(std::string_view text, const Options& options)
@@ -52,6 +61,8 @@ class Rewriter {
     int last = at;
     if (keyword.In({"__ubuf__", "__local_mem__"})) {
       UbDeclaration(at);
+    } else if (const char* memory = CubeMemoryOf(keyword)) {
+      UbDeclaration(at, memory);
     } else if (keyword == "__VEC_SCOPE__") {
       t_.InsertBefore(at, "if (" + std::string(kScope) + " true)");
       vector_end_ = std::max(vector_end_, StatementEnd(at + 1));
@@ -296,8 +307,9 @@ class Rewriter {
     return true;
   }
 
-  // Binds each object of a statement such as `static __ubuf__ T a[n], b[m];` to UB. Pointers need nothing.
-  void UbDeclaration(int at) {
+  // Binds each object of a statement such as `static __ubuf__ T a[n], b[m];` to UB, or to one of the cube's memories.
+  // Pointers need nothing.
+  void UbDeclaration(int at, const std::string& cube_memory = "") {
     int begin = at;
     while (t_[begin - 1].is_word() || t_[begin - 1] == "::") --begin;
     const bool follows_attribute =
@@ -315,11 +327,19 @@ class Rewriter {
       const int end = t_.Find(name, {",", ";", "=", "{"});
       if (!t_[end].In({",", ";"})) return;
       const bool is_dynamic = t_[name + 2] == "]";
+      if (!cube_memory.empty() && (is_dynamic || !IsInFunction(at))) {
+        return t_.InsertBefore(begin,
+                               "static_assert(false, \"an array in one of the cube's memories is modelled only with a "
+                               "size, inside a function\");");
+      }
       if (!IsInFunction(at)) return UbVariable(at, is_dynamic ? name + 1 : -1, begin);
       t_.InsertBefore(name, "(&");
       t_.InsertAfter(name, ")");
-      t_.InsertBefore(end, std::string(is_dynamic ? " = ::aicsim::sim::DynamicUbArray" : " = ::aicsim::isa::UbArray") +
-                               "<decltype(" + std::string(t_[name].text) + (is_dynamic ? ")>()" : ")>([] {})"));
+      const std::string binder = is_dynamic            ? "sim::DynamicUbArray<"
+                                 : cube_memory.empty() ? "isa::UbArray<"
+                                                       : "isa::CubeArray<::aicsim::isa::Space::" + cube_memory + ", ";
+      t_.InsertBefore(end, " = ::aicsim::" + binder + "decltype(" + std::string(t_[name].text) +
+                               (is_dynamic ? ")>()" : ")>([] {})"));
       for (; begin < name; ++begin) {
         if (t_[begin].In({"static", "extern"})) t_.Blank(begin, begin + 1);
       }
