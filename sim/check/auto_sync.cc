@@ -1,6 +1,7 @@
 // The vendor compiler's --cce-auto-sync. Documented: it puts barriers between dependent vector calls on the 910B, and
 // on both chips flags between tensor calls and the scalar accesses that depend on them. Assumed: it adds no more than
 // the bytes require, and none where the kernel has its own.
+#include <list>
 #include <utility>
 
 #include "isa/core/features.h"
@@ -26,29 +27,44 @@ class AutoSync final : public Observer {
 
   // Once two trips in a row have had the same syncs added, so will all the rest.
   void Repeat(const Trips& trips) override {
-    const std::vector<Sweep> sweeps = SweepsOf(trips);
+    if (sweeps_.empty()) sweeps_ = SweepsOf(trips);
     const auto waits_for_scalar = [&](const Sweep& sweep) {
       return !IsRead(sweep.access.mode) &&
              Dependences(sweep.pipe, std::array{sweep.Over(trips.begin, trips.end)})[Pipe::kScalar];
     };
-    if (trips.count() < 3 || std::ranges::any_of(sweeps, waits_for_scalar)) return Observer::Repeat(trips);
-
-    int64_t first = trips.begin;
-    Additions steady = AdditionsTo(trips, first);
-    for (; first + 1 < trips.end; ++first) {
-      Additions again = AdditionsTo(trips, first + 1);
-      if (again == steady) break;
-      next_.Repeat(With(std::exchange(steady, std::move(again)), trips.Part(first, first + 1)));
+    if (std::ranges::any_of(sweeps_, waits_for_scalar)) {
+      EndLoop();
+      return Observer::Repeat(trips);
     }
-    const Trips alike = With(steady, trips.Part(first, trips.end));
-    next_.Repeat(alike);
 
-    const int64_t tail = std::max(first + 2, trips.end - LagOf(alike));
-    for (const Sweep& sweep : sweeps) {
-      if (IsRead(sweep.access.mode) || tail == first + 2) continue;
-      history_.Add(sweep.pipe, sweep.Over(first + 2, tail), epochs_.Open(sweep.pipe));
+    int64_t passed = trips.begin;
+    for (int64_t trip = trips.begin; !unseen_ && trip < trips.end; ++trip) {
+      Additions additions = AdditionsTo(trips, trip);
+      if (additions_ == additions) {
+        unseen_ = trips.Part(trip + 1, trip + 1);
+        break;
+      }
+      if (passed < trip) next_.Repeat(Woven(std::exchange(passed, trip), trip));
+      if (additions_) next_.EndLoop();
+      Weave(trips, std::move(additions));
     }
-    for (int64_t trip = tail; trip < trips.end; ++trip) AdditionsTo(trips, trip);
+    if (unseen_) unseen_->end = trips.end;
+    next_.Repeat(Woven(passed, trips.end));
+  }
+
+  void EndLoop() override {
+    if (unseen_ && unseen_->count() > 0) {
+      const int64_t tail = std::max(unseen_->begin, unseen_->end - LagOf(Woven(0, 0)));
+      for (const Sweep& sweep : sweeps_) {
+        if (IsRead(sweep.access.mode) || tail == unseen_->begin) continue;
+        history_.Add(sweep.pipe, sweep.Over(unseen_->begin, tail), epochs_.Open(sweep.pipe));
+      }
+      for (int64_t trip = tail; trip < unseen_->end; ++trip) AdditionsTo(*unseen_, trip);
+    }
+    if (additions_) next_.EndLoop();
+    sweeps_.clear();
+    additions_.reset();
+    unseen_.reset();
   }
 
  private:
@@ -63,21 +79,30 @@ class AutoSync final : public Observer {
     return additions;
   }
 
-  // Valid until the next call.
-  Trips With(const Additions& additions, const Trips& trips) {
-    if (additions.empty()) return trips;
+  // Makes the trip that the next observer gets.
+  void Weave(const Trips& trips, Additions additions) {
     commands_.clear();
+    gm_addresses_.clear();
     gm_strides_.clear();
+    const auto append = [this](const isa::Command* command, uint64_t gm_address, int64_t gm_stride) {
+      commands_.push_back(command);
+      gm_addresses_.push_back(gm_address);
+      gm_strides_.push_back(gm_stride);
+    };
     auto addition = additions.begin();
     for (size_t index = 0; index < trips.commands.size(); ++index) {
-      for (; addition != additions.end() && addition->first == index; ++addition)
-        commands_.emplace_back(addition->second);
-      gm_strides_.resize(commands_.size());
-      commands_.push_back(trips.commands[index]);
-      gm_strides_.push_back(trips.gm_strides[index]);
+      for (; addition != additions.end() && addition->first == index; ++addition) append(&Held(addition->second), 0, 0);
+      append(trips.commands[index], trips.gm_addresses[index], trips.gm_strides[index]);
     }
-    return {commands_, gm_strides_, trips.begin, trips.end};
+    additions_ = std::move(additions);
   }
+  // A line adds the same few syncs over and over.
+  const isa::Command& Held(const Sync& sync) {
+    const auto known =
+        std::ranges::find_if(syncs_, [&](const isa::Command& held) { return std::get<Sync>(held) == sync; });
+    return known != syncs_.end() ? *known : syncs_.emplace_back(sync);
+  }
+  Trips Woven(int64_t begin, int64_t end) const { return {commands_, gm_addresses_, gm_strides_, begin, end}; }
 
   // Leaves in `added_` the syncs that must come before the command.
   void Prepare(const isa::Command& command) {
@@ -159,9 +184,15 @@ class AutoSync final : public Observer {
   Order order_;
   History history_{nullptr, [this](std::vector<Clock>& clocks) { order_.List(clocks); }};
   std::vector<Sync> added_;
-  // Scratch space.
-  std::vector<Access> accesses_;
-  std::vector<isa::Command> commands_;
+  std::vector<Access> accesses_;  // Scratch space.
+
+  // Of the loop under way.
+  std::vector<Sweep> sweeps_;
+  std::optional<Additions> additions_;  // To its last trip.
+  std::optional<Trips> unseen_;         // Those that were passed on without a look.
+  std::list<isa::Command> syncs_;
+  std::vector<const isa::Command*> commands_;
+  std::vector<uint64_t> gm_addresses_;
   std::vector<int64_t> gm_strides_;
 };
 

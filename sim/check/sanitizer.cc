@@ -49,16 +49,22 @@ class CoreChecker final : public Observer {
     std::visit([this](const auto& any) { Check(any); }, command);
   }
 
-  // Checks trips until one changes nothing, and then only the last few.
+  // Checks trips until one changes nothing, and then only the last few. Which those are is known when the loop ends.
   void Repeat(const Trips& trips) override {
-    int64_t next = trips.begin;
-    for (bool settled = false; !settled && next < trips.end; ++next) {
+    for (int64_t next = trips.begin; !unchecked_ && next < trips.end; ++next) {
       const std::pair before(junk_.state(), queues_.steps_held());
       Observer::Repeat(trips.Part(next, next + 1));
-      settled = before == std::pair(junk_.state(), queues_.steps_held());
+      if (before == std::pair(junk_.state(), queues_.steps_held())) unchecked_ = trips.Part(next + 1, next + 1);
     }
-    if (!has_reported_ && !queues_.is_blocked() && trips.end - next > 1) next += Skip(trips.Part(next, trips.end));
-    Observer::Repeat(trips.Part(next, trips.end));
+    if (unchecked_) unchecked_->end = trips.end;
+    if (has_reported_ || choices_.IsFull()) EndLoop();
+  }
+
+  void EndLoop() override {
+    if (!unchecked_) return;
+    Trips trips = *std::exchange(unchecked_, std::nullopt);
+    if (!has_reported_ && !queues_.is_blocked() && trips.count() > 1) trips.begin += Skip(trips);
+    Observer::Repeat(trips);
   }
 
   bool deadlocked() const { return queues_.deadlocked(); }
@@ -70,8 +76,8 @@ class CoreChecker final : public Observer {
     const std::vector<Sweep> sweeps = SweepsOf(trips);
     const int64_t count = junk_.MaySkip(sweeps, {trips.begin, trips.end}) ? races_.Skip(trips, sweeps) : 0;
     junk_.Skip(sweeps, {trips.begin, trips.begin + count});
-    for (const isa::Command& command : trips.commands) {
-      if (const auto* op = std::get_if<isa::TensorOp>(&command)) choices_.Pop(count * ChoicesOf(*op).size());
+    for (const isa::Command* command : trips.commands) {
+      if (const auto* op = std::get_if<isa::TensorOp>(command)) choices_.Pop(count * ChoicesOf(*op).size());
     }
     return count;
   }
@@ -238,6 +244,7 @@ class CoreChecker final : public Observer {
   std::vector<std::pair<int, Shape>> outbox_;
   std::vector<std::vector<Shape>>& inboxes_;
   bool has_reported_ = false;
+  std::optional<Trips> unchecked_;
   Buffers buffers_;
   StoredValues values_;
   Reporter report_;

@@ -13,13 +13,14 @@ Access Sweep::Over(int64_t first_trip, int64_t end_trip) const {
 std::vector<Sweep> SweepsOf(const Trips& trips) {
   std::vector<Sweep> sweeps;
   for (size_t index = 0; index < trips.commands.size(); ++index) {
-    const auto* copy = std::get_if<isa::Copy>(&trips.commands[index]);
-    if (copy == nullptr) continue;
-    for (const Access& access : AccessesOf(*copy)) {
-      if (access.space == isa::Space::kGm && !access.bytes.empty()) {
-        sweeps.push_back({copy->pipe, access, trips.gm_strides[index]});
+    if (!std::holds_alternative<isa::Copy>(*trips.commands[index])) continue;
+    trips.VisitCommand(index, 0, [&](const isa::Command& command) {
+      const auto& copy = std::get<isa::Copy>(command);
+      for (const Access& access : AccessesOf(copy)) {
+        if (access.space == isa::Space::kGm && !access.bytes.empty())
+          sweeps.push_back({copy.pipe, access, trips.gm_strides[index]});
       }
-    }
+    });
   }
   return sweeps;
 }
@@ -48,8 +49,8 @@ int64_t LagOf(const Trips& trips) {
   std::vector<Clock> known;
   std::vector<Clock> before;
   for (int64_t lag = 0;; ++lag) {
-    for (const isa::Command& command : trips.commands) {
-      if (const auto* sync = std::get_if<Sync>(&command)) order.Apply(*sync, earlier_work);
+    for (const isa::Command* command : trips.commands) {
+      if (const auto* sync = std::get_if<Sync>(command)) order.Apply(*sync, earlier_work);
     }
     before.swap(known);
     known.clear();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/api/state/tensor_state.h"
+#include "isa/lanes/stream_loops.h"
 #include "isa/record/error.h"
 #include "sim/check/sanitizer.h"
 
@@ -44,6 +45,9 @@ class CoreRunner::Observers final : public Observer {
   }
   void Repeat(const Trips& trips) override {
     for (Observer* sink : sinks_) sink->Repeat(trips);
+  }
+  void EndLoop() override {
+    for (Observer* sink : sinks_) sink->EndLoop();
   }
 
  private:
@@ -86,6 +90,7 @@ void CoreRunner::Run(bool alone) {
   trapped = this;
   seat_->fiber.Resume();
   trapped = nullptr;
+  isa::lanes::FinishStreaming();
   state_ == State::kReady ? seat_->loops.PassWholeTrips() : seat_->loops.Flush();
   isa::running = nullptr;
   if (state_ == State::kStopped) seat_->core.rehearsing = false;

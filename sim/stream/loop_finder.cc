@@ -1,69 +1,24 @@
 #include "sim/stream/loop_finder.h"
 
-#include <limits>
-#include <tuple>
+#include <unordered_map>
 #include <utility>
+
+#include "sim/stream/command_store.h"
 
 namespace aicsim::sim {
 namespace {
 
-constexpr size_t kMaxTripCommands = 1024;
-constexpr size_t kArenaBytes = 256 << 10;
-constexpr size_t kMaxRecords = 1 << 14;
-// Keeping copies costs a kernel that has no loop, so after this many failures in a row the finder rests.
-constexpr int kMaxFailures = 8;
-constexpr int64_t kRestCommands = 8192;
-
-// In GM, they may lie anywhere.
-inline bool SameBytes(const isa::Region& a, const isa::Region& b) {
-  return a.space == b.space && (a.space == isa::Space::kGm || a.address == b.address) && a.run_bytes == b.run_bytes &&
-         a.rank == b.rank && std::equal(a.axes.begin(), a.axes.begin() + a.rank, b.axes.begin());
-}
-
-}  // namespace
-
-void LoopFinder::Reset(Observer& next, bool enabled) {
-  Forget();
-  next_ = &next;
-  patience_ = kFirstPatience;
-  failures_ = 0;
-  rest_ = enabled ? 0 : std::numeric_limits<int64_t>::max();
-}
-
-// Trip 1 gives each copy its stride.
-bool LoopFinder::Matches(const isa::Copy& copy, const isa::Copy& kept) {
-  const auto rest = [](const isa::Copy& c) {
-    return std::tie(c.site, c.api, c.pipe, c.element_bytes, c.left_pad_bytes, c.right_pad_bytes, c.pad_is_junk, c.nddma,
-                    c.atomic, c.bypass_l2, c.receiver);
-  };
-  if (rest(copy) != rest(kept) || !SameBytes(copy.source, kept.source) ||
-      !SameBytes(copy.destination, kept.destination)) {
-    return false;
-  }
-  const auto moved = static_cast<int64_t>(GmSide(copy).address - GmSide(kept).address);
-  int64_t& stride = gm_strides_[expected_ - commands_.data()];
-  if (trip_ == 1) stride = moved;
-  return moved == trip_ * stride;
-}
-
-bool LoopFinder::Matches(const isa::VectorFunction& function, const isa::VectorFunction& kept) {
-  return function.digest == kept.digest && function.site == kept.site && function.api == kept.api &&
-         std::ranges::equal(function.side_words, kept.side_words);
-}
-
-bool LoopFinder::Matches(const isa::TensorOp& op, const isa::TensorOp& kept) {
-  const auto rest = [](const isa::TensorOp& o) {
-    return std::tie(o.site, o.api, o.op, o.scalar_source, o.counted, o.repeats, o.destination, o.lanewise, o.sets_mask,
-                    o.expanded, o.pattern);
-  };
-  const bool flows_alike =
-      op.flow == nullptr || kept.flow == nullptr ? op.flow == kept.flow : Matches(*op.flow, *kept.flow);
-  return rest(op) == rest(kept) && flows_alike && std::ranges::equal(op.sources, kept.sources) &&
-         std::ranges::equal(op.reads, kept.reads, SameBytes) && std::ranges::equal(op.writes, kept.writes, SameBytes);
-}
+// The log starts afresh at this length, so a trip of up to half as many commands is sure to be found.
+constexpr size_t kMaxLogged = 1 << 14;
+constexpr size_t kMaxKeptBytes = 4 << 20;  // Of the vector functions of one trip.
+constexpr size_t kMaxCatalogueBytes = 8 << 20;
+// So few trips are quicker one command at a time.
+constexpr int64_t kFewTrips = 2;
+// A loop of no more trips than this gains little, and stays in the log as a part of any loop around it.
+constexpr int64_t kInnerTrips = 8;
 
 // Not if it may involve other cores.
-bool LoopFinder::MayRepeat(const isa::Command& command) {
+bool MayRepeat(const isa::Command& command) {
   if (const auto* sync = std::get_if<isa::Sync>(&command)) {
     return sync->kind != isa::Sync::Kind::kSignal && sync->kind != isa::Sync::Kind::kAwait;
   }
@@ -74,82 +29,132 @@ bool LoopFinder::MayRepeat(const isa::Command& command) {
   return !std::holds_alternative<isa::BlockEnd>(command) && !std::holds_alternative<isa::ThreadWork>(command);
 }
 
-// Points `items` at a copy in the arena, if there is room.
-template <class T>
-bool LoopFinder::Own(std::span<const T>& items) {
-  const size_t bytes = (items.size_bytes() + alignof(std::max_align_t) - 1) & -alignof(std::max_align_t);
-  if (bytes > kArenaBytes - arena_used_) return false;
-  if (arena_ == nullptr) arena_ = std::make_unique_for_overwrite<std::byte[]>(kArenaBytes);
-  T* copy = reinterpret_cast<T*>(arena_.get() + arena_used_);
-  std::uninitialized_copy(items.data(), items.data() + items.size(), copy);
-  items = {copy, items.size()};
-  arena_used_ += bytes;
-  return true;
+size_t RecordBytes(const isa::Command& command) {
+  const auto* op = std::get_if<isa::TensorOp>(&command);
+  const auto* function = op != nullptr ? op->flow : std::get_if<isa::VectorFunction>(&command);
+  return function == nullptr ? 0 : function->instrs.size_bytes() + function->side_words.size_bytes();
 }
 
-bool LoopFinder::OwnRecords(isa::VectorFunction& function) {
-  if (!Own(function.side_words)) return false;
-  if (!functions_.contains(function.digest) && (records_ += function.instrs.size()) > kMaxRecords) return false;
-  function.instrs =
-      functions_.try_emplace(function.digest, function.instrs.begin(), function.instrs.end()).first->second;
-  return true;
-}
+}  // namespace
 
-bool LoopFinder::Keep(const isa::Command& command) {
-  isa::Command& kept = commands_.emplace_back(command);
-  gm_strides_.push_back(0);
-  expected_ = commands_.data();
-  if (auto* function = std::get_if<isa::VectorFunction>(&kept)) return OwnRecords(*function);
-  auto* op = std::get_if<isa::TensorOp>(&kept);
-  if (op != nullptr && op->flow != nullptr) {
-    isa::VectorFunction flow = *op->flow;
-    std::span<const isa::VectorFunction> owned(&flow, 1);
-    if (!OwnRecords(flow) || !Own(owned)) return false;
-    op->flow = owned.data();
+// One copy of each command that has come twice. Cores run much the same commands, so those of a thread share it.
+class LoopFinder::Catalogue {
+ public:
+  static const std::shared_ptr<Catalogue>& OfThread() {
+    thread_local std::shared_ptr<Catalogue> current;
+    if (current == nullptr || current->store_.bytes() > kMaxCatalogueBytes) current = std::make_shared<Catalogue>();
+    return current;
   }
-  return op == nullptr || (Own(op->sources) && Own(op->reads) && Own(op->writes));
+
+  const isa::Command* Find(const isa::Command& command, uint64_t hash) {
+    const isa::Command*& kept = by_hash_[hash];
+    if (kept == nullptr || !AreAlike(command, *kept)) kept = &store_.Keep(command);
+    return kept;
+  }
+
+ private:
+  CommandStore store_;
+  std::unordered_map<uint64_t, const isa::Command*> by_hash_;
+};
+
+uint64_t& LoopFinder::Log::PlaceOf(uint64_t hash) {
+  for (size_t slot = hash;; ++slot) {
+    uint64_t& place = places_[slot & (places_.size() - 1)];
+    if (place < first_ || entries_[place - first_].hash == hash) return place;
+  }
+}
+
+size_t LoopFinder::Log::Append(Entry entry) {
+  if (2 * entries_.size() >= places_.size()) {
+    places_.assign(std::max<size_t>(256, 4 * entries_.size()), 0);
+    for (size_t i = 0; i < entries_.size(); ++i) PlaceOf(entries_[i].hash) = first_ + i;
+  }
+  const uint64_t number = first_ + entries_.size();
+  const uint64_t last = std::exchange(PlaceOf(entry.hash), number);
+  entries_.push_back(entry);
+  return last < first_ ? 0 : number - last;
+}
+
+void LoopFinder::Log::Clear() {
+  first_ += entries_.size();
+  entries_.clear();
+}
+
+void LoopFinder::Reset(Observer& next, bool enabled) {
+  Forget();
+  log_.Clear();
+  next_ = &next;
+  enabled_ = enabled;
 }
 
 void LoopFinder::Pass(const isa::Command& command) {
-  const bool may_repeat = MayRepeat(command);
-  const bool has_matched = trip_ > 1 || expected_ != commands_.data();
-  const bool is_too_long = commands_.size() >= patience_;
-  if (expected_ != nullptr && (has_matched || is_too_long || !may_repeat)) Flush();
-  if (is_too_long) patience_ = std::min(2 * patience_, kMaxTripCommands);
-  if (rest_ > 0) {
-    --rest_;
-  } else if (may_repeat && !Keep(command)) {
+  if (expected_ != nullptr) Flush();
+  if (!enabled_ || !MayRepeat(command)) {
     Flush();
+    log_.Clear();
+    return next_->Consume(command);
   }
+  const auto* copy = std::get_if<isa::Copy>(&command);
+  const Log::Entry entry{HashOf(command), copy != nullptr ? GmSide(*copy).address : 0};
+  if (period_ != 0 && log_.Ago(period_).hash != entry.hash) Flush();
+  if (period_ == 0 && log_.size() >= kMaxLogged) log_.Clear();
+  const size_t ago = log_.Append(entry);
+  if (period_ == 0) period_ = ago;
+  if (period_ != 0 && Keep(command, entry)) return;
+  Flush();
   next_->Consume(command);
 }
 
+// Takes the next command of trip 1, which the log has already.
+bool LoopFinder::Keep(const isa::Command& command, Log::Entry entry) {
+  if ((kept_bytes_ += RecordBytes(command)) > kMaxKeptBytes) return false;
+  if (commands_.empty()) catalogue_ = Catalogue::OfThread();
+  const uint64_t first_address = log_.Ago(period_ + 1).gm_address;
+  commands_.push_back(catalogue_->Find(command, entry.hash));
+  gm_addresses_.push_back(first_address);
+  gm_strides_.push_back(static_cast<int64_t>(entry.gm_address - first_address));
+  if (commands_.size() == period_) {
+    expected_ = commands_.data();
+    trip_ = 2;
+  }
+  return true;
+}
+
 void LoopFinder::PassWholeTrips() {
-  if (passed_ < trip_) next_->Repeat({commands_, gm_strides_, std::exchange(passed_, trip_), trip_});
+  if (passed_ < trip_) next_->Repeat(TripsFrom(std::exchange(passed_, trip_), trip_));
 }
 
 void LoopFinder::Flush() {
-  if (expected_ == nullptr) return;
-  PassWholeTrips();
-  const std::span<const isa::Command> part(commands_.data(), expected_ - commands_.data());
-  Trips{part, gm_strides_, trip_, trip_ + 1}.ForEachCommand([this](const isa::Command& held) { next_->Consume(held); });
-  failures_ = trip_ > 2 ? 0 : failures_ + 1;
-  if (failures_ == kMaxFailures) {
-    rest_ = kRestCommands;
-    failures_ = 0;
+  if (period_ == 0) return;
+  const auto consume = [this](const isa::Command& held) { next_->Consume(held); };
+  if (passed_ == 1 && trip_ - passed_ <= kFewTrips) {
+    TripsFrom(passed_, trip_).ForEachCommand(consume);
+  } else {
+    PassWholeTrips();
+    next_->EndLoop();
   }
+  const size_t part = expected_ != nullptr ? expected_ - commands_.data() : commands_.size();
+  for (size_t index = 0; index < part; ++index) TripsFrom(trip_, trip_).VisitCommand(index, trip_, consume);
+  if (expected_ != nullptr) LogLaterTrips(part);
   Forget();
+}
+
+// From trip 2 on, and `part` commands of the trip under way.
+void LoopFinder::LogLaterTrips(size_t part) {
+  const size_t count = (trip_ - 2) * period_ + part;
+  if (trip_ > kInnerTrips || log_.size() + count > kMaxLogged) return log_.Clear();
+  for (size_t i = 0; i < count; ++i) {
+    const Log::Entry last = log_.Ago(period_);
+    log_.Append({last.hash, last.gm_address + gm_strides_[i % period_]});
+  }
 }
 
 void LoopFinder::Forget() {
   commands_.clear();
+  gm_addresses_.clear();
   gm_strides_.clear();
-  arena_used_ = 0;
-  if (records_ > kMaxRecords) {
-    functions_.clear();
-    records_ = 0;
-  }
   expected_ = nullptr;
+  period_ = kept_bytes_ = 0;
   trip_ = passed_ = 1;
 }
 

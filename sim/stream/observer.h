@@ -28,13 +28,14 @@ inline bool NeedsPreview(const isa::TensorOp& op) {
 // no atomic, no scalar access to GM and nothing that involves another core.
 struct Trips {
   int64_t count() const { return end - begin; }
-  Trips Part(int64_t from, int64_t to) const { return {commands, gm_strides, from, to}; }
+  Trips Part(int64_t from, int64_t to) const { return {commands, gm_addresses, gm_strides, from, to}; }
 
   template <class Visit>
   void VisitCommand(size_t index, int64_t trip, Visit&& visit) const {
-    if (gm_strides[index] == 0) return visit(commands[index]);
-    isa::Command moved = commands[index];
-    GmSide(std::get<isa::Copy>(moved)).address += trip * gm_strides[index];
+    const auto* copy = std::get_if<isa::Copy>(commands[index]);
+    if (copy == nullptr) return visit(*commands[index]);
+    isa::Command moved = *copy;
+    GmSide(std::get<isa::Copy>(moved)).address = gm_addresses[index] + trip * gm_strides[index];
     visit(moved);
   }
   template <class Visit>
@@ -44,8 +45,9 @@ struct Trips {
     }
   }
 
-  std::span<const isa::Command> commands;  // Of trip 0.
-  std::span<const int64_t> gm_strides;     // By command, in bytes a trip.
+  std::span<const isa::Command* const> commands;  // The GM addresses in these mean nothing.
+  std::span<const uint64_t> gm_addresses;         // By command: of a copy's GmSide in trip 0.
+  std::span<const int64_t> gm_strides;            // In bytes a trip.
   int64_t begin = 0;
   int64_t end = 0;
 };
@@ -56,10 +58,13 @@ class Observer : public isa::Sink {
   // also shown here at once, while `ub` holds their operands. True asks for the trips that have been held back.
   virtual bool Preview(const isa::Command& /*command*/, const std::byte* /*ub*/) { return false; }
 
-  // The trip before these has just been observed. An override must end as if it had consumed every command.
+  // One trip at least. A loop may come in several parts, which follow on from each other, and then EndLoop comes before
+  // any other command. What the trips point to lives until then, and by then the observer must be as if it had
+  // consumed every command.
   virtual void Repeat(const Trips& trips) {
     trips.ForEachCommand([this](const isa::Command& command) { Consume(command); });
   }
+  virtual void EndLoop() {}
 };
 
 }  // namespace aicsim::sim

@@ -2,63 +2,38 @@
 
 #include <algorithm>
 
+#include "sim/stream/likeness.h"
+
 namespace aicsim::sim {
 
-template <class T>
-void Tape::Own(std::span<const T>& items) {
-  if (items.empty()) return;
-  const auto copy = std::make_shared<std::vector<T>>(items.begin(), items.end());
-  owned_.push_back(copy);
-  if constexpr (std::is_same_v<T, isa::Command>) {
-    for (isa::Command& command : *copy) Own(command);
-  }
-  items = *copy;
-  Spend(items.size_bytes() + 4 * sizeof(*copy));
-}
-
-void Tape::Own(isa::Command& command) {
-  if (auto* op = std::get_if<isa::TensorOp>(&command)) {
-    Own(op->sources);
-    Own(op->reads);
-    Own(op->writes);
-  } else if (auto* work = std::get_if<isa::ThreadWork>(&command)) {
-    Own(work->steps);
-    Own(work->addresses);
-  } else if (auto* function = std::get_if<isa::VectorFunction>(&command)) {
-    const auto [kept, is_new] = functions_.try_emplace(function->digest, function->instrs);
-    if (is_new) Own(kept->second);
-    function->instrs = kept->second;
-    Own(function->side_words);
-  }
-}
-
-void Tape::Spend(size_t bytes) {
-  whole_ = whole_ && bytes <= room_;
-  room_ -= std::min(bytes, room_);
+CommandStore& Tape::store() {
+  if (store_ == nullptr) store_ = std::make_shared<CommandStore>();
+  return *store_;
 }
 
 void Tape::Consume(const isa::Command& command) {
-  if (!whole_) return;
-  Own(std::get<isa::Command>(entries_.emplace_back(command)));
-  Spend(sizeof(entries_.back()));
+  if (whole()) entries_.emplace_back(&store().Keep(command));
 }
 
 void Tape::Repeat(const Trips& trips) {
-  if (!whole_) return;
+  if (!whole()) return;
   // A loop may arrive a few trips at a time.
+  const auto same = [](const isa::Command* a, const isa::Command* b) { return AreAlike(*a, *b); };
   if (Trips* last = entries_.empty() ? nullptr : std::get_if<Trips>(&entries_.back());
-      last && last->end == trips.begin) {
+      last && last->end == trips.begin && std::ranges::equal(last->commands, trips.commands, same)) {
     last->end = trips.end;
     return;
   }
-  Trips& kept = std::get<Trips>(entries_.emplace_back(trips));
-  Own(kept.commands);
-  Own(kept.gm_strides);
+  const std::span<const isa::Command*> commands = store().Keep(trips.commands);
+  for (const isa::Command*& command : commands) command = &store().Keep(*command);
+  entries_.emplace_back(
+      Trips{commands, store().Keep(trips.gm_addresses), store().Keep(trips.gm_strides), trips.begin, trips.end});
 }
 
 void Tape::Play(size_t entry, Observer& observer) const {
-  if (const Trips* trips = std::get_if<Trips>(&entries_[entry])) return observer.Repeat(*trips);
-  observer.Consume(std::get<isa::Command>(entries_[entry]));
+  if (const auto* command = std::get_if<const isa::Command*>(&entries_[entry])) return observer.Consume(**command);
+  observer.Repeat(std::get<Trips>(entries_[entry]));
+  observer.EndLoop();
 }
 
 }  // namespace aicsim::sim

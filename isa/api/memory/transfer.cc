@@ -115,7 +115,6 @@ void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncach
       uncached == Uncached::kSource ? lanes::StreamIn(run_to, run_from, run_bytes, ahead_bytes)
                                     : lanes::StreamOut(run_to, run_from, run_bytes);
     });
-    if (uncached == Uncached::kDestination) lanes::FinishStreaming();
     return;
   }
   const PlaneMover mover = ChooseMover(run_bytes, row);

@@ -60,7 +60,7 @@ Transfer Simplified(const Transfer& transfer);
 // Which side is too large for the host's caches.
 enum class Uncached : uint8_t { kNeither, kSource, kDestination };
 
-// The two sides may not overlap.
+// The two sides may not overlap. Other threads see an uncached destination only after lanes::FinishStreaming.
 void Move(const Transfer& transfer, std::byte* to, const std::byte* from, Uncached uncached = Uncached::kNeither);
 
 }  // namespace aicsim::isa

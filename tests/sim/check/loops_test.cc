@@ -41,9 +41,10 @@ class RandomPipeline {
     const bool chains = Below(2) == 0;
     const bool peeks = Rarely();
     const bool drains = Rarely();
+    const int chatter = Rarely() ? 20 + Below(300) : 0;  // So that the loop lasts several rounds.
     const int filled = Rarely() ? kTileBytes - 32 : kTileBytes;
 
-    if (Rarely()) ReadScalar(20, Space::kGm, gm_ + out + Below(tiles) * out_stride);
+    if (Rarely()) Scalar(20, Space::kGm, gm_ + out + Below(tiles) * out_stride);
     if (Rarely()) Copy(21, Pipe::kMte3, Ub(9), Gm(in + Below(tiles) * in_stride));
     for (int tile = 0; tile < tiles; ++tile) {
       const int slot = tile % depth;
@@ -52,19 +53,20 @@ class RandomPipeline {
       Order(1, Pipe::kMte2, Pipe::kVector);
       if (tile >= depth) Flag(2, Sync::Kind::kWait, Pipe::kVector, Pipe::kMte3, slot);
       Compute(23, slot, chains ? 8 : 4 + slot);
-      if (peeks) ReadScalar(24, Space::kUb, Ub(slot).address);
+      if (peeks) Scalar(24, Space::kUb, Ub(slot).address);
       if (chains) Compute(25, 8, 4 + slot);
       if (tile + depth < tiles) Flag(0, Sync::Kind::kSet, Pipe::kVector, Pipe::kMte2, slot);
       Order(3, Pipe::kVector, Pipe::kMte3);
       Copy(26, Pipe::kMte3, Ub(4 + slot), Gm(out + tile * out_stride));
       if (tile + depth < tiles) Flag(2, Sync::Kind::kSet, Pipe::kMte3, Pipe::kVector, slot);
+      for (int i = 0; i < chatter; ++i) Scalar(31, Space::kUb, Ub(11).address + i % 7 * 4, isa::ScalarOp::Kind::kWrite);
       if (drains) Emit(Sync{Line(27)});
     }
 
     // Whether this races depends on how far back the tile lies.
     const int64_t probed = out + (tiles - 1 - Below(Below(2) == 0 ? 12 : tiles)) * out_stride;
     if (Below(2) == 0) Order(28, Pipe::kVector, Below(2) == 0 ? Pipe::kMte2 : Pipe::kScalar);
-    if (Below(3) == 0) ReadScalar(29, Space::kGm, gm_ + probed);
+    if (Below(3) == 0) Scalar(29, Space::kGm, gm_ + probed);
     if (Below(2) == 0) Copy(30, Pipe::kMte2, Gm(probed), Ub(10));
   }
 
@@ -88,8 +90,8 @@ class RandomPipeline {
   static void Copy(int line, Pipe pipe, const Region& from, const Region& to) {
     Emit(isa::Copy{Line(line), "copy", pipe, from, to});
   }
-  static void ReadScalar(int line, Space space, uint64_t address) {
-    Emit(isa::ScalarOp{Line(line), "read", isa::ScalarOp::Kind::kRead, space, address, 4});
+  static void Scalar(int line, Space space, uint64_t address, isa::ScalarOp::Kind kind = isa::ScalarOp::Kind::kRead) {
+    Emit(isa::ScalarOp{Line(line), "scalar", kind, space, address, 4});
   }
   static void Compute(int line, uint32_t from, uint32_t to) {
     const isa::TensorOp::Operand source{isa::DType::kF32, from * kTileBytes};
