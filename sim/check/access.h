@@ -67,9 +67,10 @@ inline std::array<Access, 2> AccessesOf(const isa::Copy& copy) {
 
 // `accesses` is the caller's, so that a command allocates nothing.
 inline std::span<const Access> AccessesOf(const isa::TensorOp& op, std::vector<Access>& accesses) {
-  accesses.clear();
-  for (const isa::Region& region : op.reads) accesses.push_back(AccessOf(op, region, Mode::kRead));
-  for (const isa::Region& region : op.writes) accesses.push_back(AccessOf(op, region, Mode::kWrite));
+  accesses.resize(op.reads.size() + op.writes.size());
+  Access* next = accesses.data();
+  for (const isa::Region& region : op.reads) new (next++) Access(AccessOf(op, region, Mode::kRead));
+  for (const isa::Region& region : op.writes) new (next++) Access(AccessOf(op, region, Mode::kWrite));
   return accesses;
 }
 

@@ -8,6 +8,10 @@ namespace {
 // How many accesses gather between folds, at least.
 constexpr size_t kFoldBatch = 24;
 constexpr size_t kRingLength = 8;
+// Likewise for runs, which are folded only if more than kMaxRuns differ.
+constexpr size_t kSiftBatch = 32;
+constexpr size_t kMaxRuns = 96;
+constexpr int kSieveBits = 8;
 // A log that folds to more than this is irregular. Its shapes of few runs then go to heaps.
 constexpr size_t kMaxShapes = 256;
 constexpr int64_t kFewRuns = 8;
@@ -42,13 +46,35 @@ void History::ForgetOwnMemories() {
   unfolded_ = std::vector<PastAccess>();
 }
 
-void History::Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits) {
-  Ledger& ledger = LedgerOf(access);
-  ledger.pipes = std::max(ledger.pipes, static_cast<int>(pipe) + 1);
-  Log& log = IsRead(access.mode) ? ledger.reads[pipe] : ledger.writes[pipe];
+// Keeps only the last of the accesses that a line makes to the same bytes.
+void History::Sift(Log& log, Pipe pipe) {
+  std::vector<PastRun>& runs = log.runs;
+  std::array<const PastRun*, 1 << kSieveBits> sieve{};
+  auto kept = runs.end();
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    const PastRun*& later =
+        sieve[(static_cast<uint32_t>(run->site.line()) * 0x85EBCA6B + run->begin) * 0x9E3779B1 >> (32 - kSieveBits)];
+    if (later != nullptr && later->site == run->site && later->bytes() == run->bytes() && later->mode == run->mode &&
+        later->may_overtake == run->may_overtake) {
+      continue;
+    }
+    later = &(*--kept = *run);
+  }
+  runs.erase(runs.begin(), kept);
+  if (runs.size() > kMaxRuns) {
+    const auto old = std::ssize(log.accesses);
+    for (const PastRun& run : runs) log.accesses.push_back(run.Whole());
+    std::ranges::inplace_merge(log.accesses, log.accesses.begin() + old, {}, &PastAccess::epoch);
+    runs.clear();
+    if (log.accesses.size() >= log.fold_at) Fold(log, pipe);
+  }
+  log.sift_at = 2 * runs.size() + kSiftBatch;
+  runs.reserve(log.sift_at);
+}
+
+void History::AddShape(Log& log, Pipe pipe, const Access& access, Epoch awaits) {
   std::vector<PastAccess>& accesses = log.accesses;
-  log.hull = accesses.empty() && log.heaps.empty() ? access.bytes.hull() : log.hull.With(access.bytes.hull());
-  log.newest = epoch;
+  const Epoch epoch = log.newest;
   accesses.reserve(kRingLength);
   // The two quick folds: a run that goes on, and a buffer of a short ring that comes round again.
   if (!accesses.empty()) {

@@ -28,15 +28,33 @@ struct Heap {
   std::vector<Span> runs;  // By address, and apart.
 };
 
+// An access to one run of a core's own memories. Nearly all are such, so they are logged in a fifth of the room.
+struct PastRun {
+  Span bytes() const { return {begin, end}; }
+  PastAccess Whole() const { return {{site, api, space, mode, by_register, Shape(bytes()), may_overtake}, epoch}; }
+
+  isa::Site site;
+  const char* api;
+  uint32_t begin;
+  uint32_t end;
+  Epoch epoch;
+  isa::Space space;
+  Mode mode;
+  bool by_register;
+  bool may_overtake;
+};
+
 class History {
  public:
   // The reads, or the writes, that one pipe made of the core's own memories or of one allocation in GM.
   struct Log {
+    std::vector<PastRun> runs;         // By epoch. They join `accesses` once there are many different ones.
     std::vector<PastAccess> accesses;  // By epoch.
     std::vector<Heap> heaps;
     Epoch newest = 0;
     Span hull;
     size_t fold_at = 0;
+    size_t sift_at = 0;  // For `runs`.
   };
   struct Ledger {
     const isa::GlobalMemory::Range* allocation = nullptr;
@@ -55,7 +73,19 @@ class History {
   std::vector<Ledger>& gm() { return gm_; }
   void ForgetOwnMemories();
 
-  void Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits = 0);
+  void Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits = 0) {
+    Ledger& ledger = LedgerOf(access);
+    ledger.pipes = std::max(ledger.pipes, static_cast<int>(pipe) + 1);
+    Log& log = IsRead(access.mode) ? ledger.reads[pipe] : ledger.writes[pipe];
+    const Span hull = access.bytes.hull();
+    log.hull = log.newest == 0 ? hull : log.hull.With(hull);
+    log.newest = epoch;
+    if (IsShared(access.space) || !access.bytes.IsRun() || !kLocalAddresses.Contains(hull))
+      return AddShape(log, pipe, access, awaits);
+    if (log.runs.size() >= log.sift_at) Sift(log, pipe);
+    log.runs.emplace_back(access.site, access.api, static_cast<uint32_t>(hull.begin), static_cast<uint32_t>(hull.end),
+                          epoch, access.space, access.mode, access.by_register, access.may_overtake);
+  }
 
   // Visits (pipe, past access, common bytes) for each that conflicts with `access` and is later than `finished`.
   template <class Visit>
@@ -67,6 +97,11 @@ class History {
         if (static_cast<int>(pipe) == ledger.pipes) break;
         const Log& log = logs[pipe];
         if (log.newest <= finished[pipe] || !log.hull.Overlaps(access.bytes.hull())) continue;
+        for (auto run = log.runs.rbegin(); run != log.runs.rend() && run->epoch > finished[pipe]; ++run) {
+          if (!run->bytes().Overlaps(access.bytes.hull()) || !Conflict(run->mode, access.mode)) continue;
+          const PastAccess past = run->Whole();
+          if (const std::optional<Span> common = past.bytes.Meet(access.bytes)) visit(pipe, past, *common);
+        }
         for (auto past = log.accesses.rbegin(); past != log.accesses.rend() && past->epoch > finished[pipe]; ++past) {
           const std::optional<Span> common = past->bytes.Meet(access.bytes);
           if (common && Conflict(past->mode, access.mode)) visit(pipe, *past, *common);
@@ -82,7 +117,11 @@ class History {
   }
 
  private:
+  static constexpr Span kLocalAddresses{0, UINT32_MAX};
+
   Ledger& GmLedger(const Access& access);
+  void AddShape(Log& log, Pipe pipe, const Access& access, Epoch awaits);
+  void Sift(Log& log, Pipe pipe);
   Epoch LastAlike(Epoch epoch, const Log& log, Pipe pipe) const;
   void Fold(Log& log, Pipe pipe);
   void HeapUp(Log& log, Pipe pipe);

@@ -31,7 +31,10 @@ class JunkMap {
   std::span<const JunkRun> Within(Span bytes) const { return RunsWithin(runs_, bytes); }
   // Once every buffer has been written, the first junk lies past them all.
   bool Touches(Span bytes) const {
-    return !runs_.empty() && bytes.end > runs_.front().bytes.begin && !Within(bytes).empty();
+    if (runs_.empty() || bytes.end <= runs_.front().bytes.begin) return false;
+    const auto first =
+        std::ranges::partition_point(runs_, [&](const JunkRun& run) { return run.bytes.end <= bytes.begin; });
+    return first != runs_.end() && first->bytes.begin < bytes.end;
   }
   std::optional<JunkRun> FirstIn(const Shape& shape) const;
   // The junk among these bytes alone, and its hash.

@@ -22,9 +22,7 @@ class NeedlessSyncs {
 
   // Lowers `finished` to what has finished before the pipe's next work without any one suspect.
   void Lower(Pipe pipe, Clock& finished) const {
-    for (const Suspect& suspect : suspects_) {
-      for (const Pipe other : kPipes) finished[other] = std::min(finished[other], suspect.without.Before(pipe)[other]);
-    }
+    for (const Suspect& suspect : suspects_) finished.Lower(suspect.without.Before(pipe));
   }
 
   // Work on `pipe` relies on coming after an epoch of `earlier`.

@@ -35,6 +35,10 @@ struct Clock : PipeEpochs {
     for (size_t i = 0; i < kClockLanes; i += kLanes) Blend(i, lanes(i) < other.lanes(i), other.lanes(i));
     awaits = std::max(awaits, other.awaits);
   }
+  // To the earlier of the two epochs of each pipe.
+  void Lower(const Clock& other) {
+    for (size_t i = 0; i < kClockLanes; i += kLanes) Blend(i, lanes(i) > other.lanes(i), other.lanes(i));
+  }
   // Takes one pipe's epoch from `other`, plus `ahead`.
   void Take(Pipe pipe, const Clock& other, Epoch ahead = 0) {
     const size_t first = static_cast<size_t>(pipe) / kLanes * kLanes;

@@ -20,10 +20,9 @@ void JoinRuns(std::vector<Span>& runs) {
   runs.resize(last + 1);
 }
 
-Shape::Shape(const isa::Region& region)
-    : Shape(Span{0, static_cast<int64_t>(region.run_bytes)}.Shifted(static_cast<int64_t>(region.address))) {
-  for (int i = 0; i < region.rank && !empty(); ++i) {
-    const auto [count, stride] = region.axes[i];
+void Shape::RepeatAlong(std::span<const isa::Region::Axis> axes) {
+  for (const auto [count, stride] : axes) {
+    if (empty()) return;
     if (count == 0) {
       *this = Shape();
     } else {

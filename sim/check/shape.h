@@ -34,17 +34,31 @@ class Shape {
  public:
   Shape() : Shape(Span{}) {}
   explicit Shape(Span run) : hull_(run) { axes_[0] = {run.size(), 1}; }
-  explicit Shape(const isa::Region& region);
+  explicit Shape(const isa::Region& region)
+      : Shape(Span{0, static_cast<int64_t>(region.run_bytes)}.Shifted(static_cast<int64_t>(region.address))) {
+    if (region.rank != 0) RepeatAlong(region.used_axes());
+  }
+  // Most shapes are one run, and copying all the room for axes would take longer than any check of them.
+  Shape(const Shape& other) { *this = other; }
+  Shape& operator=(const Shape& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    hull_ = other.hull_;
+    rank_ = other.rank_;
+    axes_[0] = other.axes_[0];
+    if (rank_ > 1) axes_ = other.axes_;
+    return *this;
+  }
 
   // From the first byte to the last.
   Span hull() const { return hull_; }
   bool empty() const { return hull_.empty(); }
+  bool IsRun() const { return rank_ == 1; }
   // How many runs it has, or the largest number if that is more.
   int64_t runs() const;
 
   // Some of the bytes that both hold, if there are any.
   std::optional<Span> Meet(const Shape& other) const {
-    return hull_.Overlaps(other.hull_) ? Meet(Whole(), other.Whole()) : std::nullopt;
+    if (!hull_.Overlaps(other.hull_)) return std::nullopt;
+    return rank_ == 1 && other.rank_ == 1 ? hull_.Within(other.hull_) : Meet(Whole(), other.Whole());
   }
 
   bool operator==(const Shape& other) const {
@@ -100,6 +114,7 @@ class Shape {
   };
 
   Part Whole() const { return {axes_.data(), rank_, hull_}; }
+  void RepeatAlong(std::span<const isa::Region::Axis> axes);
   bool Repeat(Axis axis);
   void MergeAxes();
   static std::optional<Span> Meet(const Part& a, const Part& b);
