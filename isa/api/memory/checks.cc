@@ -9,19 +9,7 @@
 
 namespace aicsim::isa {
 
-Extent ExtentOf(const Region& region) {
-  // No allocation is this large, and five such reaches still fit the sum.
-  constexpr int64_t kFar = int64_t{1} << 58;
-  Extent extent{0, static_cast<int64_t>(region.run_bytes)};
-  for (int i = 0; i < region.rank; ++i) {
-    int64_t reach = 0;
-    if (__builtin_mul_overflow(region.axes[i].stride_bytes, region.axes[i].count - 1, &reach)) reach = kFar;
-    (reach < 0 ? extent.low : extent.high) += std::clamp(reach, -kFar, kFar);
-  }
-  return extent;
-}
-
-bool OverlapsItself(const Region& region) {
+[[gnu::noinline]] bool OverlapsItself(const Region& region) {
   std::array axes = region.axes;
   for (Region::Axis& axis : axes) axis.stride_bytes = std::abs(axis.stride_bytes);
   const std::span used = std::span(axes).first(region.rank);
@@ -53,7 +41,7 @@ UbRef UbRefOf(const void* pointer) {
   return {offset < Core::kMaxUbBytes ? static_cast<uint32_t>(offset) : UbRef::kUnset};
 }
 
-bool Checks::InUbSlowly(const char* operand, UbRef start, Extent extent, uint32_t alignment) const {
+[[gnu::noinline]] bool Checks::InUbSlowly(const char* operand, UbRef start, Extent extent, uint32_t alignment) const {
   const int64_t address = static_cast<int32_t>(start.address);
   const UbBuffer* buffer = start.buffer;
   if (buffer == nullptr && start.address - UbRef::kUnset < Core::kMaxUbBytes) {
@@ -99,12 +87,12 @@ void RefuseDType(Call call, DType dtype, DTypeSet taken) { Checks(call).Refuse(N
 void RequireRegisters(Call call) { Checks(call).Require(Checks(call).chip().registers); }
 void Refuse(Call call, const char* given, const char* instead) { Checks(call).Refuse(given, instead); }
 
-void Checks::Refuse(std::string_view given, std::string_view instead) const {
+[[gnu::noinline]] void Checks::Refuse(std::string_view given, std::string_view instead) const {
   core.Refuse(call.site, fmt::format("{} does not take {} on the {}, where it takes {}", call.api, given,
                                      Name(core.arch), instead));
 }
 
-void Checks::RefuseDType(DType dtype, DTypeSet taken) const {
+[[gnu::noinline]] void Checks::RefuseDType(DType dtype, DTypeSet taken) const {
   Require(!taken.empty());
   Refuse(Name(dtype), Names(taken));
 }
@@ -134,8 +122,8 @@ void Checks::RequireCast(DType to, DType from, lanes::Rounding rounding, Roundin
   Refuse(fmt::format("{} to {}", Name(from), Name(to)), fmt::format("{} to {}", Name(from), Names(targets)));
 }
 
-void Checks::ReportRange(const char* parameter, int64_t value, int64_t lowest, int64_t highest,
-                         Severity severity) const {
+[[gnu::noinline]] void Checks::ReportRange(const char* parameter, int64_t value, int64_t lowest, int64_t highest,
+                                           Severity severity) const {
   const bool splits = value > highest && severity == Severity::kError;
   core.Report({.kind = FaultKind::kParamRange,
                .site = call.site,
@@ -165,7 +153,7 @@ void Checks::Hand(Pipe source, Pipe target) const {
   core.Emit(Sync{call.site, Sync::Kind::kWait, target, source, Sync::Origin::kLibrary, kFlag});
 }
 
-void Checks::ReportInherited(const char* mode, Site setter) const {
+[[gnu::noinline]] void Checks::ReportInherited(const char* mode, Site setter) const {
   core.Report({FaultKind::kStateLeak,
                call.site,
                fmt::format("{} runs under {} that an earlier kernel or block left on this core", call.api, mode),

@@ -1,6 +1,7 @@
 // The checks that every call of the memory-based API makes before it touches memory. Users' files do not include this.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -20,7 +21,17 @@ struct Extent {
   int64_t high = 0;
 };
 
-Extent ExtentOf(const Region& region);
+inline Extent ExtentOf(const Region& region) {
+  // No allocation is this large, and five such reaches still fit the sum.
+  constexpr int64_t kFar = int64_t{1} << 58;
+  Extent extent{0, static_cast<int64_t>(region.run_bytes)};
+  for (int i = 0; i < region.rank; ++i) {
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(region.axes[i].stride_bytes, region.axes[i].count - 1, &reach)) reach = kFar;
+    (reach < 0 ? extent.low : extent.high) += std::clamp(reach, -kFar, kFar);
+  }
+  return extent;
+}
 // Whether two of its runs share a byte.
 bool OverlapsItself(const Region& region);
 

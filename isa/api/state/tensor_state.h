@@ -172,6 +172,7 @@ struct VectorWork {
   std::vector<Patch> patches;
   std::vector<Region> reads;
   std::vector<Region> writes;
+  std::array<TensorOp::Operand, 4> sources;
   std::array<std::vector<std::byte>, 3> scratch;
 };
 

@@ -22,7 +22,7 @@ constexpr auto kOfferOf = [] {
   return offers;
 }();
 
-[[noreturn]] void RefuseCall(const Checks& checks, const Offer& offer, DType dtype) {
+[[noreturn, gnu::noinline]] void RefuseCall(const Checks& checks, const Offer& offer, DType dtype) {
   const DTypeSet taken = offer.*checks.chip().dtypes;
   if (taken.Has(dtype)) {
     const DTypeSet by_mask = taken.Without(offer.*checks.chip().count_only_dtypes);
@@ -44,6 +44,14 @@ bool Intersect(const Region& a, const Region& b) {
   return first.low < distance + second.high && distance + second.low < first.high;
 }
 
+Region& AppendRun(std::vector<Region>& regions, uint64_t address, uint64_t bytes) {
+  static constexpr Region kEmpty;  // Copying it is quicker than the string instruction that would clear a new one.
+  Region& region = regions.emplace_back(kEmpty);
+  region.address = address;
+  region.run_bytes = bytes;
+  return region;
+}
+
 }  // namespace
 
 bool Touches(std::span<const Region> regions, int64_t address, int64_t bytes) {
@@ -51,7 +59,7 @@ bool Touches(std::span<const Region> regions, int64_t address, int64_t bytes) {
 }
 
 VectorCall::VectorCall(Call call, Op op, DType dtype, Variant variant, bool counted)
-    : Checks(call), command{call.site, call.api, op} {
+    : Checks(call), emitted_(std::in_place_type<TensorOp>, call.site, call.api, op) {
   const Offer& offer = kOfferOf[static_cast<int>(op)][static_cast<int>(variant)];
   const auto count_only = chip().count_only_dtypes;
   if (!(offer.*chip().dtypes).Has(dtype) || (!counted && count_only != nullptr && (offer.*count_only).Has(dtype)))
@@ -62,11 +70,11 @@ VectorCall::VectorCall(Call call, Op op, DType dtype, Variant variant, bool coun
   state.work.writes.clear();
 }
 
-void VectorCall::RefuseResult(DType to, DType from, DTypeSet taken) const {
+[[gnu::noinline]] void VectorCall::RefuseResult(DType to, DType from, DTypeSet taken) const {
   Refuse(fmt::format("{} to {}", Name(from), Name(to)), fmt::format("{} to {}", Name(from), Names(taken)));
 }
 
-void VectorCall::UseReserveSlowly(uint32_t bytes) const {
+[[gnu::noinline]] void VectorCall::UseReserveSlowly(uint32_t bytes) const {
   const uint32_t address = core.ub_bytes - kReservedUbBytes;
   if (Touches(state.work.reads, address, bytes)) {
     return Report(FaultKind::kScratchMisuse,
@@ -76,30 +84,18 @@ void VectorCall::UseReserveSlowly(uint32_t bytes) const {
   UseReservedUb(Touches(state.work.writes, address, bytes) ? 0 : bytes);
 }
 
-void VectorCall::Access(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region,
-                        uint32_t alignment) {
+[[gnu::noinline]] void VectorCall::AccessRuns(std::vector<Region>& regions, const char* operand, UbRef start,
+                                              const Region& region, uint32_t alignment) {
   const int64_t offset = region.address;
   const Extent extent = ExtentOf(region);
   in_bounds_ = in_bounds_ && InUb(operand, start, {offset + extent.low, offset + extent.high}, alignment);
-  regions.push_back(region);
-  regions.back().address += static_cast<int32_t>(start.address);
+  CopyAxes(AppendRun(regions, static_cast<int32_t>(start.address) + offset, region.run_bytes), region);
 }
 
-void VectorCall::AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes,
+void VectorCall::AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, Extent run,
                            uint32_t alignment) {
-  in_bounds_ = in_bounds_ && InUb(operand, start, {0, bytes}, alignment);
-  static constexpr Region kEmpty;  // Copying it is quicker than the string instruction that would clear a new one.
-  Region& region = regions.emplace_back(kEmpty);
-  region.address = start.address;
-  region.run_bytes = bytes;
-}
-
-void VectorCall::Read(const char* operand, UbRef start, const Region& region, uint32_t alignment) {
-  Access(state.work.reads, operand, start, region, alignment);
-}
-
-void VectorCall::Write(const char* operand, UbRef start, const Region& region, uint32_t alignment) {
-  Access(state.work.writes, operand, start, region, alignment);
+  in_bounds_ = in_bounds_ && InUb(operand, start, run, alignment);
+  AppendRun(regions, static_cast<int32_t>(start.address) + run.low, run.high - run.low);
 }
 
 void VectorCall::RequireDisjoint() const {
@@ -112,15 +108,15 @@ void VectorCall::RequireDisjoint() const {
 }
 
 void VectorCall::DescribeSource(DType dtype, UbRef at, uint32_t block_stride, uint32_t repeat_stride) {
-  sources_[command.sources.size()] = {dtype, at.address, block_stride, repeat_stride};
-  command.sources = {sources_.data(), command.sources.size() + 1};
+  state.work.sources[command.sources.size()] = {dtype, at.address, block_stride, repeat_stride};
+  command.sources = {state.work.sources.data(), command.sources.size() + 1};
 }
 
 bool VectorCall::Issue(std::span<const Stream> streams) {
   if (!in_bounds_) return false;
   command.reads = state.work.reads;
   command.writes = state.work.writes;
-  core.Emit(command);
+  core.Emit(emitted_);
   if (core.inspector != nullptr) [[unlikely]]
     BeginInspection(streams);
   return true;
@@ -138,16 +134,11 @@ std::byte* VectorCall::Scratch(int index, size_t bytes) const {
   return scratch.data();
 }
 
-bool VectorCall::HasWork(int64_t amount) const {
-  if (amount == 0 && chip().registers) {
-    core.Report({.kind = FaultKind::kParamRange,
-                 .site = call.site,
-                 .message = fmt::format(
-                     "{} is given no elements, and the 950 does not promise that it then does nothing", call.api),
-                 .fix = "skip the call when there is no work",
-                 .severity = Severity::kWarning});
-  }
-  return amount > 0;
+[[gnu::noinline]] void VectorCall::WarnOfNoWork() const {
+  if (!chip().registers) return;
+  Warn(FaultKind::kParamRange,
+       fmt::format("{} is given no elements, and the 950 does not promise that it then does nothing", call.api),
+       "skip the call when there is no work");
 }
 
 }  // namespace aicsim::isa

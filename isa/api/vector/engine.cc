@@ -41,15 +41,6 @@ VectorModes& ModesToWrite(Site site) {
 
 }  // namespace
 
-Region Repeated(Region region, int64_t count, int64_t stride_bytes) {
-  if (region.rank == 0 && stride_bytes == static_cast<int64_t>(region.run_bytes)) {
-    region.run_bytes *= count;
-  } else if (count > 1) {
-    region.axes[region.rank++] = {static_cast<uint32_t>(count), stride_bytes};
-  }
-  return region;
-}
-
 SweptCall::SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int widest_bits, Counter counter,
                      Variant variant)
     : VectorCall(call, op, dtype, variant, sweep.counted),
@@ -62,13 +53,25 @@ SweptCall::SweptCall(Call call, Op op, DType dtype, const Sweep& sweep, int wide
 
 void SweptCall::Resolve(Counter counter) {
   VectorModes& modes = state.vector;
-  const LaneMask& given = sweep_.mask;
   command.sets_mask = std::exchange(modes.mask_written, false) || sweep_.sets_mask;
-  const bool own_count = sweep_.counted && (sweep_.sets_mask || chip().registers);
-  if (own_count) {
-    modes.ResetMask();
-    modes.SetCounterMode({});
-  } else if (sweep_.sets_mask && given.bits != nullptr) {
+  if (!sweep_.counted || !(sweep_.sets_mask || chip().registers)) return ResolveMask(counter);
+  modes.ResetMask();
+  modes.SetCounterMode({});
+  Cover(static_cast<int64_t>(sweep_.mask.leading));
+}
+
+void SweptCall::Cover(int64_t count) {
+  if (!InRange("count", count, 0, INT32_MAX)) return;
+  command.counted = true;
+  repeats_ = (count + lanes_ - 1) >> std::countr_zero<uint64_t>(lanes_);
+  reach_ = lanes_;
+  last_reach_ = count - (repeats_ - 1) * lanes_;
+}
+
+[[gnu::noinline]] void SweptCall::ResolveMask(Counter counter) {
+  VectorModes& modes = state.vector;
+  const LaneMask& given = sweep_.mask;
+  if (sweep_.sets_mask && given.bits != nullptr) {
     modes.SetMask({given.bits[0], lanes_ > 64 ? given.bits[1] : 0}, call.site);
   } else if (sweep_.sets_mask && modes.counter_mode) {
     modes.SetMask({given.leading, 0}, call.site);
@@ -80,17 +83,12 @@ void SweptCall::Resolve(Counter counter) {
   }
   if (modes.counter_mode && modes.counter_mode_inherited) ReportInherited("the counter mode", *modes.counter_mode);
 
-  if (own_count || modes.counter_mode) {
-    const int64_t count = own_count ? given.leading : modes.mask[0];
-    if (!InRange("count", count, 0, INT32_MAX)) return;
-    command.counted = true;
-    if (counter == Counter::kEachRepeat && !sweep_.counted) {
+  if (modes.counter_mode) {
+    const auto count = static_cast<int64_t>(modes.mask[0]);
+    Cover(count);
+    if (command.counted && counter == Counter::kEachRepeat && !sweep_.counted) {
       lanes_ = reach_ = last_reach_ = count;
       repeats_ = Narrow("repeatTime", sweep_.repeats, sweep_.repeat_bits);
-    } else {
-      repeats_ = (count + lanes_ - 1) >> std::countr_zero<uint64_t>(lanes_);
-      reach_ = lanes_;
-      last_reach_ = count - (repeats_ - 1) * lanes_;
     }
     return;
   }
@@ -98,7 +96,10 @@ void SweptCall::Resolve(Counter counter) {
   repeats_ = Narrow("repeatTime", sweep_.repeats, sweep_.repeat_bits);
   // The mask register has 128 bits, so only a number can reach the later lanes of 8-bit elements.
   const bool by_number = sweep_.sets_mask && given.bits == nullptr;
-  mask_ = LeadingBits<4>(std::min<uint64_t>(by_number ? given.leading : 128, lanes_));
+  const int64_t most = std::min<uint64_t>(by_number ? given.leading : 128, lanes_);
+  mask_ = LeadingBits<4>(most);
+  reach_ = last_reach_ = by_number ? most : 0;
+  if (by_number) return;
   int64_t active = 0;
   for (size_t i = 0; i < mask_.size(); ++i) {
     if (i < modes.mask.size()) mask_[i] &= modes.mask[i];
@@ -130,11 +131,14 @@ Stream SweptCall::BitStream(const char* name, UbRef at) const {
 }
 
 bool SweptCall::AreDense(std::span<const Stream> streams) const {
-  return !has_holes_ && std::ranges::all_of(streams, [&](const Stream& stream) {
-    return stream.scalar ||
-           (stream.Adjoins() &&
-            (repeats_ == 1 || (reach_ == lanes_ && stream.repeat_stride_bytes == stream.BytesOf(lanes_))));
-  });
+  bool dense = !has_holes_;
+#pragma GCC unroll 4
+  for (const Stream& stream : streams) {
+    dense &= stream.scalar ||
+             (stream.Adjoins() &&
+              (repeats_ == 1 || (reach_ == lanes_ && stream.repeat_stride_bytes == stream.BytesOf(lanes_))));
+  }
+  return dense;
 }
 
 std::span<const Patch> SweptCall::Patches(std::span<const Stream> streams) const {
@@ -143,7 +147,7 @@ std::span<const Patch> SweptCall::Patches(std::span<const Stream> streams) const
   return state.work.patches;
 }
 
-std::span<const Patch> SweptCall::PatchesByRepeat(std::span<const Stream> streams) const {
+[[gnu::noinline]] std::span<const Patch> SweptCall::PatchesByRepeat(std::span<const Stream> streams) const {
   std::vector<Patch>& patches = state.work.patches;
   patches.clear();
 
@@ -177,19 +181,20 @@ Region SweptCall::RegionOf(const Stream& stream, const Patch& patch, int64_t tim
   if (stream.scalar) return Run(stream.BytesOf(1));
   const int64_t first = patch.first_lane * stream.lane_bits / 8;
   const int64_t bytes = stream.BytesOf(patch.first_lane + patch.lanes) - first;
-  Region region = Repeated(Run(bytes, first), times, stream.BytesOf(period));
-  if (!stream.Adjoins()) {
-    region = Run(std::min(bytes, stream.block_bytes),
-                 first / stream.block_bytes * stream.block_stride_bytes + first % stream.block_bytes);
-    region = Repeated(region, CeilDiv(bytes, stream.block_bytes), stream.block_stride_bytes);
+  const int64_t start = patch.first_repeat * stream.repeat_stride_bytes;
+  if (stream.Adjoins()) {
+    return Repeated(Repeated(Run(bytes, start + first), times, stream.BytesOf(period)), patch.repeats,
+                    stream.repeat_stride_bytes);
   }
-  region.address += patch.first_repeat * stream.repeat_stride_bytes;
-  return Repeated(region, patch.repeats, stream.repeat_stride_bytes);
+  const Region block = Run(std::min(bytes, stream.block_bytes),
+                           start + first / stream.block_bytes * stream.block_stride_bytes + first % stream.block_bytes);
+  return Repeated(Repeated(block, CeilDiv(bytes, stream.block_bytes), stream.block_stride_bytes), patch.repeats,
+                  stream.repeat_stride_bytes);
 }
 
 void SweptCall::Describe(const Stream& stream, bool is_destination) {
-  const uint32_t block_stride = stream.block_stride_bytes / kBlockBytes;
-  const uint32_t repeat_stride = stream.repeat_stride_bytes / kBlockBytes;
+  const uint32_t block_stride = static_cast<uint64_t>(stream.block_stride_bytes) / kBlockBytes;
+  const uint32_t repeat_stride = static_cast<uint64_t>(stream.repeat_stride_bytes) / kBlockBytes;
   if (is_destination) {
     command.destination = {stream.dtype, stream.InUb() ? stream.at.address : 0, block_stride, repeat_stride};
   } else if (stream.scalar) {
@@ -201,45 +206,62 @@ void SweptCall::Describe(const Stream& stream, bool is_destination) {
 
 void SweptCall::ReadLanes(const Stream& stream) {
   Describe(stream, false);
+  if (AreDense({&stream, 1})) return Read(stream.name, stream.at, Run(DenseBytes(stream)));
   for (const Patch& patch : Patches({&stream, 1})) Read(stream.name, stream.at, RegionOf(stream, patch));
 }
 
 void SweptCall::WriteLanes(const Stream& stream) {
   Describe(stream, true);
+  if (AreDense({&stream, 1})) return Write(stream.name, stream.at, Run(DenseBytes(stream)));
   for (const Patch& patch : Patches({&stream, 1})) Write(stream.name, stream.at, RegionOf(stream, patch));
+}
+
+// Describes each operand of a lane-wise call, and visits (reads or writes, stream, alignment) for those in UB.
+void SweptCall::ForEachAccess(std::span<const Stream> streams, const auto& visit) {
+  const auto access = [&](const Stream& stream, bool writes) {
+    Describe(stream, writes);
+    if (!stream.InUb()) return;
+    visit(writes ? state.work.writes : state.work.reads, stream,
+          stream.scalar ? Bytes(stream.dtype) : stream.block_bytes);
+  };
+  access(streams.front(), true);
+  const size_t count = streams.size();
+#pragma GCC unroll 4
+  for (size_t i = 1; i < count; ++i) access(streams[i], false);
+  if (reads_destination_) access(streams.front(), false);
+}
+
+[[gnu::noinline]] void SweptCall::AccessPatches(std::span<const Stream> streams) {
+  std::span<const Patch> patches = PatchesByRepeat(streams);
+  const int64_t period = PeriodOf(patches, streams);
+  const int64_t times = period == 0 ? 1 : std::ssize(patches);
+  if (period != 0) patches = patches.first(1);
+  ForEachAccess(streams, [&](std::vector<Region>& regions, const Stream& stream, uint32_t alignment) {
+    for (const Patch& patch : patches)
+      Access(regions, stream.name, stream.at, RegionOf(stream, patch, times, period), alignment);
+  });
 }
 
 bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destination) {
   const Stream& destination = streams.front();
   dense_ = AreDense(streams);
   reads_destination_ = reads_destination;
-  std::span<const Patch> patches = dense_ ? std::span<const Patch>() : PatchesByRepeat(streams);
-  const int64_t period = PeriodOf(patches, streams);
-  const int64_t times = period == 0 ? 1 : std::ssize(patches);
-  if (period != 0) patches = patches.first(1);
-  const auto access = [&](std::vector<Region>& regions, const Stream& stream) {
-    if (!stream.InUb()) return;
-    const uint32_t alignment = stream.scalar ? Bytes(stream.dtype) : stream.block_bytes;
-    if (dense_) AccessRun(regions, stream.name, stream.at, DenseBytes(stream), alignment);
-    for (const Patch& patch : patches)
-      Access(regions, stream.name, stream.at, RegionOf(stream, patch, times, period), alignment);
-  };
   if (destination.block_stride_bytes == 0) Caution("dstBlkStride", 0, 1, UINT16_MAX);
   if (destination.lane_bits == 4 || streams[1].lane_bits == 4) CheckPairsOfLanes();
-  Describe(destination, true);
-  access(state.work.writes, destination);
-  for (const Stream& source : streams.subspan(1)) {
-    Describe(source, false);
-    access(state.work.reads, source);
-  }
-  if (reads_destination) {
-    Describe(destination, false);
-    access(state.work.reads, destination);
+  if (dense_) {
+    ForEachAccess(streams, [&](std::vector<Region>& regions, const Stream& stream, uint32_t alignment) {
+      AccessRun(regions, stream.name, stream.at, {0, DenseBytes(stream)}, alignment);
+    });
+  } else {
+    AccessPatches(streams);
   }
   command.lanewise = destination.InUb();
   if (!Issue(streams)) return false;
+  if (!destination.InUb()) return true;
 
-  for (size_t i = 1; i < streams.size() && destination.InUb(); ++i) {
+  const size_t count = streams.size();
+#pragma GCC unroll 4
+  for (size_t i = 1; i < count; ++i) {
     if (!streams[i].InUb()) continue;
     if (streams[i].scalar) {
       CheckElementOverlap(streams[i]);
@@ -249,15 +271,12 @@ bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destin
       CheckOverlap(destination, streams[i], i == 2 && Is(command.op, kAccumulates));
     }
   }
-  if (overlaps_ && reads_destination && destination.lane_bits != streams[1].lane_bits) {
-    Warn(FaultKind::kOperandOverlap, fmt::format("{}'s dst overlaps a source of a narrower dtype", call.api),
-         "give the result a buffer of its own");
-  }
+  if (overlaps_ && reads_destination && destination.lane_bits != streams[1].lane_bits) WarnOfNarrowerSource();
   return true;
 }
 
 // Two 4-bit elements share a byte, and the chip takes both or neither.
-void SweptCall::CheckPairsOfLanes() const {
+[[gnu::noinline]] void SweptCall::CheckPairsOfLanes() const {
   const auto splits = [](uint64_t word) { return ((word ^ word >> 1) & 0x5555555555555555) != 0; };
   if (last_reach_ % 2 == 0 && std::ranges::none_of(mask_, splits)) return;
   Warn(FaultKind::kParamRange, fmt::format("{} covers only one of two 4-bit elements that share a byte", call.api),

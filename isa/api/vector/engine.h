@@ -1,5 +1,8 @@
 // What every call of the memory-based vector API shares: from a sweep to lanes and bytes, the checks on those, the
 // command, and the walk over repeats. Users' files do not include this.
+//
+// A call on a row takes the host less time than the steps here would as separate functions. So the commonest calls are
+// flattened, and what a dense call without a finding does not need is marked noinline.
 #pragma once
 
 #include <array>
@@ -45,8 +48,12 @@ class VectorCall : public Checks {
   }
 
   // Notes an access, and whether it is in bounds. A region's address counts from `start`.
-  void Read(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes);
-  void Write(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes);
+  void Read(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes) {
+    Access(state.work.reads, operand, start, region, alignment);
+  }
+  void Write(const char* operand, UbRef start, const Region& region, uint32_t alignment = kBlockBytes) {
+    Access(state.work.writes, operand, start, region, alignment);
+  }
   // Reports operands that share bytes.
   void RequireDisjoint() const;
   // Checks::UseReservedUb, for a call that uses those bytes before it touches its operands.
@@ -63,24 +70,38 @@ class VectorCall : public Checks {
   std::byte* Scratch(int index, size_t bytes) const;
   lanes::Mode mode() const { return {core.control, core.inexact_seed}; }
   // Whether there is work. The 950 does not promise that a call with none does nothing.
-  bool HasWork(int64_t amount) const;
+  bool HasWork(int64_t amount) const {
+    if (amount == 0) WarnOfNoWork();
+    return amount > 0;
+  }
 
   void DescribeSource(DType dtype, UbRef at, uint32_t block_stride = 1, uint32_t repeat_stride = 8);
 
-  TensorOp command;
+ private:
+  Command emitted_;  // Filled in where it lies: to copy it just after its fields are stored would stall the host.
+
+ public:
+  TensorOp& command = *std::get_if<TensorOp>(&emitted_);
 
  protected:
-  void Access(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region, uint32_t alignment);
-  void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t bytes, uint32_t alignment);
+  void Access(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region,
+              uint32_t alignment) {
+    const auto offset = static_cast<int64_t>(region.address);
+    if (region.rank != 0) return AccessRuns(regions, operand, start, region, alignment);
+    AccessRun(regions, operand, start, {offset, offset + static_cast<int64_t>(region.run_bytes)}, alignment);
+  }
+  void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, Extent run, uint32_t alignment);
 
  private:
+  void AccessRuns(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region,
+                  uint32_t alignment);
   [[noreturn]] void RefuseResult(DType to, DType from, DTypeSet taken) const;
   void UseReserveSlowly(uint32_t bytes) const;
+  void WarnOfNoWork() const;
   void BeginInspection(std::span<const Stream> streams);
   void EndInspection();
 
   PipeWork work_{core, Pipe::kVector};
-  std::array<TensorOp::Operand, 4> sources_;
   bool in_bounds_ = true;
   std::unique_ptr<InspectedCall> inspected_;
 };
@@ -96,8 +117,22 @@ const VectorModes& AwaitVectorUnit(Site site);
 inline Region Run(int64_t bytes, int64_t offset = 0) {
   return {.address = static_cast<uint64_t>(offset), .run_bytes = static_cast<uint64_t>(bytes)};
 }
+// Field by field: to copy a whole region just after it was made would stall the host.
+inline void CopyAxes(Region& to, const Region& from) {
+  to.rank = from.rank;
+  for (int i = 0; i < from.rank; ++i) to.axes[i] = {from.axes[i].count, from.axes[i].stride_bytes};
+}
 // The region, so many times.
-Region Repeated(Region region, int64_t count, int64_t stride_bytes);
+inline Region Repeated(const Region& once, int64_t count, int64_t stride_bytes) {
+  Region region{once.space, once.address, once.run_bytes};
+  CopyAxes(region, once);
+  if (region.rank == 0 && stride_bytes == static_cast<int64_t>(region.run_bytes)) {
+    region.run_bytes *= count;
+  } else if (count > 1) {
+    region.axes[region.rank++] = {static_cast<uint32_t>(count), stride_bytes};
+  }
+  return region;
+}
 
 // Calls `visit` with an unsigned type of so many bytes, so that its loops move elements of a known size.
 template <class Visit>
@@ -155,22 +190,42 @@ class SweptCall : public VectorCall {
   // Then calls the kernel on all active lanes, and perhaps on others between them whose results are dropped: in one go
   // if they adjoin and not `in_chunks`, else by whole repeats or at most kChunkLanes.
   static constexpr int64_t kChunkLanes = 1024;
-  void Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks = false) const;
+  template <size_t kStreams>
+  void Walk(const Stream (&streams)[kStreams], const auto& kernel, bool in_chunks = false) const {
+    Sources sources{};
+    bool at_once = dense_ && !overlaps_ && !in_chunks;
+#pragma GCC unroll 4
+    for (size_t i = 1; i < kStreams; ++i) {
+      sources[i - 1] = Start(streams[i], 0);
+      at_once &= !streams[i].scalar || !streams[i].InUb();
+    }
+    at_once ? kernel(Start(streams[0], 0), sources, 0, count()) : WalkInParts(streams, std::ref(kernel), in_chunks);
+  }
   // All repeats side by side, with the bits of `filler` in the lanes that are not active.
   const std::byte* Gathered(const Stream& stream, uint64_t filler) const;
 
  private:
   void Resolve(Counter counter);
+  void ResolveMask(Counter counter);
+  void Cover(int64_t count);
   bool AreDense(std::span<const Stream> streams) const;
-  std::byte* Start(const Stream& stream, int64_t repeat) const;
+  std::byte* Start(const Stream& stream, int64_t repeat) const {
+    return (stream.InUb() ? At(stream.at) : static_cast<std::byte*>(const_cast<void*>(stream.outside))) +
+           repeat * stream.repeat_stride_bytes;
+  }
+  void ForEachAccess(std::span<const Stream> streams, const auto& visit);
+  void AccessPatches(std::span<const Stream> streams);
   void Describe(const Stream& stream, bool is_destination);
   int64_t DenseBytes(const Stream& stream) const { return stream.BytesOf(stream.scalar ? 1 : count()); }
   void CheckPairsOfLanes() const;
   void CheckElementOverlap(const Stream& element) const;
   uint32_t ActiveBytes(const Stream& stream, int64_t block) const;
   void CheckDenseOverlap(const Stream& destination, const Stream& source);
+  void CheckShiftedOverlap(const Stream& destination, const Stream& source);
+  void WarnOfNarrowerSource() const;
   void CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate);
   void ReportOverlap(const Stream& source, int64_t repeat) const;
+  void WalkInParts(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks) const;
   int64_t RepeatsPerStage(std::span<const Stream> streams) const;
   void WalkDense(std::span<const Stream> streams, Sources sources, const Kernel& kernel, int64_t step) const;
 

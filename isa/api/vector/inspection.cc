@@ -23,7 +23,7 @@ InspectedCall::Operand ElementsIn(const Core& core, const char* name, DType dtyp
 }  // namespace
 
 // Each stream in UB has as many regions as the destination, and an accumulating call reads its destination last.
-void VectorCall::BeginInspection(std::span<const Stream> streams) {
+[[gnu::noinline]] void VectorCall::BeginInspection(std::span<const Stream> streams) {
   inspected_ = std::make_unique<InspectedCall>(InspectedCall{call.site, call.api, FlowOf(command.op)});
   std::vector<InspectedCall::Operand>& sources = inspected_->sources;
   std::span<const Region> reads = command.reads;
@@ -47,7 +47,7 @@ void VectorCall::BeginInspection(std::span<const Stream> streams) {
   if (!reads.empty()) take("old dst", command.destination.dtype);
 }
 
-void VectorCall::EndInspection() {
+[[gnu::noinline]] void VectorCall::EndInspection() {
   if (std::uncaught_exceptions() != 0) return;
   inspected_->results.push_back(ElementsIn(core, "dst", command.destination.dtype, command.writes));
   core.inspector->Inspect(*inspected_);

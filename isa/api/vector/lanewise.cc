@@ -47,7 +47,7 @@ Variant VariantOf(Op op, const SourcePair& sources) {
 }
 
 // int32 to half, times the scale of SetDeqScale.
-void Dequantise(const VectorCall& call, void* dst, const void* src, int64_t count) {
+[[gnu::noinline]] void Dequantise(const VectorCall& call, void* dst, const void* src, int64_t count) {
   Chunk real;
   Convert(call, DType::kF32, real.data(), DType::kS32, src, count);
   lanes::Compute(Op::kMul, DType::kF32, call.mode(), real.data(), real.data(), &call.state.vector.half_scale, nullptr,
@@ -56,8 +56,8 @@ void Dequantise(const VectorCall& call, void* dst, const void* src, int64_t coun
 }
 
 // The calls whose result has another dtype than their sources.
-void ComputeMixed(const VectorCall& call, DType to, DType from, std::byte* dst, const Sources& sources,
-                  unsigned scalars, int64_t count) {
+[[gnu::noinline]] void ComputeMixed(const VectorCall& call, DType to, DType from, std::byte* dst,
+                                    const Sources& sources, unsigned scalars, int64_t count) {
   const Op op = call.command.op;
   Chunk a;
   Chunk b;
@@ -103,7 +103,7 @@ DTypeSet ResultsOf(Op op, DType from) {
   }
 }
 
-void CheckShiftAmount(const SweptCall& call, const VectorOperand& amount) {
+[[gnu::noinline]] void CheckShiftAmount(const SweptCall& call, const VectorOperand& amount) {
   if (amount.kind != Kind::kScalar) {
     if (IsUnsigned(amount.dtype)) call.Refuse(fmt::format("amounts of {}", Name(amount.dtype)), "signed integers");
     return;
@@ -114,7 +114,8 @@ void CheckShiftAmount(const SweptCall& call, const VectorOperand& amount) {
   call.Caution("scalarValue", value, 0, call.chip().registers ? INT64_MAX : bits);
 }
 
-void CheckShiftAmounts(const SweptCall& call, int element_bytes, const std::byte* amounts, int64_t count) {
+[[gnu::noinline]] void CheckShiftAmounts(const SweptCall& call, int element_bytes, const std::byte* amounts,
+                                         int64_t count) {
   std::byte signs{};
   for (int64_t i = 1; i <= count; ++i) signs |= amounts[i * element_bytes - 1];
   if (signs < std::byte{0x80}) return;
@@ -123,7 +124,7 @@ void CheckShiftAmounts(const SweptCall& call, int element_bytes, const std::byte
             "shift the other way");
 }
 
-void CheckDivisors(const SweptCall& call, DType dtype, const std::byte* divisors, int64_t count) {
+[[gnu::noinline]] void CheckDivisors(const SweptCall& call, DType dtype, const std::byte* divisors, int64_t count) {
   auto* zeros = reinterpret_cast<uint8_t*>(call.Scratch(2, count / 8 + 1));
   if (!lanes::FindZeros(Bytes(dtype), zeros, divisors, count)) return;
   for (int64_t lane = 0; lane < count; ++lane) {
@@ -133,6 +134,12 @@ void CheckDivisors(const SweptCall& call, DType dtype, const std::byte* divisors
                          "replace zero divisors first, or leave those elements out");
     }
   }
+}
+
+// The 910B's And and Or take tensors of 32 bits, but count their 16-bit halves.
+[[gnu::noinline]] void ApplyToHalves(Call call, Op op, const Sweep& sweep, VectorOperand dst, SourcePair sources) {
+  dst.dtype = sources.a.dtype = sources.b.dtype = DType::kU16;
+  ApplyLanewise(call, op, sweep, dst, sources);
 }
 
 RoundMode Canonical(RoundMode mode) {
@@ -186,14 +193,11 @@ class Quantiser {
 
 }  // namespace
 
-void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& dst, const SourcePair& sources) {
+[[gnu::flatten]] void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& dst,
+                                    const SourcePair& sources) {
   if ((op == Op::kAnd || op == Op::kOr) && sweep.counted && kInts32.Has(dst.dtype) &&
       !FeaturesOf(Core::Running(call.site).arch).registers) {
-    // The 910B takes these tensors, but counts their 16-bit halves.
-    VectorOperand halves = dst;
-    SourcePair source_halves = sources;
-    halves.dtype = source_halves.a.dtype = source_halves.b.dtype = DType::kU16;
-    return ApplyLanewise(call, op, sweep, halves, source_halves);
+    return ApplyToHalves(call, op, sweep, dst, sources);
   }
 
   const DType to = dst.dtype;
@@ -231,14 +235,14 @@ void ApplyLanewise(Call call, Op op, const Sweep& sweep, const VectorOperand& ds
     if (op == Op::kDiv && IsInteger(to)) CheckDivisors(swept, to, in[1], (scalars & lanes::kScalarB) != 0 ? 1 : count);
     lanes::Compute(op, Bits(to) == 4 ? DType::kU8 : to, swept.mode(), out, in[0], in[1], out, count, scalars);
   };
-  swept.Walk(streams, std::ref(kernel), to != from);
+  swept.Walk(streams, kernel, to != from);
   if (op == Op::kAddDeqRelu && !swept.chip().registers)
     swept.UseReserve(std::min<int64_t>(swept.count() * sizeof(int32_t), kReservedUbBytes));
   if (op != Op::kArange) swept.UseReserveForMask();
 }
 
-void ApplyCast(Call call, Op op, const Sweep& sweep, const VectorOperand& dst, const VectorOperand& src,
-               RoundMode mode) {
+[[gnu::flatten]] void ApplyCast(Call call, Op op, const Sweep& sweep, const VectorOperand& dst,
+                                const VectorOperand& src, RoundMode mode) {
   const DType to = dst.dtype;
   const DType from = src.dtype;
   const auto rounding = static_cast<Rounding>(Canonical(mode));
@@ -255,7 +259,7 @@ void ApplyCast(Call call, Op op, const Sweep& sweep, const VectorOperand& dst, c
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
     scaled ? Dequantise(swept, out, in[0], count) : Convert(swept, to, out, from, in[0], count, rounding);
   };
-  swept.Walk(streams, std::ref(kernel), scaled);
+  swept.Walk(streams, kernel, scaled);
   swept.UseReserveForMask();
 }
 
@@ -293,12 +297,12 @@ void ApplyDequant(Call call, const Sweep& sweep, const VectorOperand& dst, const
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
     quantiser.Run(swept, out, in[0], count);
   };
-  swept.Walk(streams, std::ref(kernel));
+  swept.Walk(streams, kernel);
   swept.UseReserveForMask();
 }
 
-void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const SourcePair& sources,
-                  AscendC::CMPMODE mode) {
+[[gnu::flatten]] void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const SourcePair& sources,
+                                   AscendC::CMPMODE mode) {
   const Checks checks(call);
   const DType dtype = sources.a.dtype;
   const bool to_register = dst.kind == Kind::kNone;
@@ -350,12 +354,12 @@ void ApplyCompare(Call call, const Sweep& asked, const VectorOperand& dst, const
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
     lanes::Compare(static_cast<lanes::Relation>(mode), dtype, out, in[0], in[1], count, ScalarsAmong(sources));
   };
-  swept.Walk(streams, std::ref(kernel));
+  swept.Walk(streams, kernel);
   swept.UseReserveForMask();
 }
 
-void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const VectorOperand& mask,
-                 const SourcePair& given, AscendC::SELMODE mode) {
+[[gnu::flatten]] void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const VectorOperand& mask,
+                                  const SourcePair& given, AscendC::SELMODE mode) {
   SweptCall swept(call, Op::kSelect, dst.dtype, sweep, Bits(dst.dtype));
   RequireScalarForm(swept, given);
   if (mask.kind != Kind::kNone && !IsUnsigned(mask.dtype)) {
@@ -388,7 +392,7 @@ void ApplySelect(Call call, const Sweep& sweep, const VectorOperand& dst, const 
   const auto kernel = [&](std::byte* out, const Sources& in, int64_t, int64_t count) {
     lanes::Select(Bytes(dst.dtype), out, in[2], in[0], in[1], count, ScalarsAmong(sources));
   };
-  swept.Walk(streams, std::ref(kernel));
+  swept.Walk(streams, kernel);
   // Unless the kernel has filled the compare register itself, the 910B loads it from a copy in UB.
   const bool fills_register = mask.kind != Kind::kNone && given.b.kind != Kind::kNone;
   if (!fills_register) {

@@ -16,10 +16,15 @@ void SweptCall::ReportOverlap(const Stream& source, int64_t repeat) const {
          "work exactly in place, or give the result a buffer of its own");
 }
 
-void SweptCall::CheckElementOverlap(const Stream& element) const {
+[[gnu::noinline]] void SweptCall::CheckElementOverlap(const Stream& element) const {
   if (!Touches(state.work.writes, element.at.address, element.BytesOf(1))) return;
   Warn(FaultKind::kOperandOverlap, fmt::format("{}'s dst overlaps the element that stands for its scalar", call.api),
        "keep the scalar outside dst");
+}
+
+[[gnu::noinline]] void SweptCall::WarnOfNarrowerSource() const {
+  Warn(FaultKind::kOperandOverlap, fmt::format("{}'s dst overlaps a source of a narrower dtype", call.api),
+       "give the result a buffer of its own");
 }
 
 // A bit for each byte of one block of a repeat that an active lane has.
@@ -36,6 +41,12 @@ void SweptCall::CheckDenseOverlap(const Stream& destination, const Stream& sourc
   const int64_t ahead = int64_t{source.at.address} - destination.at.address;
   const bool same_width = source.lane_bits == destination.lane_bits;
   if (ahead >= DenseBytes(destination) || -ahead >= DenseBytes(source) || (same_width && ahead == 0)) return;
+  CheckShiftedOverlap(destination, source);
+}
+
+[[gnu::noinline]] void SweptCall::CheckShiftedOverlap(const Stream& destination, const Stream& source) {
+  const int64_t ahead = int64_t{source.at.address} - destination.at.address;
+  const bool same_width = source.lane_bits == destination.lane_bits;
   overlaps_ = true;
   if (same_width && std::abs(ahead) < source.BytesOf(reach_)) return ReportOverlap(source, 0);
   for (int64_t repeat = 1; repeat < repeats_; ++repeat) {
@@ -45,7 +56,7 @@ void SweptCall::CheckDenseOverlap(const Stream& destination, const Stream& sourc
   }
 }
 
-void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate) {
+[[gnu::noinline]] void SweptCall::CheckOverlap(const Stream& destination, const Stream& source, bool may_accumulate) {
   const auto block_of = [](const Stream& stream, int64_t repeat, int64_t block) {
     return (stream.at.address + repeat * stream.repeat_stride_bytes + block * stream.block_stride_bytes) / kBlockBytes;
   };

@@ -25,7 +25,7 @@ Op OpOf(ReduceType type, ReduceGroup group, Call call) {
 }
 
 // Reduces any number of elements as one tree, in scratch that has room for them padded to a power of two.
-uint64_t ReduceAsTree(const SweptCall& call, DType dtype, const std::byte* elements, int64_t count) {
+[[gnu::noinline]] uint64_t ReduceAsTree(const SweptCall& call, DType dtype, const std::byte* elements, int64_t count) {
   const Op op = call.command.op;
   const int64_t padded = std::max<uint64_t>(std::bit_ceil<uint64_t>(count), 2);
   const uint64_t identity = lanes::Identity(op, dtype);
@@ -39,7 +39,8 @@ uint64_t ReduceAsTree(const SweptCall& call, DType dtype, const std::byte* eleme
 
 // Adds `count` rows of `width` elements, one after another. A narrow row lies in scratch, where a whole step of the
 // loop may be read.
-void AddInSequence(const SweptCall& call, DType dtype, void* sum, const std::byte* rows, int64_t count, int64_t width) {
+[[gnu::noinline]] void AddInSequence(const SweptCall& call, DType dtype, void* sum, const std::byte* rows,
+                                     int64_t count, int64_t width) {
   const int64_t row_bytes = width * Bytes(dtype);
   const int64_t step_bytes = std::max<int64_t>(row_bytes, lanes::kLoopBytes);
   std::array<std::byte, kVectorBytes> total;
@@ -54,7 +55,8 @@ bool KeepsExtreme(const SweptCall& call, const Stream& source) {
 }
 
 // Keeps the extreme of all repeats and its place in the source, where the scalar unit can ask for them.
-void KeepExtreme(const SweptCall& call, const Stream& source, const std::byte* all, const std::byte* extremes) {
+[[gnu::noinline]] void KeepExtreme(const SweptCall& call, const Stream& source, const std::byte* all,
+                                   const std::byte* extremes) {
   VectorModes& modes = call.state.vector;
   modes.extreme_bits = ReduceAsTree(call, source.dtype, extremes, call.repeats());
   const int64_t repeat = lanes::FirstIndex(source.dtype, extremes, call.repeats(), &modes.extreme_bits);
@@ -93,7 +95,7 @@ int64_t WorkBytes(const SweptCall& call, ReduceType type, bool counted, int elem
 }
 
 // The work tensor may hold the result, or start where the source does.
-void UseWork(const SweptCall& call, UbRef work, int64_t bytes, const Stream& source, Extent result) {
+[[gnu::noinline]] void UseWork(const SweptCall& call, UbRef work, int64_t bytes, const Stream& source, Extent result) {
   if (bytes == 0 || !call.InUb("sharedTmpBuffer", work, {0, bytes})) return;
   const int64_t ahead = int64_t{work.address} - source.at.address;
   if (source.repeat_stride_bytes == kVectorBytes && ahead >= kVectorBytes && ahead < source.BytesOf(call.count())) {
@@ -196,8 +198,8 @@ void ReduceGroups(Call call, ReduceType type, ReduceGroup group, const Sweep& sw
   swept.UseReserveForMask();
 }
 
-void ReduceAll(Call call, ReduceType type, Sweep sweep, const VectorOperand& dst, const VectorOperand& src, UbRef work,
-               bool with_index) {
+[[gnu::flatten]] void ReduceAll(Call call, ReduceType type, Sweep sweep, const VectorOperand& dst,
+                                const VectorOperand& src, UbRef work, bool with_index) {
   const DType dtype = src.dtype;
   const int element_bytes = Bytes(dtype);
   sweep.repeat_bits = 31;

@@ -18,11 +18,6 @@ void MoveBlocks(std::byte* to, int64_t to_stride, const std::byte* from, int64_t
 
 }  // namespace
 
-std::byte* SweptCall::Start(const Stream& stream, int64_t repeat) const {
-  return (stream.InUb() ? At(stream.at) : static_cast<std::byte*>(const_cast<void*>(stream.outside))) +
-         repeat * stream.repeat_stride_bytes;
-}
-
 void SweptCall::WalkDense(std::span<const Stream> streams, Sources sources, const Kernel& kernel, int64_t step) const {
   const std::span<const Stream> inputs = streams.subspan(1);
   for (size_t i = 0; overlaps_ && i < inputs.size(); ++i) {
@@ -48,7 +43,8 @@ int64_t SweptCall::RepeatsPerStage(std::span<const Stream> streams) const {
   return staged && whole_bytes ? std::max<int64_t>(kChunkLanes / lanes_, 1) : 1;
 }
 
-void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool in_chunks) const {
+[[gnu::noinline]] void SweptCall::WalkInParts(std::span<const Stream> streams, const Kernel& kernel,
+                                              bool in_chunks) const {
   const Stream& destination = streams.front();
   const std::span<const Stream> inputs = streams.subspan(1);
   Sources sources{};
@@ -124,11 +120,14 @@ void SweptCall::Walk(std::span<const Stream> streams, const Kernel& kernel, bool
 }
 
 const std::byte* SweptCall::Gathered(const Stream& stream, uint64_t filler) const {
-  if (last_reach_ == lanes_ && AreDense({&stream, 1})) return Start(stream, 0);
+  const bool dense = AreDense({&stream, 1});
+  if (dense && last_reach_ == lanes_) return Start(stream, 0);
   const int element_bytes = stream.lane_bits / 8;
   const int64_t repeat_bytes = stream.BytesOf(lanes_);
   std::byte* const all = Scratch(0, repeats_ * repeat_bytes);
-  lanes::Fill(element_bytes, all, &filler, repeats_ * lanes_);
+  const int64_t whole = dense ? repeats_ - 1 : 0;
+  lanes::Fill(element_bytes, all + whole * repeat_bytes, &filler, (repeats_ - whole) * lanes_);
+  if (dense) return static_cast<std::byte*>(std::memcpy(all, Start(stream, 0), DenseBytes(stream)));
   for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
     std::byte* const row = all + repeat * repeat_bytes;
     MoveBlocks(row, kBlockBytes, Start(stream, repeat), stream.block_stride_bytes, kBlockBytes,
