@@ -57,7 +57,7 @@ void Core::BeginBlock(const Setup& setup) {
   rehearsing = in_held_work_ = false;
   OpenRecords(0);
   if (ub == own_ub_) std::fill_n(ub, ub_bytes + kOverreadBytes, is_cube ? std::byte{0} : kJunk);
-  side_words_.clear();
+  side_count_ = 0;
   BeginTensorState();
 }
 
@@ -105,8 +105,8 @@ VectorFunction Core::TakeRecords() {
   ++functions_ended_;
   function_site_ = {};
   taken_side_words_.swap(side_words_);
-  side_words_.clear();
-  return {site, instrs, taken_side_words_, digest, std::exchange(function_api_, nullptr)};
+  const std::span side_words(taken_side_words_.data(), std::exchange(side_count_, 0));
+  return {site, instrs, side_words, digest, std::exchange(function_api_, nullptr)};
 }
 
 void Core::OpenRecords(size_t used) {
@@ -122,7 +122,7 @@ void Core::OpenRecords(size_t used) {
 void Core::DropRecords() {
   next = first;
   ++functions_ended_;
-  side_words_.clear();
+  side_count_ = 0;
   function_api_ = nullptr;
 }
 
@@ -184,13 +184,6 @@ void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask)
   if (core.next == core.limit) core.GrowRecords(std::bit_cast<Site>(site));
   *core.next = std::bit_cast<Instr>(std::array{site, call, data, old_and_mask});
   core.rewritten = true;
-}
-
-uint32_t RecordSideWords(const void* words, uint32_t count) {
-  std::vector<uint32_t>& side = Core::Running().side_words_;
-  const auto* source = static_cast<const uint32_t*>(words);
-  side.insert(side.end(), source, source + count);
-  return side.size() - count;
 }
 
 VectorScope::VectorScope(Site site, const char* api) {

@@ -87,6 +87,13 @@ class Core : public CoreState {
   void Spoil(uint32_t address, uint32_t bytes, const char* api, Site site);
   // Ends the open vector function's records without emitting them. They stay valid until the next function ends.
   VectorFunction TakeRecords();
+  // Room for words that depend on the data, beside the open function's records.
+  uint32_t* AddSideWords(size_t count) {
+    side_count_ += count;
+    if (side_count_ > side_words_.size()) side_words_.resize(2 * side_count_);
+    return side_words_.data() + (side_count_ - count);
+  }
+  size_t side_count() const { return side_count_; }
   // Forgets what the open vector function has done so far.
   void DropRecords();
   void Report(Fault fault) { setup_.host->Report(std::move(fault)); }
@@ -119,7 +126,6 @@ class Core : public CoreState {
   friend class VectorScope;
   friend class PipeWork;
   friend void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask);
-  friend uint32_t RecordSideWords(const void* words, uint32_t count);
 
   [[noreturn]] static void OutsideKernel(Site site);
   bool BeginWork(Pipe pipe) { return (held_pipes >> static_cast<int>(pipe) & 1) != 0 && BeginHeldWork(pipe); }
@@ -137,6 +143,7 @@ class Core : public CoreState {
   Records records_;
   std::vector<uint32_t> side_words_;
   std::vector<uint32_t> taken_side_words_;
+  size_t side_count_ = 0;
   uint64_t functions_ended_ = 0;
   Site function_site_;
   const char* function_api_ = nullptr;

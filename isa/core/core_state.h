@@ -100,9 +100,6 @@ __attribute__((always_inline)) inline ValueId Record(const Instr& instr) {
   return PassRecord(core);
 }
 
-// Keeps data-dependent words beside the open function's records, and gives the index of the first.
-uint32_t RecordSideWords(const void* words, uint32_t count);
-
 // Marks a vector function for as long as it lives. Nested ones belong to the outermost.
 class VectorScope {
  public:

@@ -60,6 +60,8 @@ template <Op op, DType dtype>
 constexpr Loop LoopFor() {
   if constexpr (!Row<op>::kHasLanes || !Info(op).dtypes.Has(dtype)) {
     return nullptr;
+  } else if constexpr (FormatFor<op, dtype>().kBytes > kLoopBytes) {
+    return nullptr;
   } else if constexpr (IsUnrolled(op, dtype)) {
     return MapUnrolled<decltype(FormatFor<op, dtype>()), Row<op>, SourceCount(op)>;
   } else {
@@ -70,7 +72,9 @@ constexpr Loop LoopFor() {
 template <Op op, size_t... dtype>
 void InstallRow(std::index_sequence<dtype...>) {
   static constexpr Loop kRow[] = {LoopFor<op, static_cast<DType>(dtype)>()...};
-  std::memcpy(loops[Index(op)], kRow, sizeof(kRow));
+  for (size_t i = 0; i < std::size(kRow); ++i) {
+    if (kRow[i] != nullptr) loops[Index(op)][i] = kRow[i];
+  }
 }
 
 template <class Format>

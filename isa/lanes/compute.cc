@@ -18,13 +18,16 @@ Target BestTarget() {
   if (simd != nullptr && std::string_view(simd) == "off") return Target::kBaseline;
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
-    return Target::kAvx2;
+    const bool has_avx512 =
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+    return has_avx512 && (simd == nullptr || std::string_view(simd) != "avx2") ? Target::kAvx512 : Target::kAvx2;
   }
 #endif
   return Target::kBaseline;
 }
 
 void UseTarget(Target target) {
+  if (target == Target::kAvx512) InstallArithmetic(Target::kAvx2);  // For the loops that it lacks.
   InstallArithmetic(target);
   InstallConversions(target);
   InstallMovement(target);

@@ -182,7 +182,9 @@ HWY_INLINE Words NearestHiFloat8(Floats x, bool saturate) {
   return PerLane<int32_t>([codes](auto in) { return codes[in(0)]; }, hn::ShiftRight<kShift>(Unsigned(WithChipNan(x))));
 }
 
-HWY_NOINLINE Words Wrapped(Floats x, Conversion conversion) { return FloatToInteger{conversion}(Signed(x)); }
+HWY_NOINLINE Words Wrapped(Floats x, DType to, Rounding rounding) {
+  return FloatToInteger{{to, DType::kF32, rounding}}(Signed(x));
+}
 
 // From the low bits of unsigned lanes to the low bits of others. What lies above is ignored, and junk in the result.
 template <DType to, DType from, class V>
@@ -206,7 +208,7 @@ HWY_INLINE auto Converted(V raw, Conversion conversion) {
     if (!conversion.saturate) {
       const bool small =
           hn::AllTrue(Tag<Floats>(), hn::Lt(hn::Abs(x), Constant<Floats>(Bits(to) == 32 ? 0x1p31 : 0x1p21)));
-      return HWY_LIKELY(small) ? low_bits(whole) : Unsigned(Wrapped(x, conversion));
+      return HWY_LIKELY(small) ? low_bits(whole) : Unsigned(Wrapped(x, to, conversion.rounding));
     }
     const Floats number = hn::IfThenZeroElse(hn::IsNaN(x), whole);
     return low_bits(Bits(to) == 32 ? number

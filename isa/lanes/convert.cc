@@ -70,7 +70,9 @@ void Convert(const Conversion& conversion, void* dst, const void* src, size_t co
   InGranules(count, kGranule / 2, whole, Stream(dst, Bits(to)), Stream(src, Bits(from)));
 }
 
-void ConvertInPasses(const Conversion& conversion, void* dst, const void* src, int slot) {
+void ConvertInRegister(Conversion conversion, void* dst, const void* src, int slot) {
+  if (const DirectLoop loop = DirectLoopOf(conversion, true))
+    return ConvertInRegister(loop, conversion, dst, src, slot);
   const int from_bits = Bits(conversion.from);
   const int to_bits = Bits(conversion.to);
   const int narrow_bits = std::min(from_bits, to_bits);

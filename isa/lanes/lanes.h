@@ -95,12 +95,13 @@ void AddWithCarry(bool subtract, void* dst, void* carry_out, const void* a, cons
 
 // ---- Conversions. Two 4-bit elements share a byte, the first in its low bits.
 
-struct alignas(8) Conversion {
+// It fits one word. A larger one is put together in memory, and to read that back stalls the host.
+struct Conversion {
   DType to{};
   DType from{};
   Rounding rounding = Rounding::kRint;
-  bool saturate = false;
-  bool keep_nan = false;  // Saturation otherwise turns NaN into zero.
+  bool saturate : 1;
+  bool keep_nan : 1;  // Saturation otherwise turns NaN into zero.
 };
 
 // `saturate` is the instruction's own wish, which the control register overrides by default.
@@ -129,13 +130,13 @@ __attribute__((always_inline)) inline DirectLoop DirectLoopOf(Conversion c, bool
   return usual ? direct_loops[in_register][static_cast<int>(c.to)][static_cast<int>(c.from)] : nullptr;
 }
 
-void ConvertInPasses(const Conversion& conversion, void* dst, const void* src, int slot);
-
 // Convert over one register, unmasked and in place if wished. The narrower type has storage unit `slot` of each 2 or
 // 4, and a narrower result is zero elsewhere.
-__attribute__((always_inline)) inline void ConvertInRegister(Conversion c, void* dst, const void* src, int slot) {
-  const DirectLoop loop = DirectLoopOf(c, true);
-  if (__builtin_expect(loop == nullptr, 0)) return ConvertInPasses(Conversion(c), dst, src, slot);
+void ConvertInRegister(Conversion conversion, void* dst, const void* src, int slot);
+
+// The same through a loop that DirectLoopOf has given.
+__attribute__((always_inline)) inline void ConvertInRegister(DirectLoop loop, Conversion c, void* dst, const void* src,
+                                                             int slot) {
   const bool widens = Bits(c.to) > Bits(c.from);
   loop(dst, src, 2048 / Bits(widens ? c.to : c.from), c, 8 * slot * Bytes(widens ? c.from : c.to));
 }

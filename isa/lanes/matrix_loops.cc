@@ -7,12 +7,6 @@
 #include "isa/lanes/primitives.h"
 #include "isa/lanes/targets.h"
 
-// Only here does AVX-512 pay for its time to compile.
-#ifdef __x86_64__
-#undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
-#endif
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "isa/lanes/matrix_loops.cc"
 #include <hwy/foreach_target.h>
@@ -126,14 +120,7 @@ HWY_AFTER_NAMESPACE();
 namespace aicsim::isa::lanes {
 
 void MultiplyAdd(const MatrixProduct& product) {
-  static const auto loop = [] {
-#ifdef __x86_64__
-    if (BestTarget() == Target::kAvx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw"))
-      return +N_AVX3::MultiplyAddAll;
-#endif
-    return +AICSIM_FOR_TARGET(BestTarget(), MultiplyAddAll);
-  }();
+  static const auto loop = AICSIM_FOR_TARGET(BestTarget(), MultiplyAddAll);
   loop(product);
 }
 

@@ -14,7 +14,7 @@
 
 namespace aicsim::isa::lanes {
 
-enum class Target : uint8_t { kBaseline, kAvx2 };  // The baseline is NEON on Arm and portable C++ elsewhere.
+enum class Target : uint8_t { kBaseline, kAvx2, kAvx512 };  // The baseline is NEON on Arm and portable C++ elsewhere.
 Target BestTarget();
 // Fills every table. It has run with the best target before any other static initialiser.
 void UseTarget(Target target);

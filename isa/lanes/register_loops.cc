@@ -42,73 +42,51 @@ void FillLanes(void* dst, const void* src) {
   for (size_t i = 0; i < kVectorBytes / sizeof(T); i += hn::MaxLanes(d)) Write(lanes, static_cast<T*>(dst) + i);
 }
 
-// Which lanes of T, from byte `at` of a register, the mask enables.
-template <class D>
-HWY_INLINE auto EnabledLanes(D d, const MaskBits& mask, size_t at) {
-  using T = hn::TFromD<D>;
-  uint32_t block;
-  std::memcpy(&block, reinterpret_cast<const std::byte*>(&mask) + at / kBlockBytes * sizeof(block), sizeof(block));
-  if constexpr (sizeof(T) >= sizeof(block)) {
-    static constexpr auto kBits = [] {
-      std::array<T, kBlockBytes / sizeof(T)> bits{};
-      for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = T{1} << lane * sizeof(T);
-      return bits;
-    }();
-    return hn::TestBit(hn::Set(d, block), Read(d, &kBits[at % kBlockBytes / sizeof(T)]));
-  } else {
-    const uint64_t bits = block >> at % kBlockBytes;
-    return hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
-  }
-}
-
-// A 16-bit lane is too narrow to test a block's bits, so it is selected as two bytes.
+// Byte by byte, since a mask has a bit for each.
 template <class T>
-void BlendLanes(void* dst, const MaskBits& given, const void* a, const void* b) {
-  if constexpr (sizeof(T) == 2) {
-    MaskBits bytes;
-    for (int i = 0; i < MaskBits::kWords; ++i) bytes.words[i] = (given.words[i] & MaskBits::LaneBits(2)) * 3;
-    BlendLanes<uint8_t>(dst, bytes, a, b);
-  } else {
-    const hn::CappedTag<T, kBlockBytes / sizeof(T)> d;
+void BlendLanes(void* dst, const MaskBits& mask, const void* a, const void* b) {
+  const hn::CappedTag<uint8_t, 64> d;
 #pragma GCC unroll 4
-    for (size_t word = 0; word < MaskBits::kWords; ++word) {
-      // Most words of a tail's mask enable all or nothing, and then there may be nothing to move.
-      const uint64_t enabled = given.words[word] & MaskBits::LaneBits(sizeof(T));
-      if (enabled == (dst == a ? MaskBits::LaneBits(sizeof(T)) : 0) && (dst == a || dst == b)) continue;
-#pragma GCC unroll 2
-      for (size_t at = 64 * word; at < 64 * word + 64; at += hn::MaxLanes(d) * sizeof(T)) {
-        Write(hn::IfThenElse(EnabledLanes(d, given, at), Read(d, static_cast<const std::byte*>(a) + at),
-                             Read(d, static_cast<const std::byte*>(b) + at)),
-              static_cast<std::byte*>(dst) + at);
-      }
+  for (size_t word = 0; word < MaskBits::kWords; ++word) {
+    const uint64_t enabled = (mask.words[word] & MaskBits::LaneBits(sizeof(T))) * ((1 << sizeof(T)) - 1);
+#pragma GCC unroll 4
+    for (size_t bit = 0; bit < 64; bit += hn::MaxLanes(d)) {
+      const uint64_t bits = enabled >> bit;
+      const size_t at = 64 * word + bit;
+      Write(hn::IfThenElse(hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits)),
+                           Read(d, static_cast<const std::byte*>(a) + at),
+                           Read(d, static_cast<const std::byte*>(b) + at)),
+            static_cast<std::byte*>(dst) + at);
     }
   }
 }
 
-// Fills each lane with its truth, and then takes a bit from each byte.
+// Of lanes that are all ones or zero.
+template <class V>
+HWY_INLINE uint64_t BitOfEachByte(V truth) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::GetLane(truth) & ((1 << sizeof(Lane<V>)) - 1);
+#else
+  const hn::Repartition<uint8_t, Tag<V>> bytes;
+  return BitsOfMask(bytes, hn::MaskFromVec(hn::BitCast(bytes, truth)));
+#endif
+}
+
 template <class Format, bool less, bool equal>
 void CompareLanes(MaskBits& holds, const void* a, const void* b) {
   const Tag<typename Format::Lanes> d;
-  alignas(64) uint8_t truth[kVectorBytes];
-#pragma GCC unroll 4
-  for (size_t at = 0; at < kVectorBytes; at += Format::kBytes) {
-    const auto x = Format::Load(static_cast<const std::byte*>(a) + at);
-    const auto y = Format::Load(static_cast<const std::byte*>(b) + at);
-    const auto lanes = !equal ? hn::Lt(x, y) : !less ? hn::Eq(x, y) : hn::Or(hn::Lt(x, y), hn::Eq(x, y));
-    Write(Resized<hwy::UnsignedFromSize<Format::kElementBytes>>(Unsigned(hn::VecFromMask(d, lanes))), truth + at);
-  }
-  const hn::CappedTag<uint8_t, 64> bytes;
 #pragma GCC unroll 4
   for (size_t word = 0; word < MaskBits::kWords; ++word) {
-    uint64_t all = 0;
-#pragma GCC unroll 2
-    for (size_t bit = 0; bit < 64; bit += hn::MaxLanes(bytes)) {
-      uint64_t bits = 0;
-      hn::StoreMaskBits(bytes, hn::MaskFromVec(Read(bytes, truth + 64 * word + bit)),
-                        reinterpret_cast<uint8_t*>(&bits));
-      all |= bits << bit;
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t bit = 0; bit < 64; bit += Format::kBytes) {
+      const auto x = Format::Load(static_cast<const std::byte*>(a) + 64 * word + bit);
+      const auto y = Format::Load(static_cast<const std::byte*>(b) + 64 * word + bit);
+      const auto lanes = !equal ? hn::Lt(x, y) : !less ? hn::Eq(x, y) : hn::Or(hn::Lt(x, y), hn::Eq(x, y));
+      bits |= BitOfEachByte(Resized<hwy::UnsignedFromSize<Format::kElementBytes>>(Unsigned(hn::VecFromMask(d, lanes))))
+              << bit;
     }
-    holds.words[word] = all;
+    holds.words[word] = bits;
   }
 }
 

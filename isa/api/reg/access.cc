@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "isa/api/reg/computed_mask.h"
 #include "isa/api/reg/execute.h"
 #include "isa/api/reg/rules.h"
 #include "isa/api/state/tensor_state.h"
@@ -113,7 +114,7 @@ class LaneAddresses {
       : count(kVectorBytes >> __builtin_ctz(pitch)),
         access(Check(call, base, indices, mask, pitch, element_bytes, scale)) {}
 
-  void Keep() const { RecordSideWords(addresses.data(), count); }
+  void Keep() const { std::copy_n(addresses.begin(), count, Core::Running().AddSideWords(count)); }
   // After a scatter: whether a lane's element has lost its place to another.
   bool LostAny(const std::byte* lanes, size_t pitch, size_t element_bytes) const {
     const auto* const end = addresses.begin() + count;
@@ -299,7 +300,7 @@ void LoadGathered(InstrHead call, Register* dst, const void* base, Indices indic
 void LoadGatheredBlocks(InstrHead call, Register& dst, const void* base, const Register& offsets, const Mask& mask) {
   const Mask first_eight(MaskBits{{static_cast<uint32_t>(mask.bits().words[0])}});
   const LaneAddresses blocks(call, base, {offsets, 4}, first_eight, 4, kBlockBytes, 1);
-  RecordSideWords(blocks.addresses.data(), kBlocks);
+  std::copy_n(blocks.addresses.begin(), kBlocks, Core::Running().AddSideWords(kBlocks));
   dst.id = blocks.access.Record(0, offsets.id, kNoValue, dst.id, mask.id);
   std::memset(dst.bytes, 0, kVectorBytes);
   for (size_t i = 0; i < kBlocks; ++i) {
@@ -455,7 +456,7 @@ void StoreSqueezed(InstrHead call, void* base, const Register& src, UnalignedSta
   const uint32_t side[] = {static_cast<uint32_t>(access.offset() + running->squeezed_bytes), access ? bytes : 0};
   if (access) Append(state, side[0], src.data(), bytes, call.site);
   if (call.Has(Instr::kPostUpdate)) running->squeezed_bytes += bytes;
-  RecordSideWords(side, 2);
+  std::ranges::copy(side, Core::Running().AddSideWords(std::size(side)));
   state.id = access.Record(0, src.id, state.id);
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "isa/api/reg/computed_mask.h"
 #include "isa/api/reg/execute.h"
 #include "isa/api/reg/inspection.h"
 #include "isa/core/core.h"
@@ -201,18 +202,21 @@ void WithCarry(InstrHead call, Mask& carry, Register& dst, const Register& a, co
 }
 
 void Compare(InstrHead call, Mask& dst, const Register* a, const Register* b, uint64_t scalar, const Mask& mask) {
-  using enum lanes::Relation;
+  // By CMPMODE.
+  static constexpr struct {
+    int loop;
+    bool swaps;
+    uint64_t flip;
+  } kWays[] = {{0, false, 0}, {0, true, 0}, {2, false, 0}, {1, false, 0}, {1, true, 0}, {2, false, ~uint64_t{0}}};
+  const auto& way = kWays[call.variant()];
+  const auto compare = lanes::register_loops.compare[static_cast<int>(call.dtype)][way.loop];
+  const ValueId id = RecordOperands(call, scalar, a, b, nullptr, mask);
   const Spacing spacing(call, call.dtype);
-  const auto relation = static_cast<lanes::Relation>(call.variant());
-  const bool ordering = relation != kEq && relation != kNe;
-  const auto compare = lanes::register_loops.compare[static_cast<int>(call.dtype)][!ordering         ? 2
-                                                                                   : relation >= kLe ? 1
-                                                                                                     : 0];
 
   Elements room[2];
   const std::byte* x = spacing.Read(a, room[0]);
   const std::byte* y = b == nullptr ? room[1].bytes : spacing.Read(b, room[1]);
-  if (relation == kGt || relation == kGe) std::swap(x, y);
+  if (way.swaps) std::swap(x, y);
   MaskBits holds[2];
   for (size_t i = 0, at = 0; i < static_cast<size_t>(spacing.registers); ++i, at += kVectorBytes) {
     if (b == nullptr) lanes::FillRegister(Bytes(call.dtype), room[1].bytes + at, &scalar);
@@ -220,11 +224,10 @@ void Compare(InstrHead call, Mask& dst, const Register* a, const Register* b, ui
   }
   if (spacing.registers == 2) holds[0] = EveryNthBit(holds[0], holds[1], 2);
 
-  const uint64_t flip = relation == kNe ? ~uint64_t{0} : 0;
   const auto word = [&](int i) {
-    return (holds[0].words[i] ^ flip) & mask.bits().words[i] & MaskBits::LaneBits(spacing.pitch);
+    return (holds[0].words[i] ^ way.flip) & mask.bits().words[i] & MaskBits::LaneBits(spacing.pitch);
   };
-  dst = KeepMask({{word(0), word(1), word(2), word(3)}}, RecordOperands(call, scalar, a, b, nullptr, mask));
+  dst = KeepMask({{word(0), word(1), word(2), word(3)}}, id);
 }
 
 void Duplicate(InstrHead call, Register* dst, const Register* src, uint64_t scalar, const Mask& mask) {
@@ -260,10 +263,14 @@ void Arange(InstrHead call, Register* dst, uint64_t first) {
   spacing.Write(dst, RecordOperands(call, first, nullptr, nullptr, nullptr, kUnmasked), result, kUnmasked);
 }
 
+namespace {
+
+// Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
 void ZeroDisabledConversions(InstrHead call, Register& dst, const Mask& mask) {
   const int to = Bits(call.dtype);
   const int from = Bits(call.source_dtype);
   const int pitch = std::min(to, from) == 4 ? 4 : std::max(to, from) / 8;
+  if (mask.IsFull(Bytes(call.source_dtype))) return;
   const int shift = from < to ? call.variant() * Bytes(call.source_dtype) : 0;
   MaskBits bits = mask.bits();
   for (uint64_t& word : bits.words) word >>= shift;
@@ -280,6 +287,21 @@ void CastWithPair(InstrHead call, Register* dst, const Register* src, const Mask
   lanes::Convert(conversion, result.bytes, from.Read(src, room), from.count);
   InstrHead{call.site, Op::kMoreSources}.Record(0, narrows ? src[1].id : kNoValue);
   Spacing(call, call.dtype, !narrows).Write(dst, call.Record(0, src->id, kNoValue, kNoValue, mask.id), result, mask);
+}
+
+}  // namespace
+
+void Cast(InstrHead call, Register* dst, const Register* src, const Mask& mask, lanes::Rounding rounding,
+          bool saturate) {
+  const lanes::Conversion conversion =
+      lanes::ConversionUnder(RunningMode(), call.dtype, call.source_dtype, rounding, saturate);
+  if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
+  if (running->inspector != nullptr) [[unlikely]] {
+    return Inspected(call, dst, src, nullptr, 0, mask, [=, &mask] { Cast(call, dst, src, mask, rounding, saturate); });
+  }
+  lanes::ConvertInRegister(conversion, dst->bytes, src->data(), call.variant());
+  dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
+  ZeroDisabledConversions(call, *dst, mask);
 }
 
 void MulsCast(InstrHead call, Register& dst, const Register& src, uint64_t scalar, const Mask& mask) {

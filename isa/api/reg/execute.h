@@ -97,35 +97,28 @@ inline void Select(Register& dst, const Register& a, const Register& b, const Ma
   dst.id = InstrHead{site, Op::kSelect, dtype, dtype, 0}.Record(0, a.id, b.id, kNoValue, mask.id);
 }
 
-void CastWithPair(InstrHead call, Register* dst, const Register* src, const Mask& mask,
-                  const lanes::Conversion& conversion);
-void InspectedCast(InstrHead call, Register* dst, const Register* src, const Mask& mask,
-                   const lanes::Conversion& conversion);
-// Zeroes the wider lanes whose source the mask leaves out. The source is the narrower type's slot, if it is narrower.
-void ZeroDisabledConversions(InstrHead call, Register& dst, const Mask& mask);
+// Of Cast and Truncate. Variant is the slot of the narrower type.
+void Cast(InstrHead call, Register* dst, const Register* src, const Mask& mask, lanes::Rounding rounding,
+          bool saturate);
 
 template <Op op, DType to, DType from, uint8_t mode, lanes::Rounding rounding, bool saturate>
 inline void Cast(Register* dst, const Register* src, const Mask& mask, Site site) {
   constexpr int kSlot = mode & Instr::kVariant;
   constexpr int kPitch = kSlot == 0 && Bits(to) > Bits(from) ? Bytes(to) : Bytes(from);
-  const InstrHead call{site, op, to, from, mode};
+  CoreState& core = *running;
   const lanes::Conversion conversion = lanes::ConversionUnder(RunningMode(), to, from, rounding, saturate);
-  if (call.Has(Instr::kPair)) return CastWithPair(call, dst, src, mask, conversion);
-  if (__builtin_expect(running->inspector != nullptr, 0)) return InspectedCast(call, dst, src, mask, conversion);
-  lanes::ConvertInRegister(conversion, dst->bytes, src->data(), kSlot);
-  dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
-  if (__builtin_expect(!mask.IsFull(kPitch), 0)) ZeroDisabledConversions(call, *dst, mask);
+  const lanes::DirectLoop loop = lanes::DirectLoopOf(conversion, true);
+  const InstrWords record({site, op, to, from, mode, 0, {src->id, kNoValue, kNoValue, mask.id}});
+  if (__builtin_expect((mode & Instr::kPair) != 0 || src->id == kUnwritten || !mask.IsFull(kPitch) ||
+                           !record.AreAt(core.next) || loop == nullptr,
+                       0)) {
+    return Cast({site, op, to, from, mode}, dst, src, mask, rounding, saturate);
+  }
+  dst->id = PassRecord(core);
+  lanes::ConvertInRegister(loop, conversion, dst->bytes, src->bytes, kSlot);
 }
 
 // ---- Masks (masks.cc).
-
-// A mask whose bits depend on the data, and so go to the side words of the record `id`.
-__attribute__((always_inline)) inline Mask KeepMask(const MaskBits& bits, ValueId id) {
-  RecordSideWords(&bits, sizeof(bits) / sizeof(uint32_t));
-  Mask mask(bits);
-  mask.id = id;
-  return mask;
-}
 
 inline Mask FirstLanes(uint32_t count, uint32_t pitch) { return Mask(MaskBits::FirstLanes(count, pitch)); }
 Mask MaskLogic(Op op, const Mask& a, const Mask& b, const Mask& mask, Site site);

@@ -51,13 +51,4 @@ void Inspected(InstrHead call, const Register* dst, const Register* a, const Reg
   inspector->Inspect(seen);
 }
 
-void InspectedCast(InstrHead call, Register* dst, const Register* src, const Mask& mask,
-                   const lanes::Conversion& conversion) {
-  Inspected(call, dst, src, nullptr, 0, mask, [&] {
-    lanes::ConvertInRegister(conversion, dst->bytes, src->data(), call.variant());
-    dst->id = call.Record(0, src->id, kNoValue, kNoValue, mask.id);
-    ZeroDisabledConversions(call, *dst, mask);
-  });
-}
-
 }  // namespace aicsim::isa::reg

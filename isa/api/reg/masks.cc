@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "isa/api/reg/computed_mask.h"
 #include "isa/api/reg/execute.h"
 #include "isa/api/state/tensor_state.h"
 #include "isa/api/vector/engine.h"

@@ -108,7 +108,7 @@ void Unsqueeze(InstrHead call, Register& dst, const Mask& mask) {
 void Shuffle(InstrHead call, Register& dst, const Register& src, const Register& indices) {
   Register picked;
   lanes::register_loops.look_up[SizeIndex(call.dtype)](picked.bytes, src.data(), indices.data());
-  RecordSideWords(indices.data(), kVectorBytes / sizeof(uint32_t));
+  lanes::CopyRegister(Core::Running().AddSideWords(kVectorBytes / sizeof(uint32_t)), indices.data());
   Assign(dst, picked.bytes, call.Record(0, src.id, indices.id));
 }
 

@@ -22,13 +22,13 @@ struct alignas(64) Register {
   ValueId id = kUnwritten;
 };
 
-class Mask {
+class alignas(16) Mask {
  public:
   constexpr Mask() = default;
-  __attribute__((always_inline)) explicit constexpr Mask(const MaskBits& bits)
-      : id(kNoValue),
+  __attribute__((always_inline)) explicit constexpr Mask(const MaskBits& bits, ValueId value = kNoValue)
+      : bits_(bits),
         full_pitches_(bits.AllLanes(1) | bits.AllLanes(2) << 1 | bits.AllLanes(4) << 2 | bits.AllLanes(8) << 3),
-        bits_(bits) {}
+        id(value) {}
 
   constexpr const MaskBits& bits() const { return bits_; }
   // Whether it is known to enable every lane of `pitch` bytes.
@@ -37,11 +37,12 @@ class Mask {
   // In place, since a copy of words that were only just stored would stall the host.
   void KeepFirstLanes(uint32_t count, uint32_t pitch);
 
-  ValueId id = kUnwritten;
-
  private:
-  uint32_t full_pitches_ = 0;
   MaskBits bits_{};
+  uint32_t full_pitches_ = 0;
+
+ public:
+  ValueId id = kUnwritten;
 };
 
 // Stands in where a call takes no mask.

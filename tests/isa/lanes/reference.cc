@@ -1,4 +1,5 @@
 #include "tests/isa/lanes/reference.h"
+#include "tests/support/host_targets.h"
 
 #include <gtest/gtest.h>
 
@@ -192,9 +193,9 @@ const std::vector<uint64_t>& Samples(DType dtype) {
 }
 
 void OnEveryTarget(const std::function<void()>& body) {
-  for (int target = 0; target <= static_cast<int>(BestTarget()); ++target) {
-    SCOPED_TRACE(testing::Message() << "target " << target);
-    UseTarget(static_cast<Target>(target));
+  for (const Target target : aicsim::testing::HostTargets()) {
+    SCOPED_TRACE(::testing::Message() << "target " << static_cast<int>(target));
+    UseTarget(target);
     body();
   }
 }

@@ -5,6 +5,7 @@
 #include "isa/api/state/tensor_state.h"
 #include "isa/lanes/primitives.h"
 #include "tests/isa/reg/fixture.h"
+#include "tests/support/host_targets.h"
 
 namespace aicsim::testing {
 namespace {
@@ -216,7 +217,7 @@ TEST_F(Arithmetic, EveryRelationAtEveryWidthOnEveryTarget) {
     holds.template operator()<CMPMODE::EQ>(std::equal_to());
     holds.template operator()<CMPMODE::NE>(std::not_equal_to());
   };
-  for (const isa::lanes::Target target : {isa::lanes::Target::kBaseline, isa::lanes::BestTarget()}) {
+  for (const isa::lanes::Target target : aicsim::testing::HostTargets()) {
     InstallRegisterLoops(target);
     check(uint8_t{}, 200);
     check(half{}, NAN);
@@ -230,7 +231,7 @@ TEST_F(Arithmetic, FloatReductionsAreATreeOfAdjacentPairs) {
   std::vector<float> level = Table<float>(64, [&](int i) { return i < 61 ? value(i) : 0; });
   while (level.size() > 1)
     level = Table<float>(level.size() / 2, [&](int i) { return level[2 * i] + level[2 * i + 1]; });
-  for (const isa::lanes::Target target : {isa::lanes::Target::kBaseline, isa::lanes::BestTarget()}) {
+  for (const isa::lanes::Target target : aicsim::testing::HostTargets()) {
     InstallRegisterLoops(target);
     RegTensor<float> x = Make<float>(value);
     EXPECT_LANES(Lanes((ReduceSum(x, x, First<float>(61)), x)), i == 0 ? level[0] : 0);
@@ -435,7 +436,7 @@ TEST_F(Permutes, EveryHostTargetMovesTheSameBytes) {
     return results;
   };
   const auto portable = run(isa::lanes::Target::kBaseline);
-  EXPECT_EQ(run(isa::lanes::BestTarget()), portable);
+  for (const isa::lanes::Target target : aicsim::testing::HostTargets()) EXPECT_EQ(run(target), portable);
 }
 
 void Twice(float* data) {

@@ -31,7 +31,7 @@ class RegisterTest : public ::testing::Test, protected TestCore {
   ~RegisterTest() override {
     uint32_t expected = 0;
     for (const isa::Instr& instr : Records()) expected += SideWordCount(instr);
-    EXPECT_EQ(isa::RecordSideWords(nullptr, 0), expected);
+    EXPECT_EQ(core.side_count(), expected);
     for (const isa::Fault& fault : faults) ADD_FAILURE() << fault.message;
   }
 
