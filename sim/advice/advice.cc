@@ -67,7 +67,8 @@ class Adviser : Evidence {
     Try("second-buffer", line->where, EachCore(WithAnotherBuffer),
         fmt::format("{} waits here for a free buffer. Give each input and output one more, so that copies overlap "
                     "compute{}.",
-                    Name(line->pipe), 2 * used_ub_bytes > ub_bytes ? "; smaller tiles may have to make room" : ""));
+                    Name(line->pipe),
+                    2 * used_bytes[isa::Space::kUb] > ub_bytes ? "; smaller tiles may have to make room" : ""));
   }
 
   void Barriers() {
@@ -216,8 +217,8 @@ class Adviser : Evidence {
     const auto ample_bytes = static_cast<int64_t>(
         std::bit_ceil(static_cast<uint64_t>(rate * static_cast<double>(parameters.l2.read_latency_cycles))));
     // It leaves half of UB for a second buffer, and enough tiles to fill a pipeline.
-    const auto factor = static_cast<int>(std::bit_floor(static_cast<uint64_t>(
-        std::min({ample_bytes / bytes, int64_t{ub_bytes} / 2 / std::max(used_ub_bytes, 1U), tiles / 4}))));
+    const auto factor = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(
+        {ample_bytes / bytes, int64_t{ub_bytes} / 2 / std::max(used_bytes[isa::Space::kUb], 1U), tiles / 4}))));
     if (factor < 2) return;
     Try("larger-copies", load->where,
         EachCore([&](const Steps& steps) { return WithLargerTiles(steps, factor, parameters); }),

@@ -23,8 +23,9 @@ void FindBound(const timing::Evidence& evidence, LaunchProfile& launch) {
   const double hbm_cycles = static_cast<double>(cold) / chip.hbm.read_bytes_per_cycle +
                             static_cast<double>(overflow) / chip.hbm.write_bytes_per_cycle;
   const double l2_cycles = static_cast<double>(read + written) / chip.l2.bytes_per_cycle;
-  const timing::Parameters::ColdCosts start =
-      launch.warm || launch.instructions == 0 ? timing::Parameters::ColdCosts() : chip.ColdCostsOn(launch.cores);
+  const timing::Parameters::ColdCosts start = launch.warm || launch.instructions == 0
+                                                  ? timing::Parameters::ColdCosts()
+                                                  : chip.ColdCostsOn(launch.cores, evidence.has_threads);
   const Cycles read_latency = start.first_copy_cycles[RouteIndex(isa::Space::kGm, isa::Space::kUb)] +
                               (cold > 0 ? chip.hbm.latency_cycles : chip.l2.read_latency_cycles);
   const Cycles latency = (read > 0 ? read_latency : 0) + (written > 0 ? chip.l2.write_latency_cycles : 0);

@@ -51,12 +51,12 @@ AICSIM_FIELDS(CoreTime) {
   for (const isa::Pipe pipe : isa::kPipes) {
     if (Has(it.kind, pipe)) field(Name(pipe), it.pipes[pipe]);
   }
-  AICSIM_FIELD(read), AICSIM_FIELD(written), AICSIM_FIELD(bank_conflict_cycles);
+  AICSIM_FIELD(read), AICSIM_FIELD(written), AICSIM_FIELD(bank_conflict_cycles), AICSIM_FIELD(thread_cycles);
 }
 
 AICSIM_FIELDS(LineTime) {
   Fields(field, it.where), AICSIM_FIELD(pipe), AICSIM_FIELD(api), AICSIM_FIELD(calls), AICSIM_FIELD(busy);
-  AICSIM_FIELD(waiting), AICSIM_FIELD(stall), AICSIM_FIELD(critical);
+  AICSIM_FIELD(waiting), AICSIM_FIELD(stall), AICSIM_FIELD(critical), AICSIM_FIELD(kind);
 }
 
 AICSIM_FIELDS(FunctionTime::Line) { Fields(field, it.where), AICSIM_FIELD(cycles), AICSIM_FIELD(instructions); }
@@ -69,7 +69,7 @@ AICSIM_FIELDS(FunctionTime) {
 AICSIM_FIELDS(ThreadLine) {
   Fields(field, it.where), AICSIM_FIELD(kind), AICSIM_FIELD(steps), AICSIM_FIELD(lanes), AICSIM_FIELD(instructions);
   AICSIM_FIELD(gm_requests), AICSIM_FIELD(sectors), AICSIM_FIELD(cache_hits), AICSIM_FIELD(ub_requests);
-  AICSIM_FIELD(subbank_passes), AICSIM_FIELD(atomic_cycles);
+  AICSIM_FIELD(subbank_passes), AICSIM_FIELD(atomic_cycles), AICSIM_FIELD(wait_cycles);
 }
 
 AICSIM_FIELDS(Bound) {

@@ -10,10 +10,11 @@ std::array<isa::Pipe, isa::kPipeCount> PipesInFlowOrder() {
   return pipes;
 }
 
-const LineTime* LaunchProfile::LongestWait(isa::Pipe pipe) const {
+const LineTime* LaunchProfile::LongestWait(isa::Pipe pipe, isa::CoreKind kind) const {
   const LineTime* longest = nullptr;
   for (const LineTime& line : lines) {
-    if (line.pipe == pipe && line.waiting > (longest != nullptr ? longest->waiting : 0)) longest = &line;
+    if (line.pipe == pipe && line.kind == kind && line.waiting > (longest != nullptr ? longest->waiting : 0))
+      longest = &line;
   }
   return longest;
 }

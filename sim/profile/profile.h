@@ -108,12 +108,15 @@ struct CoreTime {
   Traffic read;
   Traffic written;
   Cycles bank_conflict_cycles = 0;  // Part of V's busy time.
+  Cycles thread_cycles = 0;         // Likewise.
 };
 
-// What one source line cost one pipe, summed over cores. A pipe's lines sum to its busy and waiting cycles.
+// What one source line cost one pipe, summed over the cores of a kind. A pipe's lines sum to its busy and waiting
+// cycles.
 struct LineTime {
   SourceLine where;
   isa::Pipe pipe = isa::Pipe::kScalar;
+  isa::CoreKind kind = isa::CoreKind::kVector;
   std::string api;  // Of the line's first command on this pipe.
   int64_t calls = 0;
   Cycles busy = 0;
@@ -152,6 +155,7 @@ struct ThreadLine {
   int64_t ub_requests = 0;
   int64_t subbank_passes = 0;
   Cycles atomic_cycles = 0;  // For which it held sectors of GM.
+  Cycles wait_cycles = 0;    // Of each warp, for the loads that it needs.
 };
 
 // The least time that the launch's work could take on this chip; the largest of the last four counts.
@@ -215,7 +219,7 @@ struct LaunchProfile {
   std::vector<Finding::Note> notes;     // What limits the main vector functions, and what is not imitated.
 
   // The line at which the pipe waited longest in all; null if it never waited.
-  const LineTime* LongestWait(isa::Pipe pipe) const;
+  const LineTime* LongestWait(isa::Pipe pipe, isa::CoreKind kind = isa::CoreKind::kVector) const;
   bool Has(isa::CoreKind kind) const;
   // The kind of core that a pipe's figures are of. Where both kinds have the pipe, it is the cube core.
   isa::CoreKind KindFor(isa::Pipe pipe) const;

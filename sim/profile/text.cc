@@ -87,7 +87,7 @@ std::string PipeTable(const LaunchProfile& launch, isa::CoreKind kind) {
     if (!Has(kind, pipe)) continue;
     text += fmt::format("{:<5}{:>5.0f}%{:>8.0f}%{:>5.0f}%", Name(pipe), Percent(launch, kind, pipe, &PipeTime::busy),
                         Percent(launch, kind, pipe, &PipeTime::waiting), Percent(launch, kind, pipe, &PipeTime::idle));
-    if (const std::string wait = LongestWaitText(launch, pipe); !wait.empty()) text += "   " + wait;
+    if (const std::string wait = LongestWaitText(launch, pipe, kind); !wait.empty()) text += "   " + wait;
     text += "\n";
   }
   return text;
@@ -160,8 +160,8 @@ std::string Circumstances(const Profile& profile, const LaunchProfile& launch) {
   return Join(parts, "   ");
 }
 
-std::string LongestWaitText(const LaunchProfile& launch, Pipe pipe) {
-  const LineTime* wait = launch.LongestWait(pipe);
+std::string LongestWaitText(const LaunchProfile& launch, Pipe pipe, isa::CoreKind kind) {
+  const LineTime* wait = launch.LongestWait(pipe, kind);
   return wait == nullptr ? "" : std::string(Trimmed(ShortPlace(wait->where) + "  " + Name(wait->stall)));
 }
 

@@ -20,7 +20,7 @@ std::string ProfileText(const Profile& profile);
 // Its parts, which the HTML page shows too.
 std::string Verdict(const LaunchProfile& launch);
 std::string Circumstances(const Profile& profile, const LaunchProfile& launch);
-std::string LongestWaitText(const LaunchProfile& launch, isa::Pipe pipe);
+std::string LongestWaitText(const LaunchProfile& launch, isa::Pipe pipe, isa::CoreKind kind);
 std::vector<std::string> CriticalPathLines(const LaunchProfile& launch);
 std::vector<std::string> AdviceLines(const LaunchProfile& launch);
 std::vector<std::string> NoteLines(const LaunchProfile& launch);

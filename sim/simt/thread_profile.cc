@@ -59,6 +59,7 @@ void DescribeThreads(std::span<const ThreadTimer* const> timers, const Parameter
           sum.*field += all[i].*field;
         }
         sum.slots += all[i].slots;
+        sum.wait_cycles += all[i].wait_cycles;
         sum.atomic_cycles += all[i].atomic_cycles;
       }
     }
@@ -67,7 +68,7 @@ void DescribeThreads(std::span<const ThreadTimer* const> timers, const Parameter
   for (const auto& [key, sum] : sums) {
     launch.thread_lines.push_back({key.first, KindOf(sum.op), sum.steps, sum.lanes, static_cast<int64_t>(sum.slots),
                                    sum.gm_requests, sum.sectors, sum.hits, sum.ub_requests, sum.passes,
-                                   static_cast<Cycles>(sum.atomic_cycles)});
+                                   static_cast<Cycles>(sum.atomic_cycles), static_cast<Cycles>(sum.wait_cycles)});
     AddLosses(launch.thread_lines.back(), sum, parameters, losses);
   }
   std::ranges::stable_sort(losses, std::greater(), &Loss::cycles);

@@ -19,6 +19,8 @@ using isa::WarpStep;
 constexpr int kSectorShift = 7;
 constexpr int kWordShift = 3;  // A subbank is 8 bytes wide.
 constexpr uint32_t kMaxSubbanks = 64;
+constexpr uint64_t kGeneration = uint64_t{1} << 48;
+constexpr size_t kMaxHolds = 32;
 
 double Take(double& free, double now, double cycles) { return free = std::max(free, now) + cycles; }
 
@@ -29,17 +31,19 @@ Parameters::Parameters(const Chip& chip) {
   schedulers = chip.Integer("simt.schedulers", 1, 64);
   subbanks = std::bit_floor<uint32_t>(chip.Integer("simt.subbanks", 1, kMaxSubbanks));
 #define AICSIM_READ(name) name = chip.Number("simt." #name, 0, 1e5)
-  AICSIM_READ(start_cycles), AICSIM_READ(restart_cycles), AICSIM_READ(issue_cycles), AICSIM_READ(dependent_cycles);
+  AICSIM_READ(start_cycles), AICSIM_READ(atomic_growth), AICSIM_READ(issue_cycles), AICSIM_READ(dependent_cycles);
   AICSIM_READ(division_slots), AICSIM_READ(function_slots), AICSIM_READ(pass_cycles), AICSIM_READ(request_cycles);
   AICSIM_READ(ub_cycles), AICSIM_READ(hit_cycles), AICSIM_READ(miss_cycles), AICSIM_READ(store_cycles);
   AICSIM_READ(barrier_cycles), AICSIM_READ(sector_in_cycles), AICSIM_READ(sector_out_cycles);
   AICSIM_READ(ub_atomic_cycles), AICSIM_READ(gm_atomic_cycles), AICSIM_READ(posted_atomic_cycles);
 #undef AICSIM_READ
+  cold_share = chip.Number("simt.cold_share", 0, 1);
 }
 
 void ThreadTimer::Begin(const isa::ThreadWork& work) {
   if (p_.schedulers == 0) throw InputError("the chip's description has no [simt] table, so it cannot time threads");
-  const double start = now_ + (std::exchange(has_run_, true) ? p_.restart_cycles : p_.start_cycles);
+  // The time of an empty launch has the start of each core's first function in it.
+  const double start = now_ + (std::exchange(has_run_, true) ? p_.start_cycles : 0);
   warps_.assign((work.threads.x * work.threads.y * work.threads.z + isa::kWarpLanes - 1) / isa::kWarpLanes, {start});
   ready_.assign(warps_.size() * work.sites.size(), 0);
   schedulers_.resize(p_.schedulers);
@@ -82,25 +86,35 @@ const Stretch& ThreadTimer::Time(const isa::ThreadWork& work) {
     end = std::max(end + p_.barrier_cycles, stored_);
     for (Warp& warp : warps_) warp.time = end;
   } else if (work.end == isa::ThreadWork::End::kReturn) {
-    end = std::max({end, unit_free_, out_free_});  // The chip's model adds the last store's way to L2.
+    end = std::max({end, unit_free_, port_free_});  // The chip's model adds the last store's way to L2.
     stored_ = 0;
   }
   stretch_.cycles = static_cast<uint64_t>(end) - static_cast<uint64_t>(std::exchange(now_, end));
   std::erase_if(stretch_.traffic, [](const Stretch::Traffic& traffic) { return traffic.sectors == 0; });
   std::ranges::stable_partition(stretch_.traffic, std::logical_not(), &Stretch::Traffic::writes);
-  const auto longest = std::ranges::max_element(held_, {}, [](const auto& entry) { return entry.second; });
-  stretch_.held_sector = longest != held_.end() ? longest->first : 0;
-  stretch_.held_cycles = longest != held_.end() ? static_cast<uint64_t>(longest->second) : 0;
-  held_.clear();
+  TakeHolds();
   return stretch_;
 }
 
+void ThreadTimer::TakeHolds() {
+  std::vector<Stretch::Hold>& holds = stretch_.holds;
+  holds.clear();
+  if (held_.empty()) return;
+  for (const auto& [sector, cycles] : std::exchange(held_, {})) holds.push_back({sector, cycles});
+  const size_t kept = std::min(holds.size(), kMaxHolds);
+  std::ranges::partial_sort(holds, holds.begin() + kept, {},
+                            [](const Stretch::Hold& hold) { return std::pair(-hold.cycles, hold.sector); });
+  holds.resize(kept);
+}
+
 // Loads overlap until a step needs one. A loop is taken to need all of a trip's before the next.
-inline void ThreadTimer::Wait(Warp& warp) const {
+inline void ThreadTimer::Wait(Warp& warp) {
   const WarpStep& step = *warp.next;
   const isa::ThreadSite& site = work_->sites[step.site];
   const bool needs_all = step.jumped || site.action.op == ThreadOp::kBarrier;
-  warp.time = std::max(warp.time, needs_all ? warp.loaded : ready_[step.warp * work_->sites.size() + site.after]);
+  const double ready =
+      std::max(warp.time, needs_all ? warp.loaded : ready_[step.warp * work_->sites.size() + site.after]);
+  site_counts_[step.site].wait_cycles += ready - std::exchange(warp.time, ready);
 }
 
 inline void ThreadTimer::Advance(Warp& warp) {
@@ -126,6 +140,10 @@ inline void ThreadTimer::Advance(Warp& warp) {
   if (action.Has(ThreadAction::kResultUsed)) warp.loaded = std::max(warp.loaded, ready);
 }
 
+inline bool ThreadTimer::IsNew(uint64_t unit) {
+  return std::exchange(seen_[(unit ^ unit >> 8) % seen_.size()], unit | generation_) != (unit | generation_);
+}
+
 template <class Visit>
 inline void ThreadTimer::ForEachUnit(const WarpStep& step, int shift, Visit visit) {
   const int count = step.count();
@@ -134,11 +152,9 @@ inline void ThreadTimer::ForEachUnit(const WarpStep& step, int shift, Visit visi
     for (uint64_t unit = low >> shift; unit <= high >> shift; ++unit) visit(unit);
     return;
   }
-  generation_ += uint64_t{1} << 48;
+  generation_ += kGeneration;
   for (int n = 0; n < count; ++n) {
-    const uint64_t unit = work_->AddressOf(step, n) >> shift;
-    if (std::exchange(seen_[(unit ^ unit >> 8) % seen_.size()], unit | generation_) != (unit | generation_))
-      visit(unit);
+    if (const uint64_t unit = work_->AddressOf(step, n) >> shift; IsNew(unit)) visit(unit);
   }
 }
 
@@ -170,7 +186,7 @@ double ThreadTimer::InGm(const WarpStep& step, double now) {
   const double start = std::max(unit_free_, now);
   const uint64_t lines = cache_.size();
   const uint32_t before = traffic.sectors;
-  double port = std::max(traffic.writes ? out_free_ : in_free_, start);
+  double port = std::max(port_free_, start);
   const double sector_cycles = traffic.writes ? p_.sector_out_cycles : p_.sector_in_cycles;
   double ready = 0;
   int sectors = 0;
@@ -180,8 +196,13 @@ double ThreadTimer::InGm(const WarpStep& step, double now) {
     if (is_cached && line.sector == sector) return void(ready = std::max(ready, line.ready));
     port += sector_cycles;
     if (is_cached) line = {sector, port + p_.miss_cycles};
-    traffic = {traffic.writes, std::min(traffic.low, sector), std::max(traffic.high, sector), traffic.sectors + 1};
+    traffic.low = std::min(traffic.low, sector);
+    traffic.high = std::max(traffic.high, sector);
+    ++traffic.sectors;
   });
+  if (traffic.warp < 0) traffic.warp = step.warp;
+  traffic.trips += traffic.warp == step.warp ? 1 : 0;
+  traffic.scattered |= step.listed || std::abs(step.stride) > int64_t{kSectorBytes};
   stretch_.traffic[step.site] = traffic;
   unit_free_ = start + sectors * p_.request_cycles;
   ++counts.gm_requests;
@@ -189,23 +210,29 @@ double ThreadTimer::InGm(const WarpStep& step, double now) {
   counts.least_sectors += std::min(sectors, 1 + ((step.count() * action.bytes - 1) >> kSectorShift));
   counts.hits += sectors - (traffic.sectors - before);
   if (traffic.sectors != before) {
-    (traffic.writes ? out_free_ : in_free_) = port;
+    port_free_ = port;
     ready = std::max(ready, port + p_.miss_cycles);
   }
   if (traffic.writes) stored_ = port + p_.store_cycles;
-
-  // Each lane holds its sector in turn. Adds of 32 bits whose results nobody needs go faster, and side by side.
-  if (action.op == ThreadOp::kAtomic) {
-    const bool is_posted =
-        !action.Has(ThreadAction::kResultUsed) && action.bytes <= 4 && action.combine <= isa::Combine::kSub;
-    const bool merges = is_posted && !step.listed && step.stride != 0;
-    for (int n = 0, count = merges ? 0 : step.count(); n < count; ++n) {
-      const double cycles = is_posted ? p_.posted_atomic_cycles : p_.gm_atomic_cycles;
-      held_[work_->AddressOf(step, n) >> kSectorShift] += cycles;
-      counts.atomic_cycles += cycles;
-    }
-  }
+  if (action.op == ThreadOp::kAtomic) HoldSectors(step);
   return std::max(ready, unit_free_ + p_.hit_cycles);
+}
+
+// Each lane holds its sector in turn. Adds of 32 bits whose results nobody needs go faster, and side by side unless
+// they meet in one word.
+void ThreadTimer::HoldSectors(const WarpStep& step) {
+  const ThreadAction action = work_->sites[step.site].action;
+  const bool is_posted =
+      !action.Has(ThreadAction::kResultUsed) && action.bytes <= 4 && action.combine <= isa::Combine::kSub;
+  if (is_posted && !step.listed && step.stride != 0) return;
+  const double cycles = is_posted ? p_.posted_atomic_cycles : p_.gm_atomic_cycles;
+  generation_ += kGeneration;
+  for (int n = 0, count = step.count(); n < count; ++n) {
+    const uint64_t address = work_->AddressOf(step, n);
+    if (is_posted && IsNew(address / action.bytes)) continue;
+    held_[address >> kSectorShift] += cycles;
+    site_counts_[step.site].atomic_cycles += cycles;
+  }
 }
 
 }  // namespace aicsim::sim::simt

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "isa/record/thread_work.h"
@@ -21,14 +22,14 @@ struct Parameters {
 
   uint32_t schedulers = 0;  // None on a chip without threads.
   uint32_t subbanks = 1;
-  double start_cycles = 0, restart_cycles = 0;
+  double start_cycles = 0, cold_share = 1;
   double issue_cycles = 0, dependent_cycles = 0;
   double division_slots = 0, function_slots = 0;
   double pass_cycles = 0, request_cycles = 0;
   double ub_cycles = 0, hit_cycles = 0, miss_cycles = 0;
   double store_cycles = 0, barrier_cycles = 0;
   double sector_in_cycles = 0, sector_out_cycles = 0;
-  double ub_atomic_cycles = 0, gm_atomic_cycles = 0, posted_atomic_cycles = 0;
+  double ub_atomic_cycles = 0, gm_atomic_cycles = 0, posted_atomic_cycles = 0, atomic_growth = 0;
 };
 
 // What the warps have done at one site.
@@ -45,6 +46,7 @@ struct SiteCounts {
   int64_t least_passes = 0;
   double slots = 0;  // Of the schedulers, for the arithmetic that leads up to it.
   double atomic_cycles = 0;
+  double wait_cycles = 0;  // Of warps that reached it before the results that it needs.
 };
 
 // A stretch of a function, as the chip's model needs it.
@@ -55,13 +57,19 @@ struct Stretch {
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
     uint32_t sectors = 0;
+    uint32_t trips = 0;      // Of the first warp that came here.
+    int16_t warp = -1;       // That one.
+    bool scattered = false;  // Otherwise each trip's sectors adjoin.
+  };
+  struct Hold {
+    uint64_t sector = 0;
+    double cycles = 0;
   };
 
   uint64_t cycles = 0;
   int64_t instructions = 0;
   std::vector<Traffic> traffic;
-  uint64_t held_sector = 0;  // The one that its atomics hold the longest.
-  uint64_t held_cycles = 0;
+  std::vector<Hold> holds;  // The sectors that its atomics hold the longest.
 };
 
 class ThreadTimer {
@@ -72,7 +80,6 @@ class ThreadTimer {
 
   // Valid until the next call.
   const Stretch& Time(const isa::ThreadWork& work);
-  void EndBlock() { has_run_ = false; }
 
   // By each function's table of sites.
   const std::map<const isa::ThreadSite*, std::vector<SiteCounts>>& counts() const { return counts_; }
@@ -90,11 +97,14 @@ class ThreadTimer {
   };
 
   void Begin(const isa::ThreadWork& work);
-  void Wait(Warp& warp) const;
+  void Wait(Warp& warp);
   void Advance(Warp& warp);
   // These give when the result is ready.
   double InUb(const isa::WarpStep& step, double now);
   double InGm(const isa::WarpStep& step, double now);
+  void HoldSectors(const isa::WarpStep& step);
+  void TakeHolds();
+  bool IsNew(uint64_t unit);  // In this generation.
   // Visits each distinct unit of 2^shift bytes that the lanes address.
   template <class Visit>
   void ForEachUnit(const isa::WarpStep& step, int shift, Visit visit);
@@ -109,12 +119,11 @@ class ThreadTimer {
   std::vector<double> ready_;  // When each warp has each site's result.
   std::vector<double> schedulers_;
   std::vector<Line> cache_;
-  std::map<uint64_t, double> held_;  // By sector.
+  std::unordered_map<uint64_t, double> held_;  // By sector.
   std::array<uint64_t, 256> seen_{};
   uint64_t generation_ = 0;
   double unit_free_ = 0;
-  double in_free_ = 0;
-  double out_free_ = 0;
+  double port_free_ = 0;
   double stored_ = 0;
   double now_ = 0;  // Of the core's threads: it runs on from function to function.
   bool has_run_ = false;

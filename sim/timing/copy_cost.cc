@@ -24,12 +24,16 @@ double PortCycles(const Region& source, const Region& destination, const Paramet
   return static_cast<double>(finer.runs()) * cycles;
 }
 
-// The cube's copies rearrange what they move, so only their side in GM has bursts.
+// The cube's copies rearrange what they move, so only their side in GM has bursts, and each of those costs extra.
+// Rows that are read from within a 32-byte block have to be shifted.
 double CubeCycles(const Region& source, const Region& destination, const Parameters::Port& port,
                   const Parameters::Cube& cube) {
   const auto bytes = [](const Region& region) { return static_cast<double>(region.runs() * region.run_bytes); };
   const Region& gm = IsShared(source.space) ? source : destination;
-  const double cycles = IsShared(gm.space) ? PortCycles(gm, gm, port) : bytes(destination) / port.bytes_per_cycle;
+  double cycles = bytes(gm) / port.bytes_per_cycle;
+  if (IsShared(gm.space)) cycles += static_cast<double>(gm.runs()) * port.burst_cycles;
+  if (IsShared(source.space) && (source.address | source.axes[0].stride_bytes) % isa::kBlockBytes != 0)
+    cycles = std::max(cycles, bytes(source) / isa::kBlockBytes * cube.shifted_block_cycles);
   return std::max(cycles, source.space == isa::Space::kL0C ? bytes(source) / sizeof(float) / cube.sums_per_cycle : 0);
 }
 

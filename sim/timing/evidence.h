@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "sim/simt/thread_sample.h"
 #include "sim/timing/function_table.h"
 #include "sim/timing/guesses.h"
 #include "sim/timing/l2_cache.h"
@@ -28,8 +29,11 @@ struct Evidence {
   int asked_repeats = 1;
   int usable_cores = 0;
   uint32_t ub_bytes = 0;
-  uint32_t used_ub_bytes = 0;
-  bool asked = false;  // For advice. Otherwise only what is quick to find is wanted.
+  isa::BySpace<uint32_t> used_bytes{};  // On the core that uses most.
+  bool asked = false;                   // For advice. Otherwise only what is quick to find is wanted.
+  bool has_threads = false;
+  isa::Group group;
+  const simt::Sampler& sampler;
   // The cycles of another log in the launch's place, or nothing if it deadlocks. Null if a program's own model is the
   // memory, since that cannot go back in time.
   std::function<std::optional<Cycles>(const Log&)> retime;

@@ -4,12 +4,12 @@
 #include <map>
 #include <numeric>
 #include <string_view>
-#include <utility>
+#include <tuple>
 
 namespace aicsim::sim::timing {
 
-Ledger::Line& Ledger::Find(isa::Site site) {
-  Line& line = lines_[site.bits()];
+Ledger::Line& Ledger::Find(isa::Site site, isa::CoreKind kind) {
+  Line& line = lines_[{site.bits(), kind}];
   line.site = site;
   return line;
 }
@@ -28,12 +28,12 @@ std::vector<LineTime> Ledger::Close(Moment end) {
   }
 
   // A header's line has a site in each file that includes it.
-  std::map<std::pair<SourceLine, Pipe>, Account> merged;
-  for (const auto& [bits, line] : lines_) {
+  std::map<std::tuple<SourceLine, Pipe, isa::CoreKind>, Account> merged;
+  for (const auto& [key, line] : lines_) {
     for (const Pipe pipe : isa::kPipes) {
       const Account& part = line.accounts[pipe];
       if (part.calls == 0) continue;
-      Account& sum = merged[{SourceLine::Of(line.site), pipe}];
+      Account& sum = merged[{SourceLine::Of(line.site), pipe, key.second}];
       if (sum.api == nullptr || std::string_view(part.api) < sum.api) sum.api = part.api;
       sum.calls += part.calls;
       sum.busy += part.busy;
@@ -44,8 +44,9 @@ std::vector<LineTime> Ledger::Close(Moment end) {
 
   std::vector<LineTime> times;
   for (const auto& [key, sum] : merged) {
-    times.push_back({.where = key.first,
-                     .pipe = key.second,
+    times.push_back({.where = std::get<SourceLine>(key),
+                     .pipe = std::get<Pipe>(key),
+                     .kind = std::get<isa::CoreKind>(key),
                      .api = sum.api,
                      .calls = sum.calls,
                      .busy = sum.busy,

@@ -4,7 +4,8 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
-#include <unordered_map>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "sim/chip/chip.h"
@@ -53,9 +54,9 @@ class Ledger {
   // The critical path is given up if it needs more links than a Moment can name.
   explicit Ledger(bool find_path) : links_left_(find_path ? (1U << Moment::kLinkBits) - 1 : 0) {}
 
-  Line& At(isa::Site site) {
-    Line*& recent = recent_[site.bits() * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
-    if (recent == nullptr || recent->site != site) recent = &Find(site);
+  Line& At(isa::Site site, isa::CoreKind kind) {
+    Line*& recent = recent_[static_cast<int>(kind)][site.bits() * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
+    if (recent == nullptr || recent->site != site) recent = &Find(site, kind);
     return *recent;
   }
 
@@ -74,11 +75,12 @@ class Ledger {
   };
   static constexpr int kRecentBits = 10;
 
-  Line& Find(isa::Site site);
+  Line& Find(isa::Site site, isa::CoreKind kind);
   Moment AddLink(Moment start, Account& account);
 
-  std::array<Line*, 1 << kRecentBits> recent_{};
-  std::unordered_map<uint64_t, Line> lines_;
+  // Each kind of core has its own.
+  std::array<std::array<Line*, 1 << kRecentBits>, isa::kCoreKinds.size()> recent_{};
+  std::map<std::pair<uint64_t, isa::CoreKind>, Line> lines_;
   uint32_t links_left_;
   std::vector<Link> links_;  // Moment::link counts from 1.
 };

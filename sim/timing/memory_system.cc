@@ -27,21 +27,20 @@ void MemorySystem::Serve(const Request& request, Cycles now, Cycles delay, Reply
   }
 
   // What each useful byte costs, in bytes of bandwidth.
-  double overhead = access.bypass_l2 ? bursts.uncached_overhead_bytes : bursts.overhead_bytes;
+  double overhead = access.by_sectors ? 0 : access.bypass_l2 ? bursts.uncached_overhead_bytes : bursts.overhead_bytes;
   if (access.misaligned && bursts.request_bytes > 0) {
     const uint32_t requests = access.run_bytes / bursts.request_bytes;
     overhead += requests * L2Cache::kSectorBytes;
   }
-  const double weight =
-      (1 + access.bursts * overhead / static_cast<double>(std::max<int64_t>(outcome.bytes, 1))) * (takes_turns ? 2 : 1);
-  const double missed = weight * static_cast<double>(outcome.missed_bytes);
+  const double weight = 1 + access.bursts * overhead / static_cast<double>(std::max<int64_t>(outcome.bytes, 1));
+  const double missed = weight * static_cast<double>(outcome.missed_bytes) * (takes_turns ? 2 : 1);
   // A write that misses takes a place in L2 without reading HBM.
   const double fetched = write ? 0 : missed;
   const double stored = static_cast<double>(outcome.written_back_bytes) + (write && access.bypass_l2 ? missed : 0);
 
   const auto start = static_cast<double>(now);
   const auto port_free = static_cast<double>(now + delay + request.port_cycles);
-  const double all = weight * static_cast<double>(outcome.bytes);
+  const double all = missed + weight * static_cast<double>(outcome.bytes - outcome.missed_bytes);
   double served = std::max(port_free, Reserve(l2_free_, start, all / parameters_.l2.bytes_per_cycle));
   if (!write) {  // Reads come back in order, so hits wait behind misses.
     const double cycles = (all - missed) / parameters_.l2.bytes_per_cycle + missed / hbm.read_bytes_per_cycle;

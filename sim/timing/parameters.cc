@@ -54,7 +54,10 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()), threads(
           count("cube.mmad.depth"),
           count("cube.mmad.float_depth"),
           count("cube.mmad.hf32_depth"),
-          chip.Number("cube.unload.sums_per_cycle", 1, 1e4)};
+          chip.Number("cube.unload.sums_per_cycle", 1, 1e4),
+          amount("cube.l1.conflict_share"),
+          amount("cube.read.shifted_block_cycles"),
+          cycles("cube.group.flag_cycles")};
   if (!chip.Children("nddma").empty()) {
     for (size_t i = 0; i < nddma.size(); ++i) {
       const std::string table = "nddma.b" + std::to_string(8 << i);
@@ -86,9 +89,10 @@ Parameters::Parameters(const Chip& chip) : clock_mhz(chip.clock_mhz()), threads(
   }
 }
 
-Parameters::ColdCosts Parameters::ColdCostsOn(int cores) const {
-  const double crowd = std::min(cores - 1, fetch.largest_crowd);
-  ColdCosts costs{1 + fetch.growth_per_core * crowd, static_cast<Cycles>(fetch.argument_cycles_per_core * crowd)};
+Parameters::ColdCosts Parameters::ColdCostsOn(int cores, bool has_threads) const {
+  const double share = has_threads ? threads.cold_share : 1;
+  const double crowd = share * std::min(cores - 1, fetch.largest_crowd);
+  ColdCosts costs{share + fetch.growth_per_core * crowd, static_cast<Cycles>(fetch.argument_cycles_per_core * crowd)};
   for (int route = 0; route < isa::kRouteCount; ++route) {
     costs.first_copy_cycles[route] = static_cast<Cycles>(ports[route].first_copy_cycles_per_core * crowd);
   }

@@ -25,7 +25,7 @@ struct Parameters {
     Cycles argument_cycles = 0;
     std::array<Cycles, isa::kRouteCount> first_copy_cycles{};
   };
-  ColdCosts ColdCostsOn(int cores) const;
+  ColdCosts ColdCostsOn(int cores, bool has_threads) const;
 
   struct Launch {
     double one_core_us, dispatch_cycles;
@@ -59,6 +59,8 @@ struct Parameters {
     // The elements along K that a fractal of sums takes in a cycle, for 16-bit elements and for floats.
     uint32_t depth, float_depth, hf32_depth;
     double sums_per_cycle;  // Out of L0C.
+    double l1_conflict_share, shifted_block_cycles;
+    Cycles group_flag_cycles;
   };
   struct Nddma {
     double element_cycles, stride_cycles, scattered_cycles;

@@ -18,6 +18,7 @@
 #include "sim/timing/memory_system.h"
 #include "sim/timing/platform.h"
 #include "sim/timing/ring.h"
+#include "sim/timing/thread_steps.h"
 
 namespace aicsim::sim::timing {
 
@@ -35,7 +36,10 @@ struct Signal {
 struct Counter {
   static constexpr size_t kRemembered = 4096;
 
+  static constexpr int kSeveral = -1;
+
   uint64_t count = 0;
+  int group = 0;         // Whose cores have signalled, or kSeveral.
   Ring<Moment> reached;  // When it reached each of its latest values.
   std::vector<std::pair<uint64_t, PipeUnit*>> waiters;
 };
@@ -193,8 +197,11 @@ class PipeUnit {
   PipeTime& time() const { return core_.time.pipes[pipe_]; }
 
   // Holds the pipe for `cycles`, with work that finishes after `whole_cycles`. Work that overlaps counts once.
-  [[gnu::always_inline]] void Occupy(Ledger::Account& account, Cycles cycles, Cycles whole_cycles) {
+  [[gnu::always_inline]] void Occupy(const Entry& entry, Cycles cycles, Cycles whole_cycles) {
     const Cycles busy = std::max<Cycles>(0, free_.at() + whole_cycles - drained().at());
+    Ledger::Account& account = AccountOf(entry);
+    if (IsOfThreads(entry.step)) [[unlikely]]
+      core_.time.thread_cycles += busy;
     account.busy += busy;
     time().busy += busy;
     const Moment start = run_->ledger.Begin(free_, account);
@@ -243,12 +250,20 @@ class PipeUnit {
       const Cycles fetch = FetchCycles(costs.vector_cycles + step.work.code_bytes * costs.vector_cycles_per_byte);
       WaitUntil(entry, run_->ledger.Begin(free_, AccountOf(entry)) + fetch, Stall::Reason::kFetch);
     }
-    const Cycles whole = Cycles{step.cycles} + step.work.latency_cycles;
+    Cycles cycles = step.cycles;
+    if (pipe_ == Pipe::kMte1 && core_.pipes[Pipe::kMte2]->IsCopyingAt(free_))
+      cycles += static_cast<Cycles>(step.cycles * run_->parameters.cube.l1_conflict_share);
+    const Cycles whole = cycles + step.work.latency_cycles;
     if (run_->slices != nullptr && free_.at() + whole > drained().at()) {
       Show(entry, Slice::Kind::kBusy, step.name, drained().at(), free_.at() + whole);
     }
     core_.time.bank_conflict_cycles += step.work.conflict_cycles;
-    Occupy(AccountOf(entry), step.cycles, whole);
+    Occupy(entry, cycles, whole);
+  }
+
+  // A copy that waits for its turn on the agenda has a known start, but no end yet.
+  bool IsCopyingAt(Moment time) const {
+    return time < drained() || ((core_.scheduled & BitOf(pipe_)) != 0 && free_ < time);
   }
 
   // A signal goes out once earlier work has finished, and does not hold back later work.
@@ -290,8 +305,10 @@ class PipeUnit {
     }
   }
 
-  static void Count(Counter& counter, Moment sent) {
-    ++counter.count;
+  int group() const { return core_.index / run_->group.size(); }
+
+  void Count(Counter& counter, Moment sent) const {
+    counter.group = counter.count++ == 0 || counter.group == group() ? group() : Counter::kSeveral;
     counter.reached.push_back(counter.reached.empty() ? sent : std::max(counter.reached.back(), sent));
     if (counter.reached.size() > Counter::kRemembered) counter.reached.pop_front();
     std::erase_if(counter.waiters, [&](const auto& waiter) {
@@ -310,7 +327,10 @@ class PipeUnit {
     if (count > 0) {
       const size_t age = std::min<size_t>(counter.count - count, counter.reached.size() - 1);
       const Moment reached = counter.reached[counter.reached.size() - 1 - age];
-      WaitUntil(entry, reached + run_->parameters.sync.cross_core_cycles, Stall::Reason::kCores);
+      const bool is_near = run_->group.size() > 1 && counter.group == group();
+      const Parameters& costs = run_->parameters;
+      WaitUntil(entry, reached + (is_near ? costs.cube.group_flag_cycles : costs.sync.cross_core_cycles),
+                Stall::Reason::kCores);
     }
     return true;
   }

@@ -2,6 +2,7 @@
 // switch for each copy would cost more than timing the copy.
 #include "sim/timing/platform.h"
 
+#include <cmath>
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -99,7 +100,7 @@ class DmaEngine : public QueuedPipe {
     const Step& step = entry.step;
     const Access& access = step.access;
     const Cycles start = free_.at();
-    if (access.payload_bytes == 0 && pipe_ == Pipe::kVector) return HoldSector(entry);
+    if (step.name == kAtomicsName) return HoldSector(entry);
     const Cycles sent = start + (started_ || pipe_ == Pipe::kVector ? 0 : run_->cold.first_copy_cycles[access.route]);
     run_->cache.Prefetch(access.address);
     if (!Reach(sent)) return false;
@@ -121,20 +122,30 @@ class DmaEngine : public QueuedPipe {
     traffic.l2_hit_bytes += copy_->l2_hit_bytes;
     traffic.l2_miss_bytes += copy_->l2_miss_bytes;
     traffic.written_back_bytes += copy_->written_back_bytes;
+    // Threads go on while memory serves them, and their own time has their loads' latency in it.
+    if (access.by_sectors) return Overlap(entry, step.cycles, access.writes() ? end : accepted);
     if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, step.name, start, end, {}, access.payload_bytes);
-    Occupy(AccountOf(entry), accepted - start, end - start);
+    Occupy(entry, accepted - start, end - start);
     return true;
   }
 
-  // The atomics of all cores queue for a sector.
+  bool Overlap(const Entry& entry, Cycles cycles, Cycles end) {
+    if (run_->slices != nullptr && end > drained().at())
+      Show(entry, Slice::Kind::kBusy, entry.step.name, drained().at(), end, {}, entry.step.access.payload_bytes);
+    Occupy(entry, cycles, end - free_.at());
+    return true;
+  }
+
+  // The atomics of all cores queue for a sector. Busy sectors slow each other down.
   bool HoldSector(const Entry& entry) {
+    constexpr size_t kMostBusySectors = 1024;
     const Cycles start = free_.at();
     if (!Reach(start)) return false;
     Cycles& until = run_->held_sectors[entry.step.access.address];
-    until = std::max(until, start) + entry.step.cycles;
-    if (run_->slices != nullptr) Show(entry, Slice::Kind::kBusy, "atomics", start, until);
-    Occupy(AccountOf(entry), until - start, until - start);
-    return true;
+    const double doublings = std::log2(std::min(run_->held_sectors.size(), kMostBusySectors));
+    until = std::max(until, start) +
+            static_cast<Cycles>(entry.step.cycles * (1 + run_->parameters.threads.atomic_growth * doublings));
+    return Overlap(entry, 0, until);
   }
 
   tlm::tlm_initiator_socket<>& socket_;
@@ -220,8 +231,10 @@ class ScalarUnit : public PipeUnit {
     ++lead_;
     steps_ = steps_.subspan(1);
     __builtin_prefetch(&step + kPrefetchSteps);  // The host cannot follow as many streams as there are cores.
-    const Entry entry{
-        step, &run_->ledger.At(step.site), {}, step.kind == Kind::kLock ? core_.MutexAt(step.order.id).tickets++ : 0};
+    const Entry entry{step,
+                      &run_->ledger.At(step.site, core_.time.kind),
+                      {},
+                      step.kind == Kind::kLock ? core_.MutexAt(step.order.id).tickets++ : 0};
     if (between_blocks_) [[unlikely]]
       StartBlock(entry);
     Cycles cycles = step.scalar_cycles;
@@ -306,7 +319,7 @@ class CoreModule : public sc_core::sc_module, Initiator {
 
   void Arm(Run& run) {
     if (const isa::CoreKind kind = run.group.KindOf(state_.index); kind != kind_) Become(kind);
-    state_ = {.index = state_.index, .pipes = state_.pipes};
+    state_ = {.index = state_.index, .pipes = state_.pipes, .time = {.kind = *kind_}};
     for (const auto& queue : queues_) queue->Arm(run);
     scalar_->Arm(run);
   }
@@ -316,7 +329,6 @@ class CoreModule : public sc_core::sc_module, Initiator {
   CoreTime Time(Cycles cycles) const {
     CoreTime time = state_.time;
     time.cycles = cycles;
-    time.kind = *kind_;
     for (PipeTime& pipe : time.pipes) pipe.idle = cycles - pipe.busy - pipe.waiting;
     return time;
   }

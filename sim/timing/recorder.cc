@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/timing/copy_cost.h"
+#include "sim/timing/thread_steps.h"
 
 namespace aicsim::sim::timing {
 
@@ -14,7 +15,7 @@ using Kind = Step::Kind;
 namespace {
 
 constexpr uint64_t kTicksPerCycle = Parameters::Scalar::kTicksPerCycle;
-constexpr uint64_t kMaxStepCycles = 1 << 30;
+constexpr uint64_t kMaxStepCycles = Step::kMaxCycles;
 
 // Each of a queue's four calls sets or awaits one flag, between two pipes that hand data on.
 bool IsOfQueue(const isa::Sync& sync) {
@@ -154,7 +155,8 @@ void Recorder::Record(const isa::Copy& copy) {
   used_bytes_[own.space] = std::max<uint32_t>(used_bytes_[own.space], own.address + own.run_bytes * own.axes[0].count);
 }
 
-// With the unit flag, Fixpipe trails the Mmad block by block, so the flag goes out as the Mmad begins.
+// With the unit flag, Fixpipe trails the Mmad block by block, so the flag goes out while the Mmad has as long to go as
+// Fixpipe needs. The next Mmad trails Fixpipe likewise, so it waits only to end.
 void Recorder::Record(const isa::Mmad& mmad) {
   const Parameters::Cube& cube = parameters_.cube;
   const uint32_t depth = Bits(mmad.dtype) < 32 ? cube.depth * 16 / Bits(mmad.dtype)
@@ -168,12 +170,23 @@ void Recorder::Record(const isa::Mmad& mmad) {
     step.cycles = busy;
     step.work.latency_cycles = latency;
   };
-  if (mmad.unit_flag == 0) return add(cycles + cube.extra_cycles, cube.latency_cycles, cube.call_cycles);
-  add(cube.extra_cycles, cube.latency_cycles, cube.call_cycles);
-  Step& flag = Add(mmad.site, "SetFlag", Kind::kSet, Pipe::kCube, 0);
-  flag.other = Pipe::kFix;
-  flag.order.id = FlagId(Pipe::kCube, Pipe::kFix, mmad.unit_flag);
-  add(cycles, cube.latency_cycles, 0);
+  for (const isa::LocalBytes& operand : {mmad.a, mmad.b, mmad.c}) {
+    uint32_t& used = used_bytes_[isa::SpaceAt(operand.address)];
+    used = std::max(used, operand.address + operand.size);
+  }
+  const uint32_t shared =
+      mmad.unit_flag == 0 ? 0 : std::min(cycles, static_cast<uint32_t>(mmad.m * mmad.n / cube.sums_per_cycle));
+  add(cycles - shared + cube.extra_cycles, cube.latency_cycles, cube.call_cycles);
+  const auto add_flag = [&](Kind kind, const char* name, uint32_t id) {
+    Step& flag = Add(mmad.site, name, kind, Pipe::kCube, 0);
+    flag.other = Pipe::kFix;
+    flag.order.id = id;
+  };
+  if (mmad.unit_flag != 0) {
+    add_flag(Kind::kSet, "SetFlag", FlagId(Pipe::kCube, Pipe::kFix, mmad.unit_flag));
+    add(shared, cube.latency_cycles, 0);
+  }
+  if (trailed_) add_flag(Kind::kWait, "WaitFlag", FlagId(Pipe::kFix, Pipe::kCube, *std::exchange(trailed_, {})));
 }
 
 void Recorder::Record(const isa::BufferEvent& event) {
@@ -215,35 +228,14 @@ void Recorder::Record(const isa::TensorOp& op) {
   });
 }
 
-// The stretch's own time is spread over its requests to L2, so that it takes the longer of the two.
 void Recorder::Record(const isa::ThreadWork& work) {
-  constexpr uint64_t kSector = simt::ThreadTimer::kSectorBytes;
   const simt::Stretch& stretch = threads_.Time(work);
+  sampler_.Keep(work);
   instructions_ += stretch.instructions;
-  uint32_t call_cycles = work.begins ? parameters_.scalar.vector_cycles : 0;
-  uint64_t sectors = 0;
-  for (const simt::Stretch::Traffic& traffic : stretch.traffic) sectors += traffic.sectors;
-  const auto add = [&](Kind kind, uint64_t cycles) -> Step& {
-    Step& step = Add(work.site, "threads", kind, Pipe::kVector, std::exchange(call_cycles, 0));
-    step.cycles = std::min(cycles, kMaxStepCycles);
-    return step;
-  };
-  if (stretch.held_cycles != 0)
-    add(Kind::kCopyRest, stretch.held_cycles).access = {.address = stretch.held_sector * kSector};
-  if (sectors == 0) add(Kind::kWork, stretch.cycles);
-  for (const auto& [writes, low, high, count] : stretch.traffic) {
-    const uint64_t span = high - low + 1;
-    const auto route = std::ranges::find(isa::kCopyRoutes, writes ? Pipe::kMte3 : Pipe::kMte2, &isa::CopyRoute::pipe);
-    const auto distinct = static_cast<uint32_t>(std::min<uint64_t>(span, count));
-    const uint64_t stride = span / distinct;
-    add(Kind::kCopyRest, stretch.cycles * count / sectors).access = {
-        low * kSector,
-        stride * kSector,
-        static_cast<uint32_t>(stride == 1 ? distinct * kSector : kSector),
-        stride == 1 ? 1 : distinct,
-        static_cast<uint32_t>(count * kSector),
-        static_cast<uint8_t>(route - std::begin(isa::kCopyRoutes))};
-  }
+  issue_cycles_ += stretch.instructions / parameters_.threads.schedulers;
+  const size_t first = steps_.size();
+  AppendStretch(stretch, work.site, steps_);
+  steps_[first].scalar_cycles = TakeScalarCycles(work.begins ? parameters_.scalar.vector_cycles : 0);
 }
 
 void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& cost) {
@@ -266,8 +258,10 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
 }
 
 [[gnu::flatten]] void Recorder::Record(const isa::Sync& sync) {
-  if (sync.origin == isa::Sync::Origin::kUnitFlag && sync.kind == isa::Sync::Kind::kSet && sync.pipe == Pipe::kCube)
-    return;
+  if (sync.origin == isa::Sync::Origin::kUnitFlag && sync.pipe == Pipe::kCube) {
+    if (sync.kind == isa::Sync::Kind::kSet) return;
+    if (!trailed_) return void(trailed_ = sync.id);
+  }
   // By Sync::Kind.
   static constexpr std::array<std::pair<Kind, const char*>, 7> kKinds = {{{Kind::kSet, "SetFlag"},
                                                                           {Kind::kWait, "WaitFlag"},
@@ -333,7 +327,7 @@ uint64_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
 
 // The end of a block has no line of its own, so its wait goes to the last that ran.
 void Recorder::Record(const isa::BlockEnd& /*end*/) {
-  threads_.EndBlock();
+  trailed_.reset();
   if (!steps_.empty()) last_site_ = steps_.back().site;
   Add(last_site_, "end", Kind::kBlockEnd, Pipe::kAll, parameters_.scalar.sync_cycles);
 }

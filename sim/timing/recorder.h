@@ -4,10 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
 
+#include "sim/simt/thread_sample.h"
 #include "sim/stream/observer.h"
 #include "sim/timing/function_table.h"
 #include "sim/timing/guesses.h"
@@ -40,6 +42,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   int64_t instructions() const { return instructions_; }
   int64_t issue_cycles() const { return issue_cycles_; }  // Of its vector instructions or Mmads, at full rate.
   const simt::ThreadTimer& threads() const { return threads_; }
+  const simt::Sampler& sampler() const { return sampler_; }
   const Guesses& guesses() const { return guesses_; }
   uint32_t used_bytes(isa::Space space) const { return used_bytes_[space]; }
 
@@ -80,6 +83,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   FunctionTable& functions_;
   Fuser fuser_;
   simt::ThreadTimer threads_{parameters_.threads};
+  simt::Sampler sampler_;
   std::vector<Step> steps_;  // The batch that is being filled.
   std::deque<Batch> full_;
   Batch taken_;
@@ -87,6 +91,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   std::vector<uint64_t> cached_lines_;  // The scalar unit's data cache, taken to be direct-mapped.
   std::vector<uint16_t> flag_ids_;      // Each one more than the id.
   uint16_t flags_ = 0;
+  std::optional<uint32_t> trailed_;  // The unit flag from Fixpipe that the next Mmad has to wait for.
   isa::Site last_site_;
   uint64_t scalar_ticks_ = 0;  // Of scalar work since the last step, which the next one takes on.
   bool closed_ = false;

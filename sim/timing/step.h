@@ -24,10 +24,11 @@ struct Access {
   uint64_t stride_bytes;
   uint32_t run_bytes;
   uint32_t bursts;
-  uint32_t payload_bytes;  // 0 for the atomics of threads, which hold their sector for the step's cycles.
-  uint8_t route;           // In kCopyRoutes.
+  uint32_t payload_bytes;
+  uint8_t route;  // In kCopyRoutes.
   bool bypass_l2;
   bool misaligned;
+  bool by_sectors;  // It is threads' requests, which have no bursts to pay for.
 };
 
 struct Step {
@@ -58,6 +59,7 @@ struct Step {
   };
 
   static constexpr uint32_t kMutexIds = 32;
+  static constexpr uint64_t kMaxCycles = 1 << 30;
 
   Step() = default;
   Step(isa::Site site, const char* name, Kind kind, Pipe pipe) : site(site), name(name), kind(kind), pipe(pipe) {}

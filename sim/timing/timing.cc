@@ -140,8 +140,8 @@ struct Timing::Parts {
   }
 
   std::optional<timing::Times> Simulate(int cores, timing::StepSource& steps, SliceSink* slices) {
-    return timing::Simulate({parameters, cores, steps, cache,
-                             warm ? Parameters::ColdCosts() : parameters.ColdCostsOn(cores), slices, group});
+    const Parameters::ColdCosts cold = warm ? Parameters::ColdCosts() : parameters.ColdCostsOn(cores, has_threads);
+    return timing::Simulate({parameters, cores, steps, cache, cold, slices, group});
   }
 
   void TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slices);
@@ -168,7 +168,9 @@ struct Timing::Parts {
   std::vector<TapingSink> taping_sinks;
   std::set<std::string> launched;  // Kernels, by name.
   isa::Group group;
-  bool warm = false;  // The last launch.
+  // Of the last launch.
+  bool warm = false;
+  bool has_threads = false;  // Among its first commands.
 };
 
 void Timing::Parts::TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
@@ -176,6 +178,8 @@ void Timing::Parts::TimeOnce(Feed& feed, LaunchProfile& launch, SliceSink* slice
   launch.warm = warm = !launched.insert(launch.kernel).second;
   if (options.l2 != L2Start::kKept) cache = L2Cache(parameters.l2.bytes, options.l2);
   if (options.explain) log_room = timing::kMaxLoggedSteps;
+  feed.Advance();
+  has_threads = std::ranges::any_of(recorders, [](const Recorder& core) { return !core.threads().counts().empty(); });
   LiveSteps steps(feed, recorders, cache, log, log_room);
   std::optional<timing::Times> times = Simulate(launch.cores, steps, slices);
 
@@ -229,7 +233,8 @@ void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
   }
 }
 
-std::vector<Cycles> Timing::Replay(std::span<const Tape> tapes, LaunchProfile& launch) {
+std::vector<Cycles> Timing::Replay(std::span<const Tape> tapes, LaunchProfile& launch, isa::Group group) {
+  parts_->group = group;
   parts_->NewRecorders(static_cast<int>(tapes.size()), 1, launch.vf_fusion);
   TapeFeed feed(tapes, parts_->recorders);
   parts_->TimeOnce(feed, launch, nullptr);
@@ -246,13 +251,17 @@ timing::Evidence Timing::evidence() {
                             .asked_repeats = parts.options.repeat,
                             .usable_cores = parts.options.cores > 0 ? parts.options.cores : parts.chip.cores(),
                             .ub_bytes = parts.chip.ub_bytes(),
-                            .asked = parts.options.explain};
+                            .asked = parts.options.explain,
+                            .has_threads = parts.has_threads,
+                            .group = parts.group,
+                            .sampler = parts.recorders[std::min(parts.group.cubes, parts.group.vectors)].sampler()};
   for (int core = 0; const Recorder& recorder : parts.recorders) {
     (parts.group.KindOf(core++) == isa::CoreKind::kCube ? evidence.cube_cycles : evidence.issue_cycles) +=
         recorder.issue_cycles();
     for (int i = 0; i < timing::kGuessCount; ++i) evidence.guesses.cycles[i] += recorder.guesses().cycles[i];
     for (const char* api : recorder.guesses().library_calls) evidence.guesses.AddLibraryCall(api, 0);
-    evidence.used_ub_bytes = std::max(evidence.used_ub_bytes, recorder.used_bytes(isa::Space::kUb));
+    for (const isa::Space space : isa::kSpaces)
+      evidence.used_bytes[space] = std::max(evidence.used_bytes[space], isa::OffsetOf(recorder.used_bytes(space)));
   }
   if (!timing::HasBoundMemory()) evidence.retime = std::bind_front(&Parts::Retime, &parts);
   return evidence;

@@ -67,7 +67,7 @@ class Timing {
   // Fills in the launch's times. If the pipes deadlock it returns early and leaves `launch.timed` false.
   void Run(Feed& feed, LaunchProfile& launch, SliceSink* slices);
   // Times a launch once, from a tape of each core. Returns the cycles at which core 0 read the clock.
-  std::vector<Cycles> Replay(std::span<const Tape> tapes, LaunchProfile& launch);
+  std::vector<Cycles> Replay(std::span<const Tape> tapes, LaunchProfile& launch, isa::Group group = {});
 
   // Of the last launch, if it was timed.
   timing::Evidence evidence();

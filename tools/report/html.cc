@@ -30,7 +30,8 @@ constexpr char kScripts[] =
 std::string LaunchTexts(const sim::Profile& profile, const sim::LaunchProfile& launch) {
   std::vector<std::string> waits;
   for (const isa::Pipe pipe : isa::kPipes) {
-    waits.push_back(fmt::format("\"{}\": {}", Name(pipe), JsonString(sim::LongestWaitText(launch, pipe))));
+    waits.push_back(
+        fmt::format("\"{}\": {}", Name(pipe), JsonString(sim::LongestWaitText(launch, pipe, launch.KindFor(pipe)))));
   }
   return fmt::format(R"({{"verdict": {}, "circumstances": {}, "waits": {{{}}}, "advice": {}}})",
                      JsonString(sim::Verdict(launch)), JsonString(sim::Circumstances(profile, launch)), Join(waits),

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "sim/io/spelling.h"
 #include "tools/dev/calibrate/kernels/job.h"
 #include "tools/dev/calibrate/recording.h"
 #include "tools/dev/calibrate/table.h"
@@ -18,8 +20,11 @@ namespace {
 constexpr int kScalarShrink = 128;
 constexpr int kRegionCalls = 1000;
 
-std::map<std::string, Family> FamiliesOf(const sim::Chip& chip) {
-  return chip.arch() == isa::Arch::k950 ? Families<isa::Arch::k950>() : Families<isa::Arch::k910B>();
+Families FamiliesOf(const Unit& unit, const sim::Chip& chip) {
+  using enum isa::Arch;
+  if (&unit == &kThreadUnit) return chip.arch() == k950 ? ThreadFamilies() : Families();
+  if (&unit == &kCubeUnit) return chip.arch() == k950 ? CubeFamilies<k950>() : CubeFamilies<k910B>();
+  return chip.arch() == k950 ? VectorFamilies<k950>() : VectorFamilies<k910B>();
 }
 
 Row ParamsOf(const nlohmann::json& record, const std::string& name) {
@@ -35,38 +40,64 @@ Row ParamsOf(const nlohmann::json& record, const std::string& name) {
   return params;
 }
 
-// A case says in its variant whether its build turned fusion off.
-Case KernelCase(const sim::Chip& chip, const std::string& family, const nlohmann::json& record) {
-  const std::string id = record["id"];
-  const std::string name = id.substr(id.rfind('/') + 1);
-  Row params = ParamsOf(record, name);
-  const int scale = std::stoi(params["shrunk_by"]);
+// Those of a case's figures that the model gives in the same sense.
+nlohmann::json ComparableFigures(const Unit& unit, const sim::Chip& chip, const nlohmann::json& record, Row& params) {
   nlohmann::json measured = record["measured"];
   if (measured.contains("vec_ratio"))
     measured["vec_us"] = measured.value("vec_ratio", 0.0) * measured.value("task_us", 0.0);
-  if (scale > 1) measured.erase("vec_us");
+  if (params["shrunk_by"] != "1") measured.erase("vec_us");
+  if (&unit == &kVectorUnit) return measured;
+  measured.erase("scalar_us");  // Most of it is the vendor's own code.
+  if (&unit == &kThreadUnit) {
+    for (const char* key : {"mte2_us", "mte3_us"}) measured.erase(key);
+    if (params.contains("blocks") && std::stoi(params["blocks"]) > chip.cores())
+      measured.erase("vec_us");  // Of one block.
+  } else if (params["unit_flag"] != "false" && !params.contains("scale_factor_k")) {
+    measured.erase("fixpipe_us");  // The vendor counts the wait for the unit flag.
+  }
+  return measured;
+}
+
+// A case says in its variant whether its build turned fusion off.
+Case KernelCase(const Unit& unit, const sim::Chip& chip, const std::string& family, const nlohmann::json& record) {
+  const std::vector<std::string> words = Split(record["id"].get<std::string>(), '/');
+  const std::string name = words.size() == 3 && &unit == &kThreadUnit ? words[1] + "_" + words[2] : words.back();
+  Row params = ParamsOf(record, name);
+  const int scale = std::stoi(params["shrunk_by"]);
+  const nlohmann::json measured = ComparableFigures(unit, chip, record, params);
 
   Case result{.whole_kernel = true};
-  const auto add = [&](const Quantity& quantity, const char* key) {
-    if (!measured.contains(key)) return false;
+  std::vector<std::function<double(const Recording::Outcome&)>> readings;
+  const auto add = [&](const Quantity& quantity, const char* key, auto reading) {
+    if (!measured.contains(key)) return;
     result.points.push_back({&quantity, chip.name(), family, name, record.value("grade", "")[0], measured[key]});
-    return true;
+    readings.emplace_back(reading);
   };
-  std::vector<LaunchFigure> figures;
   for (const LaunchFigure& figure : kLaunchFigures) {
-    if (add(*figure.quantity, figure.key)) figures.push_back(figure);
+    add(*figure.quantity, figure.key, [=](const Recording::Outcome& outcome) {
+      return scale * figure.Of(outcome.profile, outcome.profile.launches.back());
+    });
   }
-  const bool has_region = add(kRegionCycles, "cycles_per_call") || add(kRegionCycles, "inferred_cycles_per_call");
-  const Recording::Setting setting{.vf_fusion = !record.value("variant", "").ends_with("fusion false"),
-                                   .warm = record.value("launch", 1) > 1};
-  const auto recording = std::make_shared<Recording>(chip, FamiliesOf(chip).at(family), std::move(params), setting);
+  for (const char* key : {"cycles_per_call", "inferred_cycles_per_call"})
+    add(kRegionCycles, key, [](const Recording::Outcome& outcome) { return outcome.region_cycles / kRegionCalls; });
+  for (const auto& [key, pipe] : {std::pair("clock_cycles", isa::Pipe::kVector), {"mac_cycles", isa::Pipe::kCube}}) {
+    add(kRegionCycles, key, [pipe](const Recording::Outcome& outcome) {
+      return static_cast<double>(outcome.profile.launches.back().core_times.front().pipes[pipe].busy);
+    });
+  }
+
+  Recording::Setting setting{.vf_fusion = !record.value("variant", "").ends_with("fusion false"),
+                             .warm = record.value("launch", 1) > 1};
+  const Family kernel = FamiliesOf(unit, chip).at(family);
+  const auto shorter = std::make_shared<Recording>(chip, kernel, params, setting);
+  if (shorter->empty()) return {};
+  setting.parts = 3;
+  const auto longer = shorter->all_parts() == 1 ? nullptr : std::make_shared<Recording>(chip, kernel, params, setting);
   result.predict = [=](const sim::Chip& candidate) {
-    const Recording::Outcome outcome = recording->Time(candidate);
+    const Recording::Outcome first = shorter->Time(candidate), second = longer ? longer->Time(candidate) : first;
     std::vector<double> values;
-    for (const LaunchFigure& figure : figures) {
-      values.push_back(scale * figure.Of(outcome.profile, outcome.profile.launches.back()));
-    }
-    if (has_region) values.push_back(outcome.region_cycles / kRegionCalls);
+    for (const auto& reading : readings)
+      values.push_back(std::lerp(reading(first), reading(second), (shorter->all_parts() - 1.0) / (setting.parts - 1)));
     return values;
   };
   return result;
@@ -81,7 +112,7 @@ void AddCopySweeps(const std::string& data, const sim::Chip& chip, Cases& cases)
     if (row["direction"] == "ub_to_ub" || !std::has_single_bit(kib) || kib > 128) continue;
     row.insert({{"cores", "1"}, {"calls", std::to_string(kCalls)}});
     const auto recording =
-        std::make_shared<Recording>(chip, FamiliesOf(chip).at("copy_sweep"), row, Recording::Setting());
+        std::make_shared<Recording>(chip, FamiliesOf(kVectorUnit, chip).at("copy_sweep"), row, Recording::Setting());
     cases.push_back(
         {{{&kCopyTime, chip.name(), row["direction"], row["kib"] + " KiB", 'B', std::stod(row["ns_per_copy"])}},
          [recording](const sim::Chip& candidate) {
@@ -92,6 +123,11 @@ void AddCopySweeps(const std::string& data, const sim::Chip& chip, Cases& cases)
 
 }  // namespace
 
+bool Unit::Has(std::string_view key) const {
+  const auto is_under = [&](const Unit& unit) { return key.substr(0, key.find('.')) == unit.name; };
+  return this == &kVectorUnit ? !is_under(kThreadUnit) && !is_under(kCubeUnit) : is_under(*this);
+}
+
 Points Predict(const Cases& cases, const sim::Chip& chip) {
   Points points;
   for (const Case& one : cases) {
@@ -101,19 +137,23 @@ Points Predict(const Cases& cases, const sim::Chip& chip) {
   return points;
 }
 
-Cases PublishedCases(const std::string& data, const std::string& chip_name, const std::string& filter) {
+Cases PublishedCases(const std::string& data, const Unit& unit, const std::string& chip_name,
+                     const std::string& filter) {
   const sim::Chip chip = sim::Chip::Load(chip_name);
   const bool is_950 = chip.arch() == isa::Arch::k950;
   Cases cases;
-  for (const auto& [family, unused] : FamiliesOf(chip)) {
+  for (const auto& [family, unused] : FamiliesOf(unit, chip)) {
     if (family == "copy_sweep") continue;
-    const nlohmann::json file = nlohmann::json::parse(ReadFile(fmt::format("{}/kernels/{}.json", data, family)));
+    const nlohmann::json file =
+        nlohmann::json::parse(ReadFile(fmt::format("{}/{}/{}.json", data, unit.folder, family)));
     for (const nlohmann::json& record : file["cases"]) {
       if (record["chip"] != (is_950 ? "Ascend950PR" : "Ascend910B") || record["grade"] == "C") continue;
-      if (record.value("id", "").find(filter) != std::string::npos) cases.push_back(KernelCase(chip, family, record));
+      if (record.value("id", "").find(filter) != std::string::npos)
+        cases.push_back(KernelCase(unit, chip, family, record));
     }
   }
-  if (!filter.empty()) return cases;
+  std::erase_if(cases, [](const Case& one) { return one.points.empty(); });
+  if (!filter.empty() || &unit != &kVectorUnit) return cases;
   AddCopySweeps(data, chip, cases);
   if (!is_950) cases.push_back(InstructionCase(data));
   return cases;

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/chip/chip.h"
@@ -25,6 +26,9 @@ inline constexpr Quantity kListingCycles{"vector-function cycles", "the vendor's
 inline constexpr Quantity kScalarTime{"scalar time", "silicon", 0.15};
 inline constexpr Quantity kLoadTime{"MTE2 time", "silicon", 0.15};
 inline constexpr Quantity kStoreTime{"MTE3 time", "silicon", 0.05};
+inline constexpr Quantity kCubeTime{"M time", "silicon", 0.5};
+inline constexpr Quantity kOperandTime{"MTE1 time", "silicon", 0.15};
+inline constexpr Quantity kFixpipeTime{"FIX time", "silicon", 0.15};
 inline constexpr Quantity kStreamCycles{"cycles per instruction in a stream", "the vendor's estimator", 0.1, true};
 inline constexpr Quantity kIsolatedCycles{"cycles of one instruction", "a fit to silicon", 0.1};
 inline constexpr Quantity kCopyTime{"time of one copy", "the vendor's estimator", 0.1};
@@ -64,15 +68,28 @@ struct LaunchFigure {
     return pipe == isa::Pipe::kAll ? launch.task_us : profile.BusyUs(launch, pipe);
   }
 };
-inline constexpr LaunchFigure kLaunchFigures[] = {{"task_us", &kTaskTime, isa::Pipe::kAll},
-                                                  {"vec_us", &kVectorTime, isa::Pipe::kVector},
-                                                  {"scalar_us", &kScalarTime, isa::Pipe::kScalar},
-                                                  {"mte2_us", &kLoadTime, isa::Pipe::kMte2},
-                                                  {"mte3_us", &kStoreTime, isa::Pipe::kMte3}};
+inline constexpr LaunchFigure kLaunchFigures[] = {
+    {"task_us", &kTaskTime, isa::Pipe::kAll},        {"vec_us", &kVectorTime, isa::Pipe::kVector},
+    {"scalar_us", &kScalarTime, isa::Pipe::kScalar}, {"mte2_us", &kLoadTime, isa::Pipe::kMte2},
+    {"mte3_us", &kStoreTime, isa::Pipe::kMte3},      {"mac_us", &kCubeTime, isa::Pipe::kCube},
+    {"mte1_us", &kOperandTime, isa::Pipe::kMte1},    {"fixpipe_us", &kFixpipeTime, isa::Pipe::kFix}};
 
-// The published cases of a built-in chip, but for its listings. `data` is the folder tests/data. Each kernel runs
+// A part of the chip whose figures are fitted together, to cases of its own, while the others stand.
+struct Unit {
+  // Whether a figure is the unit's.
+  bool Has(std::string_view key) const;
+
+  std::string_view name;
+  const char* folder;  // Of its cases, in tests/data.
+  double least_ratio;  // Of the measured times of two variants whose order counts.
+};
+inline constexpr Unit kUnits[] = {{"vector", "kernels", 1.05}, {"simt", "simt", 1.2}, {"cube", "cube", 1.05}};
+inline constexpr const Unit &kVectorUnit = kUnits[0], &kThreadUnit = kUnits[1], &kCubeUnit = kUnits[2];
+
+// A unit's published cases on a built-in chip, but for its listings. `data` is the folder tests/data. Each kernel runs
 // once, here, and is then only timed again. With a `filter`, only the kernels whose id holds it are taken.
-Cases PublishedCases(const std::string& data, const std::string& chip, const std::string& filter = "");
+Cases PublishedCases(const std::string& data, const Unit& unit, const std::string& chip,
+                     const std::string& filter = "");
 // The 910B's single instructions.
 Case InstructionCase(const std::string& data);
 Points PointsOf(const std::vector<vf::Listing>& listings);

@@ -14,8 +14,9 @@
 namespace aicsim::calibrate {
 namespace {
 
-constexpr std::array kQuantities = {&kTaskTime, &kVectorTime, &kRegionCycles, &kListingCycles,  &kScalarTime,
-                                    &kLoadTime, &kStoreTime,  &kStreamCycles, &kIsolatedCycles, &kCopyTime};
+constexpr std::array kQuantities = {&kTaskTime,     &kVectorTime,     &kRegionCycles, &kListingCycles, &kScalarTime,
+                                    &kLoadTime,     &kStoreTime,      &kCubeTime,     &kOperandTime,   &kFixpipeTime,
+                                    &kStreamCycles, &kIsolatedCycles, &kCopyTime};
 
 Score ScoreOf(const Points& points) {
   Score score{points.front().quantity, points.front().chip, static_cast<int>(points.size())};
@@ -81,13 +82,13 @@ std::vector<Score> Scores(const Points& points) {
   return scores;
 }
 
-Ranking Rank(const Points& points) {
+Ranking Rank(const Points& points, double least_ratio) {
   Ranking ranking;
   for (const Point& fast : points) {
     if (fast.quantity != &kTaskTime && fast.quantity != &kRegionCycles) continue;
     for (const Point& slow : points) {
       const bool comparable = fast.quantity == slow.quantity && fast.chip == slow.chip && fast.family == slow.family;
-      if (!comparable || slow.measured <= 1.05 * fast.measured) continue;
+      if (!comparable || slow.measured <= least_ratio * fast.measured) continue;
       ++ranking.pairs;
       if (slow.predicted > fast.predicted) continue;
       ranking.reversed.push_back(fmt::format("{} on {}: {} and {}", fast.family, fast.chip, fast.name, slow.name));
@@ -108,12 +109,12 @@ std::string ScoreTable(const Points& points) {
   return text;
 }
 
-std::string OrderOfPairs(const Points& points) {
-  const Ranking ranking = Rank(points);
+std::string OrderOfPairs(const Points& points, double least_ratio) {
+  const Ranking ranking = Rank(points, least_ratio);
   std::string text = fmt::format(
-      "Of the {} of variants in a family whose measured times differ by over 5%, the model puts {} in the right "
+      "Of the {} of variants in a family whose measured times differ by over {:.0f}%, the model puts {} in the right "
       "order.\n",
-      Counted(ranking.pairs, "pair"), ranking.pairs - std::ssize(ranking.reversed));
+      Counted(ranking.pairs, "pair"), 100 * (least_ratio - 1), ranking.pairs - std::ssize(ranking.reversed));
   if (!ranking.reversed.empty()) text += "It ties or reverses these:\n\n";
   for (const std::string& pair : ranking.reversed) text += "- " + pair + "\n";
   return text;
@@ -159,10 +160,10 @@ std::string Plot(const Points& points) {
          Panel(points, kListingCycles, "Vector functions, cycles (the vendor's model)", 1, 5, 690) + "</svg>\n";
 }
 
-std::string Baseline(const Points& points) {
-  std::string text = "figure,chip,mean_percent,worst_percent\n";
+std::string Baseline(const Unit& unit, const Points& points) {
+  std::string text;
   for (const Score& score : Scores(points)) {
-    text += fmt::format("{},{:.2f},{:.2f}\n", score.Key(), score.mean_percent, score.worst_percent);
+    text += fmt::format("{},{},{:.2f},{:.2f}\n", unit.name, score.Key(), score.mean_percent, score.worst_percent);
   }
   return text;
 }

@@ -1,4 +1,4 @@
-// What a calibration kernel is given. tests/data/kernels describes each family and holds its cases.
+// What a calibration kernel is given. tests/data describes each family and holds its cases.
 #pragma once
 
 #include <array>
@@ -6,8 +6,10 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "isa/core/core_state.h"
+#include "isa/record/units.h"
 
 namespace aicsim::calibrate {
 
@@ -19,19 +21,41 @@ struct Job {
 
   std::map<std::string, std::string> params;  // An array's items are KEY.0, KEY.1...
   std::array<uint8_t*, 3> tensors{};          // In GM: two inputs, all zeros, and an output.
+  uint32_t parts = 1;                         // To run, of a kernel that has several.
+};
+
+using Body = std::function<void()>;
+
+struct Program {
+  Program(Body body, uint32_t parts = 1) : body(std::move(body)), parts(parts) {}
+
+  Body body;  // Null for a variant that the family cannot run.
+  // A long kernel is so many like parts. It runs with one and with three, and its times are extended from those.
+  uint32_t parts;
+  uint32_t blocks = 0;  // If not those of the case.
+  isa::Group group;
+  bool streams = false;   // It reads each byte once, so L2 is cut down with its data.
+  bool revisits = false;  // The whole kernel finds in L2 what its first parts would miss.
 };
 
 // The host's part of a family: it picks the kernel and its arguments. The kernel's scalar instructions are timed, so
 // whatever the published source fixes when compiling is a template argument.
-using Body = std::function<void()>;
-using Family = Body (*)(const Job&);
+using Family = std::function<Program(const Job&)>;
+using Families = std::map<std::string, Family>;  // By name.
 
-// By name, as compiled for one chip.
+// As compiled for one chip.
 template <isa::Arch arch>
-std::map<std::string, Family> Families();
+Families VectorFamilies();
 template <>
-std::map<std::string, Family> Families<isa::Arch::k950>();
+Families VectorFamilies<isa::Arch::k950>();
 template <>
-std::map<std::string, Family> Families<isa::Arch::k910B>();
+Families VectorFamilies<isa::Arch::k910B>();
+template <isa::Arch arch>
+Families CubeFamilies();
+template <>
+Families CubeFamilies<isa::Arch::k950>();
+template <>
+Families CubeFamilies<isa::Arch::k910B>();
+Families ThreadFamilies();
 
 }  // namespace aicsim::calibrate

@@ -151,21 +151,18 @@ struct ReadPlan {
   bool bypass_l2;
 };
 
-inline __global__ __vector__ void ReadKernel(GM_ADDR x, ReadPlan plan) {
+// Calls `read` with each tile's corner in GM and its width.
+template <class Read>
+__aicore__ inline void ReadTiles(GM_ADDR x, const ReadPlan& plan, Read read) {
   const uint32_t core = GetBlockIdx(), columns = plan.columns, rows = plan.rows;
   const uint32_t tile_rows = plan.tile_rows, tile_columns = plan.tile_columns;
   const GlobalTensor<half> band = InGm<half>(x + core * plan.core_rows * columns * sizeof(half), plan.bypass_l2);
-  const LocalTensor<half> tile = InUb<half>(0, tile_rows * tile_columns);
   for (uint32_t left = 0; left < columns; left += plan.part_columns) {
     const uint32_t right = left + plan.part_columns;
     for (uint32_t pass = 0; pass < plan.passes; ++pass) {
       for (uint32_t done = 0, row = core * plan.start_rows % rows; done < rows; done += tile_rows) {
-        for (uint32_t column = left; column < right; column += tile_columns) {
-          const uint32_t width = Least(tile_columns, columns - column);
-          DataCopyPad(tile, band[row * columns + column],
-                      DataCopyExtParams(tile_rows, width * sizeof(half), (columns - width) * sizeof(half), 0, 0),
-                      DataCopyPadExtParams<half>(false, 0, 0, 0));
-        }
+        for (uint32_t column = left; column < right; column += tile_columns)
+          read(band[row * columns + column], Least(tile_columns, columns - column));
         row = row + tile_rows < rows ? row + tile_rows : 0;
       }
     }
@@ -173,20 +170,32 @@ inline __global__ __vector__ void ReadKernel(GM_ADDR x, ReadPlan plan) {
   PipeBarrier<PIPE_ALL>();
 }
 
-inline Body DataCopyFamily(const Job& job) {
+inline __global__ __vector__ void ReadKernel(GM_ADDR x, ReadPlan plan) {
+  const uint32_t rows = plan.tile_rows, columns = plan.columns;
+  const LocalTensor<half> tile = InUb<half>(0, rows * plan.tile_columns);
+  ReadTiles(x, plan, [&](const GlobalTensor<half>& corner, uint32_t width) {
+    DataCopyPad(tile, corner, DataCopyExtParams(rows, width * sizeof(half), (columns - width) * sizeof(half), 0, 0),
+                DataCopyPadExtParams<half>(false, 0, 0, 0));
+  });
+}
+
+inline ReadPlan PlanOfReads(const Job& job) {
   const bool rotated = job.Is("order", "everyone_rotated"), everyone = rotated || job.Is("order", "everyone_in_step");
   const bool quarters = job.Is("order", "four_passes_per_quarter");
   const uint32_t rows = job.Number("shape.0") / (everyone ? 1 : job.Number("cores"));
-  const ReadPlan plan{job.Number("shape.1"),
-                      job.Number("tile.0"),
-                      job.Number("tile.1"),
-                      rows,
-                      everyone ? 0 : rows,
-                      rotated ? job.Number("tile.0") : 0,
-                      job.Number("shape.1") / (quarters ? 4 : 1),
-                      quarters || job.Is("order", "four_passes") ? 4U : 1U,
-                      job.Is("l2", "bypass")};
-  return [plan, x = job.tensors[0]] { ReadKernel(x, plan); };
+  return {job.Number("shape.1"),
+          job.Number("tile.0"),
+          job.Number("tile.1"),
+          rows,
+          everyone ? 0 : rows,
+          rotated ? job.Number("tile.0") : 0,
+          job.Number("shape.1") / (quarters ? 4 : 1),
+          quarters || job.Is("order", "four_passes") ? 4U : 1U,
+          job.Is("l2", "bypass")};
+}
+
+inline Body DataCopyFamily(const Job& job) {
+  return [plan = PlanOfReads(job), x = job.tensors[0]] { ReadKernel(x, plan); };
 }
 
 // ---- The copy-size sweeps: one copy at a time, of data that is in L2.
