@@ -49,8 +49,8 @@ TEST_P(Accuracy, NoErrorHasGrownAndFullySpecifiedVariantsAreInOrder) {
   }
 
   std::erase_if(points, [](const Point& point) { return point.grade != 'A'; });
-  // The cube's copies from one address and of short rows are too fast, as docs/accuracy.md says.
-  const Ranking ranking = Rank(points, &unit == &kCubeUnit ? 1.35 : unit.least_ratio);
+  // One pair of the cube's copies, 8% apart, is known to be reversed.
+  const Ranking ranking = Rank(points, &unit == &kCubeUnit ? 1.1 : unit.least_ratio);
   EXPECT_GT(ranking.pairs, 20);
   EXPECT_THAT(ranking.reversed, ::testing::IsEmpty());
 }
