@@ -136,6 +136,7 @@ void CrossCore::Signal(int core, const Sync& signal, const Clock& finished) {
   view.Join(cores_[core].ViewAfter(finished.awaits));
   view.Join(core, {&finished, 1});
   cores_[core].signalled.push_back(finished);
+  group_flags_.Signal(core, signal, [&](int other) { return view[other].awaits; });
 }
 
 Clock CrossCore::Await(int core, const Sync& await) {
@@ -147,6 +148,7 @@ Clock CrossCore::Await(int core, const Sync& await) {
   View view = cores_[core].views.back();
   view.Join(counter.view);
   ++recent_awaits_;
+  group_flags_.Await(core, await, cores_[core].first_view + cores_[core].views.size());
   return cores_[core].views.emplace_back(std::move(view))[core];
 }
 
@@ -344,6 +346,7 @@ void CrossCore::CheckRaces() {
 }
 
 void CrossCore::CheckOutputs() {
+  group_flags_.CheckAllAwaited();
   for (const Allocation* allocation : Allocations(true)) {
     if (!allocation->is_output) continue;
     std::vector<Shape> written = retired_output_;

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "sim/check/group_flags.h"
 #include "sim/check/history.h"
 #include "sim/check/sanitizer.h"
 #include "sim/check/stored_values.h"
@@ -50,6 +51,7 @@ class CrossCore {
 
   void EndRound();
   void CheckRaces();
+  // What only a launch that has run to its end shows.
   void CheckOutputs();
   // Once the launch has ended, what it has read and written. Accesses that follow no pattern are given as their span.
   HostChecks::Accesses Summary();
@@ -111,6 +113,7 @@ class CrossCore {
   void Summarise(const isa::GlobalMemory::Range& allocation, const Access& like, const Shape& bytes);
 
   const Sanitizer::Launch& launch_;
+  GroupFlags group_flags_{launch_};
   std::vector<Core> cores_;
   std::vector<const StoredValues*> values_;  // By core.
   std::map<uint32_t, Counter> counters_;

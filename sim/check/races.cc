@@ -30,6 +30,11 @@ bool MayBeCovered(Pipe pipe, const Access& access, Pipe other) {
   return pipe == Pipe::kScalar && access.space == isa::Space::kGm && access.mode == Mode::kWrite;
 }
 
+bool IsFillOfL1(const Access& access) {
+  const std::string_view api = access.api;
+  return access.space == isa::Space::kL1 && (api == "Fill" || api == "asc_fill_l1");
+}
+
 std::string FixFor(Pipe earlier, Pipe later, isa::Space space) {
   if (earlier == later) return fmt::format("put PipeBarrier<PIPE_{}> between the two lines", Name(later));
   const bool queues_do_it = !IsShared(space) && earlier != Pipe::kScalar && later != Pipe::kScalar;
@@ -142,6 +147,11 @@ void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const Past
     fault.severity = isa::Severity::kWarning;
     fault.notes.push_back({{}, "the compiler's auto-sync is not documented to cover this pair"});
   }
+  // The vendor's examples pass on the chip in this way, against its pages.
+  if (IsFillOfL1(past) && (pipe == Pipe::kMte1 ? past.epoch <= mte2_at_mte1_barrier_ : IsFillOfL1(access))) {
+    fault.severity = isa::Severity::kWarning;
+    fault.notes.push_back({{}, "a fill of L1 runs on MTE2, not MTE1; it is quick, so it may well finish first"});
+  }
   report_(std::move(fault));
 }
 
@@ -168,6 +178,7 @@ void Races::Run(const Sync& sync) {
     needless_.Learn(sync.pipe, learnt);
     order_.Learn(sync.pipe, learnt);
   } else {
+    if (sync.kind == Sync::Kind::kBarrier && sync.pipe == Pipe::kMte1) mte2_at_mte1_barrier_ = now[Pipe::kMte2];
     needless_.Apply(sync, order_, now);
     order_.Apply(sync, now);
   }

@@ -63,6 +63,7 @@ class Races final : public PipeQueues::Runner {
   const StoredValues& values_;
   const Reporter& report_;
   Epochs epochs_;
+  Epoch mte2_at_mte1_barrier_ = 0;
   Order order_;
   NeedlessSyncs needless_;
   History history_;

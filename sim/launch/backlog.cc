@@ -51,7 +51,8 @@ struct Backlog::Step {
 Backlog::Backlog(isa::Core& core, Fiber& fiber) : core_(core), fiber_(fiber) {}
 Backlog::~Backlog() = default;
 
-void Backlog::BeginBlock(Deliver deliver) {
+void Backlog::BeginBlock(Deliver deliver, OtherCores& others) {
+  others_ = &others;
   deliver_ = std::move(deliver);
   raised_.fill(0);
   steps_.clear();
@@ -59,7 +60,10 @@ void Backlog::BeginBlock(Deliver deliver) {
 }
 
 void Backlog::BeginWork(Pipe pipe) {
-  if (steps_.size() > check::kMaxHeldSteps) return GiveUp();
+  if (steps_.size() > check::kMaxHeldSteps) Finish([this] { return steps_.size() <= check::kMaxHeldSteps; });
+  if ((core_.held_pipes & BitOf(pipe)) == 0) return;
+  // UB is put back after the rehearsal, so the cube core must not write it meanwhile.
+  if (pipe == Pipe::kVector && core_.group.cubes != 0) core_.host().TakeTurn();
   Step& step = steps_.emplace_back(Sync{.pipe = pipe}, Modes(core_));
   fiber_.Travel(&step.call, nullptr);
   if (replaying_) return;
@@ -88,7 +92,8 @@ bool Backlog::MayRun(const Sync& sync, std::list<Step>::const_iterator place) {
   const auto comes_first = [&](const Step& earlier) {
     return earlier.sync.pipe == sync.pipe || (IsOfMutex(sync) && IsOfMutex(earlier.sync) && earlier.sync.id == sync.id);
   };
-  return std::none_of(steps_.cbegin(), place, comes_first) && TryFlag(sync);
+  return std::none_of(steps_.cbegin(), place, comes_first) &&
+         (sync.kind == Sync::Kind::kAwait ? hangs_ || others_->HaveSignalled(sync) : TryFlag(sync));
 }
 
 void Backlog::Release() {
@@ -105,22 +110,41 @@ void Backlog::Release() {
   for (const Step& step : steps_) core_.held_pipes |= BitOf(step.sync.pipe);
 }
 
-void Backlog::GiveUp() {
-  hangs_ = true;
+bool Backlog::AwaitOthers() {
+  std::vector<Sync> awaits;
+  uint32_t behind = 0;
+  for (const Step& step : steps_) {
+    if (step.sync.kind == Sync::Kind::kAwait && (behind & BitOf(step.sync.pipe)) == 0) awaits.push_back(step.sync);
+    behind |= BitOf(step.sync.pipe);
+  }
+  if (awaits.empty()) return false;
+  others_->WaitForAny(awaits, false);
   Release();
+  return true;
+}
+
+void Backlog::Finish(const std::function<bool()>& is_enough) {
+  while (!is_enough()) {
+    if (AwaitOthers()) continue;
+    hangs_ = true;
+    return Release();
+  }
 }
 
 void Backlog::Take(const Sync& sync) {
-  if (sync.pipe != Pipe::kAll && MayRun(sync, steps_.end())) {
+  if (sync.pipe == Pipe::kAll) {
+    Finish([this] { return steps_.empty(); });
+    return deliver_(sync);
+  }
+  if (sync.kind == Sync::Kind::kAwait && steps_.empty()) others_->WaitForAny({&sync, 1}, true);
+  if (MayRun(sync, steps_.end())) {
     deliver_(sync);
     if (sync.kind == Sync::Kind::kSet) Release();
-  } else if (sync.pipe == Pipe::kAll || sync.pipe == Pipe::kScalar || steps_.size() > check::kMaxHeldSteps) {
-    GiveUp();
-    deliver_(sync);
-  } else {
-    steps_.push_back({sync});
-    core_.held_pipes |= BitOf(sync.pipe);
+    return;
   }
+  steps_.push_back({sync});
+  core_.held_pipes |= BitOf(sync.pipe);
+  Finish([this] { return (core_.held_pipes & BitOf(Pipe::kScalar)) == 0 && steps_.size() <= check::kMaxHeldSteps; });
 }
 
 bool Backlog::MeetsHeldWork(const isa::ScalarOp& op) const {
@@ -154,7 +178,9 @@ void Backlog::Take(const isa::Command& command) {
   }
   // The scalar unit can then only race with the held work, or wait for it for ever.
   const auto* op = std::get_if<isa::ScalarOp>(&command);
-  if (std::holds_alternative<isa::BlockEnd>(command) || (op != nullptr && MeetsHeldWork(*op))) GiveUp();
+  if (std::holds_alternative<isa::BlockEnd>(command)) Finish([this] { return steps_.empty(); });
+  if (op != nullptr && op->bypass_cache) Release();  // It may be polling for what the held work leads to.
+  if (op != nullptr) Finish([&] { return !MeetsHeldWork(*op); });
   deliver_(command);
 }
 

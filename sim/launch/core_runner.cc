@@ -68,7 +68,26 @@ CoreRunner::~CoreRunner() = default;
 
 bool CoreRunner::CanTakeTurn() const {
   return state_ == State::kWantsTurn ||
-         (state_ == State::kAwaitsCounter && launch_.counters[awaited_.id] >= awaited_.count);
+         (state_ == State::kAwaitsCounter &&
+          std::ranges::any_of(awaited_, [this](const isa::Sync& await) { return HaveSignalled(await); }));
+}
+
+bool CoreRunner::HaveSignalled(const isa::Sync& await) const {
+  const auto counter = launch_.counters.find(await.id);
+  return (counter != launch_.counters.end() ? counter->second : 0) >= await.count;
+}
+
+void CoreRunner::WaitForAny(std::span<const isa::Sync> awaits, bool may_go_on) {
+  awaited_.assign(awaits.begin(), awaits.end());
+  may_go_on_ = may_go_on;
+  Pause(State::kAwaitsCounter);
+  has_waited_ = may_go_on_ && HaveSignalled(awaits.front());
+}
+
+bool CoreRunner::GoOn() {
+  if (state_ != State::kAwaitsCounter || !std::exchange(may_go_on_, false)) return false;
+  state_ = State::kWantsTurn;
+  return true;
 }
 
 void CoreRunner::Run(bool alone) {
@@ -116,9 +135,11 @@ void CoreRunner::RunBlocks() {
     for (setup.block_index = group; setup.block_index < setup.block_count; setup.block_index += launch_.cores / size) {
       watchdog_.BeginBlock();
       seat_->core.BeginBlock(setup);
-      seat_->backlog.BeginBlock([this](const isa::Command& command) {
-        std::visit([&](const auto& kind) { Deliver(kind, command); }, command);
-      });
+      seat_->backlog.BeginBlock(
+          [this](const isa::Command& command) {
+            std::visit([&](const auto& kind) { Deliver(kind, command); }, command);
+          },
+          *this);
       launch_.kernel.body();
       seat_->core.EndBlock();
       ++blocks_done_;
@@ -180,8 +201,7 @@ void CoreRunner::Synchronise(const isa::Sync& sync) {
     ++launch_.counters[sync.id];
   } else if (sync.kind == isa::Sync::Kind::kAwait) {
     watchdog_.CountBarrier();
-    awaited_ = sync;
-    Pause(State::kAwaitsCounter);
+    if (!std::exchange(has_waited_, false)) WaitForAny({&sync, 1}, false);
   }
 }
 

@@ -44,7 +44,7 @@ struct LaunchContext {
   std::vector<isa::GroupMemory> group_memories;  // If the kernel has cube cores.
 };
 
-class CoreRunner final : public isa::Host, Trappable {
+class CoreRunner final : public isa::Host, Trappable, Backlog::OtherCores {
  public:
   enum class State { kReady, kWantsTurn, kAwaitsCounter, kAwaitsClock, kDone, kStopped };
 
@@ -56,11 +56,13 @@ class CoreRunner final : public isa::Host, Trappable {
   bool CanTakeTurn() const;
   // Until the round's budget is spent or the core must wait. `alone` promises that no other core is running.
   void Run(bool alone);
+  // If it waits for other cores on just one pipe, it goes on with the rest. For when no core can move.
+  bool GoOn();
   void AnswerClock(Cycles now);
   // Its next command ends its block as a runaway.
   void Exhaust() { watchdog_.Exhaust(); }
 
-  const isa::Sync& awaited() const { return awaited_; }
+  const isa::Sync& awaited() const { return awaited_.front(); }
   uint64_t block_commands() const { return state_ < State::kDone ? watchdog_.commands() : 0; }
   bool ran_away() const { return ran_away_; }
   int64_t blocks_done() const { return blocks_done_; }
@@ -79,6 +81,8 @@ class CoreRunner final : public isa::Host, Trappable {
   void Print(std::string_view text) override;
   void BeginHeldWork(isa::Pipe pipe) override { seat_->backlog.BeginWork(pipe); }
   void EndHeldWork() override { seat_->backlog.EndWork(); }
+  bool HaveSignalled(const isa::Sync& await) const override;
+  void WaitForAny(std::span<const isa::Sync> awaits, bool may_go_on) override;
   void OnCrash(int signal) override;
   void OnCpuSecond() override;
 
@@ -109,7 +113,9 @@ class CoreRunner final : public isa::Host, Trappable {
   std::optional<isa::Fault> rehearsed_fault_;
   int64_t blocks_done_ = 0;
   isa::Site last_site_;
-  isa::Sync awaited_;
+  std::vector<isa::Sync> awaited_;
+  bool may_go_on_ = false;
+  bool has_waited_ = false;  // For the wait that is about to be delivered.
   Cycles clock_ = 0;
   volatile std::sig_atomic_t trap_signal_ = 0;
   std::string printed_;

@@ -165,14 +165,6 @@ void Launch::ReportBlockedCores() {
     if (cores_[core]->state() != State::kAwaitsCounter) continue;
     const isa::Sync& wait = cores_[core]->awaited();
     const int size = context_.kernel.group.size();
-    if (size > 1 && wait.pipe != isa::Pipe::kScalar && returned == 0) {
-      error_ = std::make_exception_ptr(InputError(
-          fmt::format("{}:{}: pipe {} waits here for a core that waits too. That is a deadlock, unless a later "
-                      "flag on another of this core's pipes ends it, which is not modelled by aicsim: set that flag "
-                      "before this wait",
-                      wait.site.file(), wait.site.line(), Name(wait.pipe))));
-      return;
-    }
     faults_.Add(
         core,
         {isa::FaultKind::kDeadlock, wait.site,

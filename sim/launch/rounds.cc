@@ -34,7 +34,11 @@ bool Rounds::Advance() {
     hooks_.after_running(core, core + 1);
     moved = true;
   }
-  if (moved) hooks_.after_round();
+  if (moved) {
+    hooks_.after_round();
+    return true;
+  }
+  for (const auto& core : cores_) moved |= core->GoOn();
   return moved;
 }
 

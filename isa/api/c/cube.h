@@ -38,7 +38,8 @@ inline constexpr asc_set_l0c_copy_params_config ASC_DEFAULT_SET_L0C_COPY_PARAMS_
 
 namespace aicsim::isa::cube {
 
-// `address` is that of an array or a tensor, which knows its memory. Any other is an offset in `space`, in its low bits.
+// `address` is that of an array or a tensor, which knows its memory. Any other is an offset in `space`, in its low
+// bits.
 Operand OperandAt(uintptr_t address, Space space, DType dtype);
 
 template <class T>
@@ -85,15 +86,15 @@ void UnloadAsSet(Call call, const Operand& to, const Operand& from, const SumsCo
 }  // namespace aicsim::isa::cube
 
 // A call, and its twin that waits for it. T, U and V are for its parameters to use.
-#define AICSIM_CUBE_FORM(name, parameters, ...)              \
+#define AICSIM_CUBE_FORM(name, parameters, ...)             \
   template <class T = void, class U = void, class V = void> \
-  void name(AICSIM_LIST parameters, AICSIM_SITE) {           \
-    using namespace aicsim::isa;                             \
-    using namespace aicsim::isa::cube;                       \
-    const Call call{#name, site};                            \
-    __VA_ARGS__;                                             \
+  void name(AICSIM_LIST parameters, AICSIM_SITE) {          \
+    using namespace aicsim::isa;                            \
+    using namespace aicsim::isa::cube;                      \
+    const Call call{#name, site};                           \
+    __VA_ARGS__;                                            \
   }
-#define AICSIM_CUBE_CALL(name, parameters, ...)  \
+#define AICSIM_CUBE_CALL(name, parameters, ...)   \
   AICSIM_CUBE_FORM(name, parameters, __VA_ARGS__) \
   AICSIM_CUBE_FORM(name##_sync, parameters, __VA_ARGS__; pipe_barrier(PIPE_ALL, site))
 

@@ -30,21 +30,20 @@ class PackedWords {
 namespace AscendC {
 
 // Each list has a field's name, its name in the plain parameters, its type, its first bit and its width.
-#define AICSIM_ACCESSORS(Name, plain, Type, first, bits)        \
+#define AICSIM_ACCESSORS(Name, plain, Type, first, bits)       \
   void Set##Name(Type value) { SetField(first, bits, value); } \
   Type Get##Name() const { return static_cast<Type>(Field(first, bits)); }
 #define AICSIM_PACK(Name, plain, ...) Set##Name(params.plain);
 #define AICSIM_UNPACK(Name, plain, ...) params.plain = Get##Name();
-#define AICSIM_PACKED(Class, Plain, FIELDS)            \
-  struct Class : aicsim::isa::cube::PackedWords {      \
-    Class() : Class(Plain()) {}                        \
-    Class(const Plain& params) { FIELDS(AICSIM_PACK) } \
-    Plain Unpacked() const {                           \
-      Plain params;                                    \
-      FIELDS(AICSIM_UNPACK)                            \
-      return params;                                   \
-    }                                                  \
-    FIELDS(AICSIM_ACCESSORS)                           \
+#define AICSIM_PACKED(Class, Plain, FIELDS)                                  \
+  struct Class : aicsim::isa::cube::PackedWords {                            \
+    Class() : Class(Plain()) {}                                              \
+    Class(const Plain& params){FIELDS(AICSIM_PACK)} Plain Unpacked() const { \
+      Plain params;                                                          \
+      FIELDS(AICSIM_UNPACK)                                                  \
+      return params;                                                         \
+    }                                                                        \
+    FIELDS(AICSIM_ACCESSORS)                                                 \
   };
 
 #define AICSIM_2D_FIELDS(FIELD)                           \
@@ -54,21 +53,21 @@ namespace AscendC {
   FIELD(KStep, kStep, uint16_t, 40, 8)                    \
   FIELD(SrcStride, srcStride, int16_t, 64, 16)            \
   FIELD(DstStride, dstStride, uint16_t, 80, 16)
-#define AICSIM_3D_FIELDS(FIELD)                           \
-  FIELD(KExtension, kExtension, uint16_t, 0, 16)          \
-  FIELD(MExtension, mExtension, uint16_t, 16, 16)         \
-  FIELD(KStartPt, kStartPt, uint16_t, 32, 16)             \
-  FIELD(MStartPt, mStartPt, uint16_t, 48, 16)             \
-  FIELD(StrideW, strideW, uint8_t, 64, 6)                 \
-  FIELD(StrideH, strideH, uint8_t, 70, 6)                 \
-  FIELD(FilterW, filterW, uint8_t, 76, 8)                 \
-  FIELD(FilterH, filterH, uint8_t, 84, 8)                 \
+#define AICSIM_3D_FIELDS(FIELD)                            \
+  FIELD(KExtension, kExtension, uint16_t, 0, 16)           \
+  FIELD(MExtension, mExtension, uint16_t, 16, 16)          \
+  FIELD(KStartPt, kStartPt, uint16_t, 32, 16)              \
+  FIELD(MStartPt, mStartPt, uint16_t, 48, 16)              \
+  FIELD(StrideW, strideW, uint8_t, 64, 6)                  \
+  FIELD(StrideH, strideH, uint8_t, 70, 6)                  \
+  FIELD(FilterW, filterW, uint8_t, 76, 8)                  \
+  FIELD(FilterH, filterH, uint8_t, 84, 8)                  \
   FIELD(DilationFilterW, dilationFilterW, uint8_t, 92, 8)  \
   FIELD(DilationFilterH, dilationFilterH, uint8_t, 100, 8) \
-  FIELD(FilterSizeW, filterSizeW, bool, 108, 1)           \
-  FIELD(FilterSizeH, filterSizeH, bool, 109, 1)           \
-  FIELD(Transpose, enTranspose, bool, 110, 1)             \
-  FIELD(FMatrixCtrl, fMatrixCtrl, bool, 111, 1)           \
+  FIELD(FilterSizeW, filterSizeW, bool, 108, 1)            \
+  FIELD(FilterSizeH, filterSizeH, bool, 109, 1)            \
+  FIELD(Transpose, enTranspose, bool, 110, 1)              \
+  FIELD(FMatrixCtrl, fMatrixCtrl, bool, 111, 1)            \
   FIELD(ChannelSize, channelSize, uint16_t, 112, 16)
 // The page gives the order and the widths. The places of the last four are assumed.
 #define AICSIM_MMAD_FIELDS(FIELD)                  \
@@ -132,16 +131,16 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params
   aicsim::isa::cube::LoadUnfolded({"LoadData", site}, dst, src, params.Unpacked());
 }
 
-#define AICSIM_MMAD(Name)                                                                                      \
-  template <class T, class A, class B, AICSIM_TAKES(MmadBitModeParams)>                                        \
-  void Name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const Params& params,   \
-            AICSIM_SITE) {                                                                                     \
-    Name(c, a, b, params.Unpacked(), site);                                                                    \
-  }                                                                                                            \
-  template <class T, class A, class B, class Bias, AICSIM_TAKES(MmadBitModeParams)>                            \
-  void Name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b,                         \
-            const LocalTensor<Bias>& bias, const Params& params, AICSIM_SITE) {                                \
-    Name(c, a, b, bias, params.Unpacked(), site);                                                              \
+#define AICSIM_MMAD(Name)                                                                                             \
+  template <class T, class A, class B, AICSIM_TAKES(MmadBitModeParams)>                                               \
+  void Name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const Params& params,          \
+            AICSIM_SITE) {                                                                                            \
+    Name(c, a, b, params.Unpacked(), site);                                                                           \
+  }                                                                                                                   \
+  template <class T, class A, class B, class Bias, AICSIM_TAKES(MmadBitModeParams)>                                   \
+  void Name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias, \
+            const Params& params, AICSIM_SITE) {                                                                      \
+    Name(c, a, b, bias, params.Unpacked(), site);                                                                     \
   }
 AICSIM_MMAD(Mmad)
 AICSIM_MMAD(MmadMx)

@@ -37,9 +37,9 @@ void CopyToStripsAsSet(Call call, const Operand& to, const Operand& from, bool b
                            {matrices, rows, columns, matrix_bytes / element, pitch_bytes / element, strip_step,
                             row_step, matrix_step * kBlockBytes / element});
   }
-  RowsToStrips(call, to, {from.gm, DType::kU8},
-               {matrices, rows, columns * element, matrix_bytes, pitch_bytes, strip_step, row_step,
-                matrix_step * kBlockBytes});
+  RowsToStrips(
+      call, to, {from.gm, DType::kU8},
+      {matrices, rows, columns * element, matrix_bytes, pitch_bytes, strip_step, row_step, matrix_step * kBlockBytes});
 }
 
 void CopyPitchedRows(Call call, const Operand& to, const Operand& from, const Bursts& pitches, Padding padding) {

@@ -147,6 +147,8 @@ void DumpElements(Call call, DumpFrom from, const void* data, DType dtype, uint3
     if (checks.core.kind != CoreKind::kCube ||
         !checks.InRange("last byte", *address + extent.high, 0, checks.core.bytes_of(space)))
       return;
+    // The scalar unit cannot read these memories, so the vendor's routine copies them out, and waits for every pipe.
+    checks.core.Emit(Sync{.site = call.site, .origin = Sync::Origin::kLibrary});
     position = Name(space);
     data = checks.core.group_memory().Of(space) + *address;
   } else if (in_ub.address != UbRef::kUnset) {

@@ -58,24 +58,20 @@ Channel FlagChannel(const Checks& checks, uint32_t id) {
   return {Channel::Family::kFlag, id % 16 + 16 * static_cast<uint32_t>(checks.core.kind), checks.call.site};
 }
 
-// The ways of a flag within a group. Those that name a vector core are followed by the second one's.
-enum FlagWay : uint32_t {
-  kAmongVectors,
-  kToVectors,
-  kFromVector,
-  kToOneVector = kFromVector + 2,
-  kFromOneVector = kToOneVector + 2
-};
+using enum Channel::Way;
 
 Channel FlagChannel(const Checks& checks, uint32_t way, uint32_t id) {
-  return {Channel::Family::kWithinGroup, static_cast<uint32_t>(checks.core.block_index) << 7 | way << 4 | id % 16,
-          checks.call.site};
+  return Channel::WithinGroup(way, id, checks.call.site);
 }
 
 bool HasMode(const Checks& checks, int mode) {
   const Core& core = checks.core;
   const bool is_mixed = core.group.cubes != 0 && core.group.vectors != 0;
   if (mode == 4) checks.Require(checks.chip().newer_cube, "a cross-core flag in mode 4");
+  if (mode == 4 && is_mixed && core.group.vectors == 1) {
+    checks.Warn(FaultKind::kCrossCoreMisuse,
+                fmt::format("{} in mode 4 is documented only for __mix__(1, 2)", checks.call.api), "use mode 2");
+  }
   if (mode == 0 || (mode == 1 && core.kind == CoreKind::kVector) || ((mode == 2 || mode == 4) && is_mixed)) return true;
   checks.Report(
       FaultKind::kCrossCoreMisuse, fmt::format("{} in mode {} has no core to pair with", checks.call.api, mode),
@@ -237,6 +233,13 @@ void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
   if ((pipe == PIPE_S && mode != 4) || pipe == PIPE_ALL) {
     checks.Warn(FaultKind::kParamRange, "CrossCoreSetFlag takes neither PIPE_S nor PIPE_ALL in this mode",
                 "name the pipe whose work the other cores wait for, such as PIPE_MTE3");
+  }
+  if (mode != 4 && ((mode != 0 && FlagChannel(checks, id).IsAhead()) ||
+                    (mode != 1 && FlagChannel(checks, kAmongVectors, id).IsAhead()))) {
+    checks.Report(
+        FaultKind::kCrossCoreMisuse,
+        fmt::format("cross-core flag {} is set in mode {} before its set in another mode has been awaited", id, mode),
+        "wait for the flag first, or give each mode an id of its own");
   }
   if (mode <= 1 && channel.IsFull()) {
     checks.Report(FaultKind::kConstraint,
