@@ -1,7 +1,10 @@
 #include "tools/dev/bench/table.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -41,6 +44,24 @@ Timed Simulating(const sim::Options& options, std::function<void(sim::Device&)> 
     if (device.profile().HasErrors()) throw InputError(sim::FindingsText(device.profile().findings, false));
     return seconds;
   };
+}
+
+double PeakMib(const std::function<void()>& work) {
+  std::fflush(stdout);
+  malloc_trim(0);  // Or the child would count what earlier tables have freed.
+  if (fork() == 0) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "{}\n", error.what());
+      _exit(1);
+    }
+    _exit(0);
+  }
+  int status = 0;
+  rusage usage{};
+  if (wait3(&status, 0, &usage) < 0 || status != 0) throw InputError("a run in a process of its own failed");
+  return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
 tools::Tensor Random(isa::DType dtype, const tools::Shape& shape, uint64_t seed, const tools::Shape& strides) {

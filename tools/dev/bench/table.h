@@ -23,6 +23,9 @@ inline const sim::Options kOneThread{.threads = 1};
 // Each run has a new device, so that no memo or L2 state carries over; making it is not timed. An error finding throws.
 Timed Simulating(const sim::Options& options, std::function<void(sim::Device&)> run, Clock clock = Clock::kCpu);
 
+// Does the work in a process of its own, whose peak memory is thus the work's.
+double PeakMib(const std::function<void()>& work);
+
 tools::Tensor Random(isa::DType dtype, const tools::Shape& shape, uint64_t seed, const tools::Shape& strides = {});
 
 struct Request {
