@@ -19,6 +19,16 @@ inline void __builtin_cce_dcci(const void* line, uint64_t whole_cache, uint64_t 
   FlushCache(line, whole_cache != 0, site);
 }
 
+// Makes a constant of a tiling's bytes, for a kernel that is compiled ahead of time for them.
+template <class T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct {
+    uint8_t all[sizeof(T)];
+  } copy{};
+  for (size_t i = 0; i < sizeof(T); ++i) copy.all[i] = bytes[i];
+  return __builtin_bit_cast(T, copy);
+}
+
 // The vendor's are in an unnamed namespace, which to a kernel is the same.
 inline namespace aicsim_numbers {
 inline constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9, TWELVE = 12,
