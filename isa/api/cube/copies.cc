@@ -20,9 +20,19 @@ bool IsPlainCopy(const Mover& mover, const Operand& to, const Operand& from) {
          mover.IsIn("destination", to, {Space::kL1, Space::kBias, Space::kFixpipe, Space::kGm, Space::kUb});
 }
 
+template <class Again>
+bool GoesToServer(Call call, const Operand& to, const Operand& from, int64_t source_bytes, Again again) {
+  CopyServer* server = Core::Running(call.site).tensor_state().copy_server;
+  return server != nullptr && to.space() == Space::kL1 && from.is_set() && !IsOfCube(from.space()) &&
+         source_bytes > 0 && server->Takes(call, to, from, source_bytes, again);
+}
+
 // A 16-bit bias is widened on its way.
 void CopyRuns(Call call, const Operand& to, const Operand& from, int64_t runs, int64_t bytes, int64_t to_gap_bytes,
               int64_t from_gap_bytes) {
+  if (GoesToServer(call, to, from, runs * (bytes + from_gap_bytes) - from_gap_bytes,
+                   [=](auto l1, auto gm) { CopyRuns(call, l1, gm, runs, bytes, to_gap_bytes, from_gap_bytes); }))
+    return;
   Mover mover(call, to, from);
   if (!IsPlainCopy(mover, to, from)) return;
   const int64_t growth = to.space() == Space::kBias && Bits(from.dtype) == 16 ? 2 : 1;
@@ -103,6 +113,9 @@ void CopyBursts(Call call, const Operand& to, const Operand& from, const Bursts&
 
 void CopyPaddedRows(Call call, const Operand& to, const Operand& from, const Bursts& bursts, const Padding& padding,
                     AscendC::PaddingMode mode) {
+  if (from.in_gm && GoesToServer(call, to, from, bursts.length,
+                                 [=](auto l1, auto gm) { CopyPaddedRows(call, l1, gm, bursts, padding, mode); }))
+    return;
   Mover mover(call, to, from);
   if (!mover || !mover.IsIn("source", from, {Space::kGm}) || !mover.IsIn("destination", to, {Space::kL1})) return;
   mover.Require(mover.chip().newer_cube, "DataCopyPad into L1");
@@ -127,6 +140,11 @@ void CopyPaddedRows(Call call, const Operand& to, const Operand& from, const Bur
 
 void RowsToStrips(Call call, const Operand& to, const Operand& from, const AscendC::Nd2NzParams& params) {
   constexpr int64_t kRowsAhead = 8;
+  const auto reach = static_cast<int64_t>((params.ndNum - 1) * params.srcNdMatrixStride +
+                                          (params.nValue - 1) * params.srcDValue + params.dValue);
+  if (GoesToServer(call, to, from, reach * Bytes(from.dtype),
+                   [=](auto l1, auto gm) { RowsToStrips(call, l1, gm, params); }))
+    return;
   Mover mover(call, to, from);
   if (!mover || !mover.IsIn("source", from, {Space::kGm, Space::kUb}) || !mover.IsIn("destination", to, {Space::kL1}))
     return;
@@ -165,6 +183,9 @@ void BurstsToStrips(Call call, const Operand& to, const Operand& from, const Bur
 }
 
 void ColumnsToStrips(Call call, const Operand& to, const Operand& from, const AscendC::Dn2NzParams& params) {
+  if (from.in_gm &&
+      GoesToServer(call, to, from, params.nValue, [=](auto l1, auto gm) { ColumnsToStrips(call, l1, gm, params); }))
+    return;
   Mover mover(call, to, from);
   if (!mover || !mover.IsIn("destination", to, {Space::kL1})) return;
   mover.Require(mover.chip().newer_cube, "DataCopy with Dn2NzParams");

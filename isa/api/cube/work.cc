@@ -154,12 +154,12 @@ Mover::Mover(Call call, const Operand& to, const Operand& from)
     return;
   }
   if (route < kFirstCubeRoute || route == kRouteCount || !ChipHas(chip(), from.space(), to.space())) {
-    if (from.space() == Space::kUb && to.space() == Space::kL1)
-      NotModelled("the 910B's copy from UB to L1, by way of the Matmul server,", call.site);
     Report(FaultKind::kWrongPosition,
            fmt::format("{} goes from {} to {}, and the {} has no such path", call.api, Name(from.space()),
                        Name(to.space()), Name(core.arch)),
-           "check the TPosition of both tensors");
+           from.space() == Space::kUb && to.space() == Space::kL1
+               ? "copy through GM, or call REGIST_MATMUL_OBJ first, whose server does that"
+               : "check the TPosition of both tensors");
     return;
   }
   route_ = &kCopyRoutes[route];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "isa/api/cube/cube.h"
 #include "isa/api/memory/checks.h"
@@ -61,6 +62,18 @@ class Mover : public Work {
   Operand source_;
   const CopyRoute* route_ = nullptr;
   std::optional<PipeWork> work_;
+};
+
+// What makes a vector core's copies into L1 for it: the Matmul server, while that core is its client.
+class CopyServer {
+ public:
+  using Again = std::function<void(const Operand& to, const Operand& from)>;
+
+  // If true, the cube core will make the copy by calling `again`. `source_bytes` is how far the source reaches.
+  virtual bool Takes(Call call, const Operand& to, const Operand& from, int64_t source_bytes, Again again) = 0;
+
+ protected:
+  ~CopyServer() = default;
 };
 
 // Where the indices of a sparse B in L0B lie.

@@ -1,5 +1,5 @@
 // What the Matmul class is told when it is compiled. Most of the vendor's switches only save scalar time, and are
-// taken and ignored.
+// kept for kernels to read back, but change nothing.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, COLUMN_MAJOR, ROW_MAJOR = ND };
 enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
 enum class BatchMode { NONE, BATCH_LESS_THAN_L1, BATCH_LARGE_THAN_L1, SINGLE_LARGE_THAN_L1 };
-enum class BatchOutMode { SINGLE_BATCH, MULTI_BATCH, DYNAMIC };
+enum BatchOutMode { SINGLE_BATCH, MULTI_BATCH, DYNAMIC };
 enum class IterateOrder { ORDER_M, ORDER_N, UNDEF };
 enum class ScheduleType { INNER_PRODUCT, OUTER_PRODUCT };
 enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };
@@ -48,31 +48,39 @@ struct MatmulConfig {
 
 // The groups of settings that GetMMConfig takes.
 struct MatmulShapeParams {
-  constexpr void ApplyTo(MatmulConfig& config) const {
-    config.singleCoreM = singleCoreM, config.singleCoreN = singleCoreN, config.singleCoreK = singleCoreK;
-    config.basicM = basicM, config.basicN = basicN, config.basicK = basicK;
+  constexpr void ApplyTo(MatmulConfig& to) const {
+    to.singleCoreM = singleCoreM, to.singleCoreN = singleCoreN, to.singleCoreK = singleCoreK;
+    to.basicM = basicM, to.basicN = basicN, to.basicK = basicK;
   }
   uint32_t singleCoreM, singleCoreN, singleCoreK, basicM, basicN, basicK;
 };
 struct MatmulQuantParams {
-  constexpr void ApplyTo(MatmulConfig&) const {}
+  constexpr void ApplyTo(MatmulConfig& to) const {
+    to.isPerTensor = isPerTensor, to.hasAntiQuantOffset = hasAntiQuantOffset;
+  }
   bool isPerTensor, hasAntiQuantOffset;
 };
 struct MatmulBatchParams {
-  constexpr void ApplyTo(MatmulConfig&) const {}
+  constexpr void ApplyTo(MatmulConfig& to) const {
+    to.isNBatch = isNBatch, to.batchMode = batchMode, to.isBiasBatch = isBiasBatch, to.bmmOutMode = bmmOutMode;
+  }
   bool isNBatch;
   BatchMode batchMode;
   bool isBiasBatch = true;
   BatchOutMode bmmOutMode{};
 };
 struct MatmulBiasParams {
-  constexpr void ApplyTo(MatmulConfig& config) const { config.enableSetBias = enableSetBias; }
+  constexpr void ApplyTo(MatmulConfig& to) const { to.enableSetBias = enableSetBias; }
   bool enableSetBias = true;
 };
 struct MatmulFuncParams {
-  constexpr void ApplyTo(MatmulConfig& config) const {
-    config.iterateOrder = iterateOrder, config.isPartialOutput = isPartialOutput;
-    config.isEnableChannelSplit = isEnableChannelSplit, config.enableRelu = enableRelu;
+  constexpr void ApplyTo(MatmulConfig& to) const {
+    to.intrinsicsCheck = intrinsicsCheck, to.enVecND2NZ = enVecND2NZ, to.enableDoubleCache = enableDoubleCache;
+    to.enableL1CacheUB = enableL1CacheUB, to.doMTE2Preload = doMTE2Preload, to.iterateOrder = iterateOrder;
+    to.scheduleType = scheduleType, to.enableReuse = enableReuse, to.enableUBReuse = enableUBReuse;
+    to.isPartialOutput = isPartialOutput, to.isA2B2Shared = isA2B2Shared;
+    to.isEnableChannelSplit = isEnableChannelSplit, to.enableKdimReorderLoad = enableKdimReorderLoad;
+    to.enableL1BankConflictOptimise = enableL1BankConflictOptimise, to.enableRelu = enableRelu;
   }
   bool intrinsicsCheck, enVecND2NZ, enableDoubleCache, enableL1CacheUB;
   uint32_t doMTE2Preload;
@@ -83,30 +91,49 @@ struct MatmulFuncParams {
        enableRelu = false;
 };
 
-constexpr MatmulConfig GetNormalConfig(bool = false, bool = false, bool = false, BatchMode = {}, bool = true,
-                                       IterateOrder order = IterateOrder::UNDEF, ScheduleType = {},
-                                       bool unit_flag = true, bool dual_master = false, BatchOutMode = {}) {
+constexpr MatmulConfig GetNormalConfig(bool long_rows = false, bool loops_batches = false, bool by_vector = false,
+                                       BatchMode batch_mode = BatchMode::BATCH_LESS_THAN_L1, bool reuse = true,
+                                       IterateOrder order = IterateOrder::UNDEF, ScheduleType schedule = {},
+                                       bool unit_flag = true, bool dual_master = false, BatchOutMode out_mode = {}) {
   MatmulConfig config{true};
-  config.iterateOrder = order, config.enUnitFlag = unit_flag, config.enableMixDualMaster = dual_master;
+  config.intrinsicsCheck = long_rows, config.isNBatch = loops_batches, config.enVecND2NZ = by_vector;
+  config.batchMode = batch_mode, config.enableReuse = reuse, config.iterateOrder = order;
+  config.scheduleType = schedule, config.enUnitFlag = unit_flag, config.enableMixDualMaster = dual_master;
+  config.bmmOutMode = out_mode;
   return config;
 }
-constexpr MatmulConfig GetMDLConfig(bool = false, bool = false, uint32_t = 0, bool = false, bool = false, bool = false,
-                                    bool unit_flag = false, bool = true, bool = true, bool = false,
-                                    bool dual_master = false, bool = false, bool = false) {
-  MatmulConfig config{false, false, true};
-  config.enUnitFlag = unit_flag, config.enableMixDualMaster = dual_master;
+constexpr MatmulConfig GetMDLConfig(bool long_rows = false, bool loops_batches = false, uint32_t preload = 0,
+                                    bool by_vector = false, bool per_tensor = false, bool has_offset = false,
+                                    bool unit_flag = false, bool reuse = true, bool reuses_ub = true,
+                                    bool caches_ub = false, bool dual_master = false, bool reorders_k = false,
+                                    bool = false) {
+  MatmulConfig config = GetNormalConfig(long_rows, loops_batches, by_vector, BatchMode::NONE, reuse,
+                                        IterateOrder::UNDEF, {}, unit_flag, dual_master);
+  config.doNorm = false, config.doMultiDataLoad = true, config.doMTE2Preload = preload;
+  config.isPerTensor = per_tensor, config.hasAntiQuantOffset = has_offset, config.enableUBReuse = reuses_ub;
+  config.enableL1CacheUB = caches_ub, config.enableKdimReorderLoad = reorders_k;
   return config;
 }
-constexpr MatmulConfig GetSpecialMDLConfig(bool = false, bool = false, uint32_t = 0, bool = false, bool = false,
-                                           bool = false) {
-  return GetMDLConfig();
+constexpr MatmulConfig GetSpecialMDLConfig(bool long_rows = false, bool loops_batches = false, uint32_t preload = 0,
+                                           bool by_vector = false, bool per_tensor = false, bool has_offset = false) {
+  MatmulConfig config = GetMDLConfig(long_rows, loops_batches, preload, by_vector, per_tensor, has_offset);
+  config.doMultiDataLoad = false, config.doSpecialMDL = true;
+  return config;
 }
-constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool = false, bool = false, BatchMode = {}) {
-  return {false, true, false, m, n, k};
+constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool long_rows = false,
+                                      bool loops_batches = false,
+                                      BatchMode batch_mode = BatchMode::BATCH_LESS_THAN_L1) {
+  MatmulConfig config = GetNormalConfig(long_rows, loops_batches, false, batch_mode);
+  config.doNorm = false, config.doBasicBlock = true, config.basicM = m, config.basicN = n, config.basicK = k;
+  return config;
 }
-constexpr MatmulConfig GetIBShareNormConfig(bool = false, bool = false, bool = false, BatchMode = {}, bool = false,
-                                            bool unit_flag = true) {
-  return GetNormalConfig(false, false, false, {}, true, IterateOrder::UNDEF, {}, unit_flag);
+constexpr MatmulConfig GetIBShareNormConfig(bool long_rows = false, bool loops_batches = false, bool by_vector = false,
+                                            BatchMode batch_mode = BatchMode::BATCH_LESS_THAN_L1,
+                                            bool double_cache = false, bool unit_flag = true) {
+  MatmulConfig config = GetNormalConfig(long_rows, loops_batches, by_vector, batch_mode);
+  config.doNorm = false, config.doIBShareNorm = true, config.enableDoubleCache = double_cache;
+  config.enUnitFlag = unit_flag;
+  return config;
 }
 
 inline constexpr MatmulConfig CFG_NORM = GetNormalConfig();
@@ -116,8 +143,8 @@ inline constexpr MatmulConfig CFG_IBSHARE_NORM = GetIBShareNormConfig();
 
 template <MatmulConfigMode mode, class... Groups>
 constexpr MatmulConfig GetMMConfig(const Groups&... groups) {
-  MatmulConfig config =
-      mode == MatmulConfigMode::CONFIG_MDL || mode == MatmulConfigMode::CONFIG_SPECIALMDL ? CFG_MDL : CFG_NORM;
+  constexpr MatmulConfig kByMode[] = {CFG_NORM, CFG_MDL, GetSpecialMDLConfig(), CFG_IBSHARE_NORM};
+  MatmulConfig config = kByMode[static_cast<int>(mode)];
   (groups.ApplyTo(config), ...);
   return config;
 }
@@ -130,17 +157,40 @@ struct MatmulApiStaticTiling {
   MatmulConfig cfg = CFG_NORM;
 };
 
+struct MatrixOffset {
+  int32_t offset, row, col, height, width;
+};
+
 namespace AscendC {
 
-template <TPosition position, CubeFormat layout, class Element, bool may_turn = false,
+using ::BatchMode, ::CubeFormat, ::IterateOrder, ::LayoutMode, ::MatmulApiStaticTiling, ::MatmulConfig;
+
+template <TPosition position, CubeFormat storage, class Element, bool may_turn = false,
           LayoutMode batches = LayoutMode::NONE, bool is_shared = false, TPosition origin = TPosition::GM>
 struct MatmulType {
   using T = Element;
   static constexpr TPosition pos = position;
-  static constexpr CubeFormat format = layout;
+  static constexpr CubeFormat format = storage;
   static constexpr bool isTrans = may_turn;
+  static constexpr LayoutMode layout = batches;
   static constexpr bool ibShare = is_shared;
   static constexpr TPosition srcPos = origin;
+};
+
+template <TPosition position, TPosition scale_position, CubeFormat storage, class Element, bool may_turn = false,
+          TPosition origin = TPosition::GM, CubeFormat scale_storage = storage, bool scale_may_turn = may_turn,
+          TPosition scale_origin = origin>
+struct MatmulTypeWithScale : MatmulType<position, storage, Element, may_turn> {
+  static constexpr TPosition scalePosition = scale_position;
+  static constexpr CubeFormat scaleFormat = scale_storage;
+  static constexpr bool isScaleTrans = scale_may_turn;
+  static constexpr TPosition srcScalePos = scale_origin;
+};
+
+template <TPosition position, TPosition index_position, CubeFormat storage, class Element, bool may_turn = false,
+          LayoutMode batches = LayoutMode::NONE, bool is_shared = false>
+struct SparseMatmulType : MatmulType<position, storage, Element, may_turn, batches, is_shared> {
+  static constexpr TPosition indexPosition = index_position;
 };
 
 template <class T>
@@ -153,16 +203,21 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
   MatmulApiStaticTiling tiling;
   tiling.cfg = config;
   if (config.basicM * config.basicN * config.basicK == 0) return tiling;
+  const int64_t a_bytes = aicsim::isa::BytesOf<typename A::T>(int64_t{config.basicM} * config.basicK);
+  const int64_t b_bytes = aicsim::isa::BytesOf<typename B::T>(int64_t{config.basicN} * config.basicK);
   tiling.baseM = config.basicM, tiling.baseN = config.basicN, tiling.baseK = config.basicK;
-  tiling.dbL0A = tiling.dbL0B = 2, tiling.isBias = config.enableSetBias;
+  tiling.dbL0A = 2 * a_bytes <= TOTAL_L0A_SIZE ? 2 : 1, tiling.dbL0B = 2 * b_bytes <= TOTAL_L0B_SIZE ? 2 : 1;
+  tiling.isBias = config.enableSetBias;
   if (config.singleCoreM * config.singleCoreN * config.singleCoreK == 0) return tiling;
   tiling.M = tiling.singleCoreM = config.singleCoreM;
   tiling.N = tiling.singleCoreN = config.singleCoreN;
   tiling.Ka = tiling.Kb = tiling.singleCoreK = config.singleCoreK;
-  const int64_t pair_bytes = aicsim::isa::BytesOf<typename A::T>((config.basicM + config.basicN) * config.basicK);
-  tiling.stepKa = tiling.stepKb = l1_bytes >= 4 * pair_bytes ? static_cast<int32_t>(l1_bytes / 2 / pair_bytes) : 1;
-  tiling.depthA1 = tiling.depthB1 = 2 * tiling.stepKa;
+  const auto pairs = static_cast<int32_t>(l1_bytes / (a_bytes + b_bytes));
+  const int32_t along_k = (tiling.singleCoreK + tiling.baseK - 1) / tiling.baseK;
+  tiling.stepKa = tiling.stepKb = pairs < 2 ? 1 : pairs / 2 < along_k ? pairs / 2 : along_k;
+  tiling.depthA1 = tiling.depthB1 = pairs < 2 ? 1 : 2 * tiling.stepKa;
   tiling.stepM = tiling.stepN = tiling.dbL0C = 1, tiling.iterateOrder = 0;
+  tiling.depthAL1CacheUB = aicsim::isa::kOwnSearch;
   return tiling;
 }
 

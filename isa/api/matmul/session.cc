@@ -1,230 +1,297 @@
-// The Matmul class's calls, and its client and server. Requests have no format in GM here: they wait in a queue of the
-// group, and signals between the cores order and time them.
-#include <fmt/core.h>
+// The Matmul class's setters, and its calls for single products.
+#include "isa/api/matmul/session.h"
 
 #include <algorithm>
-#include <deque>
-#include <vector>
 
-#include "isa/api/cube/work.h"
-#include "isa/api/matmul/engine.h"
-#include "isa/api/memory/channel.h"
-#include "isa/api/memory/system.h"
+#include "isa/api/matmul/link.h"
+#include "isa/api/matmul/rules.h"
 
 namespace aicsim::isa {
-namespace {
 
 using cube::Job;
+using cube::MatmulState;
+using cube::Reply;
 
-// A result for UB passes through the system workspace, where each vector core has so much.
-constexpr int64_t kStagingBytes = 256 << 10;
+void cube::UseMatmul() {}
 
-struct MatmulRequest {
-  int client;
-  int object;  // -1 says that the client has finished.
-  std::vector<Job> jobs;
-  bool replies;
-};
+MatmulSession::MatmulSession(const cube::Recipe& recipe, const cube::Callbacks& callbacks)
+    : recipe_(recipe), callbacks_(callbacks) {}
 
-struct Requests {
-  std::deque<MatmulRequest> sent;
-  // By client and object: the blocks whose sums it has yet to ask for. They go with that request, so that no other
-  // client's work comes between.
-  std::vector<Job> unsent[2][MatmulService::kMaxObjects];
-};
-
-Requests& RequestsOf(Core& core) { return *static_cast<Requests*>(core.group_memory().requests.get()); }
-
-enum Lane : uint32_t { kFromAny, kFromClient, kToClient = kFromClient + 2 };
-
-Channel LaneOf(uint32_t lane, Site site) {
-  return {Channel::Family::kMatmul, static_cast<uint32_t>(running->block_index) << 3 | lane, site};
-}
-
-// Counts the requests of both clients, so unlike a channel it has one counter.
-Sync AnyClient(Sync::Kind kind, Pipe pipe, uint32_t count, Site site) {
-  return {.site = site,
-          .kind = kind,
-          .pipe = pipe,
-          .origin = Sync::Origin::kLibrary,
-          .id = LaneOf(kFromAny, site).id(),
-          .count = count};
-}
-
-// After the client's stores to GM, which the request may read.
-void Send(MatmulRequest request, Site site) {
-  Core& core = Core::Running(site);
-  LaneOf(kFromClient + core.sub_block, site).Signal(Pipe::kMte3);
-  core.host().TakeTurn();
-  RequestsOf(core).sent.push_back(std::move(request));
-  core.Emit(AnyClient(Sync::Kind::kSignal, Pipe::kMte3, 0, site));
-}
-
-[[noreturn]] void FailMatmul(Call call, std::string_view problem, std::string fix) {
-  Core::Running(call.site).Fail(
-      {FaultKind::kMatmulMisuse, call.site, fmt::format("{} {}", call.api, problem), std::move(fix)});
-}
-
-}  // namespace
-
-void MatmulSession::Begin(const AscendC::tiling::TCubeTiling* given, const MatmulApiStaticTiling& fixed,
-                          AscendC::TPipe* pipe, Site site) {
-  const Call call{"the Matmul class's Init", site};
+// A tiling is checked only when it is used: kernels register objects that some shapes leave without one.
+void MatmulSession::Begin(const AscendC::tiling::TCubeTiling* given, Site site) {
   AscendC::tiling::TCubeTiling tiling = given != nullptr ? *given : AscendC::tiling::TCubeTiling();
+  const MatmulApiStaticTiling& fixed = recipe_.fixed;
+  const MatmulConfig& config = recipe_.config();
+  if (config.doBasicBlock || config.doSpecialBasicBlock)
+    tiling.baseM = config.basicM, tiling.baseN = config.basicN, tiling.baseK = config.basicK;
 #define AICSIM_OVERRULE(name) tiling.name = fixed.name >= 0 ? fixed.name : tiling.name;
   AICSIM_CUBE_TILING(AICSIM_OVERRULE)
 #undef AICSIM_OVERRULE
+  problem_ = {.tiling = tiling, .lines = {tiling.singleCoreM, tiling.singleCoreN}, .depth = tiling.singleCoreK};
   const AscendC::tiling::TCubeTiling& whole = given != nullptr ? *given : tiling;
-  problem_ = {.whole_lines = {whole.M, whole.N},
-              .whole_depths = {whole.Ka, whole.Kb},
-              .lines = {tiling.singleCoreM, tiling.singleCoreN},
-              .depth = tiling.singleCoreK};
-  const IterateOrder order = recipe_.config.iterateOrder;
-  walk_ = {{tiling.baseM, tiling.baseN},
-           tiling.baseK,
-           {std::max(tiling.stepM, 1), std::max(tiling.stepN, 1)},
-           (order != IterateOrder::UNDEF ? order == IterateOrder::ORDER_N : tiling.iterateOrder == 1) ? 1 : 0,
-           recipe_.config.isPartialOutput};
-  has_bias_ = tiling.isBias != 0;
-  if (std::min({tiling.baseM, tiling.baseN, tiling.baseK}) <= 0)
-    FailMatmul(call, "is given a tiling whose baseM, baseN or baseK is not set",
-               "check what GetTiling returns, and copy the whole tiling to the kernel");
-  if (running->kind == CoreKind::kCube) engine_.Init(call, recipe_, walk_, tiling, pipe);
+  SetOrgShape(whole.M, whole.N, whole.Ka, whole.Kb);
+  const bool by_groups = recipe_.inputs[cube::kA].layout != LayoutMode::NORMAL;
+  SetBatchNum(by_groups ? tiling.BatchNum : tiling.ALayoutInfoB, by_groups ? tiling.BatchNum : tiling.BLayoutInfoB);
+  version_ = ++MatmulState::Running(site).objects_begun << 32;
+  is_checked_ = has_block_ = false;
+  Restart();
+  if (running->kind == CoreKind::kCube && std::min({tiling.baseM, tiling.baseN, tiling.baseK}) > 0)
+    cube::Shelves::Reserve({"the Matmul class's Init", site}, recipe_, callbacks_, problem_);
+}
+
+void MatmulSession::Restart() {
+  pace_ = Pace::kInStep;
+  next_ = 0;
+}
+
+void MatmulSession::SetOrgShape(int m, int n, int ka, int kb, int kc) {
+  whole_[0] = m, whole_[1] = n, c_pitch_ = kc;
+  for (int input = 0; input < cube::kInputCount; ++input) {
+    problem_.inputs[input].whole_lines = whole_[cube::SideOf(input)];
+    problem_.inputs[input].whole_depth = cube::SideOf(input) == 0 ? ka : kb;
+  }
 }
 
 void MatmulSession::SetTail(int m, int n, int k) {
   if (m >= 0) problem_.lines[0] = m;
   if (n >= 0) problem_.lines[1] = n;
   if (k >= 0) problem_.depth = k;
-  for (const int side : {0, 1}) SetFactor(side, problem_.factors[side], problem_.turned[side]);
+  Restart();
 }
 
-// Two clients' versions differ in their last bit.
-void MatmulSession::SetFactor(int side, const cube::Operand& at, bool turned) {
-  problem_.factors[side] = at;
-  problem_.turned[side] = turned;
-  problem_.versions[side] = (problem_.versions[side] | 1) + 1 + running->sub_block;
-  next_ = 0;
-  has_block_ = is_lazy_ = false;
+void MatmulSession::SetInput(int input, const cube::Operand& at, bool turned) {
+  cube::Source& source = problem_.inputs[input];
+  source = {at, turned, false, 0, ++version_, source.whole_lines, source.whole_depth};
+  Restart();
 }
 
-void MatmulSession::Submit(const Job& given, bool replies, bool waits) {
-  Job job = given;
-  const cube::Problem& problem = job.problem;
-  if (!problem.factors[0].is_set() || !problem.factors[1].is_set())
-    FailMatmul(job.call, "comes before SetTensorA or SetTensorB", "set both operands first");
-  if (!has_bias_) job.problem.bias = {};
-  for (const cube::Operand& input : {problem.factors[0], problem.factors[1], problem.bias, problem.scales}) {
-    if (input.is_set() && !input.in_gm && (client_of_ >= 0 || input.space() != Space::kL1))
-      NotModelled("an input of the Matmul class in UB or TSCM", job.call.site);
+void MatmulSession::SetScalarInput(int side, uint64_t bits) {
+  SetInput(side, {}, false);
+  problem_.inputs[side].is_scalar = true;
+  problem_.inputs[side].bits = bits;
+}
+
+void MatmulSession::SetBiasRow(const cube::Operand& bias, Site site) {
+  if (problem_.tiling.isBias != 0 && recipe_.config().enableSetBias) {
+    problem_.bias = bias;
+  } else if (problem_.tiling.baseK > 0) {
+    Checks({"SetBias", site})
+        .Warn(FaultKind::kMatmulMisuse, "SetBias does nothing, since the tiling or the MatmulConfig has no bias",
+              "call EnableBias(true) before GetTiling, or SetBias only if the tiling's isBias is set");
   }
-  Core& core = Core::Running(job.call.site);
-  if (client_of_ < 0) {
-    if (cube::Work(job.call).RunsOn(CoreKind::kCube)) engine_.Run(job);
-    return;
+}
+
+void MatmulSession::SetQuantScalar(uint64_t word) {
+  problem_.quant_word = word;
+  problem_.has_quant_word = true;
+  problem_.quant_words = {};
+}
+
+// A vector core that is no client has nothing to do, and often nothing set.
+void MatmulSession::Check(Call call) {
+  if (role_ == Role::kAlone && running->kind == CoreKind::kVector && problem_.tiling.baseK > 0) return;
+  if (!std::exchange(is_checked_, true)) cube::CheckTiling(call, recipe_, problem_.tiling);
+  if (role_ != Role::kClient || !recipe_.config().enableMixDualMaster) cube::CheckProblem(call, recipe_, problem_);
+}
+
+Job MatmulSession::JobOf(Call call) const { return {.call = call, .owner = this, .problem = problem_}; }
+
+cube::Output MatmulSession::OutputOf(Call call, const cube::Target& target) const {
+  if (!target.to.is_set()) cube::FailMatmul(call, "is given a tensor that has no memory", "allocate it first");
+  const int64_t* whole = target.to.in_gm ? whole_ : problem_.lines;
+  cube::Output output{target, {whole[0], whole[1]}, c_pitch_, !target.to.in_gm, -1, sub_block_};
+  if (cube::HalvesBlocks(recipe_) && running->group.vectors == 2 && cube::LiesIn(target.to, Space::kUb))
+    output.halved_side = recipe_.policy == cube::Policy::kSplitN ? 1 : 0;
+  return output;
+}
+
+bool MatmulSession::Step(Call call, bool adds, const cube::Operand& sums) {
+  if (recipe_.config().isCO1Shared && has_block_ && !is_taken_ && !adds)
+    NotModelled("a second Iterate of one object before GetTensorC, with isCO1Shared,", call.site);
+  const cube::Walk walk(recipe_, problem_);
+  const int64_t index = walk.From(next_);
+  has_block_ = index < walk.end();
+  next_ = has_block_ ? index + 1 : 0;
+  if (!has_block_) return false;
+  if (adds && (problem_.lines[0] > problem_.tiling.baseM || problem_.lines[1] > problem_.tiling.baseN) &&
+      !sums.is_set() && !recipe_.config().isPartialOutput) {
+    Checks(call).Report(FaultKind::kMatmulMisuse, "Iterate has enPartialSum, but L0C keeps only one of its blocks",
+                        "make the single shape no larger than the base block");
   }
-  std::vector<Job>& jobs = RequestsOf(core).unsent[core.sub_block][client_of_];
-  if (job.kind == Job::Kind::kBlock && !job.adds) jobs.clear();
-  jobs.push_back(job);
-  if (job.kind == Job::Kind::kBlock) return;
-  Send({core.sub_block, client_of_, std::exchange(jobs, {}), replies}, job.call.site);
-  if (waits) WaitIterateAll(job.call.site);
+  Job job = JobOf(call);
+  job.kind = Job::Kind::kBlock;
+  job.place = place_ = walk.At(index);
+  job.adds = adds;
+  job.output.to = sums;
+  is_taken_ = false;
+  Submit(call, {job}, index == walk.From(0));
+  return true;
 }
 
-void MatmulSession::WaitIterateAll(Site site) {
-  if (client_of_ >= 0) LaneOf(kToClient + running->sub_block, site).Await(Pipe::kScalar, 1);
-}
-
-// Submits a job that stores. A client fetches a result for UB from the workspace.
-void MatmulSession::Deliver(Job job, bool replies, bool waits) {
-  const cube::Operand to = job.output.to;
-  if (client_of_ < 0 || to.in_gm) return Submit(job, replies, waits);
-  const Checks checks(job.call);
-  const uint8_t* workspace = checks.state.system_workspace;
-  if (to.space() != Space::kUb) NotModelled("a result of the Matmul class in TSCM", job.call.site);
-  if (workspace == nullptr)
-    FailMatmul(job.call, "needs the system workspace for a result in UB",
-               "mark the kernel's workspace parameter __kfc_workspace__");
-  const bool is_all = job.kind == Job::Kind::kAll;
-  if (recipe_.formats[2] == CubeFormat::COLUMN_MAJOR || (!is_all && !job.output.is_sequential))
-    NotModelled("a result of the Matmul class in UB that is column-major, or a block without enSequentialWrite,",
-                job.call.site);
-  const cube::Walk::Place place = walk_.At(problem_, job.index);
-  int64_t rows = is_all ? problem_.lines[0] : place.lines[0];
-  int64_t columns = is_all ? problem_.lines[1] : place.lines[1];
-  job.output.is_packed = true;
-  if (recipe_.formats[2] == CubeFormat::NZ) columns = cube::RoundUp(columns, cube::kSide);
-  const int64_t element = Bytes(to.dtype);
-  const GmRef staged{workspace + AscendC::GetBlockIdx() * kStagingBytes};
-  job.output.to = {staged, to.dtype};
-  Submit(job, true, true);
-  if (recipe_.formats[2] != CubeFormat::ND_ALIGN) columns *= std::exchange(rows, 1);
-  checks.Hand(Pipe::kVector, Pipe::kMte2);
-  checks.Hand(Pipe::kMte3, Pipe::kMte2);
-  CopyRows(job.call, {to.local, staged, static_cast<uint32_t>(element)},
-           {rows, columns * element, WholeBlocks(columns * element) - columns * element, 0}, {true, 0, 0, 0},
-           AscendC::PaddingMode::Normal);
-  checks.Hand(Pipe::kMte2, Pipe::kScalar);
-}
-
-bool MatmulSession::Step(Call call, bool waits, bool adds, const cube::Operand& sums) {
-  if (walk_.base_k == 0) FailMatmul(call, "comes before Init", "call REGIST_MATMUL_OBJ or Init first");
-  if (client_of_ >= 0 && !waits) return is_lazy_ = true;
-  has_block_ = next_ < walk_.Count(problem_);
-  if (has_block_) Submit({Job::Kind::kBlock, call, problem_, next_, adds, {sums}}, false, false);
-  next_ = has_block_ ? next_ + 1 : 0;
-  return has_block_;
-}
-
-void MatmulSession::Take(Call call, bool waits, const cube::Output& output) {
-  if (is_lazy_) Step(call, true, false, {});
-  if (!has_block_) FailMatmul(call, "has no block to take", "call it once after each Iterate that returns true");
-  // The blocks of an asynchronous Iterate lie packed in the workspace, and reach UB as they lie.
-  const cube::Output place{output.to, output.atomic, output.is_sequential || (is_lazy_ && !output.to.in_gm)};
-  Deliver({Job::Kind::kStore, call, problem_, next_ - 1, false, place}, waits || is_lazy_, waits || is_lazy_);
-}
-
-void MatmulSession::TakeAll(Call call, bool waits, bool replies, const cube::Output& output) {
-  if (walk_.base_k == 0) FailMatmul(call, "comes before Init", "call REGIST_MATMUL_OBJ or Init first");
-  Deliver({Job::Kind::kAll, call, problem_, 0, false, output}, replies, waits);
-  next_ = 0;
-}
-
-void MatmulService::KeepWorkspace(const void* workspace) {
-  SetSysWorkSpacePtr(static_cast<uint8_t*>(const_cast<void*>(workspace)), site_);
-}
-
-void MatmulService::BeMatmulClient() {
-  Core& core = Core::Running(site_);
-  if (core.group.cubes == 0 || core.group.vectors == 0) return;
-  is_client_ = core.kind == CoreKind::kVector;
-  for (int i = 0; i < count_; ++i) {
-    const cube::Recipe& recipe = objects_[i]->recipe_;
-    if (recipe.config.enableMixDualMaster || recipe.shares_both)
-      NotModelled("a Matmul server with enableMixDualMaster, or with IBSHARE on both operands,", site_);
-    if (is_client_) objects_[i]->client_of_ = i;
-  }
-  core.host().TakeTurn();
-  if (core.group_memory().requests == nullptr) core.group_memory().requests = std::make_shared<Requests>();
-}
-
-bool MatmulService::Serve() {
-  Core& core = Core::Running(site_);
-  if (core.kind != CoreKind::kCube || core.group.vectors == 0) return false;
-  for (int clients = core.group.vectors, served = 0; clients > 0;) {
-    core.Emit(AnyClient(Sync::Kind::kAwait, Pipe::kScalar, ++served, site_));
-    const MatmulRequest request = std::move(RequestsOf(core).sent.front());
-    RequestsOf(core).sent.pop_front();
-    LaneOf(kFromClient + request.client, site_).Await(Pipe::kScalar, 1);
-    if (request.object < 0) --clients;
-    for (const Job& job : request.jobs) objects_[request.object]->engine_.Run(job);
-    if (request.replies) LaneOf(kToClient + request.client, site_).Signal(Pipe::kFix);
+bool MatmulSession::Iterate(Call call, bool sync, bool adds, const cube::Operand& sums) {
+  Check(call);
+  if (role_ != Role::kAlone && recipe_.config().enableMixDualMaster)
+    cube::FailMatmul(call, "is not allowed with enableMixDualMaster", "use IterateAll");
+  if (sync || role_ != Role::kClient) return Step(call, adds, sums);
+  const cube::Walk walk(recipe_, problem_);
+  announced_ = walk.From(pace_ == Pace::kInStep ? 0 : announced_ + 1);
+  if (announced_ == walk.end()) return false;
+  if (pace_ != Pace::kInStep) return true;
+  const cube::Operand in_ub(UbRef{0}, recipe_.result.dtype);
+  if (workspace_.is_set() && cube::IsUb(recipe_.result.position) && PassesThroughGm(in_ub) && !adds) {
+    RunAhead(call);
+  } else {
+    pace_ = Pace::kOnDemand;
+    Step(call, adds, sums);
   }
   return true;
 }
 
-MatmulService::~MatmulService() {
-  if (is_client_) Send({running->sub_block, -1, {}, false}, site_);
+// The blocks lie one after another in the workspace, each packed.
+void MatmulSession::RunAhead(Call call) {
+  while (MatmulState::Running(call.site).client.Await(call.site, Reply::kOfBlock, object_)) continue;
+  const cube::Walk walk(recipe_, problem_);
+  Job job = JobOf(call);
+  job.output = {{workspace_, 0, true}, {}, 0, true};
+  cube::Jobs jobs;
+  for (int64_t index = walk.From(0); index < walk.end(); index = walk.From(index + 1)) {
+    job.place = walk.At(index);
+    jobs.push_back(job);
+    jobs.back().kind = Job::Kind::kBlock;
+    jobs.back().output = {};
+    jobs.push_back(job);
+    jobs.back().kind = Job::Kind::kStore;
+    jobs.back().reply = Reply::kOfBlock;
+    const cube::Footprint block = cube::FootprintOf(recipe_, job.output, job.place);
+    job.output.to = job.output.to.Plus(cube::BytesOfElements(block.runs * block.stride, workspace_.dtype));
+  }
+  Checks(call).Hand(Pipe::kMte2, Pipe::kMte3);  // The last blocks may not have left the workspace yet.
+  Submit(call, std::move(jobs));
+  pace_ = Pace::kAhead;
+  next_ = workspace_bytes_ = 0;
+  has_block_ = false;
+}
+
+// Gives the next of the blocks that were computed ahead.
+cube::Operand MatmulSession::AwaitBlock(Call call) {
+  const cube::Walk walk(recipe_, problem_);
+  if (!MatmulState::Running(call.site).client.Await(call.site, Reply::kOfBlock, object_))
+    cube::FailMatmul(call, "has no block left to take", "call it once for each base block");
+  next_ = walk.From(next_);
+  place_ = walk.At(next_++);
+  const cube::Footprint block = cube::FootprintOf(recipe_, {{workspace_, 0, true}, {}, 0, true}, place_);
+  const cube::Operand at = workspace_.Plus(workspace_bytes_);
+  workspace_bytes_ += cube::BytesOfElements(block.runs * block.stride, workspace_.dtype);
+  return at;
+}
+
+void MatmulSession::Store(Call call, bool sync, const cube::Target& target, bool keeps) {
+  Job job = JobOf(call);
+  job.kind = Job::Kind::kStore;
+  job.keeps = keeps;
+  job.place = place_;
+  job.output = OutputOf(call, target);
+  is_taken_ = true;
+  const bool is_direct = cube::LiesIn(target.to, Space::kUb) && !PassesThroughGm(target.to);
+  if (role_ == Role::kClient && !sync && waits_itself_ && is_direct) {
+    if (is_receiving_) WaitGetTensorC(call.site);
+    job.reply = Reply::kOfBlock;
+    is_receiving_ = true;
+    return Deliver(call, Waiting::kNever, {job});
+  }
+  Deliver(call, Waiting::kInCall, {job});
+}
+
+void MatmulSession::Take(Call call, bool sync, const cube::Target& given, const cube::Operand& also) {
+  // The blocks of an asynchronous Iterate reach UB as they lie in the workspace.
+  const auto aimed_at = [&](const cube::Operand& to) {
+    const bool is_packed = pace_ != Pace::kInStep && cube::LiesIn(to, Space::kUb) && PassesThroughGm(to);
+    return cube::Target{to, to.in_gm ? given.atomic : uint8_t{0}, given.is_sequential || is_packed};
+  };
+  if (pace_ == Pace::kAhead) {
+    const cube::Operand block = AwaitBlock(call);
+    for (const cube::Operand& to : {given.to, also}) {
+      if (cube::LiesIn(to, Space::kUb)) {
+        cube::Client::Fetch(call, to, block, cube::FootprintOf(recipe_, OutputOf(call, aimed_at(to)), place_));
+        AfterFetch(call, sync);
+      } else if (to.is_set()) {
+        --next_;
+        Step(call, false, {});
+        Store(call, sync, aimed_at(to));
+      }
+    }
+    return;
+  }
+  if (pace_ == Pace::kOnDemand && is_taken_ && has_block_) Step(call, false, {});
+  if (!has_block_) cube::FailMatmul(call, "has no block to take", "call it once after each Iterate that returns true");
+  const auto store = [&] {
+    Store(call, sync, aimed_at(given.to), also.is_set());
+    if (also.is_set()) Store(call, sync, aimed_at(also));
+  };
+  store();
+
+  // With an outer product, each Iterate makes two blocks that lie side by side.
+  if (recipe_.config().scheduleType != ScheduleType::OUTER_PRODUCT) return;
+  const cube::Walk walk(recipe_, problem_);
+  const int kept = 1 - walk.stepped_side();
+  if (next_ >= walk.end() || walk.At(next_).first[kept] != place_.first[kept] ||
+      place_.first[1 - kept] / cube::BaseLines(problem_.tiling, 1 - kept) % 2 != 0)
+    return;
+  if (given.is_sequential) NotModelled("GetTensorC with enSequentialWrite and OUTER_PRODUCT", call.site);
+  Step(call, false, {});
+  store();
+}
+
+const void* MatmulSession::TakeInWorkspace(Call call) {
+  if (pace_ == Pace::kAhead) return AwaitBlock(call).gm.pointer;
+  if (!workspace_.is_set()) cube::FailMatmul(call, "has no workspace to leave its block in", "call SetWorkspace first");
+  const int64_t index = pace_ == Pace::kOnDemand && is_taken_ ? next_ : next_ - 1;
+  if (index == 0) workspace_bytes_ = 0;
+  const cube::Operand at = workspace_.Plus(workspace_bytes_);
+  Take(call, true, {at, 0, true});
+  const cube::Footprint block = cube::FootprintOf(recipe_, OutputOf(call, {at, 0, true}), place_);
+  workspace_bytes_ += cube::BytesOfElements(block.runs * block.stride, at.dtype);
+  return at.gm.pointer;
+}
+
+void MatmulSession::TakeAll(Call call, Waiting waiting, const cube::Target& target, bool is_fake) {
+  Job job = JobOf(call);
+  if (!is_fake) {
+    Check(call);
+    job.kind = Job::Kind::kAll;
+    job.place = cube::WholeOf(problem_);
+    job.output = OutputOf(call, target);
+  }
+  has_block_ = false;
+  Restart();
+  Deliver(call, waiting, {job});
+}
+
+void MatmulSession::Wait(Call call) {
+  if (role_ != Role::kClient || MatmulState::Running(call.site).client.Await(call.site, Reply::kOnWait, object_))
+    return;
+  cube::FailMatmul(call, "would wait for ever: no earlier call has asked for a reply",
+                   "make that call asynchronous, with waitIterateAll or waitIterateBatch set");
+}
+
+void MatmulSession::WaitGetTensorC(Site site) {
+  if (role_ != Role::kClient) return;
+  waits_itself_ = true;
+  if (std::exchange(is_fetching_, false)) Checks({"WaitGetTensorC", site}).Hand(Pipe::kMte2, Pipe::kScalar);
+  if (std::exchange(is_receiving_, false)) MatmulState::Running(site).client.Await(site, Reply::kOfBlock, object_);
+}
+
+void MatmulSession::End(Site site) {
+  const Call call{"End", site};
+  for (cube::Source& source : problem_.inputs) source.version = ++version_;
+  if (is_fetching_ || is_receiving_) WaitGetTensorC(site);
+  if (has_block_ && !std::exchange(is_taken_, true)) {
+    Job job = JobOf(call);
+    job.kind = Job::Kind::kRelease;
+    Submit(call, {job}, false);
+  }
+  if (running->kind == CoreKind::kCube) MatmulState::Running(site).engine.Settle(call);
+  Restart();
 }
 
 }  // namespace aicsim::isa

@@ -13,6 +13,14 @@
   F(CLayoutInfoB) F(CLayoutInfoS1) F(CLayoutInfoN) F(CLayoutInfoG) F(CLayoutInfoS2) F(BatchNum) F(mxTypePara)
 // clang-format on
 
+namespace aicsim::isa {
+
+// Neither chip uses depthAL1CacheUB. This value there says that aicsim's search made the tiling, so that a kernel which
+// changes some of its fields may have expected other values in the rest.
+inline constexpr int32_t kOwnSearch = 1;
+
+}  // namespace aicsim::isa
+
 namespace AscendC::tiling {
 
 struct TCubeTiling {

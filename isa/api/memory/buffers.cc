@@ -127,6 +127,14 @@ uint32_t Carve(const Checks& checks, UbPool& pool, int64_t bytes) {
   return address;
 }
 
+// TSCM grows down from the top of L1, with a part for each vector core unless they share it.
+uint32_t CarveTscm(const Checks& checks, UbPool& l1, int64_t bytes, bool is_shared) {
+  const int64_t all = bytes * (is_shared ? 1 : std::max<int>(checks.core.group.vectors, 1));
+  if (all > l1.end - l1.next) Overflow(checks, all, l1.end - l1.next, false, Space::kL1);
+  l1.end -= all;
+  return l1.end + (is_shared ? 0 : checks.core.sub_block * bytes);
+}
+
 // ---- The flags of queues.
 
 uint64_t& TakenFlags(Core& core, Route route) {
@@ -376,15 +384,15 @@ void QueueBase::InitIn(UbPool& pool, uint32_t max_buffers, int64_t count, int64_
                 "raise its second template argument, up to 16");
   }
   const int64_t size = WholeBlocks(bytes);
-  const uint32_t address =
-      Carve(checks, CursorOf(checks.core, pool, PositionOf(kind_.source, kind_.target)), queue_->count * size);
+  UbPool& cursor = CursorOf(checks.core, pool, PositionOf(kind_.source, kind_.target));
+  const uint32_t address = kind_.target == TPosition::TSCM && pool.end == 0
+                               ? CarveTscm(checks, cursor, queue_->count * size, kind_.is_shared)
+                               : Carve(checks, cursor, queue_->count * size);
   for (uint32_t i = 0; i < queue_->count; ++i) InitBufHandle(&pool, i, nullptr, address + i * size, size, site);
 }
 
 void QueueBase::InitStartBufHandle(AscendC::TBufHandle, int64_t count, uint32_t, Site site) {
   const Checks checks({"InitBuffer", site});
-  if (kind_.target == TPosition::TSCM && checks.core.group.vectors != 0)
-    NotModelled("a TSCM queue of a vector core", site);
   UbLayout& layout = checks.state.layout;
   const auto known = std::ranges::find(layout.queues, this, &UbQueue::owner);
   queue_ = known != layout.queues.end() ? &*known : &layout.queues.emplace_back(UbQueue{this});
@@ -564,6 +572,7 @@ void TPipe::Init(Site site) {
   for (UbBuffer& buffer : layout.buffers) buffer.covered |= buffer.state != State::kPlain;
   layout.taken_mutexes = 0;
   layout.cube_pools = {};
+  layout.matmul_l1 = {};
   if (core.kind == CoreKind::kCube) TakenFlags(core, {Pipe::kCube, Pipe::kMte1}) |= layout.preset_flags = kPresetFlags;
   InitSocState(site);
 }

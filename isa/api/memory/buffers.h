@@ -29,7 +29,8 @@ AscendC::TBuffAddr FreeSpace(AscendC::TPosition position, Site site);
 struct QueueKind {
   AscendC::TPosition source;
   AscendC::TPosition target;
-  int32_t depth;  // 0 for in-place queues, which take any number of tensors; kNoQueue for a TBuf.
+  int32_t depth;           // 0 for in-place queues, which take any number of tensors; kNoQueue for a TBuf.
+  bool is_shared = false;  // Both vector cores have the same TSCM buffers.
 
   static constexpr int32_t kNoQueue = -1;
 };
@@ -124,10 +125,13 @@ struct TQueConfig {
   bool enableLoopQueue = false;
 };
 
+constexpr bool SharesTscm(int mask) { return (mask & 4) != 0; }
+constexpr bool SharesTscm(const TQueConfig* config) { return config->scmBlockGroup; }
+
 template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
 class TQueBind : public aicsim::isa::QueueBase {
  public:
-  TQueBind() : QueueBase({source, target, depth}) {}
+  TQueBind() : QueueBase({source, target, depth, SharesTscm(mask)}) {}
 
   template <class T>
   LocalTensor<T> AllocTensor(AICSIM_SITE) {

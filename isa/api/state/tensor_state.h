@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -18,6 +19,11 @@
 #include "isa/record/command.h"
 
 namespace aicsim::isa {
+
+namespace cube {
+class CopyServer;
+struct MatmulState;
+}  // namespace cube
 
 // A flag that a queue has set for one of its buffers, and has not yet waited for.
 struct QueueFlag {
@@ -65,6 +71,7 @@ struct UbLayout {
   std::vector<Array> arrays;
   UbBuffer free_space;
   BySpace<UbPool> cube_pools{};  // The TPipe's cursors in the cube's memories.
+  UbPool matmul_l1;              // What the Matmul objects share of L1.
   // Arrays grow from the bottom until a pool has begun above them, and then from the top.
   uint32_t low_array_bytes = 0;
   uint32_t high_array_bytes = 0;
@@ -215,6 +222,8 @@ struct TensorState {
   NdDmaCache nddma_cache;
   StagedFill fill;
   Sums sums;
+  std::shared_ptr<cube::MatmulState> matmul;
+  cube::CopyServer* copy_server = nullptr;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;
   bool syncs_all = false;
