@@ -63,8 +63,8 @@ aicsim_forward(kernel_operator.h PATHS reg_compute/kernel_reg_compute_@ basic_ap
   NAMES intf utils)
 aicsim_forward(lib/matmul_intf.h PATHS matmul/@ lib/matmul/@ lib/matrix/matmul/@ adv_api/matmul/@
   NAMES constant_tiling matmul matmul_client matmul_config matmul_intf tiling)
-aicsim_forward(tiling/tiling_api.h PATHS tiling/matmul/@ adv_api/matmul/@
-  NAMES bmm_tiling matmul_tiling matmul_tilingdata)
+aicsim_forward(tiling/tiling_api.h PATHS tiling/matmul/@ lib/matmul/@ adv_api/matmul/@
+  NAMES bmm_tiling matmul_tiling matmul_tiling_base matmul_tilingdata)
 
 function(aicsim_forward_library group)
   aicsim_forward(kernel_operator.h PATHS adv_api/${group}/@ lib/${group}/@ lib/${group}/kernel_operator_@_intf
