@@ -17,6 +17,12 @@ constexpr size_t kUbAlignment = GroupMemory::kUbAlignment;
 // Register loads take no mask, so a tail load at the top of UB reads up to two vectors past it.
 constexpr uint32_t kOverreadBytes = 2 * kVectorBytes;
 
+bool FollowsVectorWork(const Command& command) {
+  const auto* sync = std::get_if<Sync>(&command);
+  return sync != nullptr ? sync->pipe == Pipe::kVector || sync->pipe == Pipe::kAll
+                         : std::holds_alternative<TensorOp>(command) || std::holds_alternative<BlockEnd>(command);
+}
+
 std::string Where(Site site) { return site == Site() ? "" : fmt::format("{}:{}: ", site.file(), site.line()); }
 
 }  // namespace
@@ -54,6 +60,7 @@ void Core::BeginBlock(const Setup& setup) {
                                     .stack_low = reinterpret_cast<uintptr_t>(setup.stack.data()),
                                     .stack_bytes = setup.stack.size()};
   held_pipes = 0;
+  finish_threads = nullptr;
   rehearsing = in_held_work_ = false;
   OpenRecords(0);
   if (ub == own_ub_) std::fill_n(ub, ub_bytes + kOverreadBytes, is_cube ? std::byte{0} : kJunk);
@@ -62,6 +69,8 @@ void Core::BeginBlock(const Setup& setup) {
 }
 
 void Core::Emit(const Command& command) {
+  if (finish_threads != nullptr && FollowsVectorWork(command)) [[unlikely]]
+    finish_threads(*this);
   EmitScalarWork();
   if (next != first && function_depth == 0) EmitFunction();  // Register calls that no scope enclosed.
   setup_.host->Consume(command);
@@ -141,18 +150,22 @@ std::optional<uint64_t> Core::CheckGm(const void* start, int64_t low, int64_t hi
   const auto* lowest = static_cast<const std::byte*>(start) + low;
   const GlobalMemory::Range* range = memory().Before(lowest);
   if (range != nullptr && range->Holds(lowest, high - low)) return range->DeviceAddress(start);
+  Report(OutsideGm(lowest, high - low, api, site));
+  return std::nullopt;
+}
 
+Fault Core::OutsideGm(const std::byte* lowest, int64_t bytes, const char* api, Site site) const {
+  const GlobalMemory::Range* range = memory().Before(lowest);
   // Only a range that the access touches, or starts at the end of, is named: other neighbours depend on the host.
   if (range == nullptr || !range->Holds(lowest, 0)) {
-    range = memory().Before(lowest + (high - low) - 1);
+    range = memory().Before(lowest + bytes - 1);
     if (range != nullptr && range->host < lowest) range = nullptr;
   }
-  Report({FaultKind::kGmOutOfBounds, site,
-          range == nullptr ? fmt::format("{} accesses {} bytes that are in no GM allocation", api, high - low)
+  return {FaultKind::kGmOutOfBounds, site,
+          range == nullptr ? fmt::format("{} accesses {} bytes that are in no GM allocation", api, bytes)
                            : fmt::format("{} accesses bytes {}..{} of {}, which has {}", api, lowest - range->host,
-                                         lowest - range->host + (high - low) - 1, range->name, range->bytes),
-          "check the offset and the length; a last tile is often shorter than the others"});
-  return std::nullopt;
+                                         lowest - range->host + bytes - 1, range->name, range->bytes),
+          "check the offset and the length; a last tile is often shorter than the others"};
 }
 
 std::optional<uint32_t> Core::CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site) {

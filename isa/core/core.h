@@ -32,6 +32,9 @@ class Host : public Sink {
   virtual void TakeTurn() = 0;
   // Lets every other core run. Call it where a kernel may be polling.
   virtual void Yield() = 0;
+  // The same where it is known to be polling, and `has_news` if it has changed anything since it last did. Returns
+  // whether no core has anything to do but wait.
+  virtual bool Poll(bool /*has_news*/) { return true; }
   // The system counter, once timing has caught up with this core.
   virtual uint64_t ReadClock(Site site) = 0;
   virtual void Print(std::string_view text) = 0;
@@ -82,6 +85,7 @@ class Core : public CoreState {
 
   // Outside a vector function this may let other cores run.
   void Emit(const Command& command);
+  void EmitScalarWork();
   // The vector call `api`, which has just been emitted, leaves junk in these bytes of UB: its scratch, or a source that
   // it was free to reuse. That is a write of the vector pipe, and takes no time of its own.
   void Spoil(uint32_t address, uint32_t bytes, const char* api, Site site);
@@ -106,6 +110,8 @@ class Core : public CoreState {
   // The device address of `start`, if one GM range holds the bytes from start + low up to start + high. Otherwise it
   // reports gm-out-of-bounds, and the caller must skip the access.
   std::optional<uint64_t> CheckGm(const void* start, int64_t low, int64_t high, const char* api, Site site);
+  // That finding.
+  Fault OutsideGm(const std::byte* lowest, int64_t bytes, const char* api, Site site) const;
   // Likewise the UB offset, or ub-out-of-bounds. `start` is a host address in UB or a bare offset cast to a pointer.
   std::optional<uint32_t> CheckUb(const void* start, int64_t low, int64_t high, const char* api, Site site);
 
@@ -121,6 +127,8 @@ class Core : public CoreState {
   // The host sets these. A pipe is held while it waits for a flag that the kernel has yet to set.
   uint32_t held_pipes = 0;  // A bit for each.
   bool rehearsing = false;  // The call in progress will run again, so it must leave GM alone.
+  // Set while SIMT threads wait for the scalar code that follows their call. Pipe V can do nothing else until they end.
+  void (*finish_threads)(Core& core) = nullptr;
 
  private:
   friend class VectorScope;
@@ -128,12 +136,14 @@ class Core : public CoreState {
   friend void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask);
 
   [[noreturn]] static void OutsideKernel(Site site);
-  bool BeginWork(Pipe pipe) { return (held_pipes >> static_cast<int>(pipe) & 1) != 0 && BeginHeldWork(pipe); }
+  bool BeginWork(Pipe pipe) {
+    if (pipe == Pipe::kVector && finish_threads != nullptr) finish_threads(*this);
+    return (held_pipes >> static_cast<int>(pipe) & 1) != 0 && BeginHeldWork(pipe);
+  }
   bool BeginHeldWork(Pipe pipe);
   void EndHeldWork();
   void BeginTensorState();
   void EmitFunction();
-  void EmitScalarWork();
   void OpenRecords(size_t used);
   void GrowRecords(Site site);
 

@@ -33,6 +33,7 @@ struct InspectedCall {
   std::vector<Operand> sources;
   std::vector<Operand> results;
   std::vector<bool> enabled;  // By element of the sources; empty if all are.
+  int thread = -1;            // Of SIMT code, whose operands have one element.
 };
 
 // Of the reductions, only sums compute.

@@ -24,6 +24,7 @@ enum class ThreadOp : uint8_t {
   kFence,
   kRefresh,  // Of the data cache.
   kClock,
+  kSpin,  // Does nothing. It stands in a loop that nothing within it can end.
   kBallot,
   kReduce,
   kShuffle,  // Of a, by b, in groups of c.
@@ -41,6 +42,9 @@ struct ThreadAction {
   static constexpr uint8_t kUncached = 1;    // Volatile, or with a hint to pass the data cache.
   static constexpr uint8_t kAligned = 2;     // The address must be a multiple of the size.
   static constexpr uint8_t kResultUsed = 4;  // Of an atomic.
+  static constexpr uint8_t kPolls = 8;       // It reads what another thread may be changing, in order to find out.
+  static constexpr uint8_t kSpins = 16;      // Its loop goes on until memory changes.
+  static constexpr uint8_t kNear = 32;       // A fence for its block alone, or a ballot that is one for its warp.
 
   // As an argument of aicsim_thread_op.
   constexpr uint64_t bits() const { return __builtin_bit_cast(uint64_t, *this); }
@@ -90,13 +94,19 @@ struct Warp {
   const void* arguments;
   const Dim3* dimensions;  // blockDim, blockIdx and gridDim.
   uint32_t lane;           // That is calling a function which could not be inlined.
+  bool inspected;          // Float results go to aicsim_thread_result.
 };
 
 struct ThreadCode {
+  static constexpr uint32_t kAnywhere = ~0U;
+
   // Takes these lanes from that site to their next.
   void (*advance)(Warp* warp, uint32_t site, uint32_t lanes);
   const ThreadSite* sites;  // From kStart to kReturn.
+  const uint32_t* written;  // Where the arguments have the pointers that it may store through; or kAnywhere.
   uint32_t site_count;
+  uint32_t written_count;
+  uint32_t argument_bytes;
   uint32_t frame_bytes;
   uint32_t bound;  // The most threads that may run it.
 };
@@ -107,6 +117,9 @@ void aicsim_run_threads(const ThreadCode* code, const void* arguments);
 // In thread code these two become a site and a read of the frame. `which` counts threadIdx, then Warp::dimensions.
 uint64_t aicsim_thread_op(uint64_t action, uint64_t a, uint64_t b, uint64_t c);
 const void* aicsim_builtin(uint32_t which);
+// `api` has made a number of so many bytes from its operands.
+void aicsim_thread_result(Site site, const char* api, uint32_t bytes, float result, uint32_t operands, float x, float y,
+                          float z);
 }
 
 // What an atomic leaves in place of `old`.

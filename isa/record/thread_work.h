@@ -12,7 +12,7 @@ namespace aicsim::isa {
 
 // The lanes of one warp that carry out one site together. Those of an access all lie in one allocation, or in UB.
 struct WarpStep {
-  int count() const { return std::popcount(lanes); }
+  int count() const { return lanes == ~0U ? kWarpLanes : std::popcount(lanes); }
 
   uint64_t address = 0;  // Of the first lane; or if `listed`, the index of that in ThreadWork::addresses.
   int64_t stride = 0;    // To the next lane that takes part.
@@ -24,7 +24,17 @@ struct WarpStep {
   Space space = Space::kUb;
   bool accesses = false;
   bool listed = false;
-  bool jumped = false;  // Back, in a loop.
+  bool jumped = false;     // Back, in a loop.
+  bool writable = false;   // The function may write to this allocation.
+  bool scattered = false;  // In GM, and in no pattern. If it writes, its core is running alone.
+};
+
+// What the stores of one site have written to GM so far.
+struct StoredValue {
+  enum class Kind : uint8_t { kNone, kOne, kMany };
+
+  Kind kind = Kind::kNone;
+  uint64_t bits = 0;
 };
 
 // One stretch of a function, on pipe V. Each warp's steps are together, and in order.
@@ -46,6 +56,10 @@ struct ThreadWork {
   uint32_t cache_bytes = 0;
   bool begins = false;
   End end = End::kPause;
+  std::span<const StoredValue> stored;  // By site.
+  bool is_kernel = false;               // Nothing else runs in this launch.
+  bool synchronises = false;            // It has fences, or waits for flags. Its core is running alone.
+  bool talks = false;                   // With the kernel's scalar code, which runs before and after this stretch.
 };
 
 }  // namespace aicsim::isa

@@ -28,6 +28,11 @@ constexpr bool Conflict(Mode a, Mode b) {
   return a != Mode::kWriteBack && b != Mode::kWriteBack && (a != Mode::kAtomic || b != Mode::kAtomic);
 }
 
+class ElementSet;
+
+// How threads' accesses have been compared with others of the same sort, between the same barriers of the cores.
+enum class Compared : uint8_t { kNot, kByFences, kByLayers };
+
 struct Access {
   isa::Site site;
   const char* api = "";
@@ -36,8 +41,14 @@ struct Access {
   bool by_register = false;  // Of a vector function, which the compiler's auto-sync does not look into.
   Shape bytes;
   bool may_overtake = false;  // Of an Mmad too small for the cube to keep it behind the one before.
+  Compared compared = Compared::kNot;
+  const ElementSet* only = nullptr;  // Of scattered threads: `bytes` is just their span, and these are the elements.
 
-  bool Absorb(const Access& other) { return site == other.site && mode == other.mode && bytes.Absorb(other.bytes); }
+  bool Absorb(const Access& other) {
+    if (site != other.site || mode != other.mode || only != other.only || compared != other.compared) return false;
+    return only == nullptr ? bytes.Absorb(other.bytes) : (bytes = Shape(bytes.hull().With(other.bytes.hull())), true);
+  }
+  bool WasComparedWith(const Access& other) const { return compared != Compared::kNot && compared == other.compared; }
 };
 
 inline Span AddressesOf(const isa::GlobalMemory::Range& allocation) {

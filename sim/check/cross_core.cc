@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/check/reporter.h"
+#include "sim/check/thread_races.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::sim::check {
@@ -24,19 +25,29 @@ constexpr size_t kMaxSumsChecked = 256;
 bool StoresData(Mode mode) { return mode == Mode::kWrite || mode == Mode::kAtomic; }
 
 struct Gaps {
+  const ElementSet& scattered;
   Span first;
   int64_t bytes = 0;
 
   void Add(Span gap) {
+    if (!gap.empty() && !scattered.empty()) {
+      scattered.Find(gap, [&](Span run) {
+        Count({std::exchange(gap.begin, run.end), run.begin});
+        return false;
+      });
+    }
+    Count(gap);
+  }
+  void Count(Span gap) {
     if (gap.empty()) return;
     if (bytes == 0 || first.end == gap.begin) first = {bytes == 0 ? gap.begin : first.begin, gap.end};
     bytes += gap.size();
   }
 };
 
-Gaps GapsIn(Span whole, std::vector<Shape> shapes) {
+Gaps GapsIn(Span whole, std::vector<Shape> shapes, const ElementSet& scattered) {
   std::ranges::sort(shapes, std::greater(), &Shape::hull);
-  Gaps gaps;
+  Gaps gaps{scattered};
   std::vector<Shape> open;
   std::vector<Span> runs;
   for (int64_t covered = whole.begin; covered < whole.end;) {
@@ -64,6 +75,7 @@ isa::Fault RaceBetween(const Access& access, const Access& other, std::string_vi
   const std::string does = fmt::format("{} {}", access.api, Verb(access.mode));
   const std::string other_does = fmt::format("{} {}", other.api, Verb(other.mode));
   const auto either_is = [&](Mode mode) { return access.mode == mode || other.mode == mode; };
+  if (access.mode == Mode::kCachedRead && access.by_register) return StaleLoad(access.site, other.site, who, where);
   if (either_is(Mode::kLineWriteBack)) {
     return fault(FaultKind::kScalarCacheRace,
                  fmt::format("{} into a 64-byte line of GM that {} also writes", does, who),
@@ -85,7 +97,9 @@ isa::Fault RaceBetween(const Access& access, const Access& other, std::string_vi
         "call DataCacheCleanAndInvalid before the scalar read, and after the flag or barrier that it waits for");
   }
   return fault(FaultKind::kCoreRace, clash, fmt::format("{} them here, and nothing orders the two", other_does),
-               IsRead(access.mode) || IsRead(other.mode)
+               access.by_register && other.by_register
+                   ? "give each block bytes of its own, use atomics, or order the two with asc_threadfence() and a flag"
+               : IsRead(access.mode) || IsRead(other.mode)
                    ? "put SyncAll between the two lines, or split the kernel into two launches"
                    : "give each block bytes of its own (DataCopyPad stores exact lengths), or use atomics or SyncAll");
 }
@@ -169,6 +183,7 @@ void CrossCore::Summarise(const Allocation& allocation, const Access& like, cons
   if (IsCacheTraffic(like.mode) || IsInGroup(allocation.device)) return;
   std::vector<Access>& accesses = summary_[allocation.device];
   accesses.emplace_back(like).bytes = bytes;
+  accesses.back().only = nullptr;
   FoldLast(accesses);
   if (accesses.size() <= kMaxSummary) return;
   std::vector<Access> spans;
@@ -286,7 +301,8 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
   if (a.core != b.core && a.access->mode == Mode::kAtomic && b.access->mode == Mode::kAtomic)
     CheckSums(a, b, allocation);
   if (a.core == b.core || !Conflict(a.access->mode, b.access->mode) || Precedes(a, b) || Precedes(b, a)) return;
-  const std::optional<Span> bytes = a.bytes().Meet(b.bytes());
+  if (a.access->WasComparedWith(*b.access) && a.access->awaits == b.access->awaits) return;
+  const std::optional<Span> bytes = Meet(a.bytes(), a.access->only, b.bytes(), b.access->only);
   if (!bytes) return;
   // The finding stands at the read, or else at the later line.
   const auto rank = [](const Piece& p) { return std::tuple(IsRead(p.access->mode), p.access->site.line(), p.core); };
@@ -350,14 +366,21 @@ void CrossCore::CheckOutputs() {
   for (const Allocation* allocation : Allocations(true)) {
     if (!allocation->is_output) continue;
     std::vector<Shape> written = retired_output_;
+    std::set<const ElementSet*> sets;
     isa::Site site;
     for (const Piece& piece : PiecesOf(*allocation, false)) {
       if (!StoresData(piece.access->mode)) continue;
+      site = piece.access->site;
+      if (piece.access->only != nullptr && piece.access->only->is_whole()) {
+        sets.insert(piece.access->only);
+        continue;
+      }
       written.push_back(piece.bytes());
       FoldLast(written);  // Tiles that lie side by side become whole rows, and those one run.
-      site = piece.access->site;
     }
-    const Gaps gaps = GapsIn(AddressesOf(*allocation), std::move(written));
+    ElementSet scattered(AddressesOf(*allocation), 0);
+    for (const ElementSet* set : sets) scattered.Add(*set);
+    const Gaps gaps = GapsIn(AddressesOf(*allocation), std::move(written), scattered);
     if (gaps.bytes == 0) continue;
     launch_.report(0, {FaultKind::kUnwrittenOutput,
                        site,

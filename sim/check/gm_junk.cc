@@ -9,15 +9,6 @@ namespace {
 
 constexpr int64_t kBitsPerWord = 64;
 
-// The first bit from `from` on that has this value, or `end`.
-int64_t NextBit(const std::vector<uint64_t>& bits, int64_t from, int64_t end, bool value) {
-  for (; from < end; from += kBitsPerWord - from % kBitsPerWord) {
-    const uint64_t word = (value ? bits[from / kBitsPerWord] : ~bits[from / kBitsPerWord]) >> from % kBitsPerWord;
-    if (word != 0) return std::min(end, from + std::countr_zero(word));
-  }
-  return end;
-}
-
 // Folds the last store into earlier ones of its kind, but never past one of the other kind.
 void Append(std::vector<GmView::Store>& stores, const GmView::Store& store) {
   constexpr size_t kMostPassed = 32;
@@ -28,6 +19,14 @@ void Append(std::vector<GmView::Store>& stores, const GmView::Store& store) {
 }
 
 }  // namespace
+
+int64_t NextBit(const std::vector<uint64_t>& bits, int64_t from, int64_t end, bool value) {
+  for (; from < end; from += kBitsPerWord - from % kBitsPerWord) {
+    const uint64_t word = (value ? bits[from / kBitsPerWord] : ~bits[from / kBitsPerWord]) >> from % kBitsPerWord;
+    if (word != 0) return std::min(end, from + std::countr_zero(word));
+  }
+  return end;
+}
 
 void GmJunk::Page::SetBits(Span bytes, bool junk) {
   for (int64_t at = bytes.begin, count = 0; at < bytes.end; at += count) {

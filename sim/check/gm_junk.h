@@ -12,6 +12,9 @@
 
 namespace aicsim::sim::check {
 
+// The first bit from `from` on that has this value, or `end`.
+int64_t NextBit(const std::vector<uint64_t>& bits, int64_t from, int64_t end, bool value);
+
 class GmJunk {
  public:
   void Mark(Span bytes, bool junk);
@@ -53,10 +56,9 @@ class GmView {
   explicit GmView(const GmJunk& shared) : shared_(shared) {}
 
   void Write(const Shape& bytes, bool junk);
+  bool MayHold(Span bytes) const { return has_stored_junk_ || shared_.MayHold(bytes); }
   // The junk among these bytes, or null if there is none. Valid until the next call.
-  const JunkMap* Read(const Shape& bytes) {
-    return has_stored_junk_ || shared_.MayHold(bytes.hull()) ? ReadSlowly(bytes) : nullptr;
-  }
+  const JunkMap* Read(const Shape& bytes) { return MayHold(bytes.hull()) ? ReadSlowly(bytes) : nullptr; }
   // Moves its stores to the end of `stores`.
   void Publish(std::vector<Store>& stores);
 

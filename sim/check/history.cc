@@ -17,16 +17,16 @@ constexpr size_t kMaxShapes = 256;
 constexpr int64_t kFewRuns = 8;
 
 bool AreAlike(const PastAccess& a, const PastAccess& b) {
-  return a.site == b.site && a.mode == b.mode && a.epoch == b.epoch && a.awaits == b.awaits;
+  return a.site == b.site && a.mode == b.mode && a.epoch == b.epoch && a.awaits == b.awaits && a.compared == b.compared;
 }
 
 }  // namespace
 
-std::optional<Span> Heap::Meet(const Shape& bytes) const {
-  const Span hull = bytes.hull();
+std::optional<Span> Heap::Meet(const Access& access) const {
+  const Span hull = access.bytes.hull();
   auto run = std::ranges::partition_point(runs, [&](Span before) { return before.end <= hull.begin; });
   for (; run != runs.end() && run->begin < hull.end; ++run) {
-    if (const std::optional<Span> common = bytes.Meet(Shape(*run))) return common;
+    if (const std::optional<Span> common = check::Meet(access.bytes, access.only, Shape(*run), nullptr)) return common;
   }
   return std::nullopt;
 }
@@ -38,6 +38,16 @@ History::Ledger& History::GmLedger(const Access& access) {
   }
   const isa::GlobalMemory::Range* range = memory_ == nullptr ? nullptr : memory_->AtDeviceAddress(hull.begin);
   return gm_.emplace_back(range, range == nullptr ? Span{0, std::numeric_limits<int64_t>::max()} : AddressesOf(*range));
+}
+
+void History::PassOnElements() {
+  for (Ledger& ledger : gm_) {
+    for (Log* log : {&ledger.reads[Pipe::kVector], &ledger.writes[Pipe::kVector]}) {
+      for (PastAccess& past : log->accesses) {
+        if (past.only != nullptr && past.only->heir != nullptr) past.only = past.only->heir;
+      }
+    }
+  }
 }
 
 void History::ForgetOwnMemories() {
@@ -120,7 +130,7 @@ void History::Fold(Log& log, Pipe pipe) {
 void History::HeapUp(Log& log, Pipe pipe) {
   std::vector<Heap> fresh;
   std::erase_if(log.accesses, [&](const PastAccess& past) {
-    if (past.bytes.runs() > kFewRuns) return false;
+    if (past.bytes.runs() > kFewRuns || past.only != nullptr) return false;
     const auto known = std::ranges::find_if(fresh, [&](const Heap& heap) { return AreAlike(heap.like, past); });
     Heap& heap = known != fresh.end() ? *known : fresh.emplace_back(past);
     past.bytes.ForEachRun(past.bytes.hull(), [&](Span run) { heap.runs.push_back(run); });

@@ -9,6 +9,7 @@
 
 #include "isa/core/global_memory.h"
 #include "sim/check/access.h"
+#include "sim/check/element_set.h"
 #include "sim/check/order.h"
 
 namespace aicsim::sim::check {
@@ -22,7 +23,7 @@ struct PastAccess : Access {
 
 // Accesses of one line and alike epochs that make no shape together, such as rows picked by data, as bare runs.
 struct Heap {
-  std::optional<Span> Meet(const Shape& bytes) const;
+  std::optional<Span> Meet(const Access& access) const;
 
   PastAccess like;         // All but the bytes.
   std::vector<Span> runs;  // By address, and apart.
@@ -72,6 +73,8 @@ class History {
   Ledger& LedgerOf(const Access& access) { return IsShared(access.space) ? GmLedger(access) : own_; }
   std::vector<Ledger>& gm() { return gm_; }
   void ForgetOwnMemories();
+  // As a block ends, its scattered accesses come to name the heirs of their sets.
+  void PassOnElements();
 
   void Add(Pipe pipe, const Access& access, Epoch epoch, Epoch awaits = 0) {
     Ledger& ledger = LedgerOf(access);
@@ -103,12 +106,17 @@ class History {
           if (const std::optional<Span> common = past.bytes.Meet(access.bytes)) visit(pipe, past, *common);
         }
         for (auto past = log.accesses.rbegin(); past != log.accesses.rend() && past->epoch > finished[pipe]; ++past) {
-          const std::optional<Span> common = past->bytes.Meet(access.bytes);
-          if (common && Conflict(past->mode, access.mode)) visit(pipe, *past, *common);
+          std::optional<Span> common = past->bytes.Meet(access.bytes);
+          if (!common || !Conflict(past->mode, access.mode) || past->WasComparedWith(access)) continue;
+          if (past->only != nullptr || access.only != nullptr)
+            common = Meet(past->bytes, past->only, access.bytes, access.only);
+          if (common) visit(pipe, *past, *common);
         }
         for (const Heap& heap : log.heaps) {
-          if (heap.like.epoch <= finished[pipe] || !Conflict(heap.like.mode, access.mode)) continue;
-          if (const std::optional<Span> common = heap.Meet(access.bytes)) visit(pipe, heap.like, *common);
+          if (heap.like.epoch <= finished[pipe] || !Conflict(heap.like.mode, access.mode) ||
+              heap.like.WasComparedWith(access))
+            continue;
+          if (const std::optional<Span> common = heap.Meet(access)) visit(pipe, heap.like, *common);
         }
       }
     };

@@ -423,7 +423,7 @@ void Junk::Spoil(const Access& access) {
 void Junk::FollowThreads(std::span<const Access> relied_on, std::span<const Access> accesses) {
   for (const Access& access : relied_on) RequireWritten(access, IsRead(access.mode) ? "reads" : "atomically updates");
   for (const Access& access : accesses) {
-    if (IsRead(access.mode)) continue;
+    if (IsRead(access.mode) || access.only != nullptr) continue;
     access.space == isa::Space::kGm ? gm_.Write(access.bytes, false) : ub_.Write(access.bytes);
   }
 }

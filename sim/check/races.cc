@@ -189,6 +189,20 @@ void Races::NoteOrderByHand(bool publishes, bool polls) {
   if (threads_poll_ |= polls) cross_core_.NotePolling(core_);
 }
 
+void Races::OrderByHand(Pipe from, Pipe to) {
+  const Clock& now = epochs_.Seal();
+  const Clock finished = order_.After(from, now);
+  needless_.RelyOnAll(from, order_, now);
+  needless_.Learn(to, finished);
+  order_.Learn(to, finished);
+}
+
+void Races::RunCachedRead(Access read, Epoch awaits) {
+  read.mode = Mode::kCachedRead;
+  read.compared = Compared::kNot;
+  history_.Add(Pipe::kVector, read, epochs_.Open(Pipe::kVector), awaits);
+}
+
 void Races::EndBlock() {
   Flush(cache_.begin(), cache_.end());
   Run(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll, .origin = Sync::Origin::kCompiler});

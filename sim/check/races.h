@@ -27,8 +27,14 @@ class Races final : public PipeQueues::Runner {
   int64_t Skip(const Trips& trips, std::span<const Sweep> sweeps);
   // Threads have fenced their stores, or have read past the cache.
   void NoteOrderByHand(bool publishes, bool polls);
+  // Threads and the scalar unit have passed a flag of their own from one to the other.
+  void OrderByHand(Pipe from, Pipe to);
+  // Threads read what may have been in their cache since that many waits on other cores.
+  void RunCachedRead(Access read, Epoch awaits);
+  void PassOnElements() { history_.PassOnElements(); }
   void EndBlock();
 
+  Epoch awaits(Pipe pipe) const { return order_.Before(pipe).awaits; }
   const NeedlessSyncs& needless() const { return needless_; }
 
  private:

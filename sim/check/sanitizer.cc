@@ -16,17 +16,26 @@ namespace check {
 struct Memos {
   FootprintMemo footprints;
   Junk::Memo junk;
+  Stamps::Spare stamps;
 };
+
+// Takes the stores out of the list.
+void MarkStores(std::vector<GmView::Store>& stores, GmJunk& junk) {
+  for (const GmView::Store& store : stores)
+    store.bytes.ForEachRun(store.bytes.hull(), [&](Span run) { junk.Mark(run, store.junk); });
+  stores.clear();
+}
 
 // Turns one core's commands into accesses, and shows them to each check.
 class CoreChecker final : public Observer {
  public:
   CoreChecker(const Sanitizer::Launch& launch, isa::Arch arch, int core, CrossCore& cross_core, Memos& memos,
-              const GmJunk& gm, std::vector<std::vector<Shape>>& inboxes)
+              GmJunk& gm, SharedThreads& threads, std::vector<std::vector<Shape>>& inboxes)
       : memo_(memos.footprints),
         core_(core),
         first_of_group_(core - core % launch.group.size()),
         inboxes_(inboxes),
+        shared_junk_(gm),
         values_(*launch.memory, launch.cores, launch.blocks),
         report_(launch.memory, buffers_,
                 [this, &launch, core](isa::Fault fault) {
@@ -35,7 +44,7 @@ class CoreChecker final : public Observer {
                 }),
         races_(launch, arch, core, cross_core, values_, report_),
         junk_(gm, memos.junk, buffers_, report_),
-        threads_(*launch.memory, report_) {}
+        threads_(*launch.memory, core, threads, memos.stamps, junk_.gm(), values_, report_) {}
 
   bool Preview(const isa::Command& command, const std::byte* ub) override {
     if (queues_.deadlocked()) return false;
@@ -68,7 +77,10 @@ class CoreChecker final : public Observer {
   }
 
   bool deadlocked() const { return queues_.deadlocked(); }
-  GmView& gm() { return junk_.gm(); }
+  void Publish(std::vector<GmView::Store>& stores) {
+    junk_.gm().Publish(stores);
+    threads_.Publish();
+  }
   const NeedlessSyncs& needless() const { return races_.needless(); }
 
  private:
@@ -122,14 +134,24 @@ class CoreChecker final : public Observer {
     if (op.space == isa::Space::kGm) values_.Note(op);
     if (op.space == isa::Space::kGm && op.kind == isa::ScalarOp::Kind::kWrite) threads_.NoteWrite(AccessOf(op));
     if (op.space == isa::Space::kGm || op.kind == isa::ScalarOp::Kind::kReadClock) return races_.Run(op);
+    if (op.kind == isa::ScalarOp::Kind::kRead && threads_.HasSignalled(op.address))
+      races_.OrderByHand(Pipe::kVector, Pipe::kScalar);
     Issue(Pipe::kScalar, std::array{AccessOf(op)});
   }
 
   void Check(const isa::ThreadWork& work) {
-    const ThreadChecks::Effects& effects = threads_.Check(work);
+    if (work.talks && !work.steps.empty()) races_.OrderByHand(Pipe::kScalar, Pipe::kVector);
+    const ThreadChecks::Effects& effects = threads_.Check(work, races_.awaits(Pipe::kVector));
     races_.NoteOrderByHand(effects.publishes, effects.polls);
     Issue(Pipe::kVector, effects.accesses);
+    for (const auto& [read, awaits] : effects.cached_reads) races_.RunCachedRead(read, awaits);
+    if (work.talks) races_.OrderByHand(Pipe::kVector, Pipe::kScalar);
     junk_.FollowThreads(effects.relied_on, effects.accesses);
+    if (effects.scattered_writes.empty()) return;
+    std::vector<GmView::Store> stores;
+    junk_.gm().Publish(stores);
+    MarkStores(stores, shared_junk_);
+    for (const Span bytes : effects.scattered_writes) shared_junk_.Mark(bytes, false);
   }
 
   void Check(const Sync& sync) {
@@ -155,6 +177,7 @@ class CoreChecker final : public Observer {
   void Check(isa::BlockEnd) {
     queues_.EndBlock();
     races_.EndBlock();
+    if (threads_.has_scattered()) races_.PassOnElements();
     threads_.EndBlock();
     values_.EndBlock();
     choices_.Clear();
@@ -243,6 +266,7 @@ class CoreChecker final : public Observer {
   // What it has written in other cores' memories since its last signal, and what each core has been told of.
   std::vector<std::pair<int, Shape>> outbox_;
   std::vector<std::vector<Shape>>& inboxes_;
+  GmJunk& shared_junk_;
   bool has_reported_ = false;
   std::optional<Trips> unchecked_;
   Buffers buffers_;
@@ -268,6 +292,7 @@ struct Sanitizer::Parts {
   std::vector<check::Memos> memos;  // By thread.
   std::optional<check::CrossCore> cross_core;
   std::vector<std::vector<check::Shape>> inboxes;
+  std::optional<check::SharedThreads> threads;
   std::deque<check::CoreChecker> cores;
 };
 
@@ -280,10 +305,11 @@ void Sanitizer::Begin(const Launch& launch) {
   parts.launch = launch;
   parts.memos.resize(launch.threads);
   parts.inboxes.assign(launch.cores, {});
+  parts.threads.emplace();
   parts.cross_core.emplace(parts.launch);
   for (int core = 0; core < launch.cores; ++core) {
     parts.cores.emplace_back(parts.launch, parts.arch, core, *parts.cross_core, parts.memos[core % launch.threads],
-                             parts.junk, parts.inboxes);
+                             parts.junk, *parts.threads, parts.inboxes);
   }
 }
 
@@ -292,11 +318,8 @@ Observer& Sanitizer::sink(int core) { return parts_->cores[core]; }
 // The cores' tiles fold into far fewer runs than each core's own.
 void Sanitizer::Publish(int first_core, int end_core) {
   Parts& parts = *parts_;
-  for (int core = first_core; core < end_core; ++core) parts.cores[core].gm().Publish(parts.stores);
-  for (const auto& store : parts.stores) {
-    store.bytes.ForEachRun(store.bytes.hull(), [&](check::Span run) { parts.junk.Mark(run, store.junk); });
-  }
-  parts.stores.clear();
+  for (int core = first_core; core < end_core; ++core) parts.cores[core].Publish(parts.stores);
+  check::MarkStores(parts.stores, parts.junk);
 }
 
 void Sanitizer::EndRound() { parts_->cross_core->EndRound(); }

@@ -75,6 +75,16 @@ void StoredValues::Note(const isa::ScalarOp& op) {
   });
 }
 
+void StoredValues::Note(isa::Site site, std::optional<uint64_t> value) {
+  std::optional<uint64_t>& known = thread_values_.try_emplace(site.bits(), value).first->second;
+  if (known != value) known.reset();
+}
+
+std::optional<uint64_t> StoredValues::ValueOf(isa::Site site) const {
+  const auto known = thread_values_.find(site.bits());
+  return known != thread_values_.end() ? known->second : std::nullopt;
+}
+
 bool StoredValues::IsInGm(const Store& store) const { return HashOf(store.region, BaseOf(store.region)) == store.hash; }
 
 // False if some stores there were not hashed.
@@ -88,6 +98,8 @@ bool StoredValues::Collect(Span window, std::vector<const Store*>& stores) const
 bool StoredValues::AreEqual(const StoredValues& core, const Access& write, const StoredValues& other_core,
                             const Access& other_write, bool consult_gm) {
   const auto is_store = [](const Access& access) { return !IsRead(access.mode) && access.mode != Mode::kAtomic; };
+  if (is_store(write) && is_store(other_write) && (write.by_register || other_write.by_register))
+    return core.ValueOf(write.site) && core.ValueOf(write.site) == other_core.ValueOf(other_write.site);
   const Span common = write.bytes.hull().Within(other_write.bytes.hull());
   const Span window{LineAt(common.begin).begin, LineAt(common.end - 1).end};
   std::vector<const Store*> stores;

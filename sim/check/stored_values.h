@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -21,6 +22,9 @@ class StoredValues {
   void Note(const isa::Copy& copy, const std::byte* ub);
   // A store through the cache has been made by now; an atomic has not.
   void Note(const isa::ScalarOp& op);
+  // Threads have stored from this line: only that value, if there is one.
+  void Note(isa::Site site, std::optional<uint64_t> value);
+  std::optional<uint64_t> ValueOf(isa::Site site) const;
   void EndBlock() { ++block_; }
 
   // Whether two racing writes are known to have stored the same. While other cores run, GM must not be consulted.
@@ -69,6 +73,7 @@ class StoredValues {
   int64_t block_ = 0;
   std::vector<Store> stores_;
   std::vector<std::pair<isa::Site, Span>> unhashed_;
+  std::unordered_map<uint64_t, std::optional<uint64_t>> thread_values_;  // By line.
   std::unordered_map<uint64_t, Sum> sums_;
   bool terms_round_ = false;  // One copy's terms have been so fine that there is no need to look at more.
 };

@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-#include "isa/core/core.h"
+#include "sim/check/cross_core.h"
 
 namespace aicsim::sim::check {
 namespace {
@@ -15,24 +15,34 @@ using isa::ThreadAction;
 using isa::ThreadOp;
 using isa::WarpStep;
 
-// GM has a table of stamps in which a later address displaces an earlier, so that memory does not grow with tensors.
-constexpr int kGmStampBits = 16;
-constexpr uint16_t kManyReaders = 0x8000;
-// A core's first scattered loads are followed one by one. Later ones stand for all the bytes that they span.
-constexpr int64_t kExactLanes = 1024;
+// Loads that make more shapes than this in a stretch count as scattered, as do those of rows picked by data.
+constexpr size_t kMaxReadShapes = 32;
+// Of a core's scattered elements at one site, which are kept to be compared with copies and with rows.
+constexpr size_t kMaxKeptBytes = 1 << 20;
 constexpr size_t kCachedLoads = 64;
 constexpr int64_t kThreadLineBytes = 128;
 
-const char* VerbOf(ThreadOp op) {
-  return op == ThreadOp::kLoad ? "reads" : op == ThreadOp::kStore ? "writes" : "atomically updates";
+uint32_t AllPlaces(const WarpStep& step) { return ~0U >> (isa::kWarpLanes - step.count()); }
+
+Span BytesAt(uint64_t address, int64_t bytes) { return Span{0, bytes}.Shifted(static_cast<int64_t>(address)); }
+
+Span SpanOf(const isa::ThreadWork& work, const WarpStep& step) {
+  const auto [low, high] = step.listed ? std::ranges::minmax(work.addresses.subspan(step.address, step.count()))
+                                       : std::ranges::minmax({step.address, work.AddressOf(step, step.count() - 1)});
+  return BytesAt(low, static_cast<int64_t>(high - low) + work.sites[step.site].action.bytes);
+}
+
+Shape LinesOf(const Shape& bytes) {
+  const Span hull = bytes.hull();
+  return Shape(Span{hull.begin & -kThreadLineBytes, (hull.end + kThreadLineBytes - 1) & -kThreadLineBytes});
 }
 
 }  // namespace
 
 void ThreadChecks::Bitmap::Set(uint64_t address, uint64_t bytes) {
-  if (words.empty()) words.resize(isa::Core::kMaxUbBytes / 64);
   low = std::min(low, address / 64);
   high = std::max(high, (address + bytes + 63) / 64);
+  if (high > words.size()) words.resize(high);
   for (uint64_t part = 0; bytes != 0; address += part, bytes -= part) {
     part = std::min(bytes, 64 - address % 64);
     words[address / 64] |= ~uint64_t{0} >> (64 - part) << address % 64;
@@ -59,253 +69,282 @@ void ThreadChecks::Bitmap::MoveTo(const Access& like, std::vector<Access>& acces
   high = 0;
 }
 
-void ThreadChecks::Begin(const isa::ThreadWork& work) {
-  first_interval_ = ++interval_;
-  uint8_t grain = 8;
-  fences_ = false;
-  for (const isa::ThreadSite& site : work.sites) {
-    if (site.action.is_access() && site.action.op != ThreadOp::kLoad) {
-      grain = std::min<uint8_t>(grain, site.action.Has(ThreadAction::kAligned) ? site.action.bytes : 1);
-    }
-    fences_ |= site.action.op == ThreadOp::kFence;
+inline void ThreadChecks::Rows::Add(const Access& like, uint64_t address, int64_t stride, uint32_t count) {
+  const isa::Region::Axis lanes = open.axes[0];
+  isa::Region::Axis& rows = open.axes[1];
+  const auto step = static_cast<int64_t>(address - std::exchange(last, address));
+  if (open.rank != 0 && lanes == isa::Region::Axis{count, stride} && (rows.count == 1 || rows.stride_bytes == step)) {
+    rows = {rows.count + 1, step};
+    return;
   }
-  grain_shift_ = std::countr_zero(grain);
-  reported_.clear();
-  written_allocations_.clear();
-  reaches_.resize(std::max(reaches_.size(), work.sites.size()));
+  Close(like);
+  open = {isa::Space::kGm, address, static_cast<uint64_t>(like.bytes.hull().size()), 2, {{{count, stride}}}};
 }
 
-Span ThreadChecks::AllocationOf(uint64_t address) {
-  const auto at = static_cast<int64_t>(address);
-  if (!last_allocation_.Contains({at, at + 1})) last_allocation_ = AddressesOf(*memory_.AtDeviceAddress(address));
-  return last_allocation_;
+void ThreadChecks::Rows::Close(const Access& like) {
+  if (open.rank == 0) return;
+  closed.emplace_back(like).bytes = Shape(open);
+  FoldLast(closed, closed.size() - std::min<size_t>(closed.size(), 4));
+  open.rank = 0;
 }
 
-const ThreadChecks::Effects& ThreadChecks::Check(const isa::ThreadWork& work) {
+const ThreadChecks::Effects& ThreadChecks::Check(const isa::ThreadWork& work, Epoch awaits) {
   work_ = &work;
-  if (work.begins) Begin(work);
+  if (work.begins) {
+    block_ = work.block;
+    awaits_ = awaits;
+    reaches_.resize(std::max(reaches_.size(), work.sites.size()));
+  }
   effects_.relied_on.clear();
   effects_.accesses.clear();
-  const auto is_written = [this](Span allocation) { return std::ranges::count(written_allocations_, allocation) != 0; };
+  effects_.scattered_writes.clear();
+  effects_.cached_reads.clear();
+  races_.BeginStretch(work, awaits);
   for (const WarpStep& step : work.steps) {
-    if (!step.accesses || step.space != isa::Space::kGm || work.sites[step.site].action.op == ThreadOp::kLoad) continue;
-    if (const Span allocation = AllocationOf(work.AddressOf(step, 0)); !is_written(allocation))
-      written_allocations_.push_back(allocation);
-  }
-
-  for (const WarpStep& step : work.steps) {
+    if (step.accesses) {
+      step.space == isa::Space::kUb ? AddUb(step) : AddGm(step);
+      continue;
+    }
     const ThreadAction action = work.sites[step.site].action;
-    effects_.publishes |= action.op == ThreadOp::kFence;
+    effects_.publishes |= action.op == ThreadOp::kFence && !action.Has(ThreadAction::kNear);
     if (action.op == ThreadOp::kRefresh) cached_.clear(), stale_.clear();
-    if (!step.accesses) continue;
-    if (step.space == isa::Space::kUb) {
-      AddUb(step, Stamped(step));
-      continue;
-    }
-    effects_.polls |=
-        action.op == ThreadOp::kAtomic || (action.op == ThreadOp::kLoad && action.Has(ThreadAction::kUncached));
-    Reach& reach = reaches_[step.site];
-    const Span allocation = AllocationOf(work.AddressOf(step, 0));
-    const bool may_race = is_written(allocation);
-    if (!may_race && step.listed && (exact_lanes_ += step.count()) > kExactLanes) {
-      const auto [low, high] = std::ranges::minmax(work.addresses.subspan(step.address, step.count()));
-      const Span span{static_cast<int64_t>(low), static_cast<int64_t>(high + action.bytes)};
-      Span& all = reach.spans.try_emplace(allocation.begin, span).first->second;
-      all = all.With(span);
-      continue;
-    }
-    const uint32_t written = may_race ? Stamped(step) : 0;
-    AddGm(step, action.op == ThreadOp::kStore ? step.lanes : written, reach.gm);
-    if (action.op != ThreadOp::kStore) AddGm(step, step.lanes & ~written, reach.unwritten_gm);
+    races_.Follow(step);
   }
-  Collect();
-  if (work.end == isa::ThreadWork::End::kBarrier) ++interval_;
+  races_.EndStretch();
+  // Nothing else of pipe V comes between the stretches of a function, so UB can wait for the last.
+  const bool needs_ub = work.end == isa::ThreadWork::End::kReturn || work.talks;
+  for (size_t site = 0; site < work.sites.size(); ++site) {
+    if (!reaches_[site].targets.empty()) CollectGm(site);
+    if (needs_ub && work.sites[site].action.is_access()) CollectUb(site);
+  }
+  if (races_.has_found_error()) effects_.relied_on.clear();  // A read that races may come before its write.
   return effects_;
 }
 
-uint32_t ThreadChecks::Stamped(const WarpStep& step) {
-  const bool in_ub = step.space == isa::Space::kUb;
-  Stamps& table = in_ub ? ub_stamps_ : gm_stamps_;
-  if (table == nullptr)
-    table.reset(static_cast<Stamp*>(std::calloc(in_ub ? isa::Core::kMaxUbBytes : 1 << kGmStampBits, sizeof(Stamp))));
-  Stamp* const stamps = table.get();
-  const isa::ThreadWork& work = *work_;
-  const ThreadAction action = work.sites[step.site].action;
-  const uint32_t interval = interval_;
-  const int shift = grain_shift_;
-  const uint64_t grains = std::max(1, action.bytes >> shift);
-  uint32_t written = step.lanes;
-  int n = 0;
-  for (uint32_t lanes = step.lanes; lanes != 0; lanes &= lanes - 1, ++n) {
-    const int lane = std::countr_zero(lanes);
-    const auto thread = static_cast<uint16_t>(step.warp * isa::kWarpLanes + lane + 1);
-    const uint64_t address = work.AddressOf(step, n);
-    for (uint64_t grain = address >> shift, end = grain + grains; grain != end; ++grain) {
-      const auto tag = static_cast<uint32_t>(in_ub ? 0 : grain >> kGmStampBits);
-      Stamp& stamp = stamps[in_ub ? grain : static_cast<uint16_t>(grain + (tag * 0x9E3779B9U >> 16))];
-      if (stamp.interval != interval || stamp.tag != tag) {
-        const bool is_known = stamp.interval >= first_interval_ && stamp.tag == tag;
-        stamp = {tag, interval, 0, is_known ? stamp.write_site : uint16_t{0}, 0, 0};
-      }
-      if (stamp.write_site == 0) written &= ~(1U << lane);
-      if (stamp.writer != 0 && stamp.writer != thread &&
-          (action.op != ThreadOp::kAtomic || work.sites[stamp.write_site].action.op != ThreadOp::kAtomic))
-          [[unlikely]] {
-        ReportRace(step, thread - 1, address, stamp.writer - 1, stamp.write_site);
-      }
-      if (action.op == ThreadOp::kLoad) {
-        if (stamp.reader == thread) continue;
-        if (stamp.reader == 0) stamp.read_site = step.site;
-        stamp.reader = stamp.reader == 0 ? thread : stamp.reader | kManyReaders;
-        continue;
-      }
-      if (stamp.reader != 0 && stamp.reader != thread) [[unlikely]] {
-        const uint32_t reader = stamp.reader & ~kManyReaders;
-        ReportRace(step, thread - 1, address, reader == thread ? isa::kMaxThreads : reader - 1, stamp.read_site);
-      }
-      stamp.writer = thread;
-      stamp.write_site = step.site;
-    }
-  }
-  return written;
-}
-
-void ThreadChecks::ReportRace(const WarpStep& step, uint32_t thread, uint64_t address, uint32_t other,
-                              uint16_t other_site) {
-  const isa::ThreadSite& site = work_->sites[step.site];
-  const isa::ThreadSite& earlier = work_->sites[other_site];
-  const bool changes_nothing = (step.unchanged >> thread % isa::kWarpLanes & 1) != 0;
-  const char* excuse = nullptr;
-  if (changes_nothing && earlier.action.op == ThreadOp::kStore) {
-    excuse = "both store the same value in this run";
-  } else if (fences_) {
-    excuse = "the function has fences, and what they order by hand is not followed";
-  } else if (other / isa::kWarpLanes == step.warp && other_site != step.site) {
-    excuse = "they are lanes of one warp, which lockstep orders for as long as the compiler keeps them together";
-  }
-  const isa::Severity severity = excuse != nullptr ? isa::Severity::kWarning : isa::Severity::kError;
-  if (!reported_.emplace(std::min(step.site, other_site), std::max(step.site, other_site), severity).second) return;
-  const std::string whose = other == isa::kMaxThreads ? "another thread" : fmt::format("thread {}", other);
-  const Span bytes = Span{0, site.action.bytes}.Shifted(static_cast<int64_t>(address));
-  isa::Fault fault{
-      isa::FaultKind::kThreadRace,
-      site.site(),
-      fmt::format("thread {} {} bytes that {} {}", thread, VerbOf(site.action.op), whose, VerbOf(earlier.action.op)),
-      other_site == step.site ? "give each thread its own element, or use an atomic"
-                              : "put asc_syncthreads() between the two lines",
-      {{earlier.site(), fmt::format("{} {} them here, with no barrier between", whose, VerbOf(earlier.action.op))},
-       {{}, fmt::format("{}, in block {}", report_.Describe(step.space, bytes), work_->block)}},
-      severity};
-  if (excuse != nullptr) fault.notes.push_back({{}, excuse});
-  report_(std::move(fault));
-}
-
 Access ThreadChecks::Like(uint16_t site, isa::Space space) const {
-  const ThreadOp op = work_->sites[site].action.op;
-  const Mode mode = op == ThreadOp::kLoad ? Mode::kRead : op == ThreadOp::kStore ? Mode::kWrite : Mode::kAtomic;
-  return {work_->sites[site].site(), "a thread", space, mode, /*by_register=*/true};
+  const ThreadAction action = work_->sites[site].action;
+  const Mode mode = action.op == ThreadOp::kLoad    ? Mode::kRead
+                    : action.op == ThreadOp::kStore ? Mode::kWrite
+                                                    : Mode::kAtomic;
+  return {work_->sites[site].site(), "a thread", space, mode, /*by_register=*/true, Shape(Span{0, action.bytes})};
 }
 
-// An access to what the function has written adds nothing to that write.
-void ThreadChecks::AddUb(const WarpStep& step, uint32_t written) {
+// Only the function's first access to a byte, and its first write, tell the other checks anything.
+void ThreadChecks::AddUb(const WarpStep& step) {
   const ThreadAction action = work_->sites[step.site].action;
-  const uint32_t lanes = step.lanes & ~written;
-  if (lanes == 0) return;
-  const auto add = [&](Bitmap& bitmap) {
-    if (lanes == step.lanes && !step.listed && step.stride == action.bytes)
-      return bitmap.Set(step.address, uint64_t{action.bytes} * step.count());
-    int n = 0;
-    for (uint32_t left = step.lanes; left != 0; left &= left - 1, ++n) {
-      if ((lanes & left & -left) != 0) bitmap.Set(work_->AddressOf(step, n), action.bytes);
-    }
+  const ThreadRaces::Novelty novelty = races_.Access(step);
+  const auto add = [&](Bitmap& bitmap, uint32_t places) {
+    if (places == ~0U && !step.listed && step.stride == action.bytes)
+      return bitmap.Set(step.address, uint64_t{action.bytes} * isa::kWarpLanes);
+    for (; places != 0; places &= places - 1)
+      bitmap.Set(work_->AddressOf(step, std::countr_zero(places)), action.bytes);
   };
-  if (action.op != ThreadOp::kLoad) add(reaches_[step.site].ub);
-  if (action.op != ThreadOp::kStore) add(reaches_[step.site].unwritten_ub);
+  if (action.op != ThreadOp::kLoad) add(reaches_[step.site].ub, novelty.unwritten);
+  if (action.op != ThreadOp::kStore) add(reaches_[step.site].unwritten_ub, novelty.untouched);
 }
 
-// Evenly spaced lanes make one shape.
-void ThreadChecks::AddGm(const WarpStep& step, uint32_t lanes, std::vector<Access>& accesses) const {
-  if (lanes == 0) return;
-  const uint64_t bytes = work_->sites[step.site].action.bytes;
-  const auto add = [&](uint64_t address, int64_t stride, uint32_t count) {
-    Access& access = accesses.emplace_back(Like(step.site, isa::Space::kGm));
-    access.bytes = Shape(isa::Region{isa::Space::kGm, address, bytes, 1, {{{count, stride}}}});
-    FoldLast(accesses, accesses.size() - std::min<size_t>(accesses.size(), 4));
-  };
-  if (lanes == step.lanes && !step.listed) return add(step.address, step.stride, step.count());
+inline ThreadChecks::Target& ThreadChecks::TargetOf(const WarpStep& step) {
+  const uint64_t address = work_->AddressOf(step, 0);
+  std::vector<Target>& targets = reaches_[step.site].targets;
+  for (Target& target : targets) {
+    if (target.allocation.Contains(BytesAt(address, 1))) return target;
+  }
+  const ThreadAction action = work_->sites[step.site].action;
+  Target& target = targets.emplace_back(AddressesOf(*memory_.AtDeviceAddress(address)), Like(step.site, step.space));
+  target.is_stamped = step.writable;
+  if (work_->synchronises) {
+    if (step.writable) shared_.stamped.insert(target.allocation.begin);
+    target.is_stamped = shared_.stamped.contains(target.allocation.begin);
+  }
+  if (work_->synchronises && target.is_stamped) target.like.compared = Compared::kByFences;
+  target.may_hold_junk = junk_.MayHold(target.allocation);
+  target.needs_only_span = work_->is_kernel && !target.is_stamped;
+  effects_.polls |=
+      action.op == ThreadOp::kAtomic || (action.op == ThreadOp::kLoad && action.Has(ThreadAction::kUncached));
+  // A load that guesses what a compare-and-swap will find goes with it.
+  if (action.Has(ThreadAction::kPolls) && !work_->synchronises && step.writable) target.like.mode = Mode::kAtomic;
+  return target;
+}
+
+inline void ThreadChecks::AddGm(const WarpStep& step) {
+  Target& target = TargetOf(step);
+  const ThreadOp op = work_->sites[step.site].action.op;
+  const uint32_t untouched = target.is_stamped ? races_.Access(step).untouched : AllPlaces(step);
+  if (target.may_hold_junk && op != ThreadOp::kStore && untouched != 0 && junk_.MayHold(SpanOf(*work_, step))) {
+    uint32_t places = untouched;
+    for (uint32_t left = step.scattered ? places : 0; left != 0; left &= left - 1) {
+      const Span bytes =
+          target.like.bytes.hull().Shifted(static_cast<int64_t>(work_->AddressOf(step, std::countr_zero(left))));
+      if (!junk_.MayHold(bytes)) places &= ~(left & -left);
+    }
+    AddRows(step, places, target.like, target.unwritten);
+  }
+  if (target.needs_only_span && step.listed) {
+    target.span = target.span.With(SpanOf(*work_, step));
+  } else if (step.scattered || (!target.is_stamped && target.rows.closed.size() > kMaxReadShapes)) {
+    AddScattered(step, target);
+  } else {
+    AddRows(step, AllPlaces(step), target.like, target.rows);
+  }
+}
+
+inline void ThreadChecks::AddRows(const WarpStep& step, uint32_t places, const Access& like, Rows& rows) const {
+  if (!step.listed && places == AllPlaces(step)) return rows.Add(like, step.address, step.stride, step.count());
   uint64_t addresses[isa::kWarpLanes];
   uint32_t count = 0;
-  int n = 0;
-  for (uint32_t left = step.lanes; left != 0; left &= left - 1, ++n) {
-    if ((lanes & left & -left) != 0) addresses[count++] = work_->AddressOf(step, n);
-  }
+  for (; places != 0; places &= places - 1) addresses[count++] = work_->AddressOf(step, std::countr_zero(places));
+  const auto bytes = static_cast<uint64_t>(like.bytes.hull().size());
   for (uint32_t first = 0, end = 0; first < count; first = end) {
     const uint64_t stride = first + 1 < count ? addresses[first + 1] - addresses[first] : 0;
     for (end = first + 1; end < count && addresses[end] - addresses[end - 1] == stride;) ++end;
     if (end == first + 2 && stride != bytes) --end;  // Any two are evenly spaced.
-    add(addresses[first], static_cast<int64_t>(stride), end - first);
+    rows.Add(like, addresses[first], end - first > 1 ? static_cast<int64_t>(stride) : 0, end - first);
   }
 }
 
-// Nothing else of pipe V comes between the stretches of a function, so UB waits for the last.
-void ThreadChecks::Collect() {
-  const bool is_last = work_->end == isa::ThreadWork::End::kReturn;
-  for (size_t site = 0; site < work_->sites.size(); ++site) {
-    const ThreadAction action = work_->sites[site].action;
-    if (!action.is_access()) continue;
-    Reach& reach = reaches_[site];
-    const size_t first = effects_.accesses.size();
-    // What another block has stored behind a fence does not yet count as written here.
-    if (!fences_)
-      effects_.relied_on.insert(effects_.relied_on.end(), reach.unwritten_gm.begin(), reach.unwritten_gm.end());
-    for (std::vector<Access>* list : {&reach.gm, &reach.unwritten_gm}) {
-      effects_.accesses.insert(effects_.accesses.end(), list->begin(), list->end());
-      list->clear();
-    }
-    for (const auto& [allocation, span] : std::exchange(reach.spans, {})) {
-      effects_.accesses.emplace_back(Like(site, isa::Space::kGm)).bytes = Shape(span);
-    }
-    if (action.op == ThreadOp::kLoad && !action.Has(ThreadAction::kUncached)) {
-      for (const Access& read : std::span(effects_.accesses).subspan(first)) CheckCache(read);
-    }
-    if (!is_last) continue;
-    const size_t read = effects_.relied_on.size();
-    reach.unwritten_ub.MoveTo(Like(site, isa::Space::kUb), effects_.relied_on);
-    if (action.op == ThreadOp::kLoad)
-      std::ranges::copy(std::span(effects_.relied_on).subspan(read), std::back_inserter(effects_.accesses));
-    if (!reported_.empty()) effects_.relied_on.resize(read);  // A read that races may come before its write.
-    reach.ub.MoveTo(Like(site, isa::Space::kUb), effects_.accesses);
+void ThreadChecks::AddScattered(const WarpStep& step, Target& target) {
+  const isa::ThreadSite& site = work_->sites[step.site];
+  const Span span = SpanOf(*work_, step);
+  target.span = target.span.With(span);
+  if (target.needs_only_span) return;
+  if (target.scatter == nullptr) {
+    Access like = target.like;
+    if (target.is_stamped && !work_->synchronises) like.compared = Compared::kByLayers;
+    const int shift = site.action.Has(ThreadAction::kAligned) ? std::countr_zero(site.action.bytes) : 0;
+    const ElementSet kept(target.allocation, shift, kMaxKeptBytes);
+    const auto [entry, is_new] =
+        scatters_.try_emplace({&site, target.allocation.begin, awaits_}, like, awaits_,
+                              like.compared == Compared::kByLayers ? ElementSet(target.allocation, shift) : kept, kept);
+    target.scatter = &entry->second;
+    if (is_new) scatter_order_.push_back(target.scatter);
+    target.scatter->block.heir = &target.scatter->earlier_blocks;
+  }
+  ElementSet& elements = target.scatter->block;
+  if (!step.listed) {
+    if (step.stride == site.action.bytes) return elements.Add(span);
+    for (int n = 0; n < step.count(); ++n) elements.Add(BytesAt(work_->AddressOf(step, n), site.action.bytes));
+    return;
+  }
+  const std::span addresses = work_->addresses.subspan(step.address, step.count());
+  elements.Add(addresses, site.action.bytes);
+  if (site.action.op == ThreadOp::kLoad || !target.may_hold_junk) return;
+  for (const uint64_t address : addresses) effects_.scattered_writes.push_back(BytesAt(address, site.action.bytes));
+}
+
+void ThreadChecks::CollectGm(uint16_t site) {
+  const ThreadAction action = work_->sites[site].action;
+  const size_t first = effects_.accesses.size();
+  for (Target& target : reaches_[site].targets) {
+    target.unwritten.Close(target.like);
+    target.rows.Close(target.like);
+    std::ranges::copy(target.unwritten.closed, std::back_inserter(effects_.relied_on));
+    std::ranges::copy(target.rows.closed, std::back_inserter(effects_.accesses));
+    if (target.span.empty()) continue;
+    Access& access = effects_.accesses.emplace_back(target.scatter != nullptr ? target.scatter->like : target.like);
+    access.bytes = Shape(target.span);
+    if (target.scatter != nullptr) access.only = &target.scatter->block;
+  }
+  reaches_[site].targets.clear();
+  if (const isa::StoredValue stored = work_->stored[site]; action.op == ThreadOp::kStore)
+    values_.Note(work_->sites[site].site(),
+                 stored.kind == isa::StoredValue::Kind::kOne ? std::optional(stored.bits) : std::nullopt);
+  if (action.op == ThreadOp::kLoad && !action.Has(ThreadAction::kUncached) && !work_->is_kernel) {
+    for (const Access& read : std::span(effects_.accesses).subspan(first)) CheckCache(read);
   }
 }
+
+void ThreadChecks::CollectUb(uint16_t site) {
+  Reach& reach = reaches_[site];
+  const Access like = Like(site, isa::Space::kUb);
+  const size_t read = effects_.relied_on.size();
+  reach.unwritten_ub.MoveTo(like, effects_.relied_on);
+  if (like.mode == Mode::kRead)
+    std::ranges::copy(std::span(effects_.relied_on).subspan(read), std::back_inserter(effects_.accesses));
+  reach.ub.MoveTo(like, effects_.accesses);
+}
+
+// The data cache.
 
 void ThreadChecks::CheckCache(const Access& read) {
   for (const Access& write : stale_) {
-    const std::optional<Span> bytes = read.bytes.Meet(write.bytes);
+    const std::optional<Span> bytes = Meet(read.bytes, read.only, write.bytes, nullptr);
     if (!bytes) continue;
-    report_({isa::FaultKind::kStaleCache,
-             read.site,
-             "a thread's load may give an old copy from the data cache, which an earlier load filled",
-             "read it through a volatile pointer or asc_ldcg, or call asc_dcci_entire first",
-             {{write.site, fmt::format("{} has written it here since", write.api)},
-              {{}, report_.Describe(isa::Space::kGm, *bytes)}}});
+    report_(StaleLoad(read.site, write.site, write.api, report_.Describe(isa::Space::kGm, *bytes)));
     return stale_.clear();
   }
-  if (cached_.size() == kCachedLoads) cached_.clear();
-  cached_.push_back(read);
+  // Another core may have written the line between the barriers that have passed since it was filled.
+  for (const auto& [earlier, awaits] : cached_) {
+    const std::optional<Span> bytes =
+        awaits != awaits_ ? Meet(read.bytes, read.only, earlier.bytes, earlier.only) : std::nullopt;
+    if (!bytes) continue;
+    effects_.cached_reads.emplace_back(read, awaits).read.bytes = Shape(*bytes);
+    break;
+  }
+  if (cached_.size() == kCachedLoads) cached_.pop_front();
+  cached_.push_back({read, awaits_});
 }
 
 void ThreadChecks::Outdate(const Access& write) {
-  const Span hull = write.bytes.hull();
-  const Shape lines(Span{hull.begin & -kThreadLineBytes, (hull.end + kThreadLineBytes - 1) & -kThreadLineBytes});
-  if (stale_.size() < kCachedLoads &&
-      std::ranges::any_of(cached_, [&](const Access& read) { return read.bytes.Meet(lines).has_value(); })) {
+  const Shape lines = LinesOf(write.bytes);
+  if (stale_.size() < kCachedLoads && std::ranges::any_of(cached_, [&](const Effects::CachedRead& cached) {
+        return Meet(cached.read.bytes, cached.read.only, lines, nullptr).has_value();
+      })) {
     stale_.push_back(write);
   }
 }
 
+// Between blocks.
+
 void ThreadChecks::EndBlock() {
   cached_.clear();
   stale_.clear();
+  races_.EndBlock();
+  for (Scatter* scatter : scatter_order_) {
+    if (scatter->block.empty()) continue;
+    scatter->earlier_blocks.Add(scatter->block);
+    if (scatter->like.compared == Compared::kByLayers)
+      ended_.push_back(
+          {{scatter->like, scatter->awaits, scatter->block.Take(), values_.ValueOf(scatter->like.site)}, block_});
+    scatter->block.Take();
+  }
+}
+
+void ThreadChecks::Publish() {
+  using Layer = SharedThreads::Layer;
+  for (auto first = ended_.begin(); first != ended_.end();) {
+    const std::span block(
+        first, std::find_if(first, ended_.end(), [&](const Ended& other) { return other.block != first->block; }));
+    first += std::ssize(block);
+    for (const auto& [own, number] : block) {
+      const Span allocation = own.elements.allocation();
+      for (const Layer& other : shared_.layers) {
+        if (other.elements.allocation() != allocation || other.awaits != own.awaits ||
+            !Conflict(own.like.mode, other.like.mode))
+          continue;
+        const std::optional<Span> bytes = own.elements.AnyIn(other.elements);
+        if (!bytes) continue;
+        isa::Fault fault =
+            RaceBetween(own.like, other.like, "another block",
+                        fmt::format("{}, in block {}", report_.Describe(isa::Space::kGm, *bytes), number));
+        if (own.value && own.value == other.value) NoteEqualBytes(fault);
+        report_(std::move(fault));
+      }
+    }
+    for (const auto& [own, number] : block) {
+      auto layer = std::ranges::find_if(shared_.layers, [&own = own](const Layer& other) {
+        return other.like.site == own.like.site && other.like.mode == own.like.mode && other.awaits == own.awaits &&
+               other.elements.allocation() == own.elements.allocation() &&
+               other.elements.shift() == own.elements.shift();
+      });
+      if (layer == shared_.layers.end()) {
+        layer = shared_.layers.insert(layer, own);
+        layer->elements.UseBits();
+      }
+      layer->elements.Add(own.elements);
+      if (layer->value != own.value) layer->value.reset();
+    }
+  }
+  ended_.clear();
 }
 
 }  // namespace aicsim::sim::check

@@ -1,50 +1,76 @@
-// Checks a SIMT function: thread-race and stale-cache here, and its accesses for the checks that all commands share.
+// Checks a SIMT function. It shows the threads' steps to ThreadRaces, and gathers them into accesses for the checks
+// that all commands share. It also finds stale-cache within a core, and core-race between scattered accesses.
 #pragma once
 
-#include <cstdlib>
+#include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
-#include <tuple>
 #include <vector>
 
-#include "sim/check/access.h"
-#include "sim/check/reporter.h"
+#include "sim/check/element_set.h"
+#include "sim/check/gm_junk.h"
+#include "sim/check/stored_values.h"
+#include "sim/check/thread_races.h"
 
 namespace aicsim::sim::check {
+
+// What the threads of all of a launch's cores have in common. It changes only while one core runs alone, or none.
+struct SharedThreads {
+  // The elements that one site has scattered to or gathered from, in all the blocks that have ended.
+  struct Layer {
+    Access like;
+    Epoch awaits;
+    ElementSet elements;
+    std::optional<uint64_t> value;  // If it has stored no other.
+  };
+
+  SharedThreadOrder order;
+  std::set<int64_t> stamped;  // The allocations that functions which synchronise may write.
+  std::vector<Layer> layers;
+};
 
 class ThreadChecks {
  public:
   // What a stretch of the function means to the other checks.
   struct Effects {
+    // A load that may hit a line which was cached after so many waits on other cores.
+    struct CachedRead {
+      Access read;
+      Epoch awaits;
+    };
+
     std::vector<Access> relied_on;  // Bytes that it read, and that the function had not written itself.
     std::vector<Access> accesses;
+    std::vector<Span> scattered_writes;  // Over what may be junk. The core is running alone.
+    std::vector<CachedRead> cached_reads;
     bool publishes = false;  // It orders its stores for other blocks by hand,
     bool polls = false;      // or waits for theirs.
   };
 
-  ThreadChecks(const isa::GlobalMemory& memory, const Reporter& report) : memory_(memory), report_(report) {}
+  ThreadChecks(const isa::GlobalMemory& memory, int core, SharedThreads& shared, Stamps::Spare& spare,
+               const GmView& junk, StoredValues& values, const Reporter& report)
+      : memory_(memory),
+        shared_(shared),
+        junk_(junk),
+        values_(values),
+        report_(report),
+        races_(core, shared.order, spare, report) {}
 
-  // Valid until the next call.
-  const Effects& Check(const isa::ThreadWork& work);
+  // Valid until the next call. `awaits` counts the waits on other cores that pipe V has passed.
+  const Effects& Check(const isa::ThreadWork& work, Epoch awaits);
   // A copy or the scalar unit of this core writes GM.
   void NoteWrite(const Access& write) {
     if (!cached_.empty()) Outdate(write);
   }
+  bool HasSignalled(uint64_t ub_address) const { return races_.HasSignalled(ub_address); }
+  bool has_scattered() const { return !scatters_.empty(); }
   void EndBlock();
+  // Compares the scattered accesses of the blocks that have ended with all others. No core is running.
+  void Publish();
 
  private:
-  // The last write of some bytes, and their readers. Those of an earlier interval between barriers do not count.
-  struct Stamp {
-    uint32_t tag;
-    uint32_t interval;
-    uint16_t writer;  // One more than the thread's number.
-    uint16_t write_site;
-    uint16_t reader;
-    uint16_t read_site;
-  };
-  using Stamps = std::unique_ptr<Stamp[], decltype(&std::free)>;
-
   // The bytes of UB that one site has reached, a bit for each.
   struct Bitmap {
     std::vector<uint64_t> words;
@@ -54,45 +80,73 @@ class ThreadChecks {
     void Set(uint64_t address, uint64_t bytes);
     void MoveTo(const Access& like, std::vector<Access>& accesses);
   };
+  // Gathers evenly spaced lanes into rows, evenly spaced rows into a shape, and folds those.
+  struct Rows {
+    void Add(const Access& like, uint64_t address, int64_t stride, uint32_t count);
+    void Close(const Access& like);
+
+    isa::Region open;  // Of rank 0 if there is none.
+    uint64_t last = 0;
+    std::vector<Access> closed;
+  };
+  // The scattered accesses of one site to one allocation.
+  struct Scatter {
+    Access like;
+    Epoch awaits;
+    ElementSet block;
+    ElementSet earlier_blocks;
+  };
+  // What one site does to one allocation in a stretch.
+  struct Target {
+    Span allocation;
+    Access like;  // Its shape is one element at address 0.
+    bool is_stamped = false;
+    bool may_hold_junk = false;
+    bool needs_only_span = false;  // Nothing in the launch writes it.
+    Rows rows;
+    Rows unwritten;
+    Span span{INT64_MAX, 0};  // Of the lanes that are in no row.
+    Scatter* scatter = nullptr;
+  };
   struct Reach {
     Bitmap ub;
     Bitmap unwritten_ub;
-    std::vector<Access> gm;
-    std::vector<Access> unwritten_gm;
-    std::map<int64_t, Span> spans;  // Of scattered reads, by allocation.
+    std::vector<Target> targets;
+  };
+  struct Ended {
+    SharedThreads::Layer layer;
+    int64_t block;
   };
 
-  void Begin(const isa::ThreadWork& work);
-  Span AllocationOf(uint64_t address);
-  // Gives the lanes whose bytes the function has written before.
-  uint32_t Stamped(const isa::WarpStep& step);
-  void ReportRace(const isa::WarpStep& step, uint32_t thread, uint64_t address, uint32_t other, uint16_t other_site);
   Access Like(uint16_t site, isa::Space space) const;
-  void AddUb(const isa::WarpStep& step, uint32_t written);
-  void AddGm(const isa::WarpStep& step, uint32_t lanes, std::vector<Access>& accesses) const;
-  void Collect();
+  void AddUb(const isa::WarpStep& step);
+  Target& TargetOf(const isa::WarpStep& step);
+  void AddGm(const isa::WarpStep& step);
+  void AddRows(const isa::WarpStep& step, uint32_t places, const Access& like, Rows& rows) const;
+  void AddScattered(const isa::WarpStep& step, Target& target);
+  void CollectGm(uint16_t site);
+  void CollectUb(uint16_t site);
   void CheckCache(const Access& read);
   void Outdate(const Access& write);
 
   const isa::GlobalMemory& memory_;
+  SharedThreads& shared_;
+  const GmView& junk_;
+  StoredValues& values_;
   const Reporter& report_;
+  ThreadRaces races_;
   const isa::ThreadWork* work_ = nullptr;
+  int64_t block_ = 0;
+  Epoch awaits_ = 0;
   Effects effects_;
 
-  Stamps ub_stamps_{nullptr, std::free};
-  Stamps gm_stamps_{nullptr, std::free};
-  uint32_t interval_ = 0;
-  uint32_t first_interval_ = 0;  // Of the function.
-  int grain_shift_ = 0;          // A stamp stands for as many bytes as the function's narrowest store.
-  bool fences_ = false;
-  std::set<std::tuple<uint16_t, uint16_t, isa::Severity>> reported_;
-  std::vector<Reach> reaches_;  // By site.
-  std::vector<Span> written_allocations_;
-  Span last_allocation_;
-  int64_t exact_lanes_ = 0;
+  std::vector<Reach> reaches_;                                                      // By site.
+  std::map<std::tuple<const isa::ThreadSite*, int64_t, Epoch>, Scatter> scatters_;  // By site, allocation and awaits.
+  std::vector<Scatter*> scatter_order_;                                             // As they were first made.
+  std::vector<Ended> ended_;
 
-  std::vector<Access> cached_;  // The latest plain loads of GM.
-  std::vector<Access> stale_;   // Writes of their lines since.
+  std::deque<Effects::CachedRead> cached_;  // The latest plain loads of GM.
+  std::vector<Access> stale_;               // Writes of their lines since.
 };
 
 }  // namespace aicsim::sim::check

@@ -80,15 +80,17 @@ std::optional<isa::Fault> FindNonfinite(const InspectedCall& call, int64_t block
       if (std::isfinite(value) || (is_lanewise && !(IsEnabled(call, i) && SourcesAreFinite(call, i, i + 1)))) continue;
       if (!is_lanewise && !SourcesAreFinite(call, 0, SIZE_MAX)) return std::nullopt;
       const bool is_nan = std::isnan(value);
-      return isa::Fault{isa::FaultKind::kNonfinite, call.site,
-                        fmt::format("{} makes {} in {} from finite operands: at element {} in block {}, {}", call.api,
-                                    is_nan      ? "NaN"
-                                    : value > 0 ? "inf"
-                                                : "-inf",
-                                    Name(result.dtype), i, block, OperandsText(call, result, i)),
-                        is_nan
-                            ? "keep the operands within the function's domain, or mask out the lanes that do not matter"
-                            : "guard against a zero, scale the operands, or compute in a wider dtype"};
+      return isa::Fault{
+          isa::FaultKind::kNonfinite, call.site,
+          fmt::format("{} makes {} in {} from finite operands: {} in block {}, {}", call.api,
+                      is_nan      ? "NaN"
+                      : value > 0 ? "inf"
+                                  : "-inf",
+                      Name(result.dtype),
+                      call.thread < 0 ? fmt::format("at element {}", i) : fmt::format("at thread {}", call.thread),
+                      block, OperandsText(call, result, i)),
+          is_nan ? "keep the operands within the function's domain, or mask out the lanes that do not matter"
+                 : "guard against a zero, scale the operands, or compute in a wider dtype"};
     }
   }
   return std::nullopt;

@@ -107,11 +107,14 @@ void CoreRunner::Run(bool alone) {
   budget_ = kRoundCommands;
   isa::running = &seat_->core;
   trapped = this;
+  launch_.idle_cores -= std::exchange(is_idle_, false) ? 1 : 0;
   seat_->fiber.Resume();
   trapped = nullptr;
   isa::lanes::FinishStreaming();
   state_ == State::kReady ? seat_->loops.PassWholeTrips() : seat_->loops.Flush();
   isa::running = nullptr;
+  is_idle_ = polls_ || state_ == State::kAwaitsCounter || state_ >= State::kDone;
+  launch_.idle_cores += is_idle_ ? 1 : 0;
   if (state_ == State::kStopped) seat_->core.rehearsing = false;
   if (trap_signal_ == kSilence && !launch_.hung.exchange(true)) Report(watchdog_.Silence(LastSite()));
   if (trap_signal_ > 0) ReportCrash(CauseOfSignal(trap_signal_));
@@ -239,6 +242,13 @@ void CoreRunner::Yield() {
   watchdog_.CountPoll();
   Spend();
   if (launch_.cores > 1) Pause(State::kWantsTurn);
+}
+
+bool CoreRunner::Poll(bool has_news) {
+  watchdog_.HearCall();
+  polls_ = !has_news;
+  if (launch_.cores > 1) Pause(State::kWantsTurn);
+  return std::exchange(polls_, false) && launch_.idle_cores == launch_.cores - 1;
 }
 
 uint64_t CoreRunner::ReadClock(isa::Site site) {

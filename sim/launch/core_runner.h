@@ -41,6 +41,7 @@ struct LaunchContext {
   std::map<uint32_t, uint32_t> counters;
   // A core has run away. The others stop too, or each in turn would take as long.
   std::atomic<bool> hung = false;
+  std::atomic<int> idle_cores = 0;  // They have ended, wait for a signal, or poll with nothing new to show.
   std::vector<isa::GroupMemory> group_memories;  // If the kernel has cube cores.
 };
 
@@ -77,6 +78,7 @@ class CoreRunner final : public isa::Host, Trappable, Backlog::OtherCores {
   [[noreturn]] void Stop(std::string input_error) override;
   void TakeTurn() override;
   void Yield() override;
+  bool Poll(bool has_news) override;
   uint64_t ReadClock(isa::Site site) override;
   void Print(std::string_view text) override;
   void BeginHeldWork(isa::Pipe pipe) override { seat_->backlog.BeginWork(pipe); }
@@ -107,6 +109,8 @@ class CoreRunner final : public isa::Host, Trappable, Backlog::OtherCores {
   std::unique_ptr<Seat> seat_;
   State state_ = State::kReady;
   bool alone_ = false;
+  bool polls_ = false;
+  bool is_idle_ = false;
   int64_t budget_ = 0;
   Watchdog watchdog_;
   bool ran_away_ = false;

@@ -78,6 +78,8 @@ T Min(T x, T y) {
   T Name(volatile T* address, Values... values) {      \
     return ::name(address, static_cast<T>(values)...); \
   }
+inline bool IsFinite(float x) { return __builtin_isfinite(x); }
+
 // clang-format off
 AICSIM_ATOMIC(AtomicAdd, asc_atomic_add) AICSIM_ATOMIC(AtomicSub, asc_atomic_sub) AICSIM_ATOMIC(AtomicMax, asc_atomic_max)
 AICSIM_ATOMIC(AtomicMin, asc_atomic_min) AICSIM_ATOMIC(AtomicAnd, asc_atomic_and) AICSIM_ATOMIC(AtomicOr, asc_atomic_or)
@@ -112,18 +114,13 @@ AICSIM_IN_FLOAT(Rsqrt, rsqrtf) AICSIM_IN_FLOAT(ScaLbn, scalbnf) AICSIM_IN_FLOAT(
 AICSIM_IN_FLOAT(Sinpi, sinpif) AICSIM_IN_FLOAT(Sqrt, sqrtf) AICSIM_IN_FLOAT(Tan, tanf) AICSIM_IN_FLOAT(Tanh, tanhf)
 AICSIM_IN_FLOAT(Tanpi, tanpif) AICSIM_IN_FLOAT(Tgamma, tgammaf) AICSIM_IN_FLOAT(Trunc, truncf) AICSIM_IN_FLOAT(Y0, y0f)
 AICSIM_IN_FLOAT(Y1, y1f)
-// clang-format on
 #undef AICSIM_ATOMIC
 #undef AICSIM_IN_FLOAT
 #undef AICSIM_SAME
 
-                                                                                                            inline bool IsFinite(
-                                                                                                                float
-                                                                                                                    x) {
-  return __builtin_isfinite(x);
-}
 inline float Frexp(float x, int& exponent) { return frexpf(x, &exponent); }
 inline void Sincos(float x, float& sine, float& cosine) { sine = sinf(x), cosine = cosf(x); }
 inline void Sincospi(float x, float& sine, float& cosine) { sincospif(x, &sine, &cosine); }
+// clang-format on
 
 }  // namespace AscendC::Simt

@@ -49,6 +49,8 @@ uint64_t AtSite(uint64_t a = 0, uint64_t b = 0, uint64_t c = 0) {
 }
 template <ThreadOp op>
 inline constexpr uint64_t kBare = ThreadAction{op}.bits();
+template <ThreadOp op>
+inline constexpr uint64_t kNear = ThreadAction{op, 0, ThreadAction::kNear}.bits();
 
 template <class T>
 using WordOf = std::conditional_t<
@@ -92,7 +94,8 @@ void asc_vf_call(dim3 threads, Args&&... args) {
 
 inline void asc_syncthreads() { aicsim::isa::AtSite<aicsim::isa::kBare<aicsim::isa::ThreadOp::kBarrier>>(); }
 inline void asc_threadfence() { aicsim::isa::AtSite<aicsim::isa::kBare<aicsim::isa::ThreadOp::kFence>>(); }
-inline void asc_threadfence_block() { asc_threadfence(); }
+inline void asc_threadfence_block() { aicsim::isa::AtSite<aicsim::isa::kNear<aicsim::isa::ThreadOp::kFence>>(); }
+inline void asc_nop() {}
 inline void __syncthreads() { asc_syncthreads(); }
 inline void __threadfence() { asc_threadfence(); }
 

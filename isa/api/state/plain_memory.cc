@@ -86,6 +86,7 @@ bool PlainMemory::IsFirstWarningAt(Site site) {
 
 // A core that has its turn keeps it until its next command, and so for as long as the run grows.
 void BeginRun(Core& core, const ScalarRuns::Access& access, const ScalarRuns::Place& place) {
+  if (core.finish_threads != nullptr) ServeThreads(core, access.at, access.writes);
   const bool is_alone = core.next != core.first || core.function_depth != 0;  // It must not pass the vector code.
   is_alone ? core.Emit(ScalarRuns::Describe(access, place)) : core.scalar_runs.MakeRoom(core.host());
   if (place.in_gm && access.writes) core.host().TakeTurn();

@@ -29,11 +29,11 @@ uint64_t CombinedShorts(ThreadAction action, uint64_t old, uint64_t value) {
 }
 
 // The lane whose value a shuffle gives to `lane`.
-uint32_t SourceOf(ThreadOp op, uint32_t lane, uint32_t operand, uint32_t width) {
+[[gnu::always_inline]] inline uint32_t SourceOf(ThreadOp op, uint32_t lane, uint32_t operand, uint32_t width) {
   const uint32_t group = lane & -width;
   switch (op) {
     case ThreadOp::kShuffle:
-      return group + operand % width;
+      return group + (operand & (width - 1));
     case ThreadOp::kShuffleUp:
       return operand <= lane - group ? lane - operand : lane;
     case ThreadOp::kShuffleDown:
@@ -43,10 +43,21 @@ uint32_t SourceOf(ThreadOp op, uint32_t lane, uint32_t operand, uint32_t width) 
   }
 }
 
+template <ThreadOp op>
+bool Shuffle(const uint64_t* values, Warp& warp, uint32_t lanes) {
+  uint32_t flaws = 0;
+  ForEachLane(lanes, [&](size_t lane) {
+    const auto width = static_cast<uint32_t>(warp.c[lane]);
+    flaws |= (width - 1) & (width | -kWarpLanes);
+    warp.a[lane] = values[SourceOf(op, lane, warp.b[lane], width) % kWarpLanes];
+  });
+  return flaws == 0;
+}
+
 // The order of the tree is assumed: adjacent pairs.
 uint64_t Reduced(ThreadAction action, const Warp& warp, uint32_t lanes) {
   std::array<std::optional<uint64_t>, kWarpLanes> values;
-  ForEachLane(lanes, [&](uint32_t lane) { values[lane] = warp.a[lane]; });
+  ForEachLane(lanes, [&](size_t lane) { values[lane] = warp.a[lane]; });
   for (uint32_t step = 1; step < kWarpLanes; step *= 2) {
     for (uint32_t lane = 0; lane < kWarpLanes; lane += 2 * step) {
       const std::optional<uint64_t>& other = values[lane + step];
@@ -97,20 +108,23 @@ bool ExchangeInWarp(ThreadAction action, Warp& warp, uint32_t lanes) {
   if (action.op == ThreadOp::kBallot || action.op == ThreadOp::kReduce) {
     uint64_t result = action.op == ThreadOp::kReduce ? Reduced(action, warp, lanes) : 0;
     if (action.op == ThreadOp::kBallot)
-      ForEachLane(lanes, [&](uint32_t lane) { result |= uint64_t{warp.a[lane] != 0} << lane; });
-    ForEachLane(lanes, [&](uint32_t lane) { warp.a[lane] = result; });
+      ForEachLane(lanes, [&](size_t lane) { result |= uint64_t{warp.a[lane] != 0} << lane; });
+    ForEachLane(lanes, [&](size_t lane) { warp.a[lane] = result; });
     return true;
   }
   std::array<uint64_t, kWarpLanes> values;
-  values.fill(~uint64_t{0});  // A lane that takes no part gives junk.
-  ForEachLane(lanes, [&](uint32_t lane) { values[lane] = warp.a[lane]; });
-  bool is_valid = true;
-  ForEachLane(lanes, [&](uint32_t lane) {
-    const auto width = static_cast<uint32_t>(warp.c[lane]);
-    if (width - 1 >= kWarpLanes || (width & (width - 1)) != 0) return void(is_valid = false);
-    warp.a[lane] = values[SourceOf(action.op, lane, warp.b[lane], width)];
-  });
-  return is_valid;
+  if (lanes != ~0U) values.fill(~uint64_t{0});  // A lane that takes no part gives junk.
+  ForEachLane(lanes, [&](size_t lane) { values[lane] = warp.a[lane]; });
+  switch (action.op) {
+    case ThreadOp::kShuffle:
+      return Shuffle<ThreadOp::kShuffle>(values.data(), warp, lanes);
+    case ThreadOp::kShuffleUp:
+      return Shuffle<ThreadOp::kShuffleUp>(values.data(), warp, lanes);
+    case ThreadOp::kShuffleDown:
+      return Shuffle<ThreadOp::kShuffleDown>(values.data(), warp, lanes);
+    default:
+      return Shuffle<ThreadOp::kShuffleXor>(values.data(), warp, lanes);
+  }
 }
 
 }  // namespace aicsim::isa

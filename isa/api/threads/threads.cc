@@ -3,13 +3,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "isa/api/memory/checks.h"
+#include "isa/api/threads/memory.h"
 #include "isa/api/threads/operations.h"
+#include "isa/core/inspector.h"
+#include "isa/core/kernel_type.h"
 
 namespace aicsim::isa {
 namespace {
@@ -19,16 +23,27 @@ constexpr uint32_t kLeastCacheBytes = 32 << 10;
 constexpr uint32_t kMostCacheBytes = 128 << 10;
 constexpr uint64_t kMaxBlocks = 65535;
 constexpr uint64_t kMaxSteps = uint64_t{1} << 27;  // Of one function: four billion accesses.
-// Threads that have done nothing new for this many rounds and steps are taken to wait for ever.
-constexpr uint64_t kIdleRounds = 1024;
-constexpr uint64_t kIdleSteps = 1 << 19;
 constexpr uint64_t kClockCyclesPerStep = 10;
+
+// A lull is a time in which every thread that can run has polled, every other core has too, and nothing has changed.
+// After so many in a row, lanes stop waiting for those of their warp that spin; and after so many, it is a deadlock.
+constexpr uint32_t kLullsToPart = 4;
+constexpr uint32_t kLullsToFail = 256;
+// Threads that poll now here and now there may be following a list.
+constexpr uint64_t kWanderingSteps = 1 << 19;
+// Scalar code that reads an address again need not be polling it.
+constexpr uint32_t kLullsToFailWithScalar = 1 << 14;
+constexpr size_t kScalarReadsKept = 16;
 
 uint64_t Volume(Dim3 size) { return uint64_t{size.x} * size.y * size.z; }
 Dim3 IndexIn(Dim3 size, uint64_t n) { return Dim3(n % size.x, n / size.x % size.y, n / size.x / size.y); }
 
-const char* NameOf(ThreadOp op) {
-  return op == ThreadOp::kLoad ? "a thread's load" : op == ThreadOp::kStore ? "a thread's store" : "a thread's atomic";
+// A compare-and-swap that is retried passes nothing on to other threads.
+bool Synchronises(const ThreadSite& site) {
+  const ThreadAction action = site.action;
+  const bool may_wait =
+      action.op == ThreadOp::kAtomic ? action.combine != Combine::kCompare : action.Has(ThreadAction::kUncached);
+  return action.op == ThreadOp::kFence || (action.Has(ThreadAction::kPolls) && may_wait);
 }
 
 }  // namespace
@@ -37,61 +52,72 @@ class Threads {
  public:
   Threads(Core& core, const ThreadCode& code, const void* arguments, Dim3 threads, Dim3 grid)
       : core_(core),
-        state_(core.tensor_state()),
+        state_(core.tensor_state().threads),
         code_(code),
         sites_(code.sites, code.site_count),
         dimensions_{threads, IndexIn(grid, core.block_index), grid},
         thread_count_(Volume(threads)),
+        synchronises_(std::ranges::any_of(sites_, Synchronises)),
         warps_((thread_count_ + kWarpLanes - 1) / kWarpLanes),
-        frames_(std::make_unique_for_overwrite<Line[]>(size_t{code.frame_bytes} * thread_count_ / sizeof(Line) + 1)),
-        windows_(sites_.size()),
-        last_addresses_(sites_.size() * warps_.size()) {
+        frames_(std::make_unique_for_overwrite<Line[]>(LinesFor(size_t{code.frame_bytes} * thread_count_) +
+                                                       LinesFor(code.argument_bytes))),
+        memory_(core, code, arguments, {FrameOf(0), FrameOf(thread_count_)}),
+        cache_bytes_(CacheBytes()) {
     Dim3 index(0, 0, 0);
     for (uint32_t number = 0; number < thread_count_; ++number) {
       new (FrameOf(number)) ThreadIdentity{index, number};
       if (++index.x == threads.x)
         index = index.y + 1 == threads.y ? Dim3(0, 0, index.z + 1) : Dim3(0, index.y + 1, index.z);
     }
+    // The threads may outlive their call.
+    void* const kept = &frames_[LinesFor(size_t{code.frame_bytes} * thread_count_)];
+    std::memcpy(kept, arguments, code.argument_bytes);
     for (uint32_t first = 0; WarpState & warp : warps_) {
       warp.frames = FrameOf(first);
-      warp.arguments = arguments;
+      warp.arguments = kept;
       warp.dimensions = dimensions_;
+      warp.inspected = core.inspector != nullptr;
       std::ranges::fill(warp.keys, 0);
       warp.ready = ~0U >> (kWarpLanes - std::min(kWarpLanes, thread_count_ - first));
       first += kWarpLanes;
     }
-    synchronises_ = std::ranges::any_of(sites_, [](const ThreadSite& site) {
-      return site.action.op == ThreadOp::kFence || site.action.op == ThreadOp::kAtomic;
-    });
   }
 
-  void Run() {
-    bool begins = true;
-    for (auto end = ThreadWork::End::kPause; end != ThreadWork::End::kReturn;) {
-      for (WarpState& warp : warps_) Turn(warp);
-      const bool is_ready = std::ranges::any_of(warps_, [](const WarpState& warp) { return warp.ready != 0; });
-      end = is_ready           ? ThreadWork::End::kPause
-            : ReleaseBarrier() ? ThreadWork::End::kBarrier
-                               : ThreadWork::End::kReturn;
-      core_.Emit(ThreadWork{sites_[0].site(), sites_, steps_, addresses_, dimensions_[0], core_.block_index,
-                            CacheBytes(), std::exchange(begins, false), end});
-      Watch();
-      steps_.clear();
-      addresses_.clear();
+  enum class Until : uint8_t {
+    kEnd,
+    kScalarIsNeeded,  // Only the kernel's own scalar code may yet end their wait.
+    kLull,            // That code is polling too.
+  };
+
+  // Returns whether they have ended.
+  bool Run(Until until) {
+    state_.running = this;
+    bool waits = false;
+    while (!has_ended_ && !waits) {
+      RunStretch();
+      waits = HaveAllPolled() && Wait(until);
     }
+    if (waits && until == Until::kScalarIsNeeded) core_.Emit(Stretch({.talks = true}));
+    state_.running = nullptr;
+    return has_ended_;
+  }
+
+  // Whether the access shows that the scalar unit is polling.
+  bool HearScalar(const void* at, bool writes) {
+    talks_ = true;
+    if (writes) lulls_ = 0;
+    const bool polls = !writes && std::ranges::count(scalar_reads_, at) != 0;
+    if (polls || scalar_reads_.size() == kScalarReadsKept) scalar_reads_.clear();
+    if (!writes) scalar_reads_.push_back(at);
+    return polls;
   }
 
   const void* Builtin(uint32_t which) const {
-    return which == 0 ? static_cast<const void*>(FrameOf(NumberOf(current_->lane))) : &dimensions_[which - 1];
+    return which == 0 ? static_cast<const void*>(FrameOf(Caller())) : &dimensions_[which - 1];
   }
-
-  // These have no site, so they are only checked for their bounds.
-  void* AccessAlone(void* at, uint64_t bytes, bool writes, Site site) {
-    const Window window = Resolve(reinterpret_cast<uintptr_t>(at), bytes, writes ? ThreadOp::kStore : ThreadOp::kLoad,
-                                  site, current_->lane);
-    if (window.is_shared) NotModelled("an access to GM or UB from a thread's function that cannot be inlined", site);
-    return window.bytes != 0 ? at : state_.plain.Stray(bytes);
-  }
+  // The thread that is calling a function which could not be inlined.
+  uint32_t Caller() const { return NumberOf(*current_, current_->lane); }
+  ThreadMemory& memory() { return memory_; }
 
  private:
   struct alignas(64) Line {
@@ -102,78 +128,132 @@ class Threads {
 
     uint32_t ready = 0;
     uint32_t waiting = 0;  // At a barrier.
+    uint32_t polled = 0;   // Since the last change.
     uint64_t clock = 0;
   };
-  // Host addresses that one check covers. Empty for an access that is out of bounds.
-  struct Window {
-    uint64_t low = 0;
-    uint64_t bytes = 0;
-    uint64_t address = 0;  // On the chip.
-    Space space = Space::kUb;
-    bool is_shared = false;  // Else it is the thread's own, or a constant.
-
-    bool Holds(uint64_t at, uint64_t size) const { return at - low < bytes && at - low + size <= bytes; }
+  // The addresses that a warp has polled at one site. A loop that reaches new ones is a search.
+  struct Reach {
+    uint64_t low = UINT64_MAX;
+    uint64_t high = 0;
+    uint64_t last = 0;
   };
 
+  static size_t LinesFor(size_t bytes) { return bytes / sizeof(Line) + 1; }
   std::byte* FrameOf(uint32_t thread) const {
     return reinterpret_cast<std::byte*>(frames_.get()) + size_t{thread} * code_.frame_bytes;
   }
-  uint32_t NumberOf(uint32_t lane) const { return (current_ - warps_.data()) * kWarpLanes + lane; }
+  uint32_t NumberOf(const WarpState& warp, uint32_t lane) const { return (&warp - warps_.data()) * kWarpLanes + lane; }
+
+  ThreadWork Stretch(ThreadWork work) const {
+    work.site = sites_[0].site();
+    work.sites = sites_;
+    work.threads = dimensions_[0];
+    work.block = core_.block_index;
+    work.cache_bytes = cache_bytes_;
+    work.stored = memory_.stored();
+    work.is_kernel = state_.grid.has_value();
+    work.synchronises = synchronises_;
+    return work;
+  }
+
+  void RunStretch() {
+    static thread_local ThreadRecord record;
+    core_.EmitScalarWork();  // It may let other cores run.
+    if (synchronises_) core_.host().TakeTurn();
+    record_ = &record;
+    record.steps.clear();
+    record.addresses_used = 0;
+    memory_.BeginStretch(record, synchronises_);
+    for (WarpState& warp : warps_) Turn(warp);
+    const bool is_ready = std::ranges::any_of(warps_, [](const WarpState& warp) { return warp.ready != 0; });
+    const auto end = is_ready           ? ThreadWork::End::kPause
+                     : ReleaseBarrier() ? ThreadWork::End::kBarrier
+                                        : ThreadWork::End::kReturn;
+    has_ended_ = end == ThreadWork::End::kReturn;
+    if ((step_count_ += record.steps.size()) > kMaxSteps && !has_ended_) {
+      core_.Fail({FaultKind::kRunaway, sites_[record.steps.back().site].site(),
+                  fmt::format("the threads are still running after {} steps of warps", step_count_),
+                  "check the loop's bound; if the work is really this long, deal it to more blocks"});
+    }
+    core_.Emit(Stretch({.steps = record.steps,
+                        .addresses = {record.addresses.data(), record.addresses_used},
+                        .begins = !std::exchange(has_begun_, true),
+                        .end = end,
+                        .talks = talks_}));
+  }
 
   void Turn(WarpState& warp) {
     current_ = &warp;
-    for (uint32_t step = 0; step < kTurnSteps && warp.ready != 0; ++step) {
-      // Lanes that spin must not keep those that they wait for from going on.
-      auto [key, lanes] = Choose(warp, idle_rounds_ > 1 && step == 0);
-      const auto index = static_cast<uint16_t>(key);
-      const bool jumped = key >> 16 != sites_[index].rank;
-      if (jumped && lanes != warp.ready) {
-        ForEachLane(warp.ready, [&, rank = key >> 16](uint32_t lane) {
+    const bool parts = has_parted_ || lulls_ >= kLullsToPart;
+    uint32_t passed_over = 0;  // Lanes that spin, and that others may go ahead of.
+    uint16_t last_spin = 0;
+    uint64_t changes = changes_;
+    for (uint32_t step = 0; step < kTurnSteps && (warp.ready & ~passed_over) != 0; ++step) {
+      const uint32_t candidates = warp.ready & ~passed_over;
+      auto [key, lanes] = Choose(warp, candidates);
+      const bool jumped = key >> 16 != sites_[static_cast<uint16_t>(key)].rank;
+      if (jumped && lanes != candidates) {
+        ForEachLane(candidates, [&, rank = key >> 16](size_t lane) {
           const auto own = static_cast<uint16_t>(warp.keys[lane]);
           if (warp.keys[lane] >> 16 == rank) warp.keys[lane] = uint32_t{sites_[own].rank} << 16 | own;
         });
-        std::tie(key, lanes) = Choose(warp, false);
+        std::tie(key, lanes) = Choose(warp, candidates);
       }
-      Execute(warp, static_cast<uint16_t>(key), lanes, jumped);
+      const auto index = static_cast<uint16_t>(key);
+      const ThreadAction action = sites_[index].action;
+      if (passed_over != 0 && action.op >= ThreadOp::kBallot) return;  // A warp operation does wait for them.
+      const bool repeats = action.Has(ThreadAction::kSpins) && NotePoll(warp, index, lanes);
+      const uint64_t before = changes_;
+      Execute(warp, index, lanes, jumped);
+      if (passed_over != 0 && changes_ != before && action.is_access()) ReportParting(warp, passed_over, index, lanes);
+      if (!action.Has(ThreadAction::kSpins)) continue;
+      const bool is_in_vain = repeats && last_spin == index && changes == changes_;
+      last_spin = index;
+      changes = changes_;
+      if (is_in_vain && !parts) return;
+      if (is_in_vain) passed_over |= lanes;
     }
   }
 
-  static std::pair<uint32_t, uint32_t> Choose(const WarpState& warp, bool last) {
-    const uint32_t flip = last ? ~0U : 0;
-    uint32_t least = ~0U;
-    uint32_t differences = 0;
-    const uint32_t first = warp.keys[__builtin_ctz(warp.ready)];
-    ForEachLane(warp.ready, [&](uint32_t lane) { differences |= warp.keys[lane] ^ first; });
-    if (differences == 0) return {first, warp.ready};
-    ForEachLane(warp.ready, [&](uint32_t lane) { least = std::min(least, warp.keys[lane] ^ flip); });
+  // The lanes that go next, and their key.
+  static std::pair<uint32_t, uint32_t> Choose(const WarpState& warp, uint32_t candidates) {
+    if (candidates == ~0U && AreEqual(warp.keys, ~0U)) return {warp.keys[0], candidates};
+    // Signed numbers and masks, which every host's vectors have.
+    int32_t keys[kWarpLanes];
+    int32_t least = INT32_MAX;
+    ForEachLane(~0U, [&](size_t lane) {
+      keys[lane] = static_cast<int32_t>((warp.keys[lane] | -uint32_t{(candidates & kLaneBits[lane]) == 0}) ^ 1U << 31);
+      least = std::min(least, keys[lane]);
+    });
     uint32_t lanes = 0;
-    ForEachLane(warp.ready, [&](uint32_t lane) { lanes |= uint32_t{warp.keys[lane] == (least ^ flip)} << lane; });
-    return {least ^ flip, lanes};
+    ForEachLane(~0U, [&](size_t lane) { lanes |= kLaneBits[lane] & -uint32_t{keys[lane] == least}; });
+    return {static_cast<uint32_t>(least) ^ 1U << 31, lanes & candidates};
   }
 
   void Execute(WarpState& warp, uint16_t index, uint32_t lanes, bool jumped) {
     const ThreadAction action = sites_[index].action;
     if (action.op == ThreadOp::kStart) return code_.advance(&warp, index, lanes);
-    WarpStep step{.lanes = lanes, .site = index, .warp = static_cast<uint8_t>(&warp - warps_.data()), .jumped = jumped};
-    ForEachLane(lanes, [&](uint32_t lane) { step.work = std::max(step.work, warp.work[lane]); });
+    WarpStep step{.work = warp.work[std::countr_zero(lanes)],
+                  .lanes = lanes,
+                  .site = index,
+                  .warp = static_cast<uint8_t>(&warp - warps_.data()),
+                  .jumped = jumped};
+    if (!AreEqual(warp.work, lanes))
+      ForEachLane(lanes, [&](size_t lane) { step.work = std::max(step.work, warp.work[lane]); });
     warp.clock += static_cast<uint32_t>(step.work) + kClockCyclesPerStep;
     if (action.is_access()) {
-      action.bytes == 4   ? Access<uint32_t>(warp, step)
-      : action.bytes == 8 ? Access<uint64_t>(warp, step)
-      : action.bytes == 2 ? Access<uint16_t>(warp, step)
-                          : Access<uint8_t>(warp, step);
-    } else {
-      steps_.push_back(step);
+      changes_ += memory_.Access(warp, step);
+      return code_.advance(&warp, index, lanes);
     }
+    record_->steps.push_back(step);
     if (action.op == ThreadOp::kReturn || action.op == ThreadOp::kBarrier) {
       warp.ready &= ~lanes;
       warp.waiting |= action.op == ThreadOp::kBarrier ? lanes : 0;
-      has_progressed_ |= action.op == ThreadOp::kReturn;
+      changes_ += action.op == ThreadOp::kReturn;
       return;
     }
     if (action.op == ThreadOp::kClock) {
-      ForEachLane(lanes, [&](uint32_t lane) { warp.a[lane] = warp.clock; });
-      has_progressed_ = true;
+      ForEachLane(lanes, [&](size_t lane) { warp.a[lane] = warp.clock; });
     } else if (action.op >= ThreadOp::kBallot && !ExchangeInWarp(action, warp, lanes)) {
       core_.Report({FaultKind::kParamRange, sites_[index].site(), "a shuffle's width is not a power of 2 from 1 to 32",
                     "pass 1, 2, 4, 8, 16 or 32"});
@@ -181,164 +261,10 @@ class Threads {
     code_.advance(&warp, index, lanes);
   }
 
-  template <class Word>
-  void Access(WarpState& warp, WarpStep step) {
-    const ThreadSite& site = sites_[step.site];
-    const ThreadAction action = site.action;
-    const uint64_t first_address = warp.a[std::countr_zero(step.lanes)];
-    has_progressed_ |=
-        std::exchange(last_addresses_[step.warp * sites_.size() + step.site], first_address) != first_address;
-    Window& window = windows_[step.site];
-    for (uint32_t left = step.lanes; left != 0; left &= ~step.lanes, step.work = 0) {
-      const int first = std::countr_zero(left);
-      if (!window.Holds(warp.a[first], sizeof(Word)))
-        window = Resolve(warp.a[first], sizeof(Word), action.op, site.site(), first);
-      if (window.bytes == 0) {
-        step.lanes = 1U << first;
-        warp.a[first] = 0;
-        continue;
-      }
-      step.lanes = LanesIn(window, warp, left, sizeof(Word));
-      step.accesses = window.is_shared;
-      if (window.is_shared) Describe(step, window, warp, site);
-      step.unchanged = Move<Word>(warp, action, step.lanes);
-      has_progressed_ |= action.op != ThreadOp::kLoad && step.unchanged != step.lanes;
-      steps_.push_back(step);
-    }
-  }
-
-  static uint32_t LanesIn(const Window& window, const Warp& warp, uint32_t lanes, uint64_t bytes) {
-    const uint64_t last = window.bytes - bytes;
-    uint64_t outside = 0;  // Its top bit, by a test that the compiler can vectorise.
-    ForEachLane(lanes,
-                [&](uint32_t lane) { outside |= (warp.a[lane] - window.low) | (last - (warp.a[lane] - window.low)); });
-    if (outside >> 63 == 0) return lanes;
-    uint32_t inside = 0;
-    ForEachLane(lanes, [&](uint32_t lane) { inside |= uint32_t{warp.a[lane] - window.low <= last} << lane; });
-    return inside;
-  }
-
-  // Fills in the step's addresses, and makes the checks that need no history.
-  void Describe(WarpStep& step, const Window& window, const Warp& warp, const ThreadSite& site) {
-    const uint64_t shift = window.address - window.low;
-    const uint64_t first = warp.a[__builtin_ctz(step.lanes)];
-    const uint32_t others = step.lanes & (step.lanes - 1);
-    const uint64_t stride = others == 0 ? 0 : warp.a[std::countr_zero(others)] - first;
-    uint64_t differences = 0;
-    uint64_t expected = first;
-    ForEachLane(step.lanes,
-                [&](uint32_t lane) { differences |= warp.a[lane] ^ std::exchange(expected, expected + stride); });
-    step.space = window.space;
-    step.listed = differences != 0;
-    step.stride = static_cast<int64_t>(stride);
-    step.address = step.listed ? addresses_.size() : first + shift;
-    if (step.listed) {
-      addresses_.resize(addresses_.size() + step.count());
-      uint64_t* next = &addresses_[step.address];
-      ForEachLane(step.lanes, [&](uint32_t lane) { *next++ = warp.a[lane] + shift; });
-    }
-
-    const ThreadAction action = site.action;
-    if (action.Has(ThreadAction::kAligned) && (((first + shift) | stride | differences) & (action.bytes - 1)) != 0) {
-      core_.Report({FaultKind::kUbMisaligned, site.site(),
-                    fmt::format("{} of {} bytes has an address in {} that is not a multiple of that", NameOf(action.op),
-                                action.bytes, window.space == Space::kUb ? "UB" : "GM"),
-                    "align the data to the type, or use a narrower type"});
-    }
-    if (action.op == ThreadOp::kAtomic && action.bytes == 8 && window.space == Space::kUb) {
-      core_.Report({FaultKind::kParamRange, site.site(), "an atomic of 64 bits works only on GM", "use 32 bits in UB"});
-    }
-    const bool may_synchronise =
-        action.op == ThreadOp::kAtomic || (synchronises_ && action.Has(ThreadAction::kUncached));
-    if (may_synchronise && window.space == Space::kGm) core_.host().TakeTurn();
-  }
-
-  // Gives the lanes that changed nothing.
-  template <class Word>
-  static uint32_t Move(Warp& warp, ThreadAction action, uint32_t lanes) {
-    const auto load = [&](uint32_t lane) {
-      Word word;
-      std::memcpy(&word, reinterpret_cast<const void*>(warp.a[lane]), sizeof word);
-      return word;
-    };
-    uint32_t unchanged = 0;
-    const auto store = [&](uint32_t lane, Word old, Word word) {
-      unchanged |= uint32_t{old == word} << lane;
-      std::memcpy(reinterpret_cast<void*>(warp.a[lane]), &word, sizeof word);
-    };
-    if (action.op == ThreadOp::kLoad) {
-      ForEachLane(lanes, [&](uint32_t lane) { warp.a[lane] = load(lane); });
-    } else if (action.op == ThreadOp::kStore) {
-      ForEachLane(lanes, [&](uint32_t lane) { store(lane, load(lane), warp.b[lane]); });
-    } else {
-      const bool counts = action.combine == Combine::kAdd && action.number < ThreadNumber::kFloat;
-      ForEachLane(lanes, [&](uint32_t lane) {
-        const Word old = load(lane);
-        store(lane, old, counts ? old + warp.b[lane] : Combined(action, old, warp.b[lane], warp.c[lane]));
-        warp.a[lane] = old;
-      });
-    }
-    return unchanged;
-  }
-
-  [[gnu::noinline]] Window Resolve(uint64_t at, uint64_t bytes, ThreadOp op, Site site, uint32_t lane) {
-    const auto ub = reinterpret_cast<uintptr_t>(core_.ub);
-    for (const Window own :
-         {Window{reinterpret_cast<uintptr_t>(FrameOf(0)), uint64_t{code_.frame_bytes} * thread_count_},
-          Window{core_.stack_low, core_.stack_bytes}}) {
-      if (own.Holds(at, bytes)) return own;
-    }
-    const auto offset = static_cast<int64_t>(at - ub);
-    if (offset > -int64_t{Core::kMaxUbBytes} && offset < Core::kMaxUbBytes) {
-      const UbLayout& layout = state_.layout;
-      const uint64_t top = core_.allocatable_bytes() - layout.high_array_bytes;
-      for (const Window window : {Window{ub, DeclaredBytes(), 0, Space::kUb, true},
-                                  Window{ub + top, layout.high_array_bytes, top, Space::kUb, true}}) {
-        if (window.Holds(at, bytes)) return window;
-      }
-      const Window whole{ub, core_.ub_bytes, 0, Space::kUb, true};
-      const bool is_tolerated = whole.Holds(at, bytes) && !state_.threads.grid && state_.threads.dynamic_ub_bytes == 0;
-      core_.Report({FaultKind::kUbOutOfBounds,
-                    site,
-                    fmt::format("{} covers UB bytes {}..{}, but the kernel has declared {}", NameOf(op), offset,
-                                offset + static_cast<int64_t>(bytes) - 1, DeclaredBytes()),
-                    "check the index, or declare more dynamic UB at the launch: the rest is the threads' data cache",
-                    {{{}, WhichThread(lane)}},
-                    is_tolerated ? Severity::kWarning : Severity::kError});
-      return is_tolerated ? whole : Window();
-    }
-    const auto* pointer = reinterpret_cast<const std::byte*>(at);
-    const PlainMemory::Window found = state_.plain.WindowOf(pointer, core_.memory());
-    Window window{found.low, found.bytes, 0, Space::kGm, found.is_gm};
-    if (found.is_gm) window.address = core_.memory().Before(pointer)->device;
-    if (window.Holds(at, bytes)) return window;
-    core_.CheckGm(pointer, 0, static_cast<int64_t>(bytes), NameOf(op), site);
-    return {};
-  }
-
-  std::string WhichThread(uint32_t lane) const {
-    return fmt::format("in thread {} of block {}", NumberOf(lane), core_.block_index);
-  }
-
-  // From address 0: static arrays, and then the launch's dynamic memory or else whatever has been allocated.
-  uint64_t DeclaredBytes() const {
-    const UbLayout& layout = state_.layout;
-    const uint64_t dynamic = state_.threads.dynamic_ub_bytes;
-    const bool has_array = std::ranges::any_of(layout.arrays, [&](const UbLayout::Array& array) {
-      return array.buffer->bytes == WholeBlocks(static_cast<int64_t>(dynamic));
-    });
-    uint64_t end = layout.low_array_bytes + (has_array ? 0 : dynamic);
-    for (const UbBuffer& buffer : layout.buffers) {
-      if (buffer.end() <= core_.allocatable_bytes() - layout.high_array_bytes)
-        end = std::max<uint64_t>(end, buffer.end());
-    }
-    return std::min<uint64_t>(end, core_.ub_bytes);
-  }
-
-  uint32_t CacheBytes() {
-    const int64_t used = static_cast<int64_t>(DeclaredBytes()) + state_.layout.high_array_bytes;
+  uint32_t CacheBytes() const {
+    const int64_t used = static_cast<int64_t>(memory_.DeclaredUbBytes()) + core_.tensor_state().layout.high_array_bytes;
     const int64_t left = core_.allocatable_bytes() - used;
-    if (left < kLeastCacheBytes && !std::exchange(has_small_cache_, true)) {
+    if (left < kLeastCacheBytes) {
       core_.Report(
           {FaultKind::kLaunchLimit, sites_[0].site(),
            fmt::format("the kernel takes {} bytes of UB, which leaves the threads' data cache under 32 KiB", used),
@@ -350,14 +276,17 @@ class Threads {
   // Called when no thread can go on. False if none waits.
   bool ReleaseBarrier() {
     std::optional<std::pair<uint16_t, uint32_t>> first;  // A site and its thread.
+    std::optional<uint32_t> absent;
     uint32_t arrived = 0;
     bool has_reported = false;
     for (WarpState& warp : warps_) {
       current_ = &warp;
       arrived += std::popcount(warp.waiting);
-      for (warp.ready = std::exchange(warp.waiting, 0); warp.ready != 0;) {
-        const auto [key, lanes] = Choose(warp, false);
-        const std::pair here(static_cast<uint16_t>(key), NumberOf(std::countr_zero(lanes)));
+      if (!absent && warp.waiting != ~0U) absent = NumberOf(warp, std::countr_one(warp.waiting));
+      warp.ready = warp.waiting;
+      while (warp.waiting != 0) {
+        const auto [key, lanes] = Choose(warp, warp.waiting);
+        const std::pair here(static_cast<uint16_t>(key), NumberOf(warp, std::countr_zero(lanes)));
         if (!first) first = here;
         if (here.first != first->first && !std::exchange(has_reported, true)) {
           core_.Report(
@@ -365,13 +294,12 @@ class Threads {
                sites_[here.first].site(),
                fmt::format("thread {} waits at this barrier, and thread {} at another", here.second, first->second),
                "move the barrier out of the branch, so that every thread reaches the same call",
-               {{sites_[first->first].site(), "the other barrier is here"}}});
+               {{sites_[first->first].site(), "the other barrier is here"},
+                {{}, fmt::format("in block {}", core_.block_index)}}});
         }
-        warp.ready &= ~lanes;
-        warp.waiting |= lanes;
+        warp.waiting &= ~lanes;
         code_.advance(&warp, here.first, lanes);
       }
-      warp.ready = std::exchange(warp.waiting, 0);
     }
     if (first && arrived != thread_count_) {
       core_.Report({FaultKind::kBarrierDivergence,
@@ -379,53 +307,135 @@ class Threads {
                     fmt::format("only {} of the {} threads reach this barrier: the others have returned", arrived,
                                 thread_count_),
                     "let every thread reach the barrier, and have the spare ones skip only the work",
-                    {},
+                    {{{},
+                      fmt::format("thread {} waits, and thread {} has returned, in block {}", first->second, *absent,
+                                  core_.block_index)}},
                     Severity::kWarning});
     }
     return first.has_value();
   }
 
-  // Stops threads that will never end.
-  void Watch() {
-    if (steps_.empty()) return;
-    const Site site = sites_[steps_.back().site].site();
-    if ((step_count_ += steps_.size()) > kMaxSteps) {
-      core_.Fail({FaultKind::kRunaway, site,
-                  fmt::format("the threads are still running after {} steps of warps", step_count_),
-                  "check the loop's bound; if the work is really this long, deal it to more blocks"});
+  // Threads that wait.
+
+  // Returns whether the warp polls the same address as last time.
+  bool NotePoll(WarpState& warp, uint16_t site, uint32_t lanes) {
+    warp.polled |= lanes;
+    last_poll_ = {site, NumberOf(warp, std::countr_zero(lanes))};
+    if (!sites_[site].action.is_access()) return true;
+    reaches_.resize(warps_.size() * sites_.size());
+    Reach& reach = reaches_[(&warp - warps_.data()) * sites_.size() + site];
+    const uint64_t at = warp.a[std::countr_zero(lanes)];
+    changes_ += at < reach.low || at > reach.high;
+    const bool repeats = at == reach.last;
+    wanders_ |= !repeats;
+    reach = {std::min(reach.low, at), std::max(reach.high, at), at};
+    return repeats;
+  }
+
+  // Lanes count as having polled if they stand behind some of their warp that have.
+  bool HaveAllPolled() {
+    if (last_poll_.first == 0 || has_ended_) return false;
+    const bool has_changed = std::exchange(changes_seen_, changes_) != changes_;
+    const auto has_polled = [](const WarpState& warp) { return warp.polled != 0; };
+    const bool have_all = !has_changed && std::ranges::any_of(warps_, has_polled) &&
+                          std::ranges::all_of(warps_, [&](const WarpState& warp) {
+                            return warp.ready == 0 || (warp.polled & warp.ready) != 0;
+                          });
+    if (has_changed) {
+      lulls_ = 0;
+      steps_at_change_ = step_count_;
+      has_news_ = true;
+      wanders_ = false;
     }
-    if (std::exchange(has_progressed_, false)) return void(idle_rounds_ = idle_steps_ = 0);
-    idle_steps_ += steps_.size();
-    if (++idle_rounds_ > kIdleRounds && idle_steps_ > kIdleSteps) {
-      core_.Fail({FaultKind::kDeadlock, site, "every thread that is still running polls, and nothing changes",
-                  "check that some thread or block sets what these wait for, and that it has a core to run on"});
+    if (has_changed || have_all) {
+      for (WarpState& warp : warps_) warp.polled = 0;
     }
-    core_.host().Yield();
+    return have_all;
+  }
+
+  // Lets the other cores run. Returns whether the scalar code is to go on.
+  bool Wait(Until until) {
+    const auto [site, thread] = last_poll_;
+    const bool is_lull = core_.host().Poll(std::exchange(has_news_, false));
+    lulls_ = is_lull ? lulls_ + 1 : 0;
+    if (until == Until::kScalarIsNeeded && (is_lull || memory_.IsInUb(site))) return true;
+    if (lulls_ <= (until == Until::kLull ? kLullsToFailWithScalar : kLullsToFail) ||
+        (wanders_ && step_count_ - steps_at_change_ <= kWanderingSteps)) {
+      return until == Until::kLull;
+    }
+    const bool is_cached = sites_[site].action.op == ThreadOp::kSpin;
+    core_.Fail({FaultKind::kDeadlock,
+                sites_[site].site(),
+                is_cached ? "this loop never ends: it does not read memory again"
+                          : "every thread that is still running polls, and nothing changes",
+                is_cached ? "read what it waits for through a volatile pointer, or with an atomic"
+                : state_.grid
+                    ? "check that some thread sets what these wait for, and that its block has a core to run on"
+                    : "check that some thread sets what these wait for, and that its block has a core to run "
+                      "on; scalar code must set it before its next vector call or flag on pipe V",
+                {{{}, fmt::format("in thread {} of block {}", thread, core_.block_index)}}});
+  }
+
+  void ReportParting(const WarpState& warp, uint32_t spinning, uint16_t site, uint32_t lanes) {
+    if (std::exchange(has_parted_, true)) return;
+    const int lane = std::countr_zero(spinning);
+    core_.Report(
+        {FaultKind::kDeadlock,
+         sites_[static_cast<uint16_t>(warp.keys[lane])].site(),
+         fmt::format("thread {} spins until thread {} goes on, but the chip may hold that lane of its warp until the "
+                     "loop has ended",
+                     NumberOf(warp, lane), NumberOf(warp, std::countr_zero(lanes))),
+         "do the work inside the loop, in the trip that succeeds, or let one lane of each warp do the waiting",
+         {{sites_[site].site(), "the other thread goes on here"}, {{}, fmt::format("in block {}", core_.block_index)}},
+         Severity::kWarning});
   }
 
   Core& core_;
-  TensorState& state_;
+  ThreadState& state_;
   const ThreadCode& code_;
   const std::span<const ThreadSite> sites_;
   const Dim3 dimensions_[3];
   const uint32_t thread_count_;
+  const bool synchronises_;
   std::vector<WarpState> warps_;
-  const std::unique_ptr<Line[]> frames_;
+  const std::unique_ptr<Line[]> frames_;  // The arguments follow them.
+  ThreadMemory memory_;
+  const uint32_t cache_bytes_;
+  ThreadRecord* record_ = nullptr;
   WarpState* current_ = nullptr;
-  std::vector<Window> windows_;           // The last that each site has reached.
-  std::vector<uint64_t> last_addresses_;  // By warp and site.
-  std::vector<WarpStep> steps_;
-  std::vector<uint64_t> addresses_;
-  bool synchronises_ = false;
-  bool has_progressed_ = false;
-  bool has_small_cache_ = false;
+  bool has_begun_ = false;
+  bool has_ended_ = false;
   uint64_t step_count_ = 0;
-  uint64_t idle_rounds_ = 0;
-  uint64_t idle_steps_ = 0;
+
+  uint64_t changes_ = 0;  // Steps that have changed memory, or have got further in another way.
+  uint64_t changes_seen_ = 0;
+  uint64_t steps_at_change_ = 0;
+  bool wanders_ = false;
+  bool has_news_ = true;  // For other cores.
+  uint32_t lulls_ = 0;
+  bool has_parted_ = false;
+  std::pair<uint16_t, uint32_t> last_poll_;  // A site and a thread.
+  std::vector<Reach> reaches_;               // By warp and site.
+  bool talks_ = false;
+  std::vector<const void*> scalar_reads_;
 };
 
 void* AccessFromThread(Threads& threads, void* at, uint64_t bytes, bool writes, Site site) {
-  return threads.AccessAlone(at, bytes, writes, site);
+  return threads.memory().AccessAlone(at, bytes, writes, site, threads.Caller());
+}
+
+namespace {
+
+void Resume(Core& core, Threads::Until until) {
+  std::shared_ptr<Threads>& waiting = core.tensor_state().threads.waiting;
+  const auto finish = std::exchange(core.finish_threads, nullptr);
+  waiting->Run(until) ? waiting.reset() : void(core.finish_threads = finish);
+}
+
+}  // namespace
+
+void ServeThreads(Core& core, const void* at, bool writes) {
+  if (core.tensor_state().threads.waiting->HearScalar(at, writes)) Resume(core, Threads::Until::kLull);
 }
 
 void PrepareThreads(Dim3 threads, const Dim3* grid) {
@@ -450,26 +460,44 @@ void aicsim_run_threads(const ThreadCode* code, const void* arguments) {
   if (!threads || state.running != nullptr) {
     core.Refuse(site, "a SIMT function must be started by asc_vf_call, or as a pure kernel by <<<grid, block>>>");
   }
+  if (core.kind == CoreKind::kCube) return;  // As with any vector call.
+  aicsim_state_group(0, 1);                  // A run that only asks for the kernel's type must not touch GM.
   if ((core.held_pipes >> static_cast<int>(Pipe::kVector) & 1) != 0) {
     NotModelled("a SIMT function behind a wait whose flag is not yet set", site);
   }
-  const Dim3 grid = state.grid.value_or(Dim3(core.block_count));
+  Dim3 grid = state.grid.value_or(Dim3(core.block_count));
   const uint32_t bound = std::min(code->bound, kMaxThreads);
   if (Volume(grid) > kMaxBlocks) {
     core.Fail({FaultKind::kLaunchLimit, site,
                fmt::format("the grid has {} blocks, but the chip takes {}", Volume(grid), kMaxBlocks),
                "launch fewer blocks, and give each a loop"});
   }
+  if (Volume(grid) != static_cast<uint64_t>(core.block_count)) grid = Dim3(core.block_count);  // The tuner has set it.
   if (Volume(*threads) - 1 >= bound) {
     checks.Report(FaultKind::kLaunchLimit,
                   fmt::format("the function is started with {} threads, but it takes 1 to {}", Volume(*threads), bound),
                   "start fewer, or raise the bound with __launch_bounds__, up to 2048");
     if (Volume(*threads) - 1 >= kMaxThreads) return;
   }
-  Threads running_threads(core, *code, arguments, *threads, grid);
-  state.running = &running_threads;
-  running_threads.Run();
-  state.running = nullptr;
+  if (core.finish_threads != nullptr) core.finish_threads(core);
+  state.waiting = std::make_shared<Threads>(core, *code, arguments, *threads, grid);
+  core.finish_threads = [](Core& own) { Resume(own, Threads::Until::kEnd); };
+  Resume(core, state.grid ? Threads::Until::kEnd : Threads::Until::kScalarIsNeeded);
+}
+
+void aicsim_thread_result(Site site, const char* api, uint32_t bytes, float result, uint32_t operands, float x, float y,
+                          float z) {
+  if (std::isfinite(result)) return;
+  Core& core = Core::Running();
+  const auto number = [](const char* name, auto value) {
+    const auto raw = std::as_bytes(std::span(&value, 1));
+    return InspectedCall::Operand{name, kDType<decltype(value)>, {raw.begin(), raw.end()}};
+  };
+  InspectedCall call{site, api, InspectedCall::Flow::kLanewise, {number("x", x), number("y", y), number("z", z)}};
+  call.sources.resize(operands);
+  call.results = {bytes == 2 ? number("result", Float16(result)) : number("result", result)};
+  call.thread = static_cast<int>(core.tensor_state().threads.running->Caller());
+  core.inspector->Inspect(call);
 }
 
 uint64_t aicsim_thread_op(uint64_t /*action*/, uint64_t /*a*/, uint64_t /*b*/, uint64_t /*c*/) {

@@ -1,5 +1,5 @@
 // What the rewriter and the pass make of the plain C++ in kernels.
-#include "tests/tools/driver/outcome.h"
+#include "tests/tools/driver/kernel_program.h"
 
 namespace aicsim::driver {
 namespace {
@@ -7,29 +7,11 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-// Runs the kernel `k(int* x, int* y, int way)` on 4,096 integers that count from 0, and prints y[0] and y[16].
-constexpr const char* kMain = R"(
-  int main(int argc, char** argv) {
-    static int host[4096];
-    int *x, *y;
-    std::iota(host, host + 4096, 0);
-    for (int** tensor : {&x, &y}) {
-      aclrtMalloc((void**)tensor, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
-      aclrtMemcpy(*tensor, sizeof host, host, sizeof host, ACL_MEMCPY_HOST_TO_DEVICE);
-    }
-    const int way = argc > 1 ? atoi(argv[1]) : 0;
-    k<<<argc > 2 ? atoi(argv[2]) : 1>>>(way < 0 ? host : x, y, way);
-    aclrtSynchronizeDevice();
-    aclrtMemcpy(host, sizeof host, y, sizeof host, ACL_MEMCPY_DEVICE_TO_HOST);
-    printf("got %d %d\n", host[0], host[16]);
-  })";
-
-class DeviceCode : public testing::ShellTest {
+// Runs the kernel `k(int* x, int* y, int way)`, and prints y[0] and y[16].
+class DeviceCode : public KernelProgram {
  protected:
-  // The code's first line is line 2.
   Outcome Build(const std::string& code, const std::string& flags = "") {
-    Write("k.asc", "using namespace AscendC;" + code + kMain);
-    return Shell("aicsim cc k.asc -o k " + flags);
+    return BuildProgram("using namespace AscendC;" + code, "k<<<blocks>>>(way < 0 ? host : x, y, way)", "0, 16", flags);
   }
 };
 

@@ -5,17 +5,18 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
+#include <bit>
+
 #include "isa/api/state/device_code.h"
-#include "isa/record/thread_code.h"
+#include "tools/driver/pass/instrument.h"
 #include "tools/driver/pass/passes.h"
 #include "tools/driver/pass/survey.h"
 #include "tools/driver/pass/variables.h"
-
-#include "tools/driver/pass/instrument.h"
 
 namespace aicsim::pass {
 namespace {
@@ -43,6 +44,29 @@ SmallVector<Kind*> AllOf(Function& function) {
     if (auto* one = dyn_cast<Kind>(&instruction)) all.push_back(one);
   }
   return all;
+}
+
+// Empty unless it can make an infinity or a NaN of finite numbers.
+StringRef NameOfArithmetic(const Instruction& instruction) {
+  switch (instruction.getOpcode()) {
+    case Instruction::FAdd:
+      return "an addition";
+    case Instruction::FSub:
+      return "a subtraction";
+    case Instruction::FMul:
+      return "a multiplication";
+    case Instruction::FDiv:
+      return "a division";
+    case Instruction::FPTrunc:
+      return "a conversion";
+    case Instruction::Call: {
+      StringRef name = cast<CallInst>(instruction).getCalledOperand()->getName();
+      if (name.starts_with("llvm.fma") || name == "fmaf") return "fmaf";
+      return name.consume_front("aicsim_") && MathFunctions().contains(name) ? name : "";
+    }
+    default:
+      return "";
+  }
 }
 
 class Normaliser {
@@ -110,16 +134,10 @@ class Normaliser {
     return any;
   }
 
-  CallInst* Op(IRBuilder<>& builder, ThreadAction action, Value* a, Value* b) {
-    Value* zero = builder.getInt64(0);
-    return program_.Call(builder, kThreadOpHook, builder.getInt64Ty(),
-                         {builder.getInt64(action.bits()), a != nullptr ? a : zero, b != nullptr ? b : zero, zero});
-  }
-
   void Lower(CallInst& call) {
     const StringRef name = call.getCalledOperand()->getName();
     IRBuilder<> builder(&call);
-    if (name == "clock") call.replaceAllUsesWith(Op(builder, {ThreadOp::kClock}, nullptr, nullptr));
+    if (name == "clock") call.replaceAllUsesWith(AddSite(program_, builder, {ThreadOp::kClock}));
     if (name == "aicsim_in_thread") call.replaceAllUsesWith(builder.getTrue());
     if (name == "clock" || name == "aicsim_in_thread" || name == "aicsim_host_call")
       return void(call.eraseFromParent());
@@ -224,7 +242,7 @@ class Normaliser {
     Value* value = store != nullptr
                        ? builder.CreateZExt(builder.CreateBitOrPointerCast(store->getValueOperand(), bits), word)
                        : nullptr;
-    Value* result = Op(builder, action, builder.CreatePtrToInt(pointer, word), value);
+    Value* result = AddSite(program_, builder, action, builder.CreatePtrToInt(pointer, word), value);
     if (store == nullptr)
       instruction.replaceAllUsesWith(builder.CreateBitOrPointerCast(builder.CreateTrunc(result, bits), type));
     instruction.eraseFromParent();
@@ -239,6 +257,16 @@ class Normaliser {
 };
 
 }  // namespace
+
+CallInst* AddSite(Program& program, IRBuilder<>& builder, ThreadAction action, Value* a, Value* b) {
+  Value* zero = builder.getInt64(0);
+  return program.Call(builder, kThreadOpHook, builder.getInt64Ty(),
+                      {builder.getInt64(action.bits()), a != nullptr ? a : zero, b != nullptr ? b : zero, zero});
+}
+
+ThreadAction ActionOf(const Value& site) {
+  return std::bit_cast<ThreadAction>(cast<ConstantInt>(cast<CallInst>(site).getArgOperand(0))->getZExtValue());
+}
 
 bool IsCallOf(const Value* value, StringRef name) {
   const auto* call = dyn_cast<CallInst>(value);
@@ -265,6 +293,29 @@ uint64_t WorkOf(const Instruction& instruction, Program& program) {
     return instruction.getType()->isIntegerTy() ? isa::kThreadDivision * (is_wide ? 4 : 1) : isa::kThreadFunction;
   }
   return !is_wide ? 1 : kind == isa::ScalarClass::kMultiply ? 4 : 2;
+}
+
+void ShowResults(Program& program, Function& thread, Value* inspected) {
+  for (Instruction* result : AllOf<Instruction>(thread)) {
+    const StringRef name = NameOfArithmetic(*result);
+    if (name.empty() || !(result->getType()->isFloatTy() || result->getType()->isHalfTy())) continue;
+    IRBuilder<> builder(SplitBlockAndInsertIfThen(inspected, result->getNextNode(), /*Unreachable=*/false,
+                                                  MDBuilder(thread.getContext()).createUnlikelyBranchWeights()));
+    builder.SetCurrentDebugLocation(result->getDebugLoc());
+    const auto as_float = [&](Value* value) { return builder.CreateFPCast(value, builder.getFloatTy()); };
+    SmallVector<Value*> operands;
+    for (Value* operand : result->operand_values()) {
+      if (operand->getType()->isFloatingPointTy()) operands.push_back(as_float(operand));
+    }
+    operands.resize(3, ConstantFP::get(builder.getFloatTy(), 0));
+    program.Call(
+        builder, "aicsim_thread_result", builder.getVoidTy(),
+        {program.SiteOf(*result, builder), program.Text(name),
+         builder.getInt32(result->getType()->getScalarSizeInBits() / 8), as_float(result),
+         builder.getInt32(count_if(result->operand_values(),
+                                   [](const Value* operand) { return operand->getType()->isFloatingPointTy(); })),
+         operands[0], operands[1], operands[2]});
+  }
 }
 
 void GuardArithmetic(Program& program, Function& thread) {

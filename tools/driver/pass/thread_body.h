@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
+#include "isa/record/thread_code.h"
 #include "tools/driver/pass/program.h"
 
 namespace aicsim::pass {
@@ -22,6 +23,12 @@ uint64_t WorkOf(const llvm::Instruction& instruction, Program& program);
 // Makes divisions and conversions give the same on every host, and never trap.
 void GuardArithmetic(Program& program, llvm::Function& thread);
 
+// Has the function show each float that it computes to the runtime, if `inspected` is true.
+void ShowResults(Program& program, llvm::Function& thread, llvm::Value* inspected);
+
+llvm::CallInst* AddSite(Program& program, llvm::IRBuilder<>& builder, isa::ThreadAction action,
+                        llvm::Value* a = nullptr, llvm::Value* b = nullptr);
+isa::ThreadAction ActionOf(const llvm::Value& site);
 bool IsCallOf(const llvm::Value* value, llvm::StringRef name);
 
 }  // namespace aicsim::pass

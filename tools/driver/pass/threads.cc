@@ -9,11 +9,11 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include <bit>
 #include <cstddef>
 
 #include "isa/record/thread_code.h"
 #include "tools/driver/pass/thread_body.h"
+#include "tools/driver/pass/thread_waits.h"
 #include "tools/driver/pass/variables.h"
 
 namespace aicsim::pass {
@@ -27,6 +27,12 @@ using isa::Warp;
 constexpr uint32_t kDefaultBound = 1024;
 constexpr uint32_t kLastRank = UINT16_MAX;
 
+int OperandsOf(ThreadAction action) {
+  if (action.op == ThreadOp::kAtomic) return action.combine == isa::Combine::kCompare ? 3 : 2;
+  if (action.op == ThreadOp::kLoad || action.op == ThreadOp::kBallot || action.op == ThreadOp::kReduce) return 1;
+  return action.op == ThreadOp::kStore ? 2 : action.op >= ThreadOp::kShuffle ? 3 : 0;
+}
+
 // Turns one thread's code into ThreadCode::advance: a loop over lanes, around a jump to the site that they stand at.
 class WarpLoop {
  public:
@@ -34,7 +40,7 @@ class WarpLoop {
       : program_(program), entry_(entry), thread_(thread), builder_(thread.getContext()) {}
 
   // Gives the ThreadCode.
-  Constant* Build() {
+  Constant* Build(ArrayRef<uint32_t> written, uint32_t argument_bytes) {
     FindSites();
     if (next_rank_ >= kLastRank)
       program_.Refuse(entry_, PlainName(entry_) + " has over 65,000 accesses once it is inlined");
@@ -52,15 +58,19 @@ class WarpLoop {
                            jumped_);
     }
     GuardArithmetic(program_, thread_);
+    builder_.SetInsertPoint(thread_.front().getTerminator());
+    ShowResults(program_, thread_,
+                builder_.CreateIsNotNull(builder_.CreateLoad(builder_.getInt8Ty(), InWarp(offsetof(Warp, inspected)))));
     Suspend();
     KeepLiveValues();
 
     const uint32_t frame_bytes = alignTo(frame_bytes_, frame_alignment_);
     frame_offset_->setOperand(1, builder_.getInt64(frame_bytes));
     const uint32_t bound = program_.MarksOf(entry_).bound;
-    return Table(
-        ConstantStruct::getAnon({&thread_, sites, builder_.getInt32(sites_.size() + 2), builder_.getInt32(frame_bytes),
-                                 builder_.getInt32(bound != 0 ? bound : kDefaultBound)}));
+    return Table(ConstantStruct::getAnon({&thread_, sites, Table(ConstantDataArray::get(thread_.getContext(), written)),
+                                          builder_.getInt32(sites_.size() + 2), builder_.getInt32(written.size()),
+                                          builder_.getInt32(argument_bytes), builder_.getInt32(frame_bytes),
+                                          builder_.getInt32(bound != 0 ? bound : kDefaultBound)}));
   }
 
  private:
@@ -136,7 +146,7 @@ class WarpLoop {
     const auto start = program_.PlaceOf(entry_);
     add(start, {ThreadOp::kStart}, 0, 0);
     for (const auto& [call, rank, after] : sites_) {
-      auto action = std::bit_cast<ThreadAction>(cast<ConstantInt>(call->getArgOperand(0))->getZExtValue());
+      ThreadAction action = ActionOf(*call);
       if (!call->use_empty()) action.flags |= ThreadAction::kResultUsed;
       add(call->getDebugLoc() ? program_.PlaceOf(*call) : start, action, rank, after);
     }
@@ -238,8 +248,8 @@ class WarpLoop {
       arrival->getTerminator()->eraseFromParent();
       builder_.SetInsertPoint(arrival);
       builder_.SetCurrentDebugLocation(call->getDebugLoc());
-      const auto action = std::bit_cast<ThreadAction>(cast<ConstantInt>(call->getArgOperand(0))->getZExtValue());
-      const int operands = action.op == ThreadOp::kLoad ? 1 : action.op == ThreadOp::kStore ? 2 : 3;
+      const ThreadAction action = ActionOf(*call);
+      const int operands = OperandsOf(action);
       for (int i = 0; i < operands; ++i)
         builder_.CreateStore(call->getArgOperand(1 + i), OfLane(i * sizeof(Warp::a), word()));
       Post(index, rank);
@@ -368,7 +378,9 @@ void CompileThreads(Program& program, Function& entry, const DenseSet<const Func
   builder.CreateBr(cast<BasicBlock>(values[&entry.front()]));
   MergeBlockIntoPredecessor(cast<BasicBlock>(values[&entry.front()]));
   NormaliseThread(program, *thread, *arguments, device_functions, gm_variables);
-  Constant* code = WarpLoop(program, entry, *thread).Build();
+  MarkWaits(program, *thread);
+  Constant* code = WarpLoop(program, entry, *thread)
+                       .Build(WrittenArguments(*thread, *arguments), entry.getDataLayout().getTypeAllocSize(pack_type));
 
   for (BasicBlock& block : entry) block.dropAllReferences();
   while (!entry.empty()) entry.front().eraseFromParent();

@@ -11,6 +11,7 @@ namespace {
 
 using namespace llvm;
 
+constexpr char kUbArrayHook[] = "aicsim_ub_array";
 constexpr char kDynamicUbHook[] = "_ZN6aicsim3sim9DynamicUbENS_3isa4SiteE";  // sim::DynamicUb
 
 // The instructions that use an address, or one inside the same object.
@@ -71,7 +72,7 @@ class Placer {
       if (section == "aicsim.block_local") {
         place = program_.Call(builder, kBlockLocalHook, pointer, {&variable, bytes});
       } else if (section == "aicsim.ub") {
-        place = program_.Call(builder, "aicsim_ub_array", pointer, {&variable, bytes, site});
+        place = program_.Call(builder, kUbArrayHook, pointer, {&variable, bytes, site});
       } else if (section == "aicsim.dynamic_ub") {
         place = program_.Call(builder, kDynamicUbHook, pointer, {site});
       } else {  // threadIdx and its kin, by their number.
@@ -128,6 +129,12 @@ class Placer {
 
 DenseSet<const Value*> PlaceVariables(Program& program, ArrayRef<Function*> device_functions) {
   return Placer(program, device_functions).Place();
+}
+
+bool IsInUb(const Value* object) {
+  const auto* call = dyn_cast<CallInst>(object);
+  return call != nullptr &&
+         is_contained({StringRef(kUbArrayHook), StringRef(kDynamicUbHook)}, call->getCalledOperand()->getName());
 }
 
 }  // namespace aicsim::pass

@@ -14,4 +14,7 @@ inline constexpr char kBuiltinHook[] = "aicsim_builtin";
 // variable that device code may change lies in GM, where all blocks share it. Gives those.
 llvm::DenseSet<const llvm::Value*> PlaceVariables(Program& program, llvm::ArrayRef<llvm::Function*> device_functions);
 
+// Whether the value is the place of a __ubuf__ variable.
+bool IsInUb(const llvm::Value* object);
+
 }  // namespace aicsim::pass
