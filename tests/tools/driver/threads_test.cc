@@ -1,47 +1,13 @@
-// SIMT programs: their values, their findings and their profiles.
-#include "tests/tools/driver/outcome.h"
+// SIMT programs: their values and their profiles, and the ways to run them.
+#include "tests/tools/driver/kernel_program.h"
 
 namespace aicsim::driver {
 namespace {
 
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
-// x and y have 4,096 integers that count from 0. It prints four of y.
-constexpr const char* kThreadsMain = R"(
-  int main(int argc, char** argv) {
-    static int host[4096];
-    int *x, *y;
-    std::iota(host, host + 4096, 0);
-    for (int** tensor : {&x, &y}) {
-      aclrtMalloc((void**)tensor, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
-      aclrtMemcpy(*tensor, sizeof host, host, sizeof host, ACL_MEMCPY_HOST_TO_DEVICE);
-    }
-    const int way = atoi(argv[1]), threads = argc > 2 ? atoi(argv[2]) : 64, blocks = argc > 3 ? atoi(argv[3]) : 1;
-    LAUNCH;
-    aclrtSynchronizeDevice();
-    aclrtMemcpy(host, sizeof host, y, sizeof host, ACL_MEMCPY_DEVICE_TO_HOST);
-    printf("got %d %d %d %d\n", host[0], host[1], host[2], host[33]);
-  })";
-
-class Threads : public testing::ShellTest {
- protected:
-  // The code's first line is line 2.
-  Outcome Build(const std::string& code, const std::string& flags) {
-    Write("k.asc", code + kThreadsMain);
-    return Shell("aicsim cc k.asc -o k " + flags);
-  }
-  Outcome BuildPure(const std::string& code, const std::string& flags = "") {
-    return Build(code, "--enable-simt '-DLAUNCH=k<<<blocks, threads>>>(x, y, way)' " + flags);
-  }
-  // What a run that has no finding prints.
-  std::string Got(const std::string& arguments) {
-    const Outcome outcome = Shell("./k " + arguments);
-    EXPECT_THAT(outcome, Ends(0, "checks: clean")) << arguments;
-    return outcome.out.substr(4, outcome.out.size() - 5);
-  }
-};
+using Threads = ThreadProgram;
 
 TEST_F(Threads, TheExampleIsRightAndItsRaceIsFound) {
   const std::string run = "aicsim run $ROOT/examples/histogram.asc --enable-simt ";
@@ -54,7 +20,7 @@ TEST_F(Threads, TheExampleIsRightAndItsRaceIsFound) {
 constexpr const char* kValues = R"(
   struct Pair { short a, b; };
   __aicore__ int Factorial(int n) { return n < 2 ? 1 : n * Factorial(n - 1); }
-  __global__ void k(int* x, int* y, int way) {
+  __global__ void k(int* x, int* y, int*, int way) {
     const int t = threadIdx.x;
     int v = x[t];
     if (way == 0) for (int d = 16; d > 0; d /= 2) v += asc_shfl_down(v, d);
@@ -90,66 +56,20 @@ TEST_F(Threads, LanesJoinAfterBranchesAndLoops) {
 TEST_F(Threads, TimeIsTheSameAtAnyOptimisation) {
   for (const std::string level : {"0", "3"}) {
     ASSERT_THAT(BuildPure(kValues, "-g -O" + level), Ends(0, ""));
-    Shell("AICSIM_JSON=" + level + ".json ./k 4 1024");
+    Shell("AICSIM_JSON=" + level + ".json ./k 4 1 1024");
   }
   EXPECT_EQ(Read("0.json"), Read("3.json"));
 }
 
-TEST_F(Threads, FaultsAreFound) {
-  ASSERT_THAT(BuildPure(R"(
-    __global__ void k(int* x, int* y, int way) {
-      __ubuf__ int shared[64];
-      const int t = threadIdx.x;
-      if (way != 1 && t < 64) shared[t] = t;
-      if (way != 2) asc_syncthreads();
-      int v = shared[63 - t % 64];
-      if (way == 3) { if (t < 8) asc_syncthreads();
-                      else asc_syncthreads(); }
-      if (way == 4) { if (t > 8) return; asc_syncthreads(); }
-      if (way == 5) v = x[t * 66];
-      if (way == 6) shared[t + 64] = 1;
-      if (way == 7) x[t / 2] = t;
-      if (way == 8) x[0] = 5;
-      if (way == 9) v /= t;
-      if (way == 10) while (*(volatile int*)x == 0) {}
-      if (way == 11) v = asc_shfl(v, 0, 3);
-      if (way == 12) v = *(int*)((char*)x + 2);
-      if (way == 13) { if (t == 63) asc_atomic_exch(x, 7); while (asc_atomic_add(x, 0) == 0) {} }
-      y[t] = v;
-    })"),
-              Ends(0, ""));
-  EXPECT_EQ(Got("0"), "63 62 61 30");
-  EXPECT_THAT(Shell("./k 1"), Ends(1, "[uninit-read]"));
-  const Outcome race = Shell("./k 2");
-  EXPECT_THAT(race, Ends(1, "k.asc:5: error: thread 32 writes bytes that thread 31 reads [thread-race]"));
-  EXPECT_THAT(race.err, HasSubstr("k.asc:7: note: thread 31 reads them here"));
-  EXPECT_THAT(race.err, Not(HasSubstr("uninit-read")));
-  EXPECT_THAT(Shell("./k 3"), Ends(1, "[barrier-divergence]"));
-  EXPECT_THAT(Shell("./k 4"), Ends(0, "only 9 of the 64 threads reach this barrier"));
-  EXPECT_THAT(Shell("./k 5"), Ends(1, "[gm-out-of-bounds]"));
-  EXPECT_THAT(Shell("./k 6"), Ends(1, "[ub-out-of-bounds]"));
-  EXPECT_THAT(Shell("./k 7"), Ends(1, "thread 1 writes bytes that thread 0 writes"));
-  EXPECT_THAT(Shell("./k 8"), Ends(0, "both store the same value"));
-  EXPECT_THAT(Shell("./k 9"), Ends(0, "[zero-divisor]"));
-  EXPECT_THAT(Shell("./k 10"), Ends(1, "[deadlock]"));
-  EXPECT_THAT(Shell("./k 11"), Ends(1, "[param-range]"));
-  EXPECT_THAT(Shell("./k 12"), Ends(1, "not a multiple"));
-  EXPECT_EQ(Got("13"), "63 62 61 30");
-  EXPECT_THAT(Shell("./k 0 1025"), Ends(1, "[launch-limit]"));
-  EXPECT_THAT(Shell("./k 0 1 70000"), Ends(1, "the grid has 70000 blocks"));
-  EXPECT_THAT(Shell("./k 0 64 2"), Ends(1, "[core-race]"));
-}
-
 TEST_F(Threads, AMixedKernelOrdersThemAsVectorWork) {
-  ASSERT_THAT(Build(R"(
-    using namespace AscendC;
+  ASSERT_THAT(BuildMixed(R"(
     struct Scale { int factor, offsets[4]; };
     template <int kBound> __simt_vf__ __aicore__ LAUNCH_BOUND(kBound) inline void Fetch(__ubuf__ int* to, __gm__ int* from, Scale scale) {
       for (uint64_t i = Simt::GetThreadIdx(); i < 1024; i += Simt::GetThreadNum()) {
         to[i] = from[i * scale.factor] + scale.offsets[i % 4] + Simt::UintDiv<uint32_t>(i, 0x55555556, 2);
       }
     }
-    __global__ __vector__ void k(__gm__ int* x, __gm__ int* y, int way, int threads) {
+    __global__ __vector__ void k(__gm__ int* x, __gm__ int* y, __gm__ int*, int way, int threads) {
       GlobalTensor<int> in, out;
       in.SetGlobalBuffer(x), out.SetGlobalBuffer(y);
       LocalTensor<int> tile(TPosition::VECCALC, 0, 1024);
@@ -160,15 +80,72 @@ TEST_F(Threads, AMixedKernelOrdersThemAsVectorWork) {
         if (way == 2 && pass == 0) PipeBarrier<PIPE_ALL>();
       }
     })",
-                    "'-DLAUNCH=k<<<blocks, way == 4 ? 217 << 10 : 4096>>>(x, y, way, threads)'"),
+                         "way == 4 ? 217 << 10 : 4096"),
               Ends(0, ""));
-  EXPECT_EQ(Got("0 2048"), "100 1 2 44");
+  EXPECT_EQ(Got("0 1 2048"), "100 1 2 44");
   EXPECT_THAT(Shell("./k 1"), Ends(1, "[pipe-race]"));
   EXPECT_THAT(Shell("./k 2"), Ends(0, "[stale-cache]"));
-  EXPECT_THAT(Shell("AICSIM_JSON=p.json ./k 3 1024"), Ends(0, "takes 4.0 sectors of GM, where 1.0 would do"));
+  EXPECT_THAT(Shell("AICSIM_JSON=p.json ./k 3 1 1024"), Ends(0, "takes 4.0 sectors of GM, where 1.0 would do"));
   EXPECT_THAT(Read("p.json"),
-              ContainsRegex(R"("line": 6, "kind": "load", "steps": 32, "lanes": 1024,.*"sectors": 128)"));
+              ContainsRegex(R"("line": 5, "kind": "load", "steps": 32, "lanes": 1024,.*"sectors": 128)"));
   EXPECT_THAT(Shell("./k 4"), Ends(1, "data cache under 32 KiB"));
+}
+
+TEST_F(Threads, CooperativeGroupsDivideABlock) {
+  ASSERT_THAT(BuildPure(R"(
+    #include "simt_api/cooperative_groups.h"
+    using namespace cooperative_groups;
+    __global__ void k(int* x, int* y, int*, int way) {
+      __ubuf__ block_tile_memory<256> scratch;
+      __ubuf__ int shared[256];
+      const thread_block block = this_thread_block(scratch);
+      const int t = block.thread_rank();
+      const thread_block_tile<4> four = tiled_partition<4>(tiled_partition<32>(block));
+      const auto wide = tiled_partition<64>(block);
+      int v = x[t];
+      if (way == 0) v = four.shfl_down(v, 1) + 100 * four.ballot(t % 4 != 1) + 10000 * four.meta_group_size();
+      if (way == 1 && t % 3 != 1) {
+        const coalesced_group active = coalesced_threads();
+        v = active.shfl_down(v, 1) + 100 * active.size() + 10000 * binary_partition(active, t < 8).ballot(t == 3);
+      }
+      if (way == 2) v = wide.shfl(v, 40) + 100 * wide.any(t == 63) + 1000 * wide.all(t != 63);
+      if (way >= 3) {
+        shared[t] = t;
+        if (way == 3 || way == 5) four.sync();
+        if (way == 6) wide.sync();
+        v = shared[t ^ (way < 5 ? 3 : 32)] + 1000 * tiled_partition(block, 8).thread_rank();
+      }
+      y[t] = v;
+    })"),
+              Ends(0, ""));
+  EXPECT_EQ(Got("0"), "81301 81302 81303 81334");
+  EXPECT_EQ(Got("1"), "42102 1 42103 2235");
+  EXPECT_EQ(Got("2 1 256"), "140 140 140 140");
+  EXPECT_EQ(Got("3"), "3 1002 2001 1034");
+  EXPECT_THAT(Shell("./k 4"), Ends(0, "they are lanes of one warp"));
+  EXPECT_THAT(Shell("./k 5"), Ends(1, "[thread-race]"));
+  EXPECT_EQ(Got("6 1 256"), "32 1033 2034 1001");
+}
+
+TEST_F(Threads, ATrapSeesTheirArithmetic) {
+  ASSERT_THAT(BuildPure(R"(
+    __global__ void k(int* x, int* y, int*, int way) {
+      float v = x[threadIdx.x];
+      if (way == 1) v = 1 / (v - 40);
+      if (way == 2) v = sqrtf(60 - v);
+      if (way == 3) v = half(v) * half(2000);
+      if (way == 4) v = ASCRT_INF_F * v + 1;
+      y[threadIdx.x] = v;
+    })"),
+              Ends(0, ""));
+  EXPECT_EQ(Got("1"), "0 0 0 0");
+  const std::string trap = "AICSIM_TRAP=nonfinite ./k ";
+  EXPECT_THAT(Shell(trap + "1"), Ends(1,
+                                      "k.asc:4: error: a division makes inf in float32 from finite operands: at thread "
+                                      "40 in block 0, x = 1, y = 0"));
+  EXPECT_THAT(Shell(trap + "2"), Ends(1, "k.asc:5: error: sqrtf makes NaN"));
+  EXPECT_THAT(Shell(trap + "3"), Ends(1, "makes inf in float16 from finite operands: at thread 33"));
+  EXPECT_THAT(Shell(trap + "4"), Ends(0, "checks: clean"));
 }
 
 }  // namespace
