@@ -37,7 +37,7 @@ struct Features {
   bool cross_core_wait_has_pipe = false;
   bool ninth_event_id = false;  // It works, but is not documented.
   int hf32_fraction_bits = 11;
-  int table_unit_bytes = 64;  // Of a copy into the bias table. One into the fixpipe buffer counts twice as many.
+  int table_unit_bytes = 64;  // Of a copy into the bias table. asc_copy_l12fb counts twice as many.
   uint32_t first_queue_flag = 0;
   uint32_t queue_flags = 8;
 };

@@ -40,6 +40,11 @@ void Turn(float* to, const float* from, int64_t length) {
   for (int64_t i = 0; i < kStrip * length; ++i) to[i] = from[i % kStrip * length + i / kStrip];
 }
 
+void AddWhole(int32_t* sums, const float* terms, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    sums[i] = static_cast<int32_t>(std::clamp<int64_t>(sums[i] + static_cast<int64_t>(terms[i]), INT32_MIN, INT32_MAX));
+}
+
 #else
 
 using Tag = hn::CappedTag<float, kStrip>;
@@ -91,6 +96,15 @@ void MultiplyAddAll(const MatrixProduct& p) {
   (p.block == 8 ? AddTiles<8> : p.block == 16 ? AddTiles<16> : p.block == 32 ? AddTiles<32> : AddTiles<64>)(p);
 }
 
+void AddWhole(int32_t* sums, const float* terms, int64_t count) {
+  const hn::RebindToSigned<Tag> d;
+  for (int64_t i = 0; i < count; i += kLanes) {
+    const auto old = hn::LoadU(d, sums + i), term = hn::ConvertTo(d, hn::LoadU(Tag(), terms + i)), sum = old + term;
+    const auto overflows = hn::AndNot(old ^ term, old ^ sum) < hn::Zero(d);
+    hn::StoreU(hn::IfThenElse(overflows, hn::ShiftRight<31>(old) ^ hn::Set(d, INT32_MAX), sum), d, sums + i);
+  }
+}
+
 // In squares of 4 by 4.
 void Turn(float* to, const float* from, int64_t length) {
   const hn::Full128<float> d;
@@ -122,6 +136,11 @@ namespace aicsim::isa::lanes {
 void MultiplyAdd(const MatrixProduct& product) {
   static const auto loop = AICSIM_FOR_TARGET(BestTarget(), MultiplyAddAll);
   loop(product);
+}
+
+void AddSaturating(int32_t* sums, const float* terms, int64_t count) {
+  static const auto loop = AICSIM_FOR_TARGET(BestTarget(), AddWhole);
+  loop(sums, terms, count);
 }
 
 void TurnRows(float* to, const float* from, int64_t length) {

@@ -23,6 +23,9 @@ struct MatrixProduct {
 // every host gives the same bits.
 void MultiplyAdd(const MatrixProduct& product);
 
+// `terms` are whole numbers, and `count` is a multiple of 16.
+void AddSaturating(int32_t* sums, const float* terms, int64_t count);
+
 // From 16 rows of `length` floats, a multiple of 4, to `length` rows of 16.
 void TurnRows(float* to, const float* from, int64_t length);
 

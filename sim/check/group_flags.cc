@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "sim/io/spelling.h"
 
 namespace aicsim::sim::check {
@@ -42,16 +45,22 @@ void GroupFlags::CheckAllAwaited() const {
   for (const auto& [channel, flag] : flags_) {
     if (flag.last_sender < 0) continue;
     const uint32_t signals = flag.members.at(flag.last_sender).signals;
-    for (const int receiver : ReceiversOf(flag.last_signal, flag.last_sender)) {
-      const uint32_t waits = flag.members.contains(receiver) ? flag.members.at(receiver).waits : 0;
-      if (waits >= signals) continue;
-      launch_.report(flag.last_sender,
-                     {isa::FaultKind::kCrossCoreMisuse, flag.last_signal.site,
-                      fmt::format("this flag has {} but {} on core {}, so it is still set when the kernel ends",
-                                  Counted(signals, "set"), Counted(waits, "wait"), receiver),
-                      "give each CrossCoreSetFlag a CrossCoreWaitFlag on every core that it reaches"});
-      break;
-    }
+    const auto waits_of = [&members = flag.members](int core) {
+      return members.contains(core) ? members.at(core).waits : 0;
+    };
+    const std::vector<int> receivers = ReceiversOf(flag.last_signal, flag.last_sender);
+    if (receivers.empty()) continue;
+    const auto [idlest, busiest] = std::ranges::minmax(receivers, {}, waits_of);
+    if (waits_of(idlest) >= signals) continue;
+    // The vendor's examples leave the flag to a vector core that has no work.
+    launch_.report(flag.last_sender,
+                   {isa::FaultKind::kCrossCoreMisuse,
+                    flag.last_signal.site,
+                    fmt::format("this flag has {} but {} on core {}, so it is still set when the kernel ends",
+                                Counted(signals, "set"), Counted(waits_of(idlest), "wait"), idlest),
+                    "give each CrossCoreSetFlag a CrossCoreWaitFlag on every core that it reaches",
+                    {},
+                    waits_of(busiest) >= signals ? isa::Severity::kWarning : isa::Severity::kError});
   }
 }
 

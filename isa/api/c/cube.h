@@ -61,6 +61,8 @@ Operand InUb(T* pointer, bool second_core = false) {
   return operand;
 }
 
+// On the 950 its unit is half that of DataCopy.
+void CopyToFixpipeBuffer(Call call, const Operand& to, const Operand& from, const Bursts& bursts);
 // The 950's copies into L1, whose strides count bytes. They take the rest from the core's modes.
 void CopyToStripsAsSet(Call call, const Operand& to, const Operand& from, bool by_columns, uint64_t pitch_bytes,
                        uint16_t rows, uint32_t columns, uint64_t matrix_bytes, bool small_c0);
@@ -100,12 +102,12 @@ void UnloadAsSet(Call call, const Operand& to, const Operand& from, const SumsCo
 
 // clang-format off
 #define AICSIM_BURSTS int64_t count, int64_t length, int64_t src_gap, int64_t dst_gap
-#define AICSIM_BURST_COPY(name, to, from)                                                      \
+#define AICSIM_BURST_COPY(name, Copy, to, from)                                                \
   AICSIM_CUBE_CALL(name, (T* dst, U* src, uint32_t bytes), CopyRun(call, to, from, bytes))     \
-  AICSIM_CUBE_CALL(name, (T* dst, U* src, AICSIM_BURSTS), CopyBursts(call, to, from, {count, length, src_gap, dst_gap}))
-AICSIM_BURST_COPY(asc_copy_l12fb, At(dst, Space::kFixpipe), At(src, Space::kL1))
-AICSIM_BURST_COPY(asc_copy_l12gm, InGm(dst), At(src, Space::kL1))
-AICSIM_BURST_COPY(asc_copy_ub2l1, At(dst, Space::kL1), InUb(src))
+  AICSIM_CUBE_CALL(name, (T* dst, U* src, AICSIM_BURSTS), Copy(call, to, from, {count, length, src_gap, dst_gap}))
+AICSIM_BURST_COPY(asc_copy_l12fb, CopyToFixpipeBuffer, At(dst, Space::kFixpipe), At(src, Space::kL1))
+AICSIM_BURST_COPY(asc_copy_l12gm, CopyBursts, InGm(dst), At(src, Space::kL1))
+AICSIM_BURST_COPY(asc_copy_ub2l1, CopyBursts, At(dst, Space::kL1), InUb(src))
 #undef AICSIM_BURST_COPY
 AICSIM_CUBE_CALL(asc_copy_l12ub, (T* dst, U* src, bool second_core, AICSIM_BURSTS),
                  CopyBursts(call, InUb(dst, second_core), At(src, Space::kL1), {count, length, src_gap, dst_gap}))

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/api/c/cube.h"
 #include "isa/api/cube/work.h"
 #include "isa/lanes/lanes.h"
 
@@ -65,6 +66,21 @@ struct Strips {
   }
 };
 
+// One matrix, from its columns.
+template <class T>
+void LayColumns(const Strips& strips, std::byte* to, const std::byte* from, int64_t column_step) {
+  constexpr int64_t kC0 = kBlockBytes / sizeof(T);
+  for (int64_t strip = 0; strip < strips.count(); ++strip, from += kC0 * column_step, to += strips.strip_step) {
+    const int64_t columns = std::min<int64_t>(kC0, strips.row_bytes / sizeof(T) - strip * kC0);
+    for (int64_t row = 0; row < strips.rows; ++row) {
+      std::byte* const block = to + row * strips.row_step;
+      if (columns < kC0) std::memset(block, 0, kBlockBytes);
+      for (int64_t column = 0; column < columns; ++column)
+        std::memcpy(block + column * sizeof(T), from + column * column_step + row * sizeof(T), sizeof(T));
+    }
+  }
+}
+
 template <class Params>
 Strips StripsOf(const Mover& mover, const Params& params, int64_t matrices, int64_t element_bytes) {
   mover.InRange("nValue", params.nValue, 0, 16384);
@@ -103,12 +119,18 @@ void CopyRun(Call call, const Operand& to, const Operand& from, int64_t bytes) {
 
 void CopyBursts(Call call, const Operand& to, const Operand& from, const Bursts& bursts) {
   const Checks checks(call);
-  const int64_t table_unit = checks.chip().table_unit_bytes;
-  const int64_t unit = to.space() == Space::kBias      ? table_unit
-                       : to.space() == Space::kFixpipe ? 2 * table_unit
+  constexpr int64_t kFixpipeUnit = 128;
+  const int64_t unit = to.space() == Space::kBias      ? checks.chip().table_unit_bytes
+                       : to.space() == Space::kFixpipe ? kFixpipeUnit
                                                        : kBlockBytes;
   CopyRuns(call, to, from, checks.Narrow("blockCount", bursts.count, 12), bursts.length * unit,
            bursts.destination_gap * unit, bursts.source_gap * kBlockBytes);
+}
+
+void CopyToFixpipeBuffer(Call call, const Operand& to, const Operand& from, const Bursts& bursts) {
+  const int64_t unit = 2 * Checks(call).chip().table_unit_bytes;
+  CopyRuns(call, to, from, bursts.count, bursts.length * unit, bursts.destination_gap * unit,
+           bursts.source_gap * kBlockBytes);
 }
 
 void CopyPaddedRows(Call call, const Operand& to, const Operand& from, const Bursts& bursts, const Padding& padding,
@@ -196,15 +218,12 @@ void ColumnsToStrips(Call call, const Operand& to, const Operand& from, const As
   if (!mover.Issue(strips.Written(), Strided(strips.rows * element_bytes,
                                              {Along(params.dValue, column_step), Along(strips.matrices, matrix_step)})))
     return;
-  std::vector<std::byte> line(strips.row_bytes);
-  for (int64_t matrix = 0; matrix < strips.matrices; ++matrix) {
-    for (int64_t row = 0; row < strips.rows; ++row) {
-      const std::byte* source = mover.from + matrix * matrix_step + row * element_bytes;
-      for (int64_t column = 0; column < params.dValue; ++column)
-        std::copy_n(source + column * column_step, element_bytes, &line[column * element_bytes]);
-      strips.Lay(mover.to + matrix * strips.matrix_step + row * strips.row_step, line.data());
-    }
-  }
+  const auto lay = element_bytes == 1   ? LayColumns<uint8_t>
+                   : element_bytes == 2 ? LayColumns<uint16_t>
+                   : element_bytes == 4 ? LayColumns<uint32_t>
+                                        : LayColumns<uint64_t>;
+  for (int64_t matrix = 0; matrix < strips.matrices; ++matrix)
+    lay(strips, mover.to + matrix * strips.matrix_step, mover.from + matrix * matrix_step, column_step);
 }
 
 // It is a copy that reads no bytes of L1.

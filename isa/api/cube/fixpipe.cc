@@ -121,7 +121,9 @@ class Converter {
   }
 
   static std::byte ToByte(float value, QuantWord word) {
-    const int rounded = std::isnan(value) ? 0 : static_cast<int>(std::nearbyint(std::clamp(value, -256.0F, 255.0F)));
+    constexpr float kNoFraction = 0x1.8p23F;  // A sum with it is rounded to a whole number, with ties to even.
+    const int rounded =
+        std::isnan(value) ? 0 : static_cast<int>(std::clamp(value, -256.0F, 255.0F) + kNoFraction - kNoFraction);
     return static_cast<std::byte>(
         std::clamp(rounded + word.offset(), word.is_signed() ? -128 : 0, word.is_signed() ? 127 : 255));
   }

@@ -43,6 +43,12 @@ void RoundToHf32(std::span<float> values, int fraction_bits, bool ties_away) {
   }
 }
 
+// 2 to the power of the byte less 127; 255 is NaN.
+float ScaleOf(std::byte code) {
+  const auto exponent = static_cast<uint32_t>(code);
+  return std::bit_cast<float>(exponent << 23 | (exponent == 0 || exponent == 255 ? 1U << 22 : 0));
+}
+
 void Saturate(std::span<float> values, float largest) {
   for (float& value : values) value = std::isnan(value) ? 0 : std::clamp(value, -largest, largest);
 }
@@ -146,6 +152,12 @@ class Multiplication : public Work {
       }
       return false;
     };
+    // An operand that is junk from its first line to its last is the sanitizer's affair, which knows where it came
+    // from.
+    const auto is_all_junk = [&](const std::byte* first, int64_t last_line) {
+      return std::memcmp(first, "\xFF\xFF", 2) == 0 && std::memcmp(first + last_line, "\xFF\xFF", 2) == 0;
+    };
+    if (is_all_junk(a_, a_bytes_ - kBlockBytes) || is_all_junk(b_, (blocks_ * columns_ - 1) * kBlockBytes)) return;
     int64_t row = 0, column = 0;
     while (row < m_ && !is_nan(row, 0)) ++row;
     while (column < n_ && !is_nan(0, column)) ++column;
@@ -166,8 +178,6 @@ class Multiplication : public Work {
     if (dtype == DType::kF32) {
       std::memcpy(values.data(), from, bytes);
       if (state.dma.cube.hf32) RoundToHf32(values, chip().hf32_fraction_bits, state.dma.cube.hf32_ties_away);
-    } else if (dtype == DType::kS8) {
-      std::copy_n(reinterpret_cast<const int8_t*>(from), count, values.data());
     } else {
       lanes::Convert({DType::kF32, dtype}, values.data(), from, count);
     }
@@ -189,9 +199,11 @@ class Multiplication : public Work {
       for (int64_t group = 0; group < k_ / kScaledGroup; ++group) {
         const int64_t at =
             lines == 1 ? group : (line / kSide * (k_ / 64) + group / 2) * kBlockBytes + line % kSide * 2 + group % 2;
-        const auto scale = static_cast<float>(DecodeNumber(DType::kF8E8M0, static_cast<uint8_t>(scales[at])));
-        const int64_t p = group * kScaledGroup;
-        for (float& value : values.subspan((p / c0_ * depth_step + line) * c0_ + p % c0_, kScaledGroup)) value *= scale;
+        const float scale = ScaleOf(scales[at]);
+        const int64_t groups = c0_ / kScaledGroup;  // Of a block, which has one or two.
+        float* const first =
+            &values[((group >> (groups - 1)) * depth_step + line) * c0_ + (group & (groups - 1)) * kScaledGroup];
+        for (int64_t i = 0; i < kScaledGroup; ++i) first[i] *= scale;
       }
     }
   }
@@ -212,10 +224,13 @@ class Multiplication : public Work {
     const int64_t count = b_blocks() * columns_ * c0_;
     const std::span values(room.Take(2 * count), 2 * count);
     std::ranges::fill(values, 0);
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t p = i / (columns_ * c0_) * 2 * c0_ + i % c0_ / 2 * 4 + i % 2 +
-                        std::min(static_cast<int>(indices_[i / 4] >> i % 4 * 2) & 3, 2);
-      values[(p / c0_ * columns_ + i / c0_ % columns_) * c0_ + p % c0_] += static_cast<int8_t>(b_[i]);
+    constexpr int64_t kC0 = kBlockBytes;
+    for (int64_t line = 0; line < count / kC0; ++line) {
+      float* const first = &values[(line + line / columns_ * columns_) * kC0];
+      for (int64_t i = line * kC0; i < (line + 1) * kC0; ++i) {
+        const int64_t p = i % kC0 / 2 * 4 + i % 2 + std::min(static_cast<int>(indices_[i / 4] >> i % 4 * 2) & 3, 2);
+        first[p / kC0 * columns_ * kC0 + p % kC0] += static_cast<int8_t>(b_[i]);
+      }
     }
     return values;
   }
@@ -243,9 +258,7 @@ class Multiplication : public Work {
       product.depth = std::min(k_ - done, kExactTerms);
       std::fill_n(product.c, count, 0);
       lanes::MultiplyAdd(product);
-      for (int64_t i = 0; i < count; ++i)
-        sums[i] = static_cast<int32_t>(
-            std::clamp<int64_t>(sums[i] + static_cast<int64_t>(product.c[i]), INT32_MIN, INT32_MAX));
+      lanes::AddSaturating(sums, product.c, count);
       product.a += kExactTerms / c0_ * product.a_block_step;
       product.b += kExactTerms * kSide;
     }

@@ -176,13 +176,17 @@ TEST_P(Faults, AFillOfL1RunsOnMte2) {
 }
 
 TEST_P(Faults, FlagsBetweenCoresMustPair) {
-  const auto hand_over = [](bool waits) {
-    if (OnCube()) CrossCoreSetFlag<2, PIPE_FIX>(1);
-    if (!OnCube() && (waits || GetSubBlockIdx() == 0)) CrossCoreWaitFlag(1);
+  const auto hand_over = [&](int waiters) {
+    return Run([=] {
+      if (OnCube()) CrossCoreSetFlag<2, PIPE_FIX>(1);
+      if (!OnCube() && GetSubBlockIdx() < waiters) CrossCoreWaitFlag(1);
+    });
   };
-  EXPECT_EQ(Run([&] { hand_over(true); }), Kinds{"cross-core-misuse"});
+  EXPECT_EQ(hand_over(2), Kinds{"cross-core-misuse"});
   group = kMixed;
-  ExpectMendable("cross-core-misuse", hand_over);
+  EXPECT_EQ(hand_over(2), Kinds{});
+  EXPECT_EQ(hand_over(1), Kinds{"cross-core-misuse?"});
+  EXPECT_EQ(hand_over(0), Kinds{"cross-core-misuse"});
   ExpectMendable("cross-core-misuse", [](bool mended) {
     if (OnCube()) return;
     CrossCoreSetFlag<0, PIPE_MTE3>(1);

@@ -70,6 +70,47 @@ TEST_P(Values, LongSumsOfBytesAreExact) {
   EXPECT_EQ(Host<int32_t>(c)[17], -127 * 127 * kK);
 }
 
+TEST_P(Values, WholeSumsSaturate) {
+  std::ranges::fill(a, std::byte{127});
+  for (const int8_t factor : {-127, 127}) {
+    std::ranges::fill(b, static_cast<std::byte>(factor));
+    ExpectSilent([&] {
+      Feed<int8_t>(16, 16, 2048);
+      for (int i = 0; i < 70; ++i) {
+        Multiply<int8_t, int32_t>(16, 16, 2048, 0, i == 0);
+        PipeBarrier<PIPE_M>();
+      }
+      Store<int32_t>(16, 16);
+    });
+    EXPECT_EQ(Host<int32_t>(c)[17], factor < 0 ? INT32_MIN : INT32_MAX);
+  }
+}
+
+TEST_P(Values, EachColumnHasItsOwnScaleAndOffset) {
+  constexpr int kN = 64, kWords = 4096;
+  Draw<half>();
+  for (uint64_t j = 0; j < kN; ++j)
+    Host<uint64_t>(b)[kWords + j] = std::bit_cast<uint32_t>(0.5F * j) | (j % 5) << 37 | uint64_t{1} << 46;
+  for (const bool is_quantised : {false, true}) {
+    ExpectSilent([&] {
+      DataCopy(At<uint64_t>(A1, 4096), Gm<uint64_t>(b)[kWords], kN);
+      Feed(16, kN, 16);
+      Multiply(16, kN, 16);
+      if (!is_quantised) return Store(16, kN);
+      Order<M_FIX>();
+      DataCopy(At<uint64_t>(TPosition::C2PIPE2GM), At<uint64_t>(A1, 4096), DataCopyParams(1, kN * 8 / 128, 0, 0));
+      PipeBarrier<PIPE_FIX>();
+      SetFixPipeConfig(At<uint64_t>(TPosition::C2PIPE2GM));
+      DataCopy(Gm<int8_t>(c)[8192], At<float>(CO1),
+               DataCopyCO12DstParams(kN, 16, kN, 16, VQF322B8_PRE, 0, false, true));
+    });
+  }
+  for (int i = 0; i < 16 * kN; ++i)
+    ASSERT_EQ(Host<int8_t>(c)[8192 + i],
+              std::clamp(std::nearbyint(Host<float>(c)[i] * 0.5 * (i % kN)) + i % kN % 5, -128.0, 127.0))
+        << i;
+}
+
 TEST_P(Values, AFilterUnfoldsItsImage) {
   constexpr int kHeight = 5, kWidth = 7;
   for (const uint16_t channels : {4, 8, 32}) {
@@ -183,6 +224,26 @@ TEST_F(NewerCube, PackedParametersMeanThePlainOnes) {
     Store(32, 48);
   });
   ExpectSums(32, 48, 64, Rows(a, 64), Rows(b, 64));
+}
+
+TEST_F(NewerCube, ColumnsBecomeStrips) {
+  const auto check = [&]<class T, class Sum>(T, Sum) {
+    Draw<T>();
+    ExpectSilent([&] {
+      DataCopy(At<T>(A1), Gm<T>(a), Dn2NzParams(1, 20, 37, 0, 23, 32, 1, 0));
+      DataCopy(At<T>(B1, kB), Gm<T>(b), Nd2NzParams(1, 16, 37, 0, 37, 16, 1, 0));
+      Order<MTE2_MTE1>();
+      LoadA<T>(20, 37);
+      LoadB<T>(16, 37);
+      Order<MTE1_M>();
+      Multiply<T, Sum>(20, 16, 37);
+      Store<Sum>(20, 16);
+    });
+    ExpectSums<Sum>(20, 16, 37, [&](int row, int p) { return Rows<T>(a, 23)(p, row); }, Rows<T>(b, 37));
+  };
+  check(int8_t{}, 0);
+  check(half{}, 0.0F);
+  check(0.0F, 0.0F);
 }
 
 TEST_F(NewerCube, EachScaleCoversThirtyTwoElements) {
