@@ -147,7 +147,11 @@ void Races::ReportRace(Pipe pipe, const Access& access, Pipe earlier, const Past
     fault.severity = isa::Severity::kWarning;
     fault.notes.push_back({{}, "the compiler's auto-sync is not documented to cover this pair"});
   }
-  // The vendor's examples pass on the chip in this way, against its pages.
+  // The vendor's examples pass on the chip in these two ways, against its pages.
+  if (fault.kind == FaultKind::kMmadRace && last_mmad_is_deep_) {
+    fault.severity = isa::Severity::kWarning;
+    fault.notes.push_back({{}, "the earlier Mmad is long along K, so its first sums may well be stored in time"});
+  }
   if (IsFillOfL1(past) && (pipe == Pipe::kMte1 ? past.epoch <= mte2_at_mte1_barrier_ : IsFillOfL1(access))) {
     fault.severity = isa::Severity::kWarning;
     fault.notes.push_back({{}, "a fill of L1 runs on MTE2, not MTE1; it is quick, so it may well finish first"});
@@ -182,6 +186,12 @@ void Races::Run(const Sync& sync) {
     needless_.Apply(sync, order_, now);
     order_.Apply(sync, now);
   }
+}
+
+// Assumed: an Mmad finishes one fractal of sums after another, so the page's 10 fractals stand for 10 steps along K.
+void Races::NoteMmad(const isa::Mmad& mmad) {
+  constexpr uint32_t kSafeSteps = 2 * 10;
+  last_mmad_is_deep_ = ((mmad.m + 15) / 16 * ((mmad.n + 15) / 16) - 1) * mmad.blocks >= kSafeSteps;
 }
 
 void Races::NoteOrderByHand(bool publishes, bool polls) {

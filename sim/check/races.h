@@ -27,6 +27,8 @@ class Races final : public PipeQueues::Runner {
   int64_t Skip(const Trips& trips, std::span<const Sweep> sweeps);
   // Threads have fenced their stores, or have read past the cache.
   void NoteOrderByHand(bool publishes, bool polls);
+  // After its accesses have run.
+  void NoteMmad(const isa::Mmad& mmad);
   // Threads and the scalar unit have passed a flag of their own from one to the other.
   void OrderByHand(Pipe from, Pipe to);
   // Threads read what may have been in their cache since that many waits on other cores.
@@ -69,6 +71,7 @@ class Races final : public PipeQueues::Runner {
   const StoredValues& values_;
   const Reporter& report_;
   Epochs epochs_;
+  bool last_mmad_is_deep_ = false;
   Epoch mte2_at_mte1_barrier_ = 0;
   Order order_;
   NeedlessSyncs needless_;

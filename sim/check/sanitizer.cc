@@ -96,6 +96,7 @@ class CoreChecker final : public Observer {
 
   void Check(const isa::Mmad& mmad) {
     Issue(Pipe::kCube, AccessesOf(mmad, accesses_));
+    races_.NoteMmad(mmad);
     junk_.Follow(mmad);
   }
 

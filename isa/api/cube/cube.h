@@ -65,6 +65,11 @@ void LoadUnfolded(Call call, const Operand& to, const Operand& from, const Unfol
 void LoadUnfolded(Call call, const Operand& to, const Operand& from, const AscendC::LoadData3DParamsV2Pro& params);
 
 enum class Product : uint8_t { kPlain, kScaled, kSparse };  // kScaled: MX.
+template <class A>
+constexpr Product ProductOf(Product asked) {
+  return std::is_same_v<A, AscendC::mx_fp8_e4m3_t> || std::is_same_v<A, AscendC::mx_fp8_e5m2_t> ? Product::kScaled
+                                                                                                : asked;
+}
 void Multiply(Call call, const Operand& c, const Operand& a, const Operand& b, const Operand& bias,
               const AscendC::MmadParams& params, Product product = Product::kPlain);
 
@@ -285,12 +290,14 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params
   template <class T, class A, class B>                                                                                \
   void Name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& params,      \
             AICSIM_SITE) {                                                                                            \
-    aicsim::isa::cube::Multiply({#Name, site}, c, a, b, {}, params, aicsim::isa::cube::Product::product);             \
+    using namespace aicsim::isa::cube;                                                                                \
+    Multiply({#Name, site}, c, a, b, {}, params, ProductOf<A>(Product::product));                                     \
   }                                                                                                                   \
   template <class T, class A, class B, class Bias>                                                                    \
   void Name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias, \
             const MmadParams& params, AICSIM_SITE) {                                                                  \
-    aicsim::isa::cube::Multiply({#Name, site}, c, a, b, bias, params, aicsim::isa::cube::Product::product);           \
+    using namespace aicsim::isa::cube;                                                                                \
+    Multiply({#Name, site}, c, a, b, bias, params, ProductOf<A>(Product::product));                                   \
   }
 AICSIM_MMAD(Mmad, kPlain)
 AICSIM_MMAD(MmadMx, kScaled)

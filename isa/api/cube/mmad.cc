@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "isa/api/cube/work.h"
 #include "isa/lanes/lanes.h"
@@ -47,6 +48,20 @@ void RoundToHf32(std::span<float> values, int fraction_bits, bool ties_away) {
 float ScaleOf(std::byte code) {
   const auto exponent = static_cast<uint32_t>(code);
   return std::bit_cast<float>(exponent << 23 | (exponent == 0 || exponent == 255 ? 1U << 22 : 0));
+}
+
+// The two values of each byte of a 4-bit dtype.
+template <DType dtype>
+void WidenPairs(float* to, const std::byte* from, int64_t bytes) {
+  static const auto pairs = [] {
+    std::array<uint8_t, 256> codes;
+    std::iota(codes.begin(), codes.end(), 0);
+    std::array<float, 2 * codes.size()> values;
+    lanes::Convert({DType::kF32, dtype}, values.data(), codes.data(), values.size());
+    return values;
+  }();
+  for (int64_t i = 0; i < bytes; ++i)
+    std::memcpy(to + 2 * i, &pairs[2 * static_cast<size_t>(from[i])], 2 * sizeof(float));
 }
 
 void Saturate(std::span<float> values, float largest) {
@@ -178,6 +193,11 @@ class Multiplication : public Work {
     if (dtype == DType::kF32) {
       std::memcpy(values.data(), from, bytes);
       if (state.dma.cube.hf32) RoundToHf32(values, chip().hf32_fraction_bits, state.dma.cube.hf32_ties_away);
+    } else if (Bits(dtype) == 4) {
+      using enum DType;
+      (dtype == kS4       ? WidenPairs<kS4>
+       : dtype == kF4E2M1 ? WidenPairs<kF4E2M1>
+                          : WidenPairs<kF4E1M2>)(values.data(), from, bytes);
     } else {
       lanes::Convert({DType::kF32, dtype}, values.data(), from, count);
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "isa/api/language/keywords.h"
+#include "isa/numbers/number_types.h"
 
 // Each mode whose name starts with V takes a scale for each column.
 enum QuantMode_t {
@@ -58,6 +59,19 @@ inline namespace AICSIM_ARCH {
 inline constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - (__NPU_ARCH__ == 2201 ? 256 : 0);
 inline constexpr uint32_t TOTAL_L0C_SIZE = (__NPU_ARCH__ == 2201 ? 128 : 256) * 1024;
 }  // namespace AICSIM_ARCH
+
+// In L0, these say that the operand has MX scales.
+struct mx_fp8_e4m3_t : fp8_e4m3fn_t {};
+struct mx_fp8_e5m2_t : fp8_e5m2_t {};
+
+}  // namespace AscendC
+
+template <>
+struct aicsim::isa::DTypeOf<AscendC::mx_fp8_e4m3_t> : DTypeConstant<DType::kF8E4M3> {};
+template <>
+struct aicsim::isa::DTypeOf<AscendC::mx_fp8_e5m2_t> : DTypeConstant<DType::kF8E5M2> {};
+
+namespace AscendC {
 
 // ---- Copies into L1, and loads.
 

@@ -70,6 +70,21 @@ AICSIM_TRAIT(layoutZSatSMrgZRndA, SAT, CAST_ROUND)
 AICSIM_TRAIT(layoutZSatSMrgZRndH, SAT, CAST_HYBRID)
 #undef AICSIM_TRAIT
 
+inline constexpr int32_t CUBE_MAX_SIZE = BLOCK_CUBE * BLOCK_CUBE;
+template <class T>
+struct SizeOfBits : std::integral_constant<int, aicsim::isa::kElementBits<T>> {};
+template <class T>
+constexpr int32_t AuxGetC0Size() {
+  return 8 * ONE_BLK_SIZE / SizeOfBits<T>::value;
+}
+
+constexpr Hardware GetPhyType(TPosition position) {
+  using H = Hardware;
+  constexpr H kByPosition[] = {H::GM, H::L1, H::L0A, H::L1, H::L0B, H::L1,     H::BIAS,   H::L0C, H::GM,
+                               H::UB, H::UB, H::UB,  H::L1, H::L1,  H::FIXBUF, H::FIXBUF, H::MAX};
+  return kByPosition[static_cast<int>(position)];
+}
+
 using TrueType = std::true_type;
 using FalseType = std::false_type;
 

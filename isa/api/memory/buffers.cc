@@ -120,7 +120,13 @@ uint32_t Carve(const Checks& checks, UbPool& pool, int64_t bytes) {
     TakeFromUb(checks, address, bytes);
   } else if (const int64_t left = int64_t{pool.end} - address; bytes > left) {
     const Space space = SpaceAt(pool.begin);
-    Overflow(checks, bytes, left, space == Space::kUb || pool.end != EndOf(checks.core, space), space);
+    // Template libraries claim all of the fixpipe buffer at once, with parts that no documented call reaches.
+    if (address != BaseOf(Space::kFixpipe) || bytes > 4 * left)
+      Overflow(checks, bytes, left, space == Space::kUb || pool.end != EndOf(checks.core, space), space);
+    checks.Warn(
+        FaultKind::kBufferOverflow,
+        fmt::format("{} asks for {} bytes, but scales have only {} of {}", checks.call.api, bytes, left, Name(space)),
+        "ask for no more than that");
   }
   pool.next = address + bytes;
   if (SpaceAt(address) == Space::kUb) layout.pools_end = std::max(layout.pools_end, pool.next);

@@ -38,6 +38,7 @@ constexpr uint64_t sbitset0(uint64_t bits, int64_t index) { return bits & ~(uint
 constexpr uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{1} << index % 64; }
 inline int64_t get_para_base(AICSIM_SITE) { NotModelled("get_para_base", site); }
 
+inline void set_atomic_none(AICSIM_SITE) { AscendC::DisableDmaAtomic(site); }
 inline void set_mask_count(AICSIM_SITE) { AscendC::SetMaskCount(site); }
 inline void set_mask_norm(AICSIM_SITE) { AscendC::SetMaskNorm(site); }
 inline void set_vector_mask(uint64_t high, uint64_t low, AICSIM_SITE) { SetMaskWords(high, low, site); }

@@ -14,6 +14,11 @@ TEST_P(Faults, BuffersMustFitTheirMemory) {
     TQue<A2, 2> queue;
     pipe.InitBuffer(queue, 2, 32768 + (mended ? 0 : 512));
   });
+  ExpectMendable("buffer-overflow?", [](bool mended) {
+    TPipe pipe;
+    TBuf<TPosition::C2PIPE2GM> all;
+    pipe.InitBuffer(all, mended ? 2048 : 7168);
+  });
   ExpectMendable("buffer-out-of-bounds", [&](bool mended) {
     CopyIn(16, 16, 32);
     Order<MTE2_MTE1>();
@@ -64,6 +69,15 @@ TEST_P(Faults, SmallMmadsNeedABarrier) {
     };
     n < 160 ? ExpectMendable("mmad-race", twice) : ExpectSilent([&] { twice(false); });
   }
+}
+
+TEST_P(Faults, ASmallMmadThatIsDeepOnlyWarns) {
+  ExpectMendable("mmad-race?", [&](bool has_barrier) {
+    Feed(32, 48, 80);
+    Multiply(32, 48, 80);
+    if (has_barrier) PipeBarrier<PIPE_M>();
+    Multiply(32, 48, 80, 0, false);
+  });
 }
 
 TEST_P(Faults, BothSidesMustUseTheUnitFlagOnTheWholeTile) {

@@ -260,6 +260,8 @@ TEST_F(NewerCube, EachScaleCoversThirtyTwoElements) {
     LoadData(At<Fp8>(B2), At<Fp8>(B1, kB), scales, {0, 0, 3, 4, 3, 3, false, 0}, {0, 0, 3, 2, 2, 2});
     Order<MTE1_M>();
     MmadMx(At<float>(CO1), At<Fp8>(A2), At<Fp8>(B2), MmadParams(kM, kN, kK, 0, false, true));
+    PipeBarrier<PIPE_M>();
+    Mmad(At<float>(CO1), At<mx_fp8_e4m3_t>(A2), At<mx_fp8_e4m3_t>(B2), MmadParams(kM, kN, kK, 0, false, false));
     Store(kM, kN);
   });
   const auto scaled = [&](std::vector<std::byte>& bytes) {
@@ -268,7 +270,7 @@ TEST_F(NewerCube, EachScaleCoversThirtyTwoElements) {
       return std::ldexp(static_cast<float>(Rows<Fp8>(bytes, kK)(line, p)), Host<uint8_t>(a)[kScales + at] - 127);
     };
   };
-  ExpectSums(kM, kN, kK, scaled(a), scaled(b));
+  ExpectSums(kM, kN, kK, [&](int row, int p) { return 2 * scaled(a)(row, p); }, scaled(b));
 }
 
 // It goes from GM through L1 to the second UB, and back in strips.
