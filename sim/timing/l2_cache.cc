@@ -96,11 +96,17 @@ void L2Cache::DropEvictedFills() {
   while (state_.used_bytes > capacity_bytes_) EvictOldest(outcome);
 }
 
+[[gnu::noinline]] L2Cache::Page* L2Cache::TableAt(uint64_t index) {
+  std::unique_ptr<Page[]>& table = tables_[index];
+  if (table == nullptr) table = std::make_unique<Page[]>(kTablePages);
+  return table.get();
+}
+
 inline L2Cache::Page& L2Cache::PageAt(uint64_t index) {
-  if (index / kTablePages >= tables_.size()) tables_.resize(index / kTablePages + 1);
-  std::vector<Page>& table = tables_[index / kTablePages];
-  if (table.empty()) table.resize(kTablePages);
-  return table[index % kTablePages];
+  const uint64_t table = index / kTablePages;
+  RecentTable& recent = recent_[table % kRecentTables];
+  if (recent.index != table) recent = {table, TableAt(table)};
+  return recent.pages[index % kTablePages];
 }
 
 inline L2Cache::Page& L2Cache::PageToChange(uint64_t index) {

@@ -6,7 +6,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/stream/options.h"
@@ -39,9 +41,10 @@ class L2Cache {
   // Only speeds the host up: the tables are larger than its own cache.
   void Prefetch(uint64_t address) const {
     const uint64_t page = address / kSectorBytes / kPageSectors;
-    if (page / kTablePages >= tables_.size() || tables_[page / kTablePages].empty()) return;
-    __builtin_prefetch(&tables_[page / kTablePages][page % kTablePages].present);
-    __builtin_prefetch(&tables_[page / kTablePages][page % kTablePages].launch);
+    const RecentTable& recent = recent_[page / kTablePages % kRecentTables];
+    if (recent.pages == nullptr) return;
+    __builtin_prefetch(&recent.pages[page % kTablePages].present);
+    __builtin_prefetch(&recent.pages[page % kTablePages].launch);
   }
   const Footprint& footprint() const { return state_.footprint; }
 
@@ -54,6 +57,7 @@ class L2Cache {
  private:
   static constexpr uint32_t kPageSectors = 64;
   static constexpr uint32_t kTablePages = 64;
+  static constexpr uint32_t kRecentTables = 2048;
 
   struct Page {
     uint64_t present = 0;
@@ -61,6 +65,10 @@ class L2Cache {
     uint64_t read = 0;  // During `launch`.
     uint64_t written = 0;
     uint64_t launch = 0;
+  };
+  struct RecentTable {
+    uint64_t index = ~uint64_t{0};
+    Page* pages = nullptr;
   };
   struct Fill {
     uint64_t page = 0;
@@ -89,6 +97,7 @@ class L2Cache {
   void Restore(const Snapshot& snapshot);
   void BackToMark();
   void DropEvictedFills();
+  Page* TableAt(uint64_t index);
   Page& PageAt(uint64_t index);
   Page& PageToChange(uint64_t index);
   void TouchPage(Fill part, bool write, bool allocate, Outcome& outcome);
@@ -96,7 +105,8 @@ class L2Cache {
 
   int64_t capacity_bytes_;
   State state_;
-  std::vector<std::vector<Page>> tables_;
+  std::unordered_map<uint64_t, std::unique_ptr<Page[]>> tables_;  // Addresses in use may lie terabytes apart.
+  std::vector<RecentTable> recent_{kRecentTables};
   std::vector<Fill> fills_;  // In order of arrival. Those before the oldest are evicted.
   uint64_t launch_ = 0;
   std::optional<Snapshot> mark_;
