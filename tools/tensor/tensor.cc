@@ -19,6 +19,13 @@ namespace {
 // Pages are backed only when touched, so without this count the system would grant too much and later kill the run.
 std::atomic<uint64_t> live_bytes = 0;
 
+constexpr uint64_t kHugePageBytes = 2 << 20;
+
+// Linux starts a mapping on a huge page if its length is a whole number of them.
+uint64_t MappedBytes(uint64_t bytes) {
+  return bytes < kHugePageBytes ? bytes + 1 : (bytes / kHugePageBytes + 1) * kHugePageBytes;
+}
+
 }  // namespace
 
 Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
@@ -37,7 +44,7 @@ Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
   void* pages = MAP_FAILED;
   if (bytes + static_cast<double>(live_bytes) < memory && count < 0x1p62) {
     bytes_ = static_cast<uint64_t>(bytes);
-    pages = mmap(nullptr, bytes_ + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pages = mmap(nullptr, MappedBytes(bytes_), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   }
   if (pages == MAP_FAILED) {
     throw InputError(fmt::format("a {} tensor of shape {} needs {:.1f} GiB, more memory than this machine can give",
@@ -46,7 +53,7 @@ Tensor::Tensor(isa::DType dtype, Shape shape, Shape strides)
   madvise(pages, bytes_, MADV_HUGEPAGE);
   live_bytes += bytes_;
   data_ = {static_cast<std::byte*>(pages), [size = bytes_](std::byte* start) {
-             munmap(start, size + 1);
+             munmap(start, MappedBytes(size));
              live_bytes -= size;
            }};
 }
