@@ -43,6 +43,9 @@ namespace {
   throw InputError(std::string(Info(op).name) + " does not take " + Name(dtype) + "; `aicsim isa` lists what does");
 }
 
+// Loops are quickest on whole registers, which is worth doing a few elements twice.
+constexpr size_t StepBytes(size_t bytes) { return bytes < 4 * kRegisterBytes ? kLoopBytes : kRegisterBytes; }
+
 // One call of Compute.
 struct Job {
   Op op;
@@ -60,8 +63,8 @@ struct Job {
   void Run(Loop loop) const {
     const size_t size = Bytes(dtype);
     const auto whole = [&](size_t n, void* out, void* a, void* b, void* c) { loop(out, a, b, c, n * size, scalars); };
-    InGranules(count, kLoopBytes >> SizeIndex(Bytes(dtype)), whole, Stream(dst, 8 * Bytes(dtype)), Operand(0),
-               Operand(1), Operand(2));
+    InGranules(count, StepBytes(count * size) >> SizeIndex(Bytes(dtype)), whole, Stream(dst, 8 * Bytes(dtype)),
+               Operand(0), Operand(1), Operand(2));
   }
   void Run() const { Run(loops[Index(op)][Index(dtype)]); }
 
@@ -137,7 +140,7 @@ void Compute(Op op, DType dtype, const Mode& mode, void* dst, const void* a, con
   const Loop loop = loops[Index(op)][Index(dtype)];
   if (loop == nullptr) Unsupported(op, dtype);
   const size_t bytes = count * Bits(dtype) / 8;
-  if (bytes % kLoopBytes == 0 && bytes != 0 && Bits(dtype) != 4 && IsPlain(op, dtype, mode))
+  if ((bytes & (StepBytes(bytes) - 1)) == 0 && bytes != 0 && Bits(dtype) != 4 && IsPlain(op, dtype, mode))
     return loop(dst, a, b, c, bytes, scalars);
   const Job job{op, dtype, dst, {a, b, c}, Bits(dtype) == 4 ? (count + 1) / 2 : count, scalars};
   if (IsPlain(op, dtype, mode)) return job.Run();

@@ -93,20 +93,26 @@ void RankLoop(int32_t* places, const uint32_t* scores) {
     const auto sign = hn::BroadcastSignBit(bits);
     Write(hn::Sub(hn::Xor(hn::And(bits, hn::Set(d, INT32_MAX)), sign), sign), keys + i);
   }
-  constexpr auto kLanes = static_cast<int32_t>(hn::MaxLanes(d));
-  for (int32_t first = 0; first < int32_t{kRanked}; first += kLanes) {
-    const auto own = Read(d, keys + first);
-    auto place = hn::Zero(d);
-    const auto count = [&](int32_t other, auto bar) HWY_ATTR {
-      place = hn::Sub(place, hn::VecFromMask(d, hn::Gt(hn::Set(d, keys[other]), bar)));
-    };
-    for (int32_t other = 0; other < first; ++other) count(other, hn::Sub(own, hn::Set(d, 1)));
+  constexpr size_t kLanes = hn::MaxLanes(d);
+  constexpr size_t kVectors = kRanked / kLanes;
+  hn::Vec<decltype(d)> counts[kVectors];
+  for (auto& count : counts) count = hn::Zero(d);
+#pragma GCC unroll 2
+  for (const int32_t key : keys) {
 #pragma GCC unroll 8
-    for (int32_t lane = 0; lane < kLanes; ++lane)
-      count(first + lane, hn::Add(own, hn::VecFromMask(d, hn::Not(hn::FirstN(d, lane + 1)))));
-    for (int32_t other = first + kLanes; other < int32_t{kRanked}; ++other) count(other, own);
-    Write(place, places + first);
+    for (size_t v = 0; v < kVectors; ++v)
+      counts[v] = hn::Sub(counts[v], hn::VecFromMask(d, hn::Gt(hn::Set(d, key), Read(d, keys + v * kLanes))));
   }
+  auto sum = hn::Zero(d);
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) {
+    Write(counts[v], places + v * kLanes);
+    sum = hn::Add(sum, counts[v]);
+  }
+  // Equal scores have been given one place, which the sum shows.
+  if (hn::GetLane(hn::SumOfLanes(d, sum)) == kRanked * (kRanked - 1) / 2) return;
+  uint8_t taken[kRanked] = {};
+  for (size_t i = 0; i < kRanked; ++i) places[i] += taken[places[i]]++;
 }
 
 void IncludeLoop(OffsetRange& range, const void* offsets, size_t count, uint32_t base) {

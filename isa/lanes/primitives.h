@@ -116,10 +116,27 @@ template <size_t kOutputs, class Body, class... Streams>
   }
 }
 
-// Calls body(count, pointers...) for the whole granules, then for the rest. The first `kOutputs` streams are written.
+// Calls `body` on the whole granules, and on a last one that overlaps them. Its results are computed first and stored
+// last, since an output may be an input too.
+template <size_t kOutputs, class Body, class... Streams>
+[[gnu::noinline]] void WithOverlappingEnd(size_t count, size_t granule, Body body, Streams... streams) {
+  const std::array<Stream, sizeof...(streams)> all{streams...};
+  alignas(64) std::byte last[kOutputs][kGranule * 16];
+  [&]<size_t... i>(std::index_sequence<i...>) {
+    body(granule, (i < kOutputs && all[i].bits != 0 ? last[i % kOutputs] : all[i].After(count - granule))...);
+  }(std::index_sequence_for<Streams...>());
+  body(count & -granule, streams.at...);
+  for (size_t i = 0; i < kOutputs; ++i) {
+    if (all[i].bits != 0) std::memcpy(all[i].After(count - granule), last[i], granule * all[i].bits / 8);
+  }
+}
+
+// Calls body(count, pointers...) on whole granules until `count` is covered. The first `kOutputs` streams are written.
 template <size_t kOutputs = 1, class Body, class... Streams>
 [[gnu::always_inline]] inline void InGranules(size_t count, size_t granule, Body body, Streams... streams) {
   const size_t rest = count & (granule - 1);
+  if (rest != 0 && count > granule && ((rest * streams.bits % 8 == 0) && ...))
+    return WithOverlappingEnd<kOutputs>(count, granule, body, streams...);
   if (count != rest) body(count - rest, streams.at...);
   if (rest != 0) [[unlikely]]
     OnRaggedEnd<kOutputs>(count - rest, rest, granule, body, streams...);

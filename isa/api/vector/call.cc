@@ -92,10 +92,10 @@ VectorCall::VectorCall(Call call, Op op, DType dtype, Variant variant, bool coun
   CopyAxes(AppendRun(regions, static_cast<int32_t>(start.address) + offset, region.run_bytes), region);
 }
 
-void VectorCall::AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, Extent run,
-                           uint32_t alignment) {
-  in_bounds_ = in_bounds_ && InUb(operand, start, run, alignment);
-  AppendRun(regions, static_cast<int32_t>(start.address) + run.low, run.high - run.low);
+void VectorCall::AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t offset,
+                           int64_t bytes, uint32_t alignment) {
+  in_bounds_ = in_bounds_ && InUb(operand, start, {offset, offset + bytes}, alignment);
+  AppendRun(regions, static_cast<int32_t>(start.address) + offset, bytes);
 }
 
 void VectorCall::RequireDisjoint() const {

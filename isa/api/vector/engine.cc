@@ -250,7 +250,7 @@ bool SweptCall::IssueLanewise(std::span<const Stream> streams, bool reads_destin
   if (destination.lane_bits == 4 || streams[1].lane_bits == 4) CheckPairsOfLanes();
   if (dense_) {
     ForEachAccess(streams, [&](std::vector<Region>& regions, const Stream& stream, uint32_t alignment) {
-      AccessRun(regions, stream.name, stream.at, {0, DenseBytes(stream)}, alignment);
+      AccessRun(regions, stream.name, stream.at, 0, DenseBytes(stream), alignment);
     });
   } else {
     AccessPatches(streams);

@@ -88,9 +88,10 @@ class VectorCall : public Checks {
               uint32_t alignment) {
     const auto offset = static_cast<int64_t>(region.address);
     if (region.rank != 0) return AccessRuns(regions, operand, start, region, alignment);
-    AccessRun(regions, operand, start, {offset, offset + static_cast<int64_t>(region.run_bytes)}, alignment);
+    AccessRun(regions, operand, start, offset, static_cast<int64_t>(region.run_bytes), alignment);
   }
-  void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, Extent run, uint32_t alignment);
+  void AccessRun(std::vector<Region>& regions, const char* operand, UbRef start, int64_t offset, int64_t bytes,
+                 uint32_t alignment);
 
  private:
   void AccessRuns(std::vector<Region>& regions, const char* operand, UbRef start, const Region& region,

@@ -50,9 +50,10 @@ std::array<uint16_t, 4> MergeLists(const VectorCall& call, DType dtype, std::byt
 
   const auto place_of = [](int64_t key) { return ~static_cast<uint32_t>(key); };
   const auto first = [&](int list) { return Load<int64_t>(keys, starts[list]); };
+  const auto larger = [](int64_t a, int64_t b) { return a > b ? a : b; };  // std::max would branch on references.
   std::array heads = {first(0), first(1), first(2), first(3)};
   for (int64_t i = 0; i < total; ++i) {
-    const int64_t best = std::max(std::max(heads[0], heads[1]), std::max(heads[2], heads[3]));
+    const int64_t best = larger(larger(heads[0], heads[1]), larger(heads[2], heads[3]));
     const auto next = Load<int64_t>(keys, place_of(best) + uint64_t{1});
     Store(to + i * sizeof(Scored), Load<Scored>(records, place_of(best)));
 #pragma GCC unroll 4
@@ -94,8 +95,9 @@ void SortByScore(Call call, const VectorOperand& dst, UbRef scores, UbRef indice
       lanes::Interleave(4, records.data(), group, sort.At(indices) + first * sizeof(uint32_t), kGroup);
     }
     lanes::Rank(places.data(), keys.data());
+    std::byte* const sorted = sort.At(dst.at) + first * sizeof(Scored);
     for (int32_t& place : places) place *= sizeof(Scored);
-    MoveElements<Scored, false>(reinterpret_cast<std::byte*>(records.data()), sort.At(dst.at) + first * sizeof(Scored),
+    MoveElements<Scored, false>(reinterpret_cast<std::byte*>(records.data()), sorted,
                                 reinterpret_cast<const std::byte*>(places.data()), kGroup, 0);
   }
 }
