@@ -22,30 +22,59 @@ reg::InstrHead On(const Value& value, Op op, uint8_t mode = 0) {
   return value.owner->Instruction(op, value.dtype, value.dtype, mode);
 }
 
+[[gnu::noinline]] void ComputeInMode(Op op, DType dtype, void* result, const void* a, const void* b, const void* c,
+                                     unsigned scalars) {
+  lanes::Compute(op, dtype, reg::RunningMode(), result, a, b, c, kVectorBytes / Bytes(dtype), scalars);
+}
+
 // Every lane is enabled: only stores and totals heed the active ones. `b` is null if it is a scalar, or absent.
-Value Lanewise(Op op, const Value& a, const Value* b, const uint64_t* scalar = nullptr, const Value* old = nullptr) {
-  Value result = Result(a);
+[[gnu::always_inline]] inline void ComputeInto(Register& result, Op op, const Value& a, const Value* b,
+                                               const uint64_t* scalar = nullptr, const Value* old = nullptr) {
   const void* const second = b != nullptr ? static_cast<const void*>(b->reg.bytes) : scalar;
   const void* const third = old != nullptr ? old->reg.bytes : nullptr;
   const unsigned scalars = scalar != nullptr ? lanes::kScalarB : 0;
   const lanes::Loop loop = lanes::loops[static_cast<int>(op)][static_cast<int>(a.dtype)];
-  if (loop != nullptr && lanes::IsPlain(op, a.dtype, reg::RunningMode())) {
-    loop(result.reg.bytes, a.reg.bytes, second, third, kVectorBytes, scalars);
+  if (loop != nullptr && a.owner->is_plain()) {
+    loop(result.bytes, a.reg.bytes, second, third, kVectorBytes, scalars);
   } else {
-    lanes::Compute(op, a.dtype, reg::RunningMode(), result.reg.bytes, a.reg.bytes, second, third,
-                   kVectorBytes / Bytes(a.dtype), scalars);
+    ComputeInMode(op, a.dtype, result.bytes, a.reg.bytes, second, third, scalars);
   }
+  result.id = On(a, op, scalar != nullptr ? Instr::kScalar : 0)
+                  .Record(scalar != nullptr ? reg::Folded(*scalar) : 0, a.reg.id, b != nullptr ? b->reg.id : kNoValue,
+                          old != nullptr ? old->reg.id : kNoValue, a.owner->all().id);
+}
+
+[[gnu::always_inline]] inline Value Lanewise(Op op, const Value& a, const Value* b, const uint64_t* scalar = nullptr,
+                                             const Value* old = nullptr) {
+  Value result = Result(a);
+  ComputeInto(result.reg, op, a, b, scalar, old);
+  return result;
+}
+
+lanes::Conversion ConversionOf(DType to, DType from, Rounding rounding) {
+  return lanes::ConversionUnder(reg::RunningMode(), to, from, rounding, Bits(to) <= 8);
+}
+
+Rounding OfferedRounding(DType to, DType from, Rounding asked) {
+  return lanes::Rounds(to, from, asked) ? asked : to == DType::kHiF8 ? Rounding::kRound : Rounding::kRint;
+}
+
+[[gnu::always_inline]] inline void CastInto(Value& result, const Expansion::Cast& cast, const Value& a) {
+  cast.loop(result.reg.bytes, a.reg.bytes, cast.count, cast.conversion, 0);
   result.reg.id =
-      On(a, op, scalar != nullptr ? Instr::kScalar : 0)
-          .Record(scalar != nullptr ? reg::Folded(*scalar) : 0, a.reg.id, b != nullptr ? b->reg.id : kNoValue,
-                  old != nullptr ? old->reg.id : kNoValue, a.owner->all().id);
+      a.owner->Instruction(Op::kCast, cast.to, cast.from).Record(0, a.reg.id, kNoValue, kNoValue, a.owner->all().id);
+  result.dtype = cast.to;
+}
+
+Value Converted(const Expansion::Cast& cast, const Value& a) {
+  Value result = Result(a);
+  CastInto(result, cast, a);
   return result;
 }
 
 Value Converted(Op op, const Value& a, DType to, Rounding rounding) {
   Value result{a.owner, to};
-  lanes::ConvertInRegister(lanes::ConversionUnder(reg::RunningMode(), to, a.dtype, rounding, Bits(to) <= 8),
-                           result.reg.bytes, a.reg.bytes, 0);
+  lanes::ConvertInRegister(ConversionOf(to, a.dtype, rounding), result.reg.bytes, a.reg.bytes, 0);
   result.reg.id = a.owner->Instruction(op, to, a.dtype).Record(0, a.reg.id, kNoValue, kNoValue, a.owner->all().id);
   return result;
 }
@@ -68,8 +97,13 @@ bool IsNibbles(const Operand& tensor, int64_t first, int64_t step) {
   return Bits(tensor.dtype) == 4 && first % 2 == 0 && step == 1;
 }
 
-Value VectorOf(Term term, const Value& like) {
-  return term.value != nullptr ? *term.value : like.Constant(term.number);
+[[noreturn, gnu::noinline]] void RefuseNibbles(Call call) {
+  NotModelled((std::string(call.api) + " of scattered 4-bit elements").c_str(), call.site);
+}
+
+[[gnu::noinline]] Value ApplyToNumber(Op op, Term a, Term b, bool has_scalar_form) {
+  if (a.value == nullptr) return has_scalar_form ? Apply(op, b, a) : Apply(op, b.value->Constant(a.number), b);
+  return op == Op::kSub ? a + -b.number : Apply(op, a, a.value->Constant(b.number));
 }
 
 }  // namespace
@@ -101,6 +135,8 @@ Value Value::Constant(double number) const { return owner->Constant(number, dtyp
 // An element that is narrower than its lane sits in the lane's low bytes.
 Value Value::To(DType other, Rounding rounding) const {
   if (other == dtype) return *this;
+  if (const Expansion::Cast& cast = owner->CastOf(other, dtype, rounding); cast.loop != nullptr)
+    return Converted(cast, *this);
   if (!lanes::Converts(other, dtype)) {
     const auto needs_bfloat = [](DType type) { return IsFloat(type) && (Bits(type) == 4 || type == DType::kF8E8M0); };
     if (needs_bfloat(dtype) || needs_bfloat(other)) return To(DType::kBF16, rounding).To(other, rounding);
@@ -110,8 +146,22 @@ Value Value::To(DType other, Rounding rounding) const {
     if (IsFloat(other)) return To(LaneFor(dtype, 4)).As(DType::kS32).To(DType::kF32).To(other);
     return As(other);
   }
-  if (!lanes::Rounds(other, dtype, rounding)) rounding = other == DType::kHiF8 ? Rounding::kRound : Rounding::kRint;
-  return Converted(Op::kCast, *this, other, rounding);
+  return Converted(Op::kCast, *this, other, OfferedRounding(other, dtype, rounding));
+}
+
+void Value::ConvertTo(DType other) {
+  const Expansion::Cast& cast = owner->CastOf(other, dtype, Rounding::kRint);
+  cast.loop != nullptr ? CastInto(*this, cast, *this) : void(*this = To(other));
+}
+
+Expansion::Cast Expansion::FindCast(DType to, DType from, Rounding rounding) {
+  const lanes::Conversion conversion = ConversionOf(to, from, OfferedRounding(to, from, rounding));
+  return {to,
+          from,
+          rounding,
+          conversion,
+          lanes::Converts(to, from) ? lanes::DirectLoopOf(conversion, true) : nullptr,
+          8 * kVectorBytes / std::max(Bits(to), Bits(from))};
 }
 
 Value Whole(const Value& a, Rounding rounding) { return Converted(Op::kTruncate, a, a.dtype, rounding); }
@@ -119,12 +169,10 @@ Value Whole(const Value& a, Rounding rounding) { return Converted(Op::kTruncate,
 Value Apply(Op op, const Value& a) { return Lanewise(op, a, nullptr); }
 
 Value Apply(Op op, Term a, Term b) {
+  if (a.value != nullptr && b.value != nullptr) return Lanewise(op, *a.value, b.value);
   const bool has_scalar_form =
       op == Op::kAdd || op == Op::kMul || op == Op::kMax || op == Op::kMin || op == Op::kShiftRight;
-  if (a.value == nullptr) return has_scalar_form ? Apply(op, b, a) : Apply(op, b.value->Constant(a.number), b);
-  if (b.value != nullptr) return Lanewise(op, *a.value, b.value);
-  if (op == Op::kSub) return a + -b.number;
-  if (!has_scalar_form) return Apply(op, a, a.value->Constant(b.number));
+  if (a.value == nullptr || !has_scalar_form) return ApplyToNumber(op, a, b, has_scalar_form);
   const uint64_t scalar = NumberBits(a.value->dtype, b.number);
   return Lanewise(op, *a.value, nullptr, &scalar);
 }
@@ -150,21 +198,25 @@ Value Where(const Truth& condition, const Value& yes, Term no) {
 Value Where(const Truth& condition, double yes, const Value& no) { return Where(condition, no.Constant(yes), no); }
 
 Value Fma(const Value& a, Term b, Term c) {
-  const Value factor = VectorOf(b, a);
-  const Value addend = VectorOf(c, a);
-  return Lanewise(Op::kMulDstAdd, factor, &addend, nullptr, &a);
+  if (b.value == nullptr) return Fma(a, a.Constant(b.number), c);
+  if (c.value == nullptr) return Fma(a, b, a.Constant(c.number));
+  return Lanewise(Op::kMulDstAdd, *b.value, c.value, nullptr, &a);
 }
 
 std::array<Value, 2> LowAndHighProduct(const Value& a, Term b) {
+  if (b.value == nullptr) return LowAndHighProduct(a, a.Constant(b.number));
   std::array halves = {Result(a), Result(a)};
-  reg::Mull(On(a, Op::kMull), halves[0].reg, halves[1].reg, a.reg, VectorOf(b, a).reg, a.owner->all());
+  reg::Mull(On(a, Op::kMull), halves[0].reg, halves[1].reg, a.reg, b.value->reg, a.owner->all());
   return halves;
 }
 
 Value Polynomial(const Value& x, std::initializer_list<double> coefficients) {
   const double* next = coefficients.end() - 2;
   Value sum = x * next[1] + next[0];
-  while (next != coefficients.begin()) sum = Fma(sum, x, *--next);
+  while (next != coefficients.begin()) {
+    const Value addend = x.Constant(*--next);
+    ComputeInto(sum.reg, Op::kMulDstAdd, x, &addend, nullptr, &sum);
+  }
   return sum;
 }
 
@@ -186,7 +238,11 @@ Value IdentityOf(Expansion& e, Op op) {
 Total::Total(Expansion& expansion, Op op) : op_(op), partial_(IdentityOf(expansion, op)) {}
 
 void Total::Take(const Value& value) {
-  SelectInto(partial_, value.owner->active(), Apply(op_, partial_, value), partial_);
+  const Mask& active = value.owner->active();
+  if (!active.IsFull(Bytes(partial_.dtype))) return SelectInto(partial_, active, Apply(op_, partial_, value), partial_);
+  const ValueId before = partial_.reg.id;
+  ComputeInto(partial_.reg, op_, partial_, &value);
+  partial_.reg.id = On(partial_, Op::kSelect).Record(0, partial_.reg.id, before, kNoValue, active.id);
 }
 
 Value Total::Overall() const {
@@ -220,13 +276,16 @@ bool Expansion::Loop::operator!=(bool) {
 
 void Expansion::Activate(int64_t count) {
   active_count_ = std::clamp<int64_t>(count, 0, lane_count());
-  active_ = active_count_ == lane_count() ? every_lane_ : reg::FirstLanes(active_count_, Bytes(lane_));
+  active_ = every_lane_;
+  if (active_count_ != lane_count()) active_.KeepFirstLanes(active_count_, Bytes(lane_));
   active_.id = Instruction(Op::kUpdateMask, BitsFor(lane_), BitsFor(lane_), 1).Record(active_count_);
 }
 
 Value Expansion::Splat(uint64_t bits, DType dtype) {
   Value result{this, dtype};
-  reg::Duplicate(On(result, Op::kDuplicate, Instr::kScalar), &result.reg, nullptr, bits, kUnmasked);
+  bits &= ~uint64_t{0} >> (64 - 8 * Bytes(dtype));
+  lanes::FillRegister(Bytes(dtype), result.reg.bytes, &bits);
+  result.reg.id = On(result, Op::kDuplicate, Instr::kScalar).Record(reg::Folded(bits));
   return result;
 }
 Value Expansion::Constant(double number, DType dtype) { return Splat(NumberBits(dtype, number), dtype); }
@@ -242,20 +301,24 @@ Value Expansion::Offsets(int64_t step, int first) { return Indices() * static_ca
 
 // ---- Memory
 
-std::byte* Expansion::Note(const Operand& operand, int64_t first, int64_t step, int64_t count, bool writes) {
+[[gnu::noinline]] Expansion::Reach& Expansion::NewReach(const Operand& operand, bool writes, Extent extent) {
+  return reaches_.emplace_back(operand.at, writes, extent);
+}
+
+[[gnu::always_inline]] inline std::byte* Expansion::Note(const Operand& operand, int64_t first, int64_t step,
+                                                         int64_t count, bool writes) {
   const int64_t size = Bytes(operand.dtype);
-  if (Bits(operand.dtype) == 4)
-    NotModelled((std::string(call.api) + " of scattered 4-bit elements").c_str(), call.site);
+  if (Bits(operand.dtype) == 4) RefuseNibbles(call);
   if (inspection_ != nullptr) [[unlikely]]
     inspection_->Note(operand, first, step, count, writes);
   const Extent extent{first * size, (first + (count - 1) * step + 1) * size};
-  const auto same = std::find_if(reaches_.begin(), reaches_.end(), [&](const Reach& reach) {
-    return reach.start.address == operand.at.address && reach.writes == writes;
-  });
-  if (count > 0 && same == reaches_.end()) {
-    reaches_.push_back({operand.at, writes, extent});
-  } else if (count > 0) {
-    same->extent = {std::min(same->extent.low, extent.low), std::max(same->extent.high, extent.high)};
+  if (count > 0) {
+    const auto same = std::ranges::find_if(reaches_, [&](const Reach& reach) {
+      return reach.start.address == operand.at.address && reach.writes == writes;
+    });
+    Extent& reached = (same != reaches_.end() ? *same : NewReach(operand, writes, extent)).extent;
+    reached.low = std::min(reached.low, extent.low);
+    reached.high = std::max(reached.high, extent.high);
   }
   return reg::Advanced(core.ub, static_cast<int32_t>(operand.at.address) + extent.low);
 }
@@ -268,7 +331,25 @@ std::byte* Expansion::Touch(const Operand& operand, int64_t first, int64_t count
              : nullptr;
 }
 
-Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
+// The commonest access: adjacent elements of 16 or 32 bits from the start of a block, in lanes of 32.
+inline bool Expansion::IsWholeWords(const Operand& tensor, int64_t first, int64_t step) const {
+  const int bytes = Bytes(tensor.dtype);
+  return step == 1 && tensor.kind == Operand::Kind::kTensor && Bytes(lane_) == 4 && (bytes == 2 || bytes == 4) &&
+         (tensor.at.address + first * bytes) % kBlockBytes == 0;
+}
+
+[[gnu::flatten]] Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
+  const auto load_words = [&] {
+    Value result{this, DType::kU32};
+    const std::byte* const at = Note(from, first, 1, active_count_, false);
+    Bytes(from.dtype) == 4 ? reg::Load<DType::kU32, DType::kU32, 0>(result.reg, at, call.site)
+                           : reg::Load<DType::kU32, DType::kU16, 0>(result.reg, at, call.site);
+    return result;
+  };
+  return IsWholeWords(from, first, step) ? load_words() : LoadBitsSlowly(from, first, step);
+}
+
+[[gnu::noinline]] Value Expansion::LoadBitsSlowly(const Operand& from, int64_t first, int64_t step) {
   const DType bits = BitsFor(lane_);
   const DType element = BitsFor(from.dtype);
   Value result{this, bits};  // The only one returned, so that it is never copied.
@@ -294,9 +375,6 @@ Value Expansion::LoadBits(const Operand& from, int64_t first, int64_t step) {
     const Value indices = Offsets(step, skew / Bytes(element));
     reg::LoadGathered(Instruction(Op::kLoadGathered, bits, element), &result.reg, at - skew, {indices.reg, Bytes(bits)},
                       active_);
-  } else if (skew == 0 && bits == DType::kU32 && (element == bits || element == DType::kU16)) {
-    (element == bits ? reg::Load<DType::kU32, DType::kU32, 0> : reg::Load<DType::kU32, DType::kU16, 0>)(result.reg, at,
-                                                                                                        call.site);
   } else if (skew == 0 && Bytes(bits) <= 4 * Bytes(element)) {
     reg::Load(Instruction(Op::kLoad, bits, element), result.reg, at);
   } else {
@@ -314,11 +392,18 @@ Value Expansion::Load(const Operand& from, int64_t first, int64_t step) {
   const bool extended = from.dtype == DType::kBool || IsUnsigned(from.dtype);
   Value value = LoadBits(from, first, step);
   if (!extended) value.dtype = from.dtype;
-  if (value.dtype != lane_) value = value.To(lane_);
+  if (value.dtype != lane_) value.ConvertTo(lane_);
   return value;
 }
 
-void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, int64_t step) {
+[[gnu::flatten]] void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, int64_t step) {
+  if (!IsWholeWords(to, first, step)) return StoreBitsSlowly(to, first, value, step);
+  std::byte* const at = Note(to, first, 1, active_count_, true);
+  Bytes(to.dtype) == 4 ? reg::Store<DType::kU32, DType::kU32, 0>(at, &value.reg, active_, call.site)
+                       : reg::Store<DType::kU16, DType::kU32, 0>(at, &value.reg, active_, call.site);
+}
+
+[[gnu::noinline]] void Expansion::StoreBitsSlowly(const Operand& to, int64_t first, const Value& value, int64_t step) {
   const DType bits = BitsFor(lane_);
   if (IsNibbles(to, first, step)) {
     const int64_t count = active_count_;
@@ -335,9 +420,6 @@ void Expansion::StoreBits(const Operand& to, int64_t first, const Value& value, 
     const Value indices = Offsets(step, skew / Bytes(element));
     reg::StoreScattered(Instruction(Op::kStoreScattered, element, bits), at - skew, &value.reg,
                         {indices.reg, Bytes(bits)}, active_);
-  } else if (skew == 0 && bits == DType::kU32 && (element == bits || element == DType::kU16)) {
-    (element == bits ? reg::Store<DType::kU32, DType::kU32, 0>
-                     : reg::Store<DType::kU16, DType::kU32, 0>)(at, &value.reg, active_, call.site);
   } else if (skew == 0 && Bytes(bits) <= 4 * Bytes(element)) {
     reg::Store(Instruction(Op::kStore, element, bits), at, &value.reg, active_);
   } else {
@@ -457,6 +539,8 @@ Expansion::Expansion(Contract& contract, DType lane)
     : Checks(contract.expansion()),
       contract_(contract),
       lane_(lane),
+      is_plain_(lanes::IsPlain(Op::kAdd, DType::kS32, reg::RunningMode()) &&
+                lanes::IsPlain(Op::kExp, DType::kF16, reg::RunningMode())),
       all_(MaskBits::All()),
       every_lane_(reg::FirstLanes(lane_count(), Bytes(lane))),
       active_count_(lane_count()) {

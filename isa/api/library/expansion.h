@@ -28,6 +28,7 @@ struct Value {
   // The same bits.
   Value As(DType other) const;
   Value To(DType other, Rounding rounding = Rounding::kRint) const;
+  void ConvertTo(DType other);
   Value Constant(double number) const;
 
   Expansion* owner;
@@ -151,6 +152,22 @@ class Expansion : public Checks {
   }
   DType lane() const { return lane_; }
   int64_t lane_count() const { return kVectorBytes >> __builtin_ctz(Bytes(lane_)); }
+  // Whether the loops of ops alone give their results.
+  bool is_plain() const { return is_plain_; }
+  // The direct loop of a cast, if the chip has that cast and the host that loop.
+  struct Cast {
+    DType to{};
+    DType from{};
+    Rounding rounding{};
+    lanes::Conversion conversion;
+    lanes::DirectLoop loop = nullptr;
+    uint32_t count = 0;  // Of its lanes.
+  };
+  const Cast& CastOf(DType to, DType from, Rounding rounding) {
+    Cast& last = casts_[to > from];
+    if (last.to != to || last.from != from || last.rounding != rounding) last = FindCast(to, from, rounding);
+    return last;
+  }
   const Mask& all() const { return all_; }
   const Mask& active() const { return active_; }
 
@@ -161,6 +178,11 @@ class Expansion : public Checks {
     Extent extent;
   };
 
+  static Cast FindCast(DType to, DType from, Rounding rounding);
+  Value LoadBitsSlowly(const Operand& from, int64_t first, int64_t step);
+  void StoreBitsSlowly(const Operand& to, int64_t first, const Value& value, int64_t step);
+  bool IsWholeWords(const Operand& tensor, int64_t first, int64_t step) const;
+  Reach& NewReach(const Operand& operand, bool writes, Extent extent);
   Value Splat(uint64_t bits, DType dtype);
   Value Offsets(int64_t step, int first);
   std::byte* Note(const Operand& operand, int64_t first, int64_t step, int64_t count, bool writes);
@@ -169,6 +191,8 @@ class Expansion : public Checks {
   PipeWork work_{core, Pipe::kVector};
   Contract& contract_;
   const DType lane_;
+  const bool is_plain_;
+  std::array<Cast, 2> casts_;
   std::optional<VectorScope> scope_;
   Mask all_;
   Mask active_;

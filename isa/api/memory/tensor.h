@@ -174,9 +174,11 @@ class LocalTensor {
     return LocalTensor<U>(address_);
   }
 
-  T GetValue(uint32_t offset, AICSIM_SITE) const { return At(offset, {"GetValue", site}, Access::kRead); }
+  __attribute__((always_inline)) T GetValue(uint32_t offset, AICSIM_SITE) const {
+    return At(offset, {"GetValue", site}, Access::kRead);
+  }
   template <class U>
-  void SetValue(uint32_t offset, U value, AICSIM_SITE) const {
+  __attribute__((always_inline)) void SetValue(uint32_t offset, U value, AICSIM_SITE) const {
     At(offset, {"SetValue", site}, Access::kWrite) = static_cast<T>(value);
   }
   T& operator()(uint32_t offset, AICSIM_SITE) const {
