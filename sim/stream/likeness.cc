@@ -69,6 +69,17 @@ uint64_t Hash(const auto& /*other*/) { return 0; }
 
 }  // namespace
 
+bool MayRepeat(const isa::Command& command) {
+  if (const auto* sync = std::get_if<isa::Sync>(&command)) {
+    return sync->kind != isa::Sync::Kind::kSignal && sync->kind != isa::Sync::Kind::kAwait;
+  }
+  if (const auto* op = std::get_if<isa::ScalarOp>(&command)) {
+    return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite;
+  }
+  if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic && copy->receiver < 0;
+  return !std::holds_alternative<isa::BlockEnd>(command) && !std::holds_alternative<isa::ThreadWork>(command);
+}
+
 uint64_t HashOf(const isa::Command& command) {
   return std::visit([](const auto& kind) { return Hash(kind); }, command);
 }

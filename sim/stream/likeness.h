@@ -9,6 +9,9 @@
 
 namespace aicsim::sim {
 
+// Whether a loop may hold it. Not if it may involve other cores.
+bool MayRepeat(const isa::Command& command);
+
 // Equal for commands that are alike, within one process.
 uint64_t HashOf(const isa::Command& command);
 

@@ -17,18 +17,6 @@ constexpr int64_t kFewTrips = 2;
 // A loop of no more trips than this gains little, and stays in the log as a part of any loop around it.
 constexpr int64_t kInnerTrips = 8;
 
-// Not if it may involve other cores.
-bool MayRepeat(const isa::Command& command) {
-  if (const auto* sync = std::get_if<isa::Sync>(&command)) {
-    return sync->kind != isa::Sync::Kind::kSignal && sync->kind != isa::Sync::Kind::kAwait;
-  }
-  if (const auto* op = std::get_if<isa::ScalarOp>(&command)) {
-    return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite;
-  }
-  if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic && copy->receiver < 0;
-  return !std::holds_alternative<isa::BlockEnd>(command) && !std::holds_alternative<isa::ThreadWork>(command);
-}
-
 size_t RecordBytes(const isa::Command& command) {
   const auto* op = std::get_if<isa::TensorOp>(&command);
   const auto* function = op != nullptr ? op->flow : std::get_if<isa::VectorFunction>(&command);
