@@ -56,6 +56,12 @@ class FamilyTable {
                    [&] { return std::pair(Launches(add, kOneThread, 1, true), Launches(add, kOneThread)); });
     table_.Compare("a launch for each 32 tiles, against one launch", kFamilyTarget,
                    [&] { return std::pair(Launches(add, kOneThread, tiles_ / kBlocks), Launches(add, kOneThread)); });
+    table_.Compare("100 empty launches on 64 cores, against 0.5 ms each", 1, [] {
+      const auto launches = [](sim::Device& device) {
+        for (int i = 0; i < 100; ++i) device.Launch({"empty", 64, [] {}});
+      };
+      return std::pair(Simulating(kOneThread, launches), Timed([] { return 100 * 0.5e-3; }));
+    });
     HostOperator("dense", {1, 1}, {1, 1});
     HostOperator("rows of 4 by a column", {1, 4}, {1, 1});
     HostOperator("rows of 3 by a row", {1, 3}, {0, 3});
