@@ -10,8 +10,8 @@ constexpr size_t kFoldBatch = 24;
 constexpr size_t kRingLength = 8;
 // Likewise for runs, which are folded only if more than kMaxRuns differ.
 constexpr size_t kSiftBatch = 32;
-constexpr size_t kMaxRuns = 96;
-constexpr int kSieveBits = 8;
+constexpr size_t kMaxRuns = 384;
+constexpr int kSieveBits = 11;
 // A log that folds to more than this is irregular. Its shapes of few runs then go to heaps.
 constexpr size_t kMaxShapes = 256;
 constexpr int64_t kFewRuns = 8;
@@ -59,18 +59,21 @@ void History::ForgetOwnMemories() {
 // Keeps only the last of the accesses that a line makes to the same bytes.
 void History::Sift(Log& log, Pipe pipe) {
   std::vector<PastRun>& runs = log.runs;
-  std::array<const PastRun*, 1 << kSieveBits> sieve{};
-  auto kept = runs.end();
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    const PastRun*& later =
-        sieve[(static_cast<uint32_t>(run->site.line()) * 0x85EBCA6B + run->begin) * 0x9E3779B1 >> (32 - kSieveBits)];
-    if (later != nullptr && later->site == run->site && later->bytes() == run->bytes() && later->mode == run->mode &&
-        later->may_overtake == run->may_overtake) {
+  std::array<uint16_t, 1 << kSieveBits> sieve{};  // By a hash, one more than the index of a run that is kept.
+  size_t kept = runs.size();
+  for (size_t i = runs.size(); i-- > 0;) {
+    const PastRun& run = runs[i];
+    uint16_t& slot =
+        sieve[(static_cast<uint32_t>(run.site.line()) * 0x85EBCA6B + run.begin) * 0x9E3779B1 >> (32 - kSieveBits)];
+    if (const PastRun* later = slot != 0 ? &runs[slot - 1] : nullptr;
+        later != nullptr && later->site == run.site && later->bytes() == run.bytes() && later->mode == run.mode &&
+        later->may_overtake == run.may_overtake) {
       continue;
     }
-    later = &(*--kept = *run);
+    slot = kept--;
+    runs[kept] = run;
   }
-  runs.erase(runs.begin(), kept);
+  runs.erase(runs.begin(), runs.begin() + static_cast<ptrdiff_t>(kept));
   if (runs.size() > kMaxRuns) {
     const auto old = std::ssize(log.accesses);
     for (const PastRun& run : runs) log.accesses.push_back(run.Whole());
