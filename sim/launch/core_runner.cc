@@ -61,8 +61,10 @@ CoreRunner::CoreRunner(LaunchContext& launch, int index, Seats& spare, FaultLog&
       is_cube_(launch.setup.group.KindOf(index) == isa::CoreKind::kCube),
       spare_(spare),
       faults_(faults),
-      observers_(std::make_unique<Observers>(std::move(observers))),
-      watchdog_(launch.options) {}
+      watchdog_(launch.options) {
+  if (launch.options.explain && launch.options.memoise) observers.push_back(launch.slow_paths.Watch());
+  observers_ = std::make_unique<Observers>(std::move(observers));
+}
 
 CoreRunner::~CoreRunner() = default;
 

@@ -13,6 +13,7 @@
 #include "sim/launch/fault_log.h"
 #include "sim/launch/fiber.h"
 #include "sim/launch/kernel.h"
+#include "sim/launch/slow_paths.h"
 #include "sim/launch/watchdog.h"
 #include "sim/stream/loop_finder.h"
 
@@ -43,6 +44,7 @@ struct LaunchContext {
   std::atomic<bool> hung = false;
   std::atomic<int> idle_cores = 0;  // They have ended, wait for a signal, or poll with nothing new to show.
   std::vector<isa::GroupMemory> group_memories;  // If the kernel has cube cores.
+  SlowPaths slow_paths;                          // It watches only under --explain.
 };
 
 class CoreRunner final : public isa::Host, Trappable, Backlog::OtherCores {

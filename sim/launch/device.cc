@@ -99,6 +99,7 @@ const LaunchProfile& Device::Launch(const Kernel& kernel) {
   Parts& parts = *parts_;
   sim::Launch launch(parts, kernel, *parts.observer, [&](Finding& finding) { parts.Review(finding); });
   launch.Run();
+  launch.NoteSlowPaths();
   if (parts.sanitizer && launch.is_complete() && !launch.faults().has_errors()) parts.Advise();
   launch.faults().MergeInto(parts.profile.findings);
   if (parts.host_checks && parts.host_checks->MayRace(kernel.stream)) {

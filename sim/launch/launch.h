@@ -40,6 +40,7 @@ class Launch {
   void Run();
   bool is_complete() const { return is_complete_; }
   const FaultLog& faults() const { return faults_; }
+  void NoteSlowPaths() { context_.slow_paths.AddNotes(profile_); }
   // Tells the observer, and throws what stopped a core, if that was not a fault.
   LaunchProfile End();
 

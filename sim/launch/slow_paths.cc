@@ -20,14 +20,6 @@ constexpr int64_t kMany = 100'000;
 constexpr int64_t kOften = 16;
 constexpr size_t kMaxRemembered = 1 << 14;  // By each core.
 
-struct Causes {
-  const char* barred_as = nullptr;  // What it does that no loop may hold,
-  int64_t barred = 0;               // and how often.
-  int64_t changes = 0;              // Commands unlike any before, or copies that break their step in GM.
-  int64_t functions = 0;            // Distinct ones,
-  int64_t records = 0;              // and their length.
-};
-
 const char* BarredAs(const isa::Command& command) {
   if (MayRepeat(command)) return nullptr;
   if (const auto* copy = std::get_if<isa::Copy>(&command)) return copy->atomic ? "atomic copy" : "copy to another core";
@@ -46,6 +38,14 @@ isa::Site SiteOf(const isa::Command& command) {
 }
 
 }  // namespace
+
+struct SlowPaths::Causes {
+  const char* barred_as = nullptr;  // What it does that no loop may hold,
+  int64_t barred = 0;               // and how often.
+  int64_t changes = 0;              // Commands unlike any before, or copies that break their step in GM.
+  int64_t functions = 0;            // Distinct ones,
+  int64_t records = 0;              // and their length.
+};
 
 class SlowPaths::Core final : public Observer {
  public:

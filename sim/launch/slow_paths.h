@@ -20,6 +20,7 @@ class SlowPaths {
   void AddNotes(LaunchProfile& launch) const;
 
  private:
+  struct Causes;
   class Core;
 
   std::vector<std::unique_ptr<Core>> cores_;
