@@ -15,6 +15,10 @@ struct MatmulCallBackFunc {
   static constexpr auto CopyB1Ptr = copy_b;
 };
 
+namespace Impl {
+inline constexpr int32_t QUEUE_DEPTH = 1, L1_SIZE = 512 * 1024, L0A_SIZE = TOTAL_L0A_SIZE, L0B_SIZE = TOTAL_L0B_SIZE;
+}
+
 namespace Impl::Detail {
 
 // The built-in policies are only tags. `Itself` tells them from a user's, which derives from one.
