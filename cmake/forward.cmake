@@ -36,7 +36,8 @@ aicsim_forward(aclnn/acl_meta.h PATHS aclnn/@ NAMES aclnn_base)
 
 # Kernels' tiling structs include this for the library's own, and host code includes those structs.
 file(CONFIGURE OUTPUT ${headers}/forward/kernel_tiling/kernel_tiling.h
-     CONTENT "#ifdef __NPU_ARCH__\n#include <kernel_operator.h>\n#else\n#include <tiling/tiling_api.h>\n#endif\n")
+     CONTENT "#ifdef __NPU_ARCH__\n#include <kernel_operator.h>\n#else\n#include <tiling/tiling_api.h>\n\
+using AscendC::tiling::TCubeTiling;\n#endif\n")
 aicsim_forward(simt_api/asc_simt.h PATHS simt_api/@
   NAMES asc_bf16 asc_fp16 asc_fp8 common_functions device_atomic_functions device_functions device_sync_functions
         device_types device_warp_functions math_constants math_functions vector_functions)

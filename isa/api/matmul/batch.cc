@@ -131,14 +131,14 @@ void MatmulSession::AddBatch(Call call, const cube::Target& target, const Batch&
 }
 
 void MatmulSession::TakeBatch(Call call, Waiting waiting, const cube::Target& target, const Batch& batch) {
-  Check(call);
+  if (!Check(call)) return;
   cube::Jobs jobs;
   AddBatch(call, target, batch, 0, jobs);
   Deliver(call, waiting, std::move(jobs));
 }
 
 void MatmulSession::MakeBatches(Call call, Waiting waiting, int64_t loops, const Batch& batch) {
-  Check(call);
+  if (!Check(call)) return;
   if (!workspace_.is_set()) cube::FailMatmul(call, "has no workspace for its results", "call SetWorkspace first");
   while (cube::MatmulState::Running(call.site).client.Await(call.site, cube::Reply::kOfBlock, object_)) continue;
   cube::Jobs jobs;

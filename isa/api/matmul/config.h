@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 
 #include "isa/api/cube/cube.h"
 #include "isa/api/matmul/tiling.h"
+#include "isa/api/memory/scalar.h"
 
 enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, COLUMN_MAJOR, ROW_MAJOR = ND };
 enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
@@ -193,6 +195,17 @@ struct SparseMatmulType : MatmulType<position, storage, Element, may_turn, batch
   static constexpr TPosition indexPosition = index_position;
 };
 
+constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
+constexpr MatmulConfig ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
+
+constexpr bool PhyPosIsGM(TPosition position) { return position == TPosition::GM || position == TPosition::CO2; }
+constexpr bool PhyPosIsUB(TPosition position) { return position >= TPosition::VECIN && position <= TPosition::VECCALC; }
+constexpr bool PhyPosIsL0C(TPosition position) { return position == TPosition::CO1; }
+constexpr bool PhyPosIsL1(TPosition position) {
+  return position == TPosition::A1 || position == TPosition::B1 || position == TPosition::C1 ||
+         position == TPosition::TSCM;
+}
+
 template <class T>
 struct GetMmDstType {
   using Type = std::conditional_t<IsInteger(aicsim::isa::kDType<T>), int32_t, float>;
@@ -218,6 +231,29 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
   tiling.depthA1 = tiling.depthB1 = pairs < 2 ? 1 : 2 * tiling.stepKa;
   tiling.stepM = tiling.stepN = tiling.dbL0C = 1, tiling.iterateOrder = 0;
   tiling.depthAL1CacheUB = aicsim::isa::kOwnSearch;
+  return tiling;
+}
+
+// Each shape is a tuple of constants: M, N and K. That of L1 may give B a K of its own.
+template <class A, class B, class C, class Bias, class Single, class InL1, class Base>
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(MatmulConfig config, int32_t l1_bytes = TOTAL_L1_SIZE) {
+  using std::tuple_element_t;
+  MatmulShapeParams{tuple_element_t<0, Single>::value, tuple_element_t<1, Single>::value,
+                    tuple_element_t<2, Single>::value, tuple_element_t<0, Base>::value,
+                    tuple_element_t<1, Base>::value,   tuple_element_t<2, Base>::value}
+      .ApplyTo(config);
+  MatmulApiStaticTiling tiling = GetMatmulApiTiling<A, B, C, Bias>(config, l1_bytes);
+  constexpr int32_t kM = tuple_element_t<0, InL1>::value, kN = tuple_element_t<1, InL1>::value,
+                    kOfA = tuple_element_t<2, InL1>::value,
+                    kOfB = tuple_element_t<std::tuple_size_v<InL1> - 1, InL1>::value;
+  if (kM == 0 || kN == 0 || kOfA == 0 || kOfB == 0 || tiling.baseM <= 0) return tiling;
+  tiling.stepM = CeilDivision(kM, tiling.baseM), tiling.stepN = CeilDivision(kN, tiling.baseN);
+  tiling.stepKa = CeilDivision(kOfA, tiling.baseK), tiling.stepKb = CeilDivision(kOfB, tiling.baseK);
+  const bool has_room_twice = 2 * (aicsim::isa::BytesOf<typename A::T>(int64_t{kM} * kOfA) +
+                                   aicsim::isa::BytesOf<typename B::T>(int64_t{kN} * kOfB)) <=
+                              l1_bytes;
+  tiling.depthA1 = tiling.stepM * tiling.stepKa * (has_room_twice ? 2 : 1);
+  tiling.depthB1 = tiling.stepN * tiling.stepKb * (has_room_twice ? 2 : 1);
   return tiling;
 }
 

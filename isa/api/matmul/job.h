@@ -70,9 +70,7 @@ inline int64_t BaseLines(const AscendC::tiling::TCubeTiling& tiling, int side) {
 inline int64_t BytesOfElements(int64_t count, DType dtype) { return CeilDiv(count * Bits(dtype), 8); }
 inline int64_t SquareOf(DType dtype) { return std::max(C0(dtype), kSide); }
 inline DType SumsOf(const Recipe& recipe) { return IsInteger(recipe.inputs[kA].dtype) ? DType::kS32 : DType::kF32; }
-inline bool IsUb(AscendC::TPosition position) {
-  return position >= AscendC::TPosition::VECIN && position <= AscendC::TPosition::VECCALC;
-}
+inline bool IsUb(AscendC::TPosition position) { return AscendC::PhyPosIsUB(position); }
 inline bool LiesIn(const Operand& operand, Space space) { return operand.is_set() && operand.space() == space; }
 // Whether both vector cores of a group make one product together.
 inline bool IsJoint(const Recipe& recipe) { return recipe.inputs[kA].is_shared && recipe.inputs[kB].is_shared; }

@@ -16,6 +16,8 @@
 namespace AscendC {
 
 inline int64_t GetSubBlockIdxImpl() { return GetSubBlockIdx(); }
+// The requests that it would clear do not lie in the workspace here.
+inline void clearWorkspace(uint8_t*) {}
 
 template <class A, class B, class C, class Bias = C, const auto& settings = CFG_NORM,
           class Callbacks = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>
@@ -150,6 +152,8 @@ class MatmulClient : public MatmulImpl<A, B, C, Bias, settings, Callbacks, MATMU
   using Result = typename C::T;
 
  public:
+  MatmulClient() { this->needs_server_ = true; }
+
   template <bool sync = true, bool awaited = false>
   void IterateBatch(const aicsim::isa::cube::Operand& to, uint32_t a_count, uint32_t b_count, bool sequential,
                     uint32_t a_stride = 0, uint32_t b_stride = 0, uint32_t = 0, bool adds = false, uint8_t atomic = 0,

@@ -102,8 +102,9 @@ void MatmulService::KeepWorkspace(const void* workspace) {
 }
 
 void MatmulService::BeMatmulClient() {
-  const Core& core = Core::Running(site_);
+  Core& core = Core::Running(site_);
   if (core.group.cubes == 0 || core.group.vectors == 0) return;
+  core.tensor_state().flags_of_matmul = 2 * count_;
   using enum MatmulSession::Role;
   const bool is_dual = objects_[0]->recipe_.config().enableMixDualMaster;
   is_client_ = core.kind == CoreKind::kVector;

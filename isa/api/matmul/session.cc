@@ -87,11 +87,16 @@ void MatmulSession::SetQuantScalar(uint64_t word) {
   problem_.quant_words = {};
 }
 
-// A vector core that is no client has nothing to do, and often nothing set.
-void MatmulSession::Check(Call call) {
-  if (role_ == Role::kAlone && running->kind == CoreKind::kVector && problem_.tiling.baseK > 0) return;
+// False on a vector core that is no client and has no tiling: the calls do nothing there.
+bool MatmulSession::Check(Call call) {
+  if (role_ == Role::kAlone && running->kind == CoreKind::kVector) {
+    if (needs_server_ && running->group.cubes != 0)
+      cube::FailMatmul(call, "has no server", "call REGIST_MATMUL_OBJ first, or define ASCENDC_CUBE_ONLY");
+    return problem_.tiling.baseK > 0;
+  }
   if (!std::exchange(is_checked_, true)) cube::CheckTiling(call, recipe_, problem_.tiling);
   if (role_ != Role::kClient || !recipe_.config().enableMixDualMaster) cube::CheckProblem(call, recipe_, problem_);
+  return true;
 }
 
 Job MatmulSession::JobOf(Call call) const { return {.call = call, .owner = this, .problem = problem_}; }
@@ -129,7 +134,7 @@ bool MatmulSession::Step(Call call, bool adds, const cube::Operand& sums) {
 }
 
 bool MatmulSession::Iterate(Call call, bool sync, bool adds, const cube::Operand& sums) {
-  Check(call);
+  if (!Check(call)) return false;
   if (role_ != Role::kAlone && recipe_.config().enableMixDualMaster)
     cube::FailMatmul(call, "is not allowed with enableMixDualMaster", "use IterateAll");
   if (sync || role_ != Role::kClient) return Step(call, adds, sums);
@@ -203,6 +208,7 @@ void MatmulSession::Store(Call call, bool sync, const cube::Target& target, bool
 }
 
 void MatmulSession::Take(Call call, bool sync, const cube::Target& given, const cube::Operand& also) {
+  if (role_ == Role::kAlone && running->kind == CoreKind::kVector) return;
   // The blocks of an asynchronous Iterate reach UB as they lie in the workspace.
   const auto aimed_at = [&](const cube::Operand& to) {
     const bool is_packed = pace_ != Pace::kInStep && cube::LiesIn(to, Space::kUb) && PassesThroughGm(to);
@@ -257,7 +263,7 @@ const void* MatmulSession::TakeInWorkspace(Call call) {
 void MatmulSession::TakeAll(Call call, Waiting waiting, const cube::Target& target, bool is_fake) {
   Job job = JobOf(call);
   if (!is_fake) {
-    Check(call);
+    if (!Check(call)) return;
     job.kind = Job::Kind::kAll;
     job.place = cube::WholeOf(problem_);
     job.output = OutputOf(call, target);

@@ -74,6 +74,7 @@ class MatmulSession {
   cube::Problem problem_;
   cube::Operand workspace_;
   Batch batch_;
+  bool needs_server_ = false;
 
  private:
   friend class MatmulService;
@@ -83,7 +84,7 @@ class MatmulSession {
   enum class Pace : uint8_t { kInStep, kAhead, kOnDemand };
 
   void Restart();
-  void Check(Call call);
+  bool Check(Call call);
   void Wait(Call call);
   cube::Job JobOf(Call call) const;
   cube::Output OutputOf(Call call, const cube::Target& target) const;

@@ -246,6 +246,11 @@ void SetCrossCoreFlag(int mode, pipe_t pipe, uint32_t id, Site site) {
                   fmt::format("cross-core flag {} is set 16 times with no wait, and its counter has 4 bits", id),
                   "wait for the flag before it has been set more than 15 times");
   }
+  if (id % 16 < checks.state.flags_of_matmul) {
+    checks.Warn(FaultKind::kCrossCoreMisuse,
+                fmt::format("CrossCoreSetFlag uses flag {}, which REGIST_MATMUL_OBJ has taken", id % 16),
+                fmt::format("use an id from {} up", checks.state.flags_of_matmul));
+  }
   checks.state.uses_flags_of_sync_all |= id >= 11 && id <= 14;
   CheckFlagsOfSyncAll(checks);
   pipe == PIPE_ALL ? SignalDrained(channel, site) : channel.Signal(Waiter(pipe, site));

@@ -226,6 +226,7 @@ struct TensorState {
   cube::CopyServer* copy_server = nullptr;
   std::map<uint32_t, uint32_t> signals_sent;  // By cross-core channel.
   std::map<uint32_t, uint32_t> signals_awaited;
+  uint32_t flags_of_matmul = 0;  // The vendor's client and server use so many, from 0 up.
   bool syncs_all = false;
   bool uses_flags_of_sync_all = false;
   std::vector<AscendC::ShapeInfo> shapes;

@@ -15,7 +15,7 @@ class Matmul : public testing::ShellTest, public ::testing::WithParamInterface<s
     return Shell("aicsim cc " + source + " -o k --npu-arch=" + GetParam() + " " + options);
   }
   void ExpectAllRight(const std::string& name, int rounds, const std::string& options = "") {
-    ASSERT_THAT(Build("$ROOT/tests/tools/matmul/" + name + ".asc", options), Ends(0, ""));
+    ASSERT_THAT(Build("$ROOT/tests/tools/matmul/" + name, options), Ends(0, ""));
     const Outcome outcome = Shell("./k " + std::to_string(rounds));
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.out, HasSubstr("all right"));
@@ -23,14 +23,16 @@ class Matmul : public testing::ShellTest, public ::testing::WithParamInterface<s
   }
 };
 
-TEST_P(Matmul, ProductsMatchAPlainReference) { ExpectAllRight("products", 10); }
+TEST_P(Matmul, ProductsMatchAPlainReference) { ExpectAllRight("products.asc", 10); }
 
-TEST_P(Matmul, BatchesMatchAPlainReference) { ExpectAllRight("batches", 16); }
+TEST_P(Matmul, BatchesMatchAPlainReference) { ExpectAllRight("batches.asc", 16); }
 
 TEST_P(Matmul, EveryFlowGivesTheProduct) {
-  ExpectAllRight("flows", 4);
-  if (is_950()) ExpectAllRight("flows", 4, "-DENABLE_CV_COMM_VIA_SSBUF=true");
+  ExpectAllRight("flows.asc", 4);
+  if (is_950()) ExpectAllRight("flows.asc", 4, "-DENABLE_CV_COMM_VIA_SSBUF=true");
 }
+
+TEST_P(Matmul, TheSearchKeepsTheRules) { ExpectAllRight("search.cpp", 2000); }
 
 TEST_P(Matmul, MistakesAreNamed) {
   ASSERT_THAT(Build("$ROOT/tests/tools/matmul/misuse.asc"), Ends(0, ""));
@@ -48,6 +50,7 @@ TEST_P(Matmul, MistakesAreNamed) {
                                                         {"overwritten", "has overwritten its sums"},
                                                         {"no_scale", "has no scale"},
                                                         {"uneven_batches", "batches of 2 and 3"},
+                                                        {"no_server", "has no server"},
                                                         {"nothing_owed", "would wait for ever"},
                                                         {"no_workspace", "needs the system workspace"}};
   for (const auto& [mistake, message] : errors)
@@ -55,6 +58,7 @@ TEST_P(Matmul, MistakesAreNamed) {
   EXPECT_THAT(Shell("./k long_rows"), is_950() ? Ends(0, "checks: clean") : Ends(1, "intrinsicsCheck"));
   EXPECT_THAT(Shell("./k changed_search"), Ends(0, "warning: Iterate's tiling needs"));
   EXPECT_THAT(Shell("./k no_bias"), Ends(0, "warning: SetBias does nothing"));
+  EXPECT_THAT(Shell("./k taken_flag"), Ends(0, "which REGIST_MATMUL_OBJ has taken"));
   EXPECT_THAT(Shell("./k small_ub"), Ends(1, "[ub-out-of-bounds]"));
   EXPECT_THAT(Shell("./k not_awaited"), Ends(1, "[core-race]"));
 }
@@ -81,6 +85,19 @@ TEST_F(MatmulSource, APolicyOfTheKernelsOwnIsRefused) {
     using Half = MatmulType<TPosition::GM, CubeFormat::ND, half>;
     __global__ __cube__ void k() { MatmulImpl<Half, Half, Half, Half, CFG_NORM, MatmulCallBackFunc<>, Own> product; })");
   EXPECT_THAT(Shell("aicsim cc k.asc -c -o k.o"), Ends(2, "inner modules, which aicsim does not model"));
+}
+
+TEST_F(MatmulSource, MacrosMayNameTheWorkspace) {
+  Write("k.asc", R"(extern "C" __global__ __aicore__ void k(GM_ADDR x, GM_ADDR workspace, GM_ADDR tiling) {
+      AscendC::printf("%d %d", (int)(GetSysWorkSpacePtr() - x), (int)(workspace - x));
+    }
+    int main() {
+      void* x = nullptr;
+      aclrtMalloc(&x, 64, ACL_MEM_MALLOC_HUGE_FIRST);
+      k<<<1>>>((GM_ADDR)x, (GM_ADDR)x + 32, nullptr);
+      aclrtSynchronizeDevice();
+    })");
+  EXPECT_THAT(Shell("aicsim run k.asc -DHAVE_WORKSPACE -DHAVE_TILING"), Ends(0, "32 16777248"));
 }
 
 TEST_F(MatmulSource, ATilingsBytesMakeAConstant) {

@@ -45,6 +45,7 @@ class Rewriter {
       if (token == "extern" && t_[i + 1] == "\"C\"") CLinkage(i);
       if (token == "constexpr" && options_.preprocessed) Constexpr(i);
       if (token == "KERNEL_TASK_TYPE_DEFAULT" || token == "__aicsim_task_type") TaskType(i);
+      if (token == "annotate" && t_[i + 3] == "\"kernel\"" && macros_.contains("HAVE_WORKSPACE")) ImpliedWorkspace(i);
       if (token.text.starts_with("__")) i = Keyword(i);
     }
     if (!tiling_struct_.empty()) {
@@ -75,7 +76,7 @@ class Rewriter {
     } else if (keyword == "__cube__" && options_.mixed) {
       if (const int body = Body(at); body >= 0) t_.InsertAfter(body, "::aicsim::isa::aicsim_state_group(1, 0);");
     } else if (keyword == "__kfc_workspace__") {
-      SystemWorkspace(at);
+      MarkedWorkspace(at);
     } else if (keyword == "__cube__") {
       t_.InsertBefore(at, Mark("device"));
       last = RefuseBody(at);
@@ -193,12 +194,32 @@ class Rewriter {
            ")\", ::aicsim::isa::Site::Here()) : void())";
   }
 
-  void SystemWorkspace(int at) {
+  // The parameter comes to point past the part that the vendor's library keeps.
+  void SplitWorkspace(int name, int body) {
+    if (!t_[name].is_word()) return;
+    const std::string pointer(t_[name].text);
+    t_.InsertAfter(body, "::SetSysWorkSpacePtr((uint8_t*)" + pointer + "); " + pointer + " = (decltype(" + pointer +
+                             "))::AscendC::GetUserWorkspace((uint8_t*)" + pointer + ");");
+  }
+
+  void MarkedWorkspace(int at) {
     const int open = t_[at].enclosing;
     const int body = t_[open] == "(" && t_[open].partner >= 0 ? Body(t_[open].partner + 1) : -1;
     const int name = body < 0 ? at : std::min(t_.Find(at, {",", ")"}), t_[open].partner) - 1;
-    if (name > at && t_[name].is_word())
-      t_.InsertAfter(body, "::SetSysWorkSpacePtr((uint8_t*)" + std::string(t_[name].text) + ");");
+    if (name > at) SplitWorkspace(name, body);
+  }
+
+  // With HAVE_WORKSPACE it is every kernel's last parameter, or with HAVE_TILING too the one before.
+  void ImpliedWorkspace(int mark) {
+    const int body = Body(t_[mark - 2].partner + 1);
+    if (body < 0 || t_[body - 1] != ")") return;
+    std::vector<int> names;
+    for (int i = t_[body - 1].partner + 1; i < body; i = t_.After(i)) {
+      if (t_[i] == "__kfc_workspace__") return;
+      if (t_[i].In({",", ")"})) names.push_back(i - 1);
+    }
+    const size_t from_end = macros_.contains("HAVE_TILING") ? 2 : 1;
+    if (names.size() >= from_end && t_[names.front()] != "void") SplitWorkspace(names[names.size() - from_end], body);
   }
 
   int Mix(int at) {
