@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "sim/advice/what_if.h"
+#include "sim/advice/trials.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::sim::advice {
@@ -18,8 +18,6 @@ using timing::Evidence;
 using timing::Function;
 using timing::L2Cache;
 
-// Of the task time. Published timings of one kernel differ by this much from run to run.
-constexpr double kLeastGain = 0.02;
 constexpr int64_t kQuickInstructions = 1000;
 
 std::string Size(int64_t bytes) {
@@ -27,9 +25,10 @@ std::string Size(int64_t bytes) {
 }
 
 // Each method first looks for a sign of its fault, since timing a log again is not free.
-class Adviser : Evidence {
+class Adviser : Trials {
  public:
-  Adviser(const Evidence& evidence, const LaunchProfile& launch) : Evidence(evidence), launch(launch) {
+  Adviser(const Evidence& evidence, const LaunchProfile& launch, std::vector<Advice>& advice)
+      : Trials(evidence, launch, advice) {
     for (const CoreTime& core : launch.core_times) {
       for (const auto& [sum, part] : {std::pair(&read_, core.read), std::pair(&written_, core.written)}) {
         sum->copies += part.copies;
@@ -41,30 +40,29 @@ class Adviser : Evidence {
     }
   }
 
-  std::vector<Advice> All() && {
+  void All() {
     VectorWork();
     SoftwareLoop();
     Alignment();
-    Bypass();
-    FewerBlocks();
-    if (launch.task_us * (1 - kLeastGain) > launch.bound_us) {
-      Buffers();
-      Barriers();
-      Cores();
-      Tiles();
-      ShortCalls();
-      RoundTrips();
-    }
-    std::ranges::stable_sort(advice_, {}, &Advice::task_us);
-    return std::move(advice_);
+    // A cube core's loads are not tiles that could be merged or dealt out, and it reads most bytes several times.
+    const bool has_tiles = group.cubes == 0;
+    if (has_tiles) Bypass(), FewerBlocks();
+    if (launch.task_us * (1 - kLeastGain) <= launch.bound_us) return;
+    Buffers();
+    Barriers();
+    if (has_tiles) Cores(), Tiles();
+    ShortCalls();
+    RoundTrips();
   }
 
  private:
   void Buffers() {
-    const LineTime* line =
-        Heaviest(&LineTime::waiting, [](const LineTime& l) { return l.stall == Stall::Reason::kBuffer; });
+    const LineTime* line = Heaviest(&LineTime::waiting, [](const LineTime& l) {
+      return l.stall == Stall::Reason::kBuffer && l.kind == isa::CoreKind::kVector;
+    });
     if (line == nullptr) return;
-    Try("second-buffer", line->where, EachCore(WithAnotherBuffer),
+    Try("second-buffer", line->where,
+        EachCore([](const Steps& steps) { return WithAnotherBuffer(steps); }, isa::kVectorCores),
         fmt::format("{} waits here for a free buffer. Give each input and output one more, so that copies overlap "
                     "compute{}.",
                     Name(line->pipe),
@@ -96,10 +94,7 @@ class Adviser : Evidence {
     const bool uneven = static_cast<double>(all_cycles_) < 0.9 * static_cast<double>(launch.cycles * launch.cores);
     const LineTime* load = HeaviestLoad();
     // How work is split is the kernel's own affair once its cores wait for each other.
-    if ((!uneven && launch.cores >= usable_cores) || load == nullptr ||
-        First([](const Step& step) { return step.kind == Step::Kind::kAwait; }) != nullptr) {
-      return;
-    }
+    if ((!uneven && launch.cores >= usable_cores) || load == nullptr || CoresMeet()) return;
     const Log dealt = Redealt(log, usable_cores);
     if (std::ssize(dealt) > launch.cores) {
       Try("more-cores", load->where, dealt,
@@ -116,10 +111,7 @@ class Adviser : Evidence {
   void FewerBlocks() {
     constexpr double kLeastShare = 0.1;
     const LineTime* load = HeaviestLoad();
-    if (load == nullptr || launch.cores == 1 ||
-        First([](const Step& step) { return step.kind == Step::Kind::kAwait; }) != nullptr) {
-      return;
-    }
+    if (load == nullptr || launch.cores == 1 || CoresMeet()) return;
     const int64_t busy =
         std::ranges::count_if(log, [](const Steps& steps) { return std::ranges::any_of(steps, IsLoad); });
     if (busy < launch.cores) {
@@ -150,7 +142,7 @@ class Adviser : Evidence {
   void ShortCalls() {
     constexpr int64_t kLeastRepeats = 4;
     const LineTime* line = Heaviest(&LineTime::critical, [&](const LineTime& l) {
-      return l.calls >= kLeastRepeats * launch.cores && HasRole(l.pipe, isa::PipeRole::kCompute);
+      return l.calls >= kLeastRepeats * launch.cores && l.pipe == Pipe::kVector;
     });
     if (line == nullptr) return;
     const auto calls_there = [&](const Log& of) {
@@ -163,7 +155,7 @@ class Adviser : Evidence {
       }
       return count;
     };
-    const Log changed = EachCore(WithLongerCalls);
+    const Log changed = EachCore(WithLongerCalls, isa::kVectorCores);
     const int64_t calls = calls_there(log);
     const int64_t joined = calls_there(changed);
     if (joined == 0 || calls < kLeastRepeats * joined) return;
@@ -180,7 +172,7 @@ class Adviser : Evidence {
     if (line == nullptr || First(IsRoundTrip) == nullptr) return;
     // Spreading one value costs about what the shortest of the kernel's own calls does without its work.
     const Step* shortest = nullptr;
-    for (const Step& step : log.front()) {
+    for (const Step& step : log[group.cubes]) {
       if (step.kind != Step::Kind::kWork || step.pipe != Pipe::kVector) continue;
       if (shortest == nullptr ||
           step.cycles + step.work.latency_cycles < shortest->cycles + shortest->work.latency_cycles)
@@ -191,7 +183,7 @@ class Adviser : Evidence {
         shortest->work.code_bytes == 0 ? 1 : std::min<uint32_t>(shortest->cycles, parameters.function_fill_cycles);
     const Step::Work spread{.latency_cycles = shortest->work.latency_cycles};
     Try("round-trip", line->where,
-        EachCore([&](const Steps& steps) { return WithoutRoundTrips(steps, spread, cycles); }),
+        EachCore([&](const Steps& steps) { return WithoutRoundTrips(steps, spread, cycles); }, isa::kVectorCores),
         "The scalar unit waits here for a vector result, and the vector unit then waits for it. Keep the value in UB: "
         "spread it with Brcb, and use that as an operand with a block stride of 0.");
   }
@@ -273,26 +265,6 @@ class Adviser : Evidence {
     }
   }
 
-  void Try(const char* kind, const SourceLine& where, const Log& changed, std::string text) {
-    const std::optional<Cycles> cycles = retime(changed);
-    if (!cycles) return;
-    const double task_us = parameters.TaskUs(*cycles);
-    if (task_us <= launch.task_us * (1 - kLeastGain))
-      advice_.push_back({kind, where, std::move(text), *cycles, task_us});
-  }
-
-  Log EachCore(const std::function<Steps(const Steps&)>& change) const {
-    Log changed;
-    for (const Steps& steps : log) changed.push_back(change(steps));
-    return changed;
-  }
-  Log EachStep(const std::function<void(Step&, int core)>& change) const {
-    Log changed = log;
-    for (size_t core = 0; core < changed.size(); ++core) {
-      for (Step& step : changed[core]) change(step, static_cast<int>(core));
-    }
-    return changed;
-  }
   // Every call from the function's line saves as much, in proportion, as the function does by taking `cycles`.
   Log Shortened(const Function& function, int64_t cycles) const {
     const double saved = 1 - static_cast<double>(cycles) / static_cast<double>(function.cost.cycles);
@@ -303,12 +275,6 @@ class Adviser : Evidence {
     });
   }
 
-  const Step* First(bool (*wanted)(const Step&)) const {
-    for (const Steps& steps : log) {
-      if (const auto found = std::ranges::find_if(steps, wanted); found != steps.end()) return &*found;
-    }
-    return nullptr;
-  }
   bool IsBarrierInLoop(const LineTime& line) const {
     return std::ranges::any_of(log, [&](const Steps& steps) {
       return std::ranges::count_if(steps, [&](const Step& step) {
@@ -318,13 +284,6 @@ class Adviser : Evidence {
     });
   }
 
-  const LineTime* Heaviest(Cycles LineTime::* cycles, const std::function<bool(const LineTime&)>& wanted) const {
-    const LineTime* best = nullptr;
-    for (const LineTime& line : launch.lines) {
-      if (line.*cycles > (best != nullptr ? best->*cycles : 0) && wanted(line)) best = &line;
-    }
-    return best;
-  }
   const LineTime* HeaviestLoad() const {
     return Heaviest(&LineTime::busy, [](const LineTime& line) {
       return std::ranges::any_of(isa::kCopyRoutes, [&](const isa::CopyRoute& route) {
@@ -332,9 +291,11 @@ class Adviser : Evidence {
       });
     });
   }
-  // On the slowest core, if it takes enough of that core's time to matter.
+  // On the slowest vector core, if it takes enough of that core's time to matter.
   const Function* HeaviestFunction(const std::function<bool(const VectorCost&)>& wanted) const {
-    const auto slowest = std::ranges::max_element(launch.core_times, {}, &CoreTime::cycles);
+    const auto slowest = std::ranges::max_element(launch.core_times, {}, [](const CoreTime& core) {
+      return core.kind == isa::CoreKind::kVector ? core.cycles : 0;
+    });
     const Function* best = nullptr;
     auto most = static_cast<Cycles>(5 * kLeastGain * static_cast<double>(launch.cycles));
     for (const Function& function : functions[slowest - launch.core_times.begin()].functions()) {
@@ -345,17 +306,20 @@ class Adviser : Evidence {
     return best;
   }
 
-  const LaunchProfile& launch;
   Traffic read_;  // Of all cores.
   Traffic written_;
   Cycles all_cycles_ = 0;
-  std::vector<Advice> advice_;
 };
 
 }  // namespace
 
 std::vector<Advice> Advise(const Evidence& evidence, const LaunchProfile& launch) {
-  return Adviser(evidence, launch).All();
+  std::vector<Advice> advice;
+  Adviser(evidence, launch, advice).All();
+  AdviseOnCube(evidence, launch, advice);
+  AdviseOnThreads(evidence, launch, advice);
+  std::ranges::stable_sort(advice, {}, &Advice::task_us);
+  return advice;
 }
 
 }  // namespace aicsim::sim::advice

@@ -15,6 +15,15 @@ void Assess(Timing& timing, LaunchProfile& launch) {
   advice::FindBound(evidence, launch);
   launch.assumptions = advice::FindAssumptions(evidence, launch);
   for (const std::string& migration : evidence.chip.migrations()) launch.notes.push_back({{}, migration});
+  const auto class_call = std::ranges::find_if(launch.lines, [](const LineTime& line) {
+    return line.pipe == isa::Pipe::kCube && line.busy > 0 && !line.api.starts_with("Mmad") &&
+           !line.api.starts_with("asc_");
+  });
+  if (class_call != launch.lines.end()) {
+    launch.notes.push_back({class_call->where,
+                            "the Matmul class's schedule is aicsim's own, and so is any tiling that GetTiling or "
+                            "GetMatmulApiTiling chose: the vendor's may take another time"});
+  }
   if (launch.repeats < evidence.asked_repeats) {
     launch.notes.push_back(
         {{}, "the launch is too long to keep for --repeat, so these are the times of its first run"});

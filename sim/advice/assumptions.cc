@@ -50,13 +50,15 @@ std::vector<Assumption> FindAssumptions(const timing::Evidence& evidence, const 
        "scalar.instruction.float_cycles", "scalar.instruction.branch_cycles"});
   add(counted(kQueueCalls), "scalar work in TQue and TPipe", {"scalar.queue_call_cycles", "scalar.new_buffer_cycles"});
   add(counted(kScalarGm), "scalar accesses to GM", {"scalar.gm_cycles", "scalar.flush_cycles"});
-  add(counted(kCrossCore), "waits for other cores", {"sync.cross_core_cycles"});
+  // In a mixed launch most are within a group.
+  const bool is_mixed = evidence.group.size() > 1;
+  if (!is_mixed) add(counted(kCrossCore), "waits for other cores", {"sync.cross_core_cycles"});
   add(counted(kAtomicCopies), "atomic copies", {"dma.write.atomic_factor"});
   add(counted(kRaggedCopies), "stores of part of a block",
       {"dma.write.ragged_cycles_per_byte", "dma.write.ragged_limit_cycles"});
   add(counted(kShortBursts), "copies of short bursts", {"dma.read.burst_cycles", "dma.write.burst_cycles"});
 
-  const int later_blocks = std::max(launch.blocks - 1, 0) / launch.cores;
+  const int later_blocks = std::max(launch.blocks - 1, 0) / (launch.cores / evidence.group.size());
   add(us_of(static_cast<double>(later_blocks * parameters.launch.block_cycles)), "the gap between a core's blocks",
       {"launch.next_block_cycles"});
   add(launch.bound.launch_us + launch.bound.dispatch_us, "the launch",

@@ -15,6 +15,7 @@ void FindBound(const timing::Evidence& evidence, LaunchProfile& launch) {
     read += core.read.bytes;
     written += core.written.bytes;
   }
+  launch.cube_cycles = evidence.cube_cycles;
   launch.distinct_read_bytes = read = std::min(read, footprint.read_bytes);
   launch.distinct_written_bytes = written = std::min(written, footprint.written_bytes);
   const int64_t cold = std::min(read, footprint.cold_bytes);

@@ -113,11 +113,12 @@ bool Absorb(Step& whole, const Step& part, const Parameters& parameters) {
 
 }  // namespace
 
-Steps WithAnotherBuffer(const Steps& steps) {
+Steps WithAnotherBuffer(const Steps& steps, Pipe filler) {
+  const auto changes = [&](Pipe pipe) { return filler == Pipe::kAll || pipe == filler; };
   const std::vector<size_t> partners = PairFlags(steps);
   Steps changed = steps;
   uint32_t unused_flag = FirstUnusedFlag(steps);
-  std::map<std::pair<uint64_t, Pipe>, uint32_t> own_flags;  // Of each line that waits.
+  std::map<std::pair<uint64_t, Pipe>, uint32_t> own_flags;  // Of each line that waits, or each twin.
   std::array<Pipe, Step::kMutexIds> fillers;                // The pipe whose lock moves on to the other buffer.
   std::array<uint32_t, Step::kMutexIds> twins{};
   fillers.fill(Pipe::kAll);
@@ -127,10 +128,12 @@ Steps WithAnotherBuffer(const Steps& steps) {
     if (IsMutex(step)) {
       const uint32_t id = step.order.id;
       if (fillers[id] == Pipe::kAll) fillers[id] = step.pipe;
-      if (step.kind == Kind::kLock && step.pipe == fillers[id]) twins[id] ^= Step::kMutexIds;
+      if (step.kind == Kind::kLock && step.pipe == fillers[id] && changes(step.pipe)) twins[id] ^= Step::kMutexIds;
       step.order.id += twins[id];
-    } else if (step.kind == Kind::kWait && HandsBackBuffer(step.other, step.pipe) && partners[i] != kUnpaired) {
-      const auto [flag, is_first] = own_flags.try_emplace({step.site.bits(), step.other}, unused_flag);
+    } else if (step.kind == Kind::kWait && HandsBackBuffer(step.other, step.pipe) && partners[i] != kUnpaired &&
+               changes(step.pipe)) {
+      const uint64_t owner = filler == Pipe::kAll ? step.site.bits() : step.order.id;
+      const auto [flag, is_first] = own_flags.try_emplace({owner, step.other}, unused_flag);
       changed[partners[i]].order.id = step.order.id = flag->second;
       if (is_first) {  // The new buffer is free from the start.
         ++unused_flag;
@@ -138,6 +141,26 @@ Steps WithAnotherBuffer(const Steps& steps) {
         step.scalar_cycles = steps[i].scalar_cycles;
       }
     }
+  }
+  return changed;
+}
+
+Steps WithLaterWaits(const Steps& steps) {
+  Steps changed;
+  std::map<uint64_t, std::span<const Step>> owed;  // By line. One call may wait for several cores.
+  const auto pay = [&](std::span<const Step> waits) { changed.insert(changed.end(), waits.begin(), waits.end()); };
+  for (auto step = steps.begin(); step != steps.end();) {
+    if (step->kind == Kind::kAwait) {
+      const auto end = std::find_if(
+          step, steps.end(), [&](const Step& next) { return next.kind != Kind::kAwait || next.site != step->site; });
+      pay(std::exchange(owed[step->site.bits()], {step, end}));
+      step = end;
+      continue;
+    }
+    if (step->kind == Kind::kBlockEnd) {
+      for (const auto& [site, waits] : std::exchange(owed, {})) pay(waits);
+    }
+    changed.push_back(*step++);
   }
   return changed;
 }

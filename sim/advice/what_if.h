@@ -17,7 +17,11 @@ using timing::Steps;
 inline bool IsLoad(const Step& step) { return IsCopy(step) && !step.access.writes(); }
 
 // Each wait for a free buffer is ended by the release that ended the wait before it at the same line.
-Steps WithAnotherBuffer(const Steps& steps);
+// With a pipe, only the buffers that it fills change, and each of those gets a twin.
+Steps WithAnotherBuffer(const Steps& steps, Pipe filler = Pipe::kAll);
+
+// Each wait for other cores is for the round before that at the same line, as if a stage ran one step ahead.
+Steps WithLaterWaits(const Steps& steps);
 
 // Barriers on all pipes give way to flags between the pipes that hand data on, where the kernel has none yet.
 // Those beside the scalar unit's work or a meeting of cores stay.

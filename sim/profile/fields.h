@@ -97,7 +97,7 @@ AICSIM_FIELDS(LaunchProfile) {
   AICSIM_FIELD(warm), AICSIM_FIELD(repeats), AICSIM_FIELD(left_dirty), AICSIM_FIELD(inherited),
       AICSIM_FIELD(assumptions);
   AICSIM_FIELD(core_times), AICSIM_FIELD(lines), AICSIM_FIELD(functions), AICSIM_FIELD(advice), AICSIM_FIELD(notes);
-  AICSIM_FIELD(thread_lines);
+  AICSIM_FIELD(thread_lines), AICSIM_FIELD(cube_cycles);
 }
 
 AICSIM_FIELDS(Span) {

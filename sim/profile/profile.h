@@ -196,6 +196,7 @@ struct LaunchProfile {
   std::optional<Tiling> tiling;
   int blocks = 0;
   int cores = 0;
+  isa::Group group;       // The cores of one block. It is not stored.
   bool vf_fusion = true;  // Whether it was compiled with --cce-simd-vf-fusion.
   bool timed = false;     // False without timing, and when the launch could not finish.
   bool warm = false;      // The kernel has run before, so the cores have its code and address translations.
@@ -210,6 +211,7 @@ struct LaunchProfile {
   WriteBack left_dirty;  // Its own, which a later launch will pay for.
   WriteBack inherited;   // Of earlier launches, which it paid for.
   int64_t instructions = 0;
+  Cycles cube_cycles = 0;  // Of all the Mmads, at full rate.
   std::vector<CoreTime> core_times;
   std::vector<LineTime> lines;          // By file, line and pipe.
   std::vector<FunctionTime> functions;  // The heaviest first.

@@ -17,6 +17,7 @@ using isa::Severity;
 
 constexpr size_t kKernelsInFull = 2;
 constexpr size_t kPathLinesShown = 4;
+constexpr size_t kThreadLinesShown = 4;
 constexpr size_t kFindingsInFull = 20;
 constexpr size_t kAssumptionsShown = 3;
 constexpr double kLeastShareShown = 0.05;  // Of the task time.
@@ -89,6 +90,29 @@ std::string PipeTable(const LaunchProfile& launch, isa::CoreKind kind) {
                         Percent(launch, kind, pipe, &PipeTime::waiting), Percent(launch, kind, pipe, &PipeTime::idle));
     if (const std::string wait = LongestWaitText(launch, pipe, kind); !wait.empty()) text += "   " + wait;
     text += "\n";
+  }
+  return text;
+}
+
+// The accesses of threads that take the most instructions, passes and sectors.
+std::string ThreadTable(const LaunchProfile& launch) {
+  std::vector<ThreadLine> lines = launch.thread_lines;
+  std::erase_if(lines, [](const ThreadLine& line) { return line.gm_requests + line.ub_requests == 0; });
+  if (lines.empty()) return "";
+  std::ranges::stable_sort(lines, std::greater(), [](const ThreadLine& line) {
+    return line.instructions + line.subbank_passes + line.sectors + line.atomic_cycles;
+  });
+  const auto mean = [](int64_t sum, int64_t count) {
+    return count == 0 ? "" : fmt::format("{:.1f}", static_cast<double>(sum) / static_cast<double>(count));
+  };
+  std::string text = "\nthreads  lanes  sectors  hits  passes  wait   for each warp\n";
+  for (const ThreadLine& line : std::span(lines).first(std::min(lines.size(), kThreadLinesShown))) {
+    const bool is_cached = line.kind == "load" && line.sectors > 0;
+    text += fmt::format(
+        "{:<8}{:>6}{:>9}{:>6}{:>8}{:>6}   {}\n", line.kind, mean(line.lanes, line.steps),
+        mean(line.sectors, line.gm_requests), is_cached ? fmt::format("{}%", 100 * line.cache_hits / line.sectors) : "",
+        mean(line.subbank_passes, line.ub_requests),
+        (line.wait_cycles + line.atomic_cycles) / std::max<int64_t>(line.steps, 1), ShortPlace(line.where));
   }
   return text;
 }
@@ -205,7 +229,7 @@ std::string ProfileText(const Profile& profile) {
     if (blocks.size() < kKernelsInFull)
       text += Circumstances(profile, launch) + "\n" +
               (launch.timed ? PipeTable(launch, isa::CoreKind::kCube) + PipeTable(launch, isa::CoreKind::kVector) +
-                                  Explanation(launch)
+                                  ThreadTable(launch) + Explanation(launch)
                             : "");
     if (launch.tiling) text += "\n" + TilingText(*launch.tiling, launch.blocks);
     blocks.push_back(std::move(text));

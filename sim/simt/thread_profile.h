@@ -1,4 +1,4 @@
-// What a launch's threads did, by source line, and what to change.
+// What a launch's threads did, by source line.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace aicsim::sim::simt {
 
-// Fills in the launch's thread lines, and adds notes on those that lose the most.
-void DescribeThreads(std::span<const ThreadTimer* const> timers, const Parameters& parameters, LaunchProfile& launch);
+// Fills in the launch's thread lines.
+void DescribeThreads(std::span<const ThreadTimer* const> timers, LaunchProfile& launch);
 
 }  // namespace aicsim::sim::simt

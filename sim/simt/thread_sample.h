@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <ranges>
 #include <vector>
 
 #include "isa/record/thread_work.h"
@@ -15,6 +16,9 @@ struct KeptStretch {
     whole.addresses = addresses;
     return whole;
   }
+  uint32_t warps() const {
+    return (heading.threads.x * heading.threads.y * heading.threads.z + isa::kWarpLanes - 1) / isa::kWarpLanes;
+  }
 
   isa::ThreadWork heading;
   std::vector<isa::WarpStep> steps;
@@ -23,6 +27,11 @@ struct KeptStretch {
 using Sample = std::vector<KeptStretch>;
 
 class Sampler {
+  struct Kept {
+    Sample sample;
+    size_t steps = 0;
+  };
+
  public:
   void Keep(const isa::ThreadWork& work) {
     if (work.block != 0) return;
@@ -33,19 +42,11 @@ class Sampler {
         {work, {work.steps.begin(), work.steps.end()}, {work.addresses.begin(), work.addresses.end()}});
   }
 
-  // Of the function with this table of sites; null if the first block did not run it.
-  const Sample* Of(const isa::ThreadSite* sites) const {
-    const auto found = kept_.find(sites);
-    return found == kept_.end() ? nullptr : &found->second.sample;
-  }
+  // A sample for each function.
+  auto samples() const { return kept_ | std::views::values | std::views::transform(&Kept::sample); }
 
  private:
   static constexpr size_t kSteps = 8192;
-
-  struct Kept {
-    Sample sample;
-    size_t steps = 0;
-  };
 
   std::map<const isa::ThreadSite*, Kept> kept_;
 };

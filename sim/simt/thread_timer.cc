@@ -57,6 +57,7 @@ const Stretch& ThreadTimer::Time(const isa::ThreadWork& work) {
   work_ = &work;
   if (work.begins) Begin(work);
   stretch_.instructions = 0;
+  stretch_.awaits_atomics = false;
   stretch_.traffic.assign(work.sites.size(), {});
   for (const WarpStep& step : work.steps) {
     Warp& warp = warps_[step.warp];
@@ -224,14 +225,17 @@ void ThreadTimer::HoldSectors(const WarpStep& step) {
   const ThreadAction action = work_->sites[step.site].action;
   const bool is_posted =
       !action.Has(ThreadAction::kResultUsed) && action.bytes <= 4 && action.combine <= isa::Combine::kSub;
+  const auto hold = [&, cycles = is_posted ? p_.posted_atomic_cycles : p_.gm_atomic_cycles](uint64_t sector) {
+    held_[sector] += cycles;
+    site_counts_[step.site].atomic_cycles += cycles;
+  };
+  stretch_.awaits_atomics |= !is_posted;
+  if (is_posted) ForEachUnit(step, kSectorShift, hold);
   if (is_posted && !step.listed && step.stride != 0) return;
-  const double cycles = is_posted ? p_.posted_atomic_cycles : p_.gm_atomic_cycles;
   generation_ += kGeneration;
   for (int n = 0, count = step.count(); n < count; ++n) {
     const uint64_t address = work_->AddressOf(step, n);
-    if (is_posted && IsNew(address / action.bytes)) continue;
-    held_[address >> kSectorShift] += cycles;
-    site_counts_[step.site].atomic_cycles += cycles;
+    if (!is_posted || !IsNew(address / action.bytes)) hold(address >> kSectorShift);
   }
 }
 

@@ -69,7 +69,8 @@ struct Stretch {
   uint64_t cycles = 0;
   int64_t instructions = 0;
   std::vector<Traffic> traffic;
-  std::vector<Hold> holds;  // The sectors that its atomics hold the longest.
+  std::vector<Hold> holds;      // The sectors that its atomics hold the longest.
+  bool awaits_atomics = false;  // Some of them make a round trip.
 };
 
 class ThreadTimer {

@@ -11,13 +11,12 @@ constexpr int64_t kPipelineRows = 64;
 
 }  // namespace
 
-CoreDetail::CoreDetail(const Chip& chip, Detail* detail, bool queue_functions)
-    : detail_(detail), queue_functions_(queue_functions) {
+CoreDetail::CoreDetail(const Chip& chip, bool queue_functions) : queue_functions_(queue_functions) {
   if (chip.arch() == isa::Arch::k950) timer_.emplace(chip, true);
-  if (detail != nullptr) detail->ub_bytes = chip.ub_bytes();
 }
 
-void CoreDetail::BeginLaunch(const std::string& kernel, bool vf_fusion) {
+void CoreDetail::BeginLaunch(const std::string& kernel, bool vf_fusion, Detail* detail) {
+  detail_ = detail;
   if (timer_) fuser_.emplace(&*timer_, vf_fusion, static_cast<Fuser::Sink&>(*this));
   kernel_ = kernel;
   functions_.clear();

@@ -15,10 +15,12 @@ namespace aicsim::sim {
 
 class CoreDetail final : public Observer, private Fuser::Sink {
  public:
-  // `detail`, if not null, gets the buffers and pipelines. With `queue_functions`, TakeFunction gives each one.
-  CoreDetail(const Chip& chip, Detail* detail, bool queue_functions);
+  // With `queue_functions`, TakeFunction gives each one.
+  CoreDetail(const Chip& chip, bool queue_functions);
 
-  void BeginLaunch(const std::string& kernel, bool vf_fusion);
+  // `detail`, if not null, gets the launch's buffers and pipelines.
+  void BeginLaunch(const std::string& kernel, bool vf_fusion, Detail* detail);
+  bool idle() const { return detail_ == nullptr && !queue_functions_; }
   void Consume(const isa::Command& command) override;
 
   // The oldest function not yet taken, if it was called at `site`.
@@ -31,7 +33,7 @@ class CoreDetail final : public Observer, private Fuser::Sink {
 
   std::optional<VectorTimer> timer_;  // The 910B has no vector functions.
   std::optional<Fuser> fuser_;
-  Detail* const detail_;
+  Detail* detail_ = nullptr;
   const bool queue_functions_;
   std::string kernel_;
   std::vector<isa::Site> drawn_;

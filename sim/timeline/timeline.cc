@@ -11,6 +11,8 @@
 namespace aicsim::sim {
 namespace {
 
+int CoresOfBothKinds(const Chip& chip) { return std::min(chip.cores() + chip.cores() / 2, Chip::kMaxCores); }
+
 std::bitset<Chip::kMaxCores> ParseCores(const std::string& text, int count) {
   std::bitset<Chip::kMaxCores> cores;
   if (text.empty()) return 0b1111;
@@ -44,12 +46,12 @@ TimelineRecorder::TimelineRecorder(const Settings& settings, const Chip& chip)
     : keep_(settings.timeline),
       max_events_(settings.trace_events),
       ns_per_cycle_(1000 / chip.clock_mhz()),
-      cores_(ParseCores(settings.trace_cores, chip.cores())) {
+      cores_(ParseCores(settings.trace_cores, CoresOfBothKinds(chip))) {
   std::tie(from_ns_, to_ns_) = ParseWindowNs(settings.trace_window);
-  for (int core = 0; core < chip.cores(); ++core) {
-    Detail* detail = keep_ && core == 0 ? &kept_ : nullptr;
+  if (keep_) kept_.ub_bytes = chip.ub_bytes();
+  for (int core = 0; core < CoresOfBothKinds(chip); ++core) {
     const bool instructions = settings.trace_instructions && !settings.trace.empty() && cores_[core];
-    if (detail != nullptr || instructions) watchers_[core] = std::make_unique<CoreDetail>(chip, detail, instructions);
+    if ((keep_ && core < 2) || instructions) watchers_[core] = std::make_unique<CoreDetail>(chip, instructions);
   }
   if (settings.trace.empty()) return;
   if (!settings.options.timing) throw InputError("--trace needs timing: leave out --no-timing");
@@ -72,8 +74,11 @@ bool TimelineRecorder::InWindow(Cycles start, Cycles end) const {
 }
 
 void TimelineRecorder::BeginLaunch(const LaunchProfile& launch) {
-  for (const auto& watcher : watchers_) {
-    if (watcher) watcher->BeginLaunch(launch.kernel, launch.vf_fusion);
+  group_ = launch.group;
+  for (int core = 0; core < std::ssize(watchers_); ++core) {
+    const bool is_first_vector_core = core == group_.cubes;
+    if (watchers_[core])
+      watchers_[core]->BeginLaunch(launch.kernel, launch.vf_fusion, keep_ && is_first_vector_core ? &kept_ : nullptr);
   }
 }
 
@@ -127,7 +132,7 @@ void TimelineRecorder::AddSlice(const Slice& slice) {
             .bytes = slice.bytes,
             .from = slice.from,
             .signalled_ns = Nanoseconds(slice.signalled)};
-  if (traced) trace_->Add(span);
+  if (traced) trace_->Add(span, group_.KindOf(slice.core));
   if (kept) spans_.Add(std::move(span));
 }
 

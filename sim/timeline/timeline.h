@@ -22,7 +22,7 @@ class TimelineRecorder final : public SliceSink {
   TimelineRecorder(const Settings& settings, const Chip& chip);
 
   void BeginLaunch(const LaunchProfile& launch);
-  Observer* Watch(int core) { return watchers_[core].get(); }
+  Observer* Watch(int core) { return watchers_[core] && !watchers_[core]->idle() ? watchers_[core].get() : nullptr; }
   void Consume(const Slice& slice) override;
   void EndLaunch(const LaunchProfile& launch);
   void Finish(Detail& detail);
@@ -43,6 +43,7 @@ class TimelineRecorder final : public SliceSink {
 
   std::optional<TraceWriter> trace_;
   std::exception_ptr write_error_;  // Kept for Finish: it must not unwind through the timing model.
+  isa::Group group_;
   int64_t launch_start_ns_ = 0;
   uint64_t events_ = 0;
   std::map<std::pair<int, std::string>, std::vector<int64_t>> lane_ends_;

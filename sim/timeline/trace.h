@@ -15,7 +15,7 @@ class TraceWriter {
  public:
   explicit TraceWriter(const std::string& path);
 
-  void Add(const Span& span);
+  void Add(const Span& span, isa::CoreKind kind);
   // On a track of its own beside the core's pipes, such as one for each port of the vector unit.
   void AddToTrack(const Span& span, const std::string& track);
   void AddLaunch(const std::string& kernel, int64_t start_ns, int64_t end_ns);
@@ -24,7 +24,7 @@ class TraceWriter {
 
  private:
   void NameTrack(int process, int track, std::string_view name, int lane);
-  void AddSlice(const Span& span, int track);
+  void AddSlice(const Span& span, int process, int track);
 
   OutputFile file_;
   std::set<std::pair<int, int>> named_;

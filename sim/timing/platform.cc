@@ -136,13 +136,14 @@ class DmaEngine : public QueuedPipe {
     return true;
   }
 
-  // The atomics of all cores queue for a sector. Busy sectors slow each other down.
+  // The atomics of all cores queue for a sector. Round trips to busy sectors slow each other down.
   bool HoldSector(const Entry& entry) {
     constexpr size_t kMostBusySectors = 1024;
     const Cycles start = free_.at();
     if (!Reach(start)) return false;
     Cycles& until = run_->held_sectors[entry.step.access.address];
-    const double doublings = std::log2(std::min(run_->held_sectors.size(), kMostBusySectors));
+    const double doublings =
+        entry.step.access.bursts * std::log2(std::min(run_->held_sectors.size(), kMostBusySectors));
     until = std::max(until, start) +
             static_cast<Cycles>(entry.step.cycles * (1 + run_->parameters.threads.atomic_growth * doublings));
     return Overlap(entry, 0, until);
@@ -265,7 +266,8 @@ class ScalarUnit : public PipeUnit {
 
   static void Tally(const Step& step, Ledger::Account& account) {
     // A line is named after its work, not after a barrier that a library call puts first.
-    if (account.calls++ == 0 || (account.busy == 0 && step.kind <= Kind::kCopy)) account.api = step.name;
+    if (account.calls++ == 0 || ((account.busy == 0 || step.pipe == Pipe::kCube) && step.kind <= Kind::kCopy))
+      account.api = step.name;
   }
 
   [[gnu::noinline]] bool ExecuteOwn(const Entry& entry) {

@@ -34,10 +34,14 @@ void AppendStretch(const simt::Stretch& stretch, isa::Site site, Steps& steps) {
     return step;
   };
   for (const auto& [sector, cycles] : stretch.holds)
-    add(kAtomicsName, Step::Kind::kCopyRest, static_cast<uint64_t>(cycles)).access = {.address = sector};
+    add(kAtomicsName, Step::Kind::kCopyRest, static_cast<uint64_t>(cycles)).access = {
+        .address = sector, .bursts = stretch.awaits_atomics ? 1U : 0U};
   uint64_t sectors = 0;
   for (const simt::Stretch::Traffic& traffic : stretch.traffic) sectors += traffic.sectors;
-  if (sectors == 0) add(kThreadsName, Step::Kind::kWork, stretch.cycles);
+  if (sectors == 0) {
+    Step& step = add(kThreadsName, Step::Kind::kWork, stretch.cycles);
+    step.work.steady_cycles = step.cycles;
+  }
   for (const simt::Stretch::Traffic& traffic : stretch.traffic)
     add(kThreadsName, Step::Kind::kCopyRest, stretch.cycles * traffic.sectors / sectors).access = AccessOf(traffic);
 }

@@ -8,7 +8,8 @@ namespace aicsim::sim::timing {
 
 // The names of those steps, which are told apart by their addresses.
 inline constexpr char kThreadsName[] = "threads";
-inline constexpr char kAtomicsName[] = "threads' atomics";  // It holds one sector of GM for its cycles.
+// It holds the sector with its address for its cycles. It has a burst if its atomics make round trips.
+inline constexpr char kAtomicsName[] = "threads' atomics";
 
 constexpr bool IsOfThreads(const Step& step) { return step.name == kThreadsName || step.name == kAtomicsName; }
 

@@ -229,7 +229,7 @@ void Timing::Run(Feed& feed, LaunchProfile& launch, SliceSink* slices) {
     DescribeFunctions(parts.functions, launch);
     std::vector<const simt::ThreadTimer*> timers;
     for (const Recorder& recorder : parts.recorders) timers.push_back(&recorder.threads());
-    simt::DescribeThreads(timers, parts.parameters.threads, launch);
+    simt::DescribeThreads(timers, launch);
   }
 }
 

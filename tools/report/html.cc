@@ -29,9 +29,11 @@ constexpr char kScripts[] =
 // The page shows the terminal's own sentences.
 std::string LaunchTexts(const sim::Profile& profile, const sim::LaunchProfile& launch) {
   std::vector<std::string> waits;
-  for (const isa::Pipe pipe : isa::kPipes) {
-    waits.push_back(
-        fmt::format("\"{}\": {}", Name(pipe), JsonString(sim::LongestWaitText(launch, pipe, launch.KindFor(pipe)))));
+  for (const isa::CoreKindRow& kind : isa::kCoreKindTable) {
+    for (const isa::Pipe pipe : isa::kPipes) {
+      waits.push_back(
+          fmt::format("\"{} {}\": {}", kind.name, Name(pipe), JsonString(sim::LongestWaitText(launch, pipe, kind.id))));
+    }
   }
   return fmt::format(R"({{"verdict": {}, "circumstances": {}, "waits": {{{}}}, "advice": {}}})",
                      JsonString(sim::Verdict(launch)), JsonString(sim::Circumstances(profile, launch)), Join(waits),
@@ -57,7 +59,7 @@ std::string SourcesOf(const sim::Profile& profile) {
     }
   };
   for (const sim::LaunchProfile& launch : profile.launches) {
-    add(launch.lines), add(launch.functions), add(launch.advice), add(launch.notes);
+    add(launch.lines), add(launch.functions), add(launch.advice), add(launch.notes), add(launch.thread_lines);
     for (const sim::FunctionTime& function : launch.functions) add(function.lines);
   }
   add(profile.findings), add(profile.detail.timeline), add(profile.detail.buffers), add(profile.detail.pipelines);

@@ -25,20 +25,24 @@ struct BlockPlace {
   int sub_block;
 };
 
-// One core's row of one table.
+// One core's row of one table. It has the columns of both kinds of core, and NA in those of the other kind.
 class Cells {
  public:
-  Cells(const sim::CoreTime& core, BlockPlace place, double clock_mhz) : core_(core), clock_mhz_(clock_mhz) {
+  Cells(const sim::CoreTime& core, BlockPlace place, double clock_mhz)
+      : core_(core), clock_mhz_(clock_mhz), side_(core.kind) {
     Add("block_id", std::to_string(place.block));
-    Add("sub_block_id", fmt::format("vector{}", place.sub_block));
-    Missing({"aic_time(us)", "aic_total_cycles"});
-    Add("aiv_time(us)", Time(core.cycles));
-    Add("aiv_total_cycles", std::to_string(core.cycles));
+    Add("sub_block_id", fmt::format("{}{}", isa::kCoreKindTable[static_cast<int>(core.kind)].name, place.sub_block));
   }
 
+  void BeginSide(isa::CoreKind kind) {
+    side_ = kind;
+    const std::string prefix = kind == isa::CoreKind::kCube ? "aic_" : "aiv_";
+    Add(prefix + "time(us)", Time(core_.cycles));
+    Add(prefix + "total_cycles", std::to_string(core_.cycles));
+  }
   void Add(std::string name, std::string value) {
     names.push_back(std::move(name));
-    values.push_back(std::move(value));
+    values.push_back(side_ == core_.kind ? std::move(value) : "NA");
   }
   void Missing(std::initializer_list<const char*> columns) {
     for (const char* name : columns) Add(name, "NA");
@@ -64,6 +68,7 @@ class Cells {
  private:
   const sim::CoreTime& core_;
   double clock_mhz_;
+  isa::CoreKind side_;
 };
 
 void PipeUtilization(Cells& row, bool is_950) {
@@ -86,18 +91,33 @@ void PipeUtilization(Cells& row, bool is_950) {
   row.Add("aiv_scalar_wait_time(us)", row.Time(row.pipe(Pipe::kScalar).waiting));
 }
 
-// The vendor's columns for cube cores, which get a file of their own.
-constexpr char kCubeTable[] = "CubeUtilization.csv";
-
-Cells CubeUtilization(Cells row) {
-  row.values = {row.values[0], "cube0", row.Time(row.core().cycles), std::to_string(row.core().cycles)};
-  row.names.resize(row.values.size());
-  for (const isa::PipeRow& pipe : isa::kPipeTable) {
-    if (!Has(isa::CoreKind::kCube, pipe.id)) continue;
-    row.Add(fmt::format("aic_{}_time(us)", pipe.key), row.Time(row.pipe(pipe.id).busy));
-    row.Add(fmt::format("aic_{}_ratio", pipe.key), row.Ratio(row.pipe(pipe.id).busy));
+void CubePipeUtilization(Cells& row) {
+  for (const Pipe pipe : {Pipe::kCube, Pipe::kScalar, Pipe::kMte1, Pipe::kMte2, Pipe::kMte3, Pipe::kFix}) {
+    row.Add(fmt::format("aic_{}_time(us)", RowOf(pipe).key), row.Time(row.pipe(pipe).busy));
+    row.Add(fmt::format("aic_{}_ratio", RowOf(pipe).key), row.Ratio(row.pipe(pipe).busy));
   }
-  return row;
+}
+
+void CubeWaits(Cells& row) {
+  for (const Pipe pipe : {Pipe::kCube, Pipe::kMte1, Pipe::kMte2, Pipe::kMte3})
+    row.Add(fmt::format("aic_{}_wait_ratio", RowOf(pipe).key), row.Ratio(row.pipe(pipe).waiting));
+}
+
+void CubeArithmetic(Cells& row) { row.Add("aic_cube_ratio", row.Ratio(row.pipe(Pipe::kCube).busy)); }
+
+void CubeMemory(Cells& row) {
+  const sim::CoreTime& core = row.core();
+  for (const auto& [name, traffic] : {std::pair("read", core.read), {"write", core.written}}) {
+    row.Add(fmt::format("aic_main_mem_{}_bw(GB/s)", name),
+            row.Bandwidth(traffic.l2_hit_bytes + traffic.l2_miss_bytes, core.cycles));
+  }
+}
+
+void CubeL2Cache(Cells& row) {
+  for (const auto& [name, traffic] : {std::pair("read", row.core().read), {"write", row.core().written}}) {
+    row.Add(fmt::format("aic_{}_hit_rate(%)", name),
+            Cells::Share(traffic.l2_hit_bytes, traffic.l2_hit_bytes + traffic.l2_miss_bytes, 100));
+  }
 }
 
 void ResourceConflictRatio(Cells& row, bool is_950) {
@@ -115,8 +135,9 @@ void ResourceConflictRatio(Cells& row, bool is_950) {
 void ArithmeticUtilization(Cells& row, bool is_950) {
   row.Add("aiv_vec_ratio", row.Ratio(row.pipe(Pipe::kVector).busy));
   if (is_950) {
-    row.Add("aiv_vec_vf_ratio", row.values.back());
-    row.MissingEach("aiv_vec_", {"sfu", "simt_vf"}, "_ratio");
+    row.Add("aiv_vec_vf_ratio", row.Ratio(row.pipe(Pipe::kVector).busy - row.core().thread_cycles));
+    row.Missing({"aiv_vec_sfu_ratio"});
+    row.Add("aiv_vec_simt_vf_ratio", row.Ratio(row.core().thread_cycles));
   } else {
     row.MissingEach("aiv_vec_", {"fp32", "fp16", "int32", "int16", "misc"}, "_ratio");
     row.Missing({"aiv_vec_fops"});
@@ -172,20 +193,35 @@ void L2Cache(Cells& row, bool is_950) {
   row.Add("aiv_total_hit_rate(%)", Cells::Share(hits, hits + read.l2_miss_bytes + written.l2_miss_bytes, 100));
 }
 
-constexpr std::pair<const char*, void (*)(Cells&, bool)> kTables[] = {
-    {"PipeUtilization.csv", PipeUtilization},
-    {"ResourceConflictRatio.csv", ResourceConflictRatio},
-    {"ArithmeticUtilization.csv", ArithmeticUtilization},
-    {"Memory.csv", Memory},
-    {"MemoryUB.csv", MemoryUb},
-    {"L2Cache.csv", L2Cache},
-    {"MemoryL0.csv", [](Cells&, bool) {}}};
+struct Table {
+  const char* file;
+  void (*fill_cube)(Cells&);  // Only for a launch that has cube cores.
+  void (*fill_vector)(Cells&, bool is_950);
+};
+constexpr Table kTables[] = {{"PipeUtilization.csv", CubePipeUtilization, PipeUtilization},
+                             {"ResourceConflictRatio.csv", CubeWaits, ResourceConflictRatio},
+                             {"ArithmeticUtilization.csv", CubeArithmetic, ArithmeticUtilization},
+                             {"Memory.csv", CubeMemory, Memory},
+                             {"MemoryUB.csv", [](Cells&) {}, MemoryUb},
+                             {"L2Cache.csv", CubeL2Cache, L2Cache},
+                             {"MemoryL0.csv", [](Cells&) {}, [](Cells&, bool) {}}};
+
+isa::Group GroupOf(const sim::LaunchProfile& launch) {
+  const auto cubes = std::ranges::count(launch.core_times, isa::CoreKind::kCube, &sim::CoreTime::kind);
+  return cubes == 0 ? isa::Group() : isa::Group{1, static_cast<uint8_t>(launch.core_times.size() / cubes - 1)};
+}
 
 std::string BasicInfo(const sim::Profile& profile, const sim::LaunchProfile& launch) {
   const std::string clock = fmt::format("{}", profile.clock_mhz);
+  const isa::Group group = GroupOf(launch);
+  const bool is_mixed = group.size() > 1;
   return "Op Name,Op Type,Task Duration(us),Block Dim,Mix Block Dim,Device Id,Pid,Current Freq,Rated Freq\n" +
-         sim::CsvLine({launch.kernel, "vector", launch.timed ? Decimal(launch.task_us) : "NA",
-                       std::to_string(launch.blocks), "NA", "0", "NA", clock, clock});
+         sim::CsvLine({launch.kernel,
+                       is_mixed           ? "mix"
+                       : group.cubes != 0 ? "cube"
+                                          : "vector",
+                       launch.timed ? Decimal(launch.task_us) : "NA", std::to_string(launch.blocks),
+                       is_mixed ? std::to_string(launch.blocks * group.vectors) : "NA", "0", "NA", clock, clock});
 }
 
 // The vendor's simulator writes these two for each core. Ours are sums over the cores, by line and by call.
@@ -220,8 +256,8 @@ std::string FolderName(std::string kernel) {
 }  // namespace
 
 std::vector<std::string> MsprofNames() {
-  std::vector<std::string> names = {"OpBasicInfo.csv", "code_exe.csv", "instr_exe.csv", kCubeTable};
-  for (const auto& [file, fill] : kTables) names.emplace_back(file);
+  std::vector<std::string> names = {"OpBasicInfo.csv", "code_exe.csv", "instr_exe.csv"};
+  for (const Table& table : kTables) names.emplace_back(table.file);
   return names;
 }
 
@@ -233,24 +269,17 @@ std::map<std::string, std::string> MsprofFiles(const sim::Profile& profile) {
     const std::string folder = profile.launches.size() == 1 ? "" : fmt::format("{}/{}/", name, seen[name]++);
     files[folder + "OpBasicInfo.csv"] = BasicInfo(profile, launch);
     if (!launch.timed) continue;
-    const auto cubes =
-        static_cast<int>(std::ranges::count(launch.core_times, isa::CoreKind::kCube, &sim::CoreTime::kind));
-    const int size = cubes == 0 ? 1 : static_cast<int>(launch.core_times.size()) / cubes;
+    const isa::Group group = GroupOf(launch);
     for (int core = 0; core < std::ssize(launch.core_times); ++core) {
-      const sim::CoreTime& time = launch.core_times[core];
-      Cells row(time, {core / size, std::max(core % size - 1, 0)}, profile.clock_mhz);
-      const auto add = [&](const std::string& file, const Cells& cells) {
-        std::string& text = files[folder + file];
-        text += (text.empty() ? sim::CsvLine(cells.names) : "") + sim::CsvLine(cells.values);
-      };
-      if (time.kind == isa::CoreKind::kCube) {
-        add(kCubeTable, CubeUtilization(row));
-        continue;
-      }
-      for (const auto& [file, fill] : kTables) {
-        Cells filled = row;
-        fill(filled, profile.architecture == static_cast<int>(isa::Arch::k950));
-        add(file, filled);
+      for (const Table& table : kTables) {
+        Cells row(launch.core_times[core], {core / group.size(), std::max(core % group.size() - group.cubes, 0)},
+                  profile.clock_mhz);
+        row.BeginSide(isa::CoreKind::kCube);
+        if (group.cubes != 0) table.fill_cube(row);
+        row.BeginSide(isa::CoreKind::kVector);
+        table.fill_vector(row, profile.architecture == static_cast<int>(isa::Arch::k950));
+        std::string& text = files[folder + table.file];
+        text += (text.empty() ? sim::CsvLine(row.names) : "") + sim::CsvLine(row.values);
       }
     }
     std::tie(files[folder + "code_exe.csv"], files[folder + "instr_exe.csv"]) = ExecutionTables(profile, launch);

@@ -51,7 +51,7 @@ TEST_P(Cube, TheExampleIsRight) {
 TEST_P(Cube, TheVendorsTablesNameItsPipes) {
   ASSERT_THAT(Shell("aicsim run $ROOT/examples/matmul.asc --msprof out --npu-arch=" + std::string(GetParam())),
               Ends(0, "right"));
-  EXPECT_THAT(Read("out/CubeUtilization.csv"), HasSubstr("aic_cube_time(us)"));
+  EXPECT_THAT(Read("out/PipeUtilization.csv"), AllOf(HasSubstr("aic_cube_time(us)"), HasSubstr("\n0,cube0,")));
   EXPECT_THAT(Read("out/instr_exe.csv"), AllOf(HasSubstr("Mmad,NA,CUBE"), HasSubstr("Fixpipe,NA,FIXPIPE")));
 }
 

@@ -1,25 +1,48 @@
-// The charts of one launch: its pipes, its roofline, its buffers and its vector functions.
+// The charts of one launch: its pipes, its rooflines, its threads, its buffers and its vector functions.
 
-function showPipes(parent, launch, texts) {
-  const box = addSection(parent, 'Pipes', 'Shares of the time of all the cores that have the pipe. A pipe that is neither busy nor waiting has no work.');
+const coresOf = (launch, kind) => launch.core_times.filter(core => core.kind === kind);
+
+function showPipes(parent, launch, texts, kind) {
+  const cores = coresOf(launch, kind), total = sum(cores, core => core.cycles);
+  if (!total) return;
+  const title = coresOf(launch, 'cube').length ? `Pipes of the ${counted(cores.length, `${kind} core`)}` : 'Pipes';
+  const box = addSection(parent, title, 'Shares of these cores\' time. A pipe that is neither busy nor waiting has no work.');
   const table = addTable(box, ['pipe', '', '#busy', '#waiting', 'longest wait']);
-  for (const pipe of report.pipes) {
-    const total = sum(launch.core_times, core => core[pipe] ? core.cycles : 0);
-    if (!total) continue;
-    const [busy, waiting] = ['busy', 'waiting'].map(part => sum(launch.core_times, core => core[pipe]?.[part] ?? 0) / total);
+  for (const pipe of report.pipes.filter(pipe => cores[0][pipe])) {
+    const [busy, waiting] = ['busy', 'waiting'].map(part => sum(cores, core => core[pipe][part]) / total);
     const {cells} = table.addRow([pipe, '', percent(busy), percent(waiting), '']);
     addTrack(Object.assign(cells[1], {className: 'wide'}), [[0, busy, pipeColour(pipe)], [busy, busy + waiting, 'var(--wait)']]);
-    addLinked(cells[4], texts.waits[pipe], launch.lines.filter(line => line.pipe === pipe && line.waiting));
+    addLinked(cells[4], texts.waits[`${kind} ${pipe}`], launch.lines.filter(line => line.pipe === pipe && line.waiting));
   }
 }
 
-function showRoofline(parent, launch) {
-  const kib = (launch.distinct_read_bytes + launch.distinct_written_bytes) / 1024;
-  const {memory_us} = launch.bound, vector_us = Math.max(launch.bound.vector_us, launch.bound.cube_us ?? 0);
-  if (!kib || !launch.instructions || !vector_us || !memory_us) return;
-  const box = addSection(parent, 'Roofline');
-  const [x, y] = [launch.instructions / kib, launch.instructions / launch.task_us / 1000];
-  const peak = launch.instructions / vector_us / 1000, slope = kib / memory_us / 1000, ridge = peak / slope;
+function showThreads(launch) {
+  if (!launch.thread_lines.length) return;
+  const box = addSection(main, 'Threads', 'Means for one warp at each line. A request to GM takes a sector for each 128 bytes that it touches, and one to UB ' +
+      'a pass for each word in its fullest subbank. The wait is for earlier loads or in the queue of atomics, in cycles.');
+  const table = addTable(box, ['line', 'kind', '#times', '#active lanes', '#instructions', '#sectors', '#cache hits', '#passes', '#wait']);
+  const mean = (total, count) => count ? (total / count).toFixed(1) : '';
+  for (const line of launch.thread_lines) {
+    const {cells} = table.addRow(['', line.kind, grouped(line.steps), mean(line.lanes, line.steps), mean(line.instructions, line.steps),
+      mean(line.sectors, line.gm_requests), line.kind === 'load' && line.sectors ? percent(line.cache_hits / line.sectors) : '',
+      mean(line.subbank_passes, line.ub_requests), grouped((line.wait_cycles + line.atomic_cycles) / line.steps)]);
+    addLink(cells[0], line);
+  }
+}
+
+function showRooflines(parent, launch) {
+  const {bound, instructions, cube_cycles} = launch, hasCube = cube_cycles > 0;
+  showRoofline(parent, launch, {title: 'Roofline of the cube', work: cube_cycles, least_us: bound.cube_us, unit: 'cycles of Mmad', limit: 'the cube', pipe: 'M'});
+  showRoofline(parent, launch, {title: hasCube ? 'Roofline of the vector cores' : 'Roofline', work: instructions, least_us: bound.vector_us,
+                                unit: 'instructions', limit: 'vector issue', pipe: 'V'});
+}
+
+function showRoofline(parent, launch, {title, work, least_us, unit, limit, pipe}) {
+  const kib = (launch.distinct_read_bytes + launch.distinct_written_bytes) / 1024, {memory_us} = launch.bound;
+  if (!kib || !work || !least_us || !memory_us) return;
+  const box = addSection(parent, title);
+  const [x, y] = [work / kib, work / launch.task_us / 1000];
+  const peak = work / least_us / 1000, slope = kib / memory_us / 1000, ridge = peak / slope;
   const decades = (low, high) => [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
   const across = decades(Math.min(x, ridge) / 3, Math.max(x, ridge) * 3);
   const up = decades(Math.min(y / 2, 10 ** across[0] * slope), Math.max(y, peak) * 1.5);
@@ -41,12 +64,12 @@ function showRoofline(parent, launch) {
     draw(svg, 'path', {d: `M56 ${yOf(value)}H402`, stroke: 'var(--rule)'});
     draw(svg, 'text', {x: 51, y: yOf(value) + 4, 'text-anchor': 'end'}, value);
   }
-  draw(svg, 'text', {x: 229, y: 214, 'text-anchor': 'middle'}, 'instructions per KiB of global memory');
-  draw(svg, 'text', {transform: 'translate(11 95) rotate(-90)', 'text-anchor': 'middle'}, 'instructions per ns');
+  draw(svg, 'text', {x: 229, y: 214, 'text-anchor': 'middle'}, `${unit} per KiB of global memory`);
+  draw(svg, 'text', {transform: 'translate(11 95) rotate(-90)', 'text-anchor': 'middle'}, `${unit} per ns`);
   const roof = `M56 ${yOf(10 ** across[0] * slope)}L${xOf(ridge)} ${yOf(peak)}H402`;
   draw(svg, 'path', {d: roof, fill: 'none', stroke: 'var(--faint)', 'stroke-width': 2});
-  draw(svg, 'circle', {cx: xOf(x), cy: yOf(y), r: 6, fill: pipeColour('V')});
-  addLegend(box, [[`this launch: ${+y.toPrecision(3)} per ns`, pipeColour('V')], ['limits of memory and of vector issue', 'var(--faint)']]);
+  draw(svg, 'circle', {cx: xOf(x), cy: yOf(y), r: 6, fill: pipeColour(pipe)});
+  addLegend(box, [[`this launch: ${+y.toPrecision(3)} per ns`, pipeColour(pipe)], [`limits of memory and of ${limit}`, 'var(--faint)']]);
 }
 
 // The variable that a buffer's line gives it.
@@ -67,7 +90,7 @@ function showBuffers(launch) {
   }
   const kib = bytes => `${+(bytes / 1024).toFixed(2)} KiB`;
   const box = addSection(main, 'Unified buffer');
-  add(box, 'p', `${counted(buffers.length, 'buffer')} on core 0 take ${kib(used)} of ${kib(size)} in total (${percent(used / size)}).`);
+  add(box, 'p', `${counted(buffers.length, 'buffer')} on core ${launch.core_times.findIndex(core => core.kind === 'vector')} take ${kib(used)} of ${kib(size)} in total (${percent(used / size)}).`);
   const groups = [...groupBy(buffers, placeKey).values()];
   const barsOf = (group, i) => group.map(buffer => [buffer.address / size, (buffer.address + buffer.bytes) / size, colour(i),
     `${bufferName(buffer)}: ${counted(buffer.bytes, 'byte')} at ${grouped(buffer.address)}`]);

@@ -74,9 +74,12 @@ function show(index) {
   showOtherFindings();
   if (launch?.timed) {
     const pair = add(main, 'div', '', 'pair'), left = add(pair, 'div');
-    showPipes(left, launch, texts);
+    for (const kind of ['cube', 'vector']) showPipes(left, launch, texts, kind);
     showCostliest(left, launch);
-    showRoofline(pair, launch);
+    const right = add(pair, 'div');
+    showRooflines(right, launch);
+    if (!right.children.length) right.remove();
+    showThreads(launch);
     showTimeline(launch);
   }
   if (launch?.tiling) showTiling(launch);

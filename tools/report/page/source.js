@@ -7,8 +7,10 @@ function costsOf(launch) {
   const functions = groupBy(launch.functions, placeKey);
   const isOwnRow = line => line.pipe === 'V' && functions.get(placeKey(line))?.some(
       f => line.api === 'vector function' || f.lines.some(inner => placeKey(inner) !== placeKey(f)));
-  const costs = launch.lines.map(line => ({...line, isFunction: isOwnRow(line)}));
-  const inner = costs.filter(cost => cost.isFunction).flatMap(cost => functions.get(placeKey(cost))).flatMap(f => f.lines);
+  const cores = {cube: coresOf(launch, 'cube').length, vector: coresOf(launch, 'vector').length};
+  const costs = launch.lines.map(line => ({...line, isFunction: isOwnRow(line), cores: cores[line.kind]}));
+  const inner = costs.filter(cost => cost.isFunction).flatMap(cost => functions.get(placeKey(cost))).flatMap(f => f.lines)
+      .map(line => ({...line, cores: cores.vector}));
   return {costs, inner};
 }
 
@@ -18,10 +20,10 @@ function showCostliest(parent, launch) {
   const top = part => [...costs].sort((a, b) => b[part] - a[part]).slice(0, 5).filter(cost => cost[part] > 0);
   const table = addTable(box, ['line', 'call', 'pipe', '#busy', ...hasPath ? ['#critical'] : []]);
   for (const cost of new Set([...top('critical'), ...top('busy')])) {
-    const shares = [cost.busy / launch.cores, ...hasPath ? [cost.critical] : []].map(cycles => percent(cycles / launch.cycles));
+    const shares = [cost.busy / cost.cores, ...hasPath ? [cost.critical] : []].map(cycles => percent(cycles / launch.cycles));
     addLink(table.addRow(['', cost.api, cost.pipe, ...shares]).cells[0], cost);
   }
-  add(box, 'p', 'Both are shares of the launch\'s cycles. Busy is how much the line lengthens its pipe\'s work, on the mean core: ' +
+  add(box, 'p', 'Both are shares of the launch\'s cycles. Busy is how much the line lengthens its pipe\'s work, on the mean core of its kind: ' +
       'of copies that overlap, the first is charged the wait for memory and each later one only what it adds.', 'note');
   add(box, 'p', hasPath ?
     'The critical path is the chain of work, each step held up by the one before, that ends the slowest core. A copy on it counts ' +
@@ -50,7 +52,7 @@ function showFile(box, file, launch, {costs, inner, marks}) {
   const table = addTable(box, [...headings, '#line', ''], 'source');
 
   const addCostRow = (here, within, number, text) => {
-    const perCore = (items, part) => sum(items, item => item[part]) / launch.cores;
+    const perCore = (items, part) => sum(items, item => item[part] / item.cores);
     const cycles = timed ? [perCore(here, 'busy'), perCore(here, 'waiting'), sum(here, cost => cost.critical), perCore(within, 'cycles')] : [];
     const row = table.addRow([...headings.map((_, i) => cycles[i] >= 0.5 ? grouped(cycles[i]) : ''), number, text]);
     headings.forEach((heading, i) => {

@@ -4,8 +4,9 @@ function slicesOf(launch) {
   let first = 0;
   for (const part of profile.detail.launches) {
     if (part.kernel === launch.kernel && part.cycles === launch.cycles) {
+      const noun = core => launch.core_times[core]?.kind === 'cube' ? 'cube' : 'core';
       const slices = report.slices.rows.slice(first, first + part.spans).map(([kind, core, lane, start, end, bytes, signalled]) => (
-        {...report.slices.kinds[kind], core, lane, bytes,
+        {...report.slices.kinds[kind], core, place: `${noun(core)} ${core}`, lane, bytes,
          start: start - part.start_ns, end: end - part.start_ns, signalled: signalled - part.start_ns}));
       return {slices, cut: part.cut};
     }
@@ -47,7 +48,7 @@ class Timeline {
     this.bands = new Map();
     this.rows = [];
     let y = Timeline.TOP;
-    for (const [name, inBand] of groupBy(slices, slice => `core ${slice.core} ${slice.pipe}`)) {
+    for (const [name, inBand] of groupBy(slices, slice => `${slice.place} ${slice.pipe}`)) {
       const lanes = groupBy(inBand, slice => slice.lane), height = lanes.size > 3 ? 7 : 17, top = y;
       for (const inLane of lanes.values()) {
         const row = {y, height, slices: inLane, index: this.rows.length};
@@ -205,10 +206,10 @@ class Timeline {
     }
 
     pen.strokeStyle = paint('--ink');
-    const flags = visible.filter(slice => slice.waiting && this.bands.has(`core ${slice.core} ${slice.from}`));
+    const flags = visible.filter(slice => slice.waiting && this.bands.has(`${slice.place} ${slice.from}`));
     pen.beginPath();
     for (const slice of flags.length <= Math.min(Timeline.MOST_ARROWS, width / 5) ? flags : []) {
-      const [x0, y0] = [xOf(slice.signalled), this.bands.get(`core ${slice.core} ${slice.from}`).top + 8];
+      const [x0, y0] = [xOf(slice.signalled), this.bands.get(`${slice.place} ${slice.from}`).top + 8];
       const [x1, y1] = [xOf(slice.end), slice.row.y + slice.row.height / 2], angle = Math.atan2(y1 - y0, x1 - x0);
       for (const [x, y] of [[x0, y0], ...[-0.5, 0.5].map(side => [x1 - 5 * Math.cos(angle + side), y1 - 5 * Math.sin(angle + side)])]) {
         pen.moveTo(x, y);
