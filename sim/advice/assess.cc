@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/api/matmul/tiling.h"
 #include "sim/advice/advice.h"
 #include "sim/advice/assumptions.h"
 #include "sim/advice/bound.h"
@@ -15,14 +16,11 @@ void Assess(Timing& timing, LaunchProfile& launch) {
   advice::FindBound(evidence, launch);
   launch.assumptions = advice::FindAssumptions(evidence, launch);
   for (const std::string& migration : evidence.chip.migrations()) launch.notes.push_back({{}, migration});
-  const auto class_call = std::ranges::find_if(launch.lines, [](const LineTime& line) {
-    return line.pipe == isa::Pipe::kCube && line.busy > 0 && !line.api.starts_with("Mmad") &&
-           !line.api.starts_with("asc_");
-  });
-  if (class_call != launch.lines.end()) {
-    launch.notes.push_back({class_call->where,
-                            "the Matmul class's schedule is aicsim's own, and so is any tiling that GetTiling or "
-                            "GetMatmulApiTiling chose: the vendor's may take another time"});
+  if (const auto line = std::ranges::find(launch.lines, isa::kOwnSearchName, &LineTime::api);
+      line != launch.lines.end()) {
+    launch.notes.push_back(
+        {line->where,
+         "aicsim's own search chose this Matmul tiling. The vendor's may choose another, which takes another time"});
   }
   if (launch.repeats < evidence.asked_repeats) {
     launch.notes.push_back(

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "isa/api/matmul/tiling.h"
 #include "sim/io/spelling.h"
 
 namespace aicsim::sim::advice {
@@ -45,7 +46,11 @@ std::vector<Assumption> FindAssumptions(const timing::Evidence& evidence, const 
   add(counted(kSequences), "vector functions with an unpublished instruction sequence");
   add(counted(kFusion), "how the compiler fuses vector functions");
   add(counted(kSoftwareLoops), "vector functions with a software loop", {"vector.loop.software_trip_cycles"});
-  add(counted(kOwnCode), "the kernel's own scalar code",
+  const bool has_class = std::ranges::any_of(launch.lines, [](const LineTime& line) {
+    return line.pipe == isa::Pipe::kCube &&
+           (line.api.starts_with("Iterate") || line.api == "GetTensorC" || line.api == isa::kOwnSearchName);
+  });
+  add(counted(kOwnCode), has_class ? "scalar code in the kernel and the Matmul class" : "the kernel's own scalar code",
       {"scalar.instruction.simple_cycles", "scalar.instruction.multiply_cycles", "scalar.instruction.divide_cycles",
        "scalar.instruction.float_cycles", "scalar.instruction.branch_cycles"});
   add(counted(kQueueCalls), "scalar work in TQue and TPipe", {"scalar.queue_call_cycles", "scalar.new_buffer_cycles"});

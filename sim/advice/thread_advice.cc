@@ -32,7 +32,7 @@ struct Cost {
     scale(step.cycles, step.name == timing::kAtomicsName ? held : cycles);
     if (step.name == timing::kAtomicsName || !IsCopy(step)) return;
     timing::Access& access = step.access;
-    scale(access.bursts > 1 ? access.bursts : access.run_bytes, sectors[access.writes() ? 1 : 0]);
+    scale(access.run_bytes, sectors[access.writes() ? 1 : 0]);
   }
 
   double cycles = 1, held = 1;
@@ -173,8 +173,7 @@ class ThreadAdviser : Trials {
       for (uint32_t copy = 0; copy < factor; ++copy) {
         for (Step& step : changed.emplace_back(steps)) {
           timing::Access& access = step.access;
-          if (IsCopy(step) && access.by_sectors)
-            access.address += copy * (access.bursts > 1 ? access.bursts * access.stride_bytes : access.run_bytes);
+          if (IsCopy(step) && access.by_sectors) access.address += uint64_t{copy} * access.run_bytes;
         }
       }
     }

@@ -81,6 +81,7 @@ Launch::Launch(Machine& machine, const Kernel& kernel, LaunchObserver& observer,
                .description = kernel.description,
                .blocks = static_cast<int>(kernel.blocks),
                .cores = context_.cores,
+               .group = kernel.group,
                .vf_fusion = kernel.vf_fusion.value_or(machine.options.vf_fusion)},
       faults_(kernel.name, context_.cores, std::move(review), machine.options.halt_on_error) {}
 

@@ -5,18 +5,21 @@
 namespace aicsim::sim::timing {
 namespace {
 
-// As runs that lie evenly between its ends: one for each trip, or for each sector if they are scattered.
+// As runs that lie evenly between its ends, one for each trip. Scattered sectors are taken in a few runs, from a place
+// that is as good as random: that hits L2 as often, and costs the host far less.
 Access AccessOf(const simt::Stretch::Traffic& traffic) {
   constexpr uint64_t kSector = simt::ThreadTimer::kSectorBytes;
+  constexpr uint64_t kScatteredRuns = 16;
   const uint64_t span = traffic.high - traffic.low + 1;
   const uint64_t distinct = std::min<uint64_t>(span, traffic.sectors);
-  const uint64_t runs = 2 * distinct > span ? 1
-                        : traffic.scattered ? distinct
-                                            : std::min<uint64_t>(traffic.trips, distinct);
+  const uint64_t runs = distinct == span ? 1 : std::min(traffic.scattered ? kScatteredRuns : traffic.trips, distinct);
   const uint64_t run = distinct / runs;
+  const uint64_t stride = traffic.scattered ? span / runs : (span - run) / std::max<uint64_t>(runs - 1, 1);
+  const uint64_t chance = (traffic.low * 31 + traffic.high + traffic.sectors) * 0x9E3779B97F4A7C15 >> 32;
+  const uint64_t first = traffic.low + (traffic.scattered ? chance % (stride - run + 1) : 0);
   const isa::Space from = traffic.writes ? isa::Space::kUb : isa::Space::kGm;
-  return {.address = traffic.low * kSector,
-          .stride_bytes = (span - run) / std::max<uint64_t>(runs - 1, 1) * kSector,
+  return {.address = first * kSector,
+          .stride_bytes = stride * kSector,
           .run_bytes = static_cast<uint32_t>(run * kSector),
           .bursts = static_cast<uint32_t>(runs),
           .payload_bytes = static_cast<uint32_t>(traffic.sectors * kSector),

@@ -186,7 +186,8 @@ void Engine::Compute(const Recipe& recipe, const Callbacks& callbacks, const Job
                                k == place.first_k && !job.adds);
     if (unit_flag) params.unitFlag = is_last ? 3 : 2;
     if (CeilDiv(params.m, kSide) * CeilDiv(params.n, kSide) < 10) Drain(job.call, Pipe::kCube);
-    Multiply(job.call, {UbRef{sums.address, given.local.buffer}, SumsOf(recipe)}, a, b, bias, params,
+    const Call call{tiling.depthAL1CacheUB == kOwnSearch ? kOwnSearchName : job.call.api, job.call.site};
+    Multiply(call, {UbRef{sums.address, given.local.buffer}, SumsOf(recipe)}, a, b, bias, params,
              recipe.Takes(kScalesOfA) ? Product::kScaled
              : recipe.Takes(kIndices) ? Product::kSparse
                                       : Product::kPlain);

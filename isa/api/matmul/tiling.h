@@ -18,6 +18,8 @@ namespace aicsim::isa {
 // Neither chip uses depthAL1CacheUB. This value there says that aicsim's search made the tiling, so that a kernel which
 // changes some of its fields may have expected other values in the rest.
 inline constexpr int32_t kOwnSearch = 1;
+// The name that the Mmads of such a tiling have in a profile.
+inline constexpr char kOwnSearchName[] = "Matmul with aicsim's tiling";
 
 }  // namespace aicsim::isa
 
