@@ -133,7 +133,7 @@ inline void ThreadTimer::Advance(Warp& warp) {
   counts.lanes += step.count();
   counts.slots += slots;
 
-  if (action.op == ThreadOp::kFence) warp.time = std::max(warp.time, stored_);
+  if (action.op == ThreadOp::kFence && !action.Has(ThreadAction::kNear)) warp.time = std::max(warp.time, stored_);
   if (action.op == ThreadOp::kRefresh) std::ranges::fill(cache_, Line());
   if (!step.accesses) return;
   const double ready = step.space == isa::Space::kUb ? InUb(step, issued) : InGm(step, issued);
