@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -150,8 +151,20 @@ class Multiplication : public Work {
       for (int64_t row = 0; bias_ != nullptr && row < rows_; ++row)
         std::memcpy(first + row * kSumRowBytes, bias_ + strip * kSumRowBytes, kSumRowBytes);
     }
-    if (IsInteger(a_type_)) return AddIntegers(product, sum_room);
-    lanes::MultiplyAdd(product);
+    if (IsInteger(a_type_)) {
+      constexpr int64_t kExactTerms = 1024;  // So few products of bytes add up exactly in float.
+      return InStretches(product, kExactTerms, sum_room, [&](const float* sums) {
+        lanes::AddSaturating(reinterpret_cast<int32_t*>(c_), sums, rows_ * columns_);
+      });
+    }
+    if (core.inexact_seed == 0) {
+      lanes::MultiplyAdd(product);
+    } else {
+      // Other orders that the chip may have: a few steps along K are summed before they meet the earlier sum.
+      InStretches(product, c0_ << core.inexact_seed % 3, sum_room, [&](const float* sums) {
+        lanes::Compute(Op::kAdd, DType::kF32, {}, product.c, product.c, sums, nullptr, rows_ * columns_);
+      });
+    }
     if (saturates()) Saturate({product.c, static_cast<size_t>(rows_ * columns_)}, std::numeric_limits<float>::max());
   }
 
@@ -268,19 +281,17 @@ class Multiplication : public Work {
     return strips;
   }
 
-  // So few products of bytes add up exactly in float.
-  void AddIntegers(lanes::MatrixProduct product, Floats& room) const {
-    constexpr int64_t kExactTerms = 1024;
-    const int64_t count = rows_ * columns_;
-    auto* sums = reinterpret_cast<int32_t*>(c_);
-    product.c = room.Take(count);
-    for (int64_t done = 0; done < k_; done += kExactTerms) {
-      product.depth = std::min(k_ - done, kExactTerms);
-      std::fill_n(product.c, count, 0);
+  // Gives `take` the sums of each stretch of `terms` along K, a multiple of a block.
+  void InStretches(lanes::MatrixProduct product, int64_t terms, Floats& room,
+                   const std::function<void(const float*)>& take) const {
+    product.c = room.Take(rows_ * columns_);
+    for (int64_t done = 0; done < k_; done += terms) {
+      product.depth = std::min(k_ - done, terms);
+      std::fill_n(product.c, rows_ * columns_, 0);
       lanes::MultiplyAdd(product);
-      lanes::AddSaturating(sums, product.c, count);
-      product.a += kExactTerms / c0_ * product.a_block_step;
-      product.b += kExactTerms * kSide;
+      take(product.c);
+      product.a += terms / c0_ * product.a_block_step;
+      product.b += terms * kSide;
     }
   }
 

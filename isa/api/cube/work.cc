@@ -190,7 +190,9 @@ bool Mover::Issue(const Region& written, const Region& read) {
   if (route_->from == Space::kUb) copy.receiver = 0;
   state.sums.NoteCopy(copy);
   core.Emit(copy);
-  if (copy.atomic && !core.rehearsing) core.host().TakeTurn();
+  // A kernel that never waits for its vector cores trusts them to be quicker. That is a race, but let them go first.
+  const bool trusts = route_->to == Space::kUb && !state.signals_sent.empty() && state.signals_awaited.empty();
+  if ((copy.atomic || trusts) && !core.rehearsing) core.host().TakeTurn();
   return !core.rehearsing;
 }
 

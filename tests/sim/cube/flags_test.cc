@@ -142,6 +142,19 @@ TEST_P(Flags, AWaitOnOnePipeLetsTheOthersGoOnWhereTheChipDoes) {
   }
 }
 
+TEST_P(Flags, TrustingTheVectorCoresToBeQuickerIsARace) {
+  group = kMixed;
+  dropped = kReturned;
+  sides = kSet | kWait;
+  Draw<half>();
+  const Kinds kinds = Run([this] {
+    for (int tile = 0; tile < kTiles; ++tile) OnCube() ? Cube(tile) : Vector(tile);
+  });
+  EXPECT_THAT(kinds, ::testing::Contains("core-race"));
+  if (options.chip == "ascend950")
+    ExpectSums(16 * kTiles, 16, 16, [&](int row, int p) { return 2 * Rows(a, 16)(row, p); }, Rows(b, 16));
+}
+
 TEST_P(Flags, WaitsThatHoldTheirOwnSignalsAreADeadlock) {
   group = kMixed;
   const Kinds kinds = Run([] {

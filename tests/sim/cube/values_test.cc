@@ -58,6 +58,23 @@ TEST_P(Values, EveryDTypeMultipliesWithTails) {
   }
 }
 
+TEST_P(Values, AnInexactRunAddsInAnotherOrderWithinTheBound) {
+  constexpr int kK = 200;
+  for (int i = 0; i < 16 * kK; ++i) Host<half>(a)[i] = Host<half>(b)[i] = static_cast<half>(1.0F / (1 + i % 37));
+  const auto sums = [&](uint64_t seed) {
+    options.inexact_seed = seed;
+    ExpectSilent([&] {
+      Feed(16, 16, kK);
+      Multiply(16, 16, kK);
+      Store(16, 16);
+    });
+    return std::vector(Host<float>(c), Host<float>(c) + 256);
+  };
+  const std::vector<float> plain = sums(0), moved = sums(1);
+  EXPECT_NE(moved, plain);
+  for (int i = 0; i < 256; ++i) EXPECT_NEAR(moved[i], plain[i], plain[i] * kK * 0x1p-23F);
+}
+
 TEST_P(Values, LongSumsOfBytesAreExact) {
   constexpr int kK = 2047;
   std::ranges::fill(a, std::byte{127});
