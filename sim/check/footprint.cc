@@ -280,7 +280,7 @@ Footprint::Footprint(LaneFlow& flow) {
 const Footprint& FootprintMemo::Find(const Key& key, const isa::VectorFunction& function, bool exact) {
   if (const auto known = footprints_.find(key); known != footprints_.end()) return known->second;
   if (size_ > kMemoSize) *this = {};
-  LaneFlow flow(function, exact);
+  LaneFlow flow(function, exact ? LaneFlow::Reach::kThisRun : LaneFlow::Reach::kAnyRun);
   Footprint& footprint = footprints_.emplace(key, flow).first->second;
   if (function.api != nullptr) {
     footprint.streams.clear();  // A library call checks the bounds of its own operands.

@@ -81,7 +81,7 @@ Junk::Memo::Step Junk::Record(std::span<const Access> accesses, const std::funct
   return recorded;
 }
 
-void Junk::Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step) {
+bool Junk::Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step) {
   uint64_t key = salt ^ buffers_.layout();
   for (const Access& access : accesses) {
     if (!IsShared(access.space)) key = ub_.Hash(access.bytes.hull(), access.bytes.Hash(key ^ access.site.bits()));
@@ -90,15 +90,17 @@ void Junk::Memoise(std::span<const Access> accesses, uint64_t salt, const auto& 
     for (const auto& [span, runs] : known->second.results) ub_.Write(Shape(span), runs);
     for (const auto& [origin, note] : known->second.notes) notes_.try_emplace(origin, note);
     first_read_ = known->second.first_read;
-    return;
+    return known->second.needs_data;
   }
   const uint64_t surprises = surprises_;
   Memo::Step recorded = Record(accesses, step);
-  if (surprises_ != surprises) return;
+  const bool needs_data = recorded.needs_data;
+  if (surprises_ != surprises) return needs_data;
   if (memo_.size > kMemoRuns) memo_ = {};
   memo_.size += 8 * (1 + recorded.notes.size());
   for (const auto& [span, runs] : recorded.results) memo_.size += runs.size();
   memo_.steps.emplace(key, std::move(recorded));
+  return needs_data;
 }
 
 // Origins and findings.
@@ -319,15 +321,16 @@ void Junk::Follow(const isa::TensorOp& op, std::span<const Access> accesses, std
   const bool scatters = op.op == isa::Op::kScatterElements;
   const uint64_t salt = HashOf(std::as_bytes(std::span(op.pattern)),
                                static_cast<uint64_t>(op.op) << 8 | static_cast<uint64_t>(op.destination.dtype));
-  Memoise(accesses, salt, [&] {
+  const bool needs_data = Memoise(accesses, salt, [&] {
     for (const Access& read : accesses.first(op.reads.size())) {
       const std::optional<JunkRun> run = first_read_ ? std::nullopt : ub_.FirstIn(read.bytes);
       if (run) first_read_ = {run->bytes, OriginOf(*run, read) | kComputed};
     }
-    if (choices.empty() || (!first_read_ && !scatters)) Move(op, accesses, choices);
+    recording_->needs_data = !choices.empty() && (first_read_ || scatters);
+    if (!recording_->needs_data) Move(op, accesses, choices);
   });
   if (accumulates) accumulator_ = first_read_;
-  if (choices.empty() || (!first_read_ && !scatters)) return;
+  if (!needs_data) return;
   ++surprises_;
   Memoise(accesses, HashOf(choices, salt), [&] { Move(op, accesses, choices); });
 }
@@ -344,15 +347,20 @@ void Junk::Follow(const isa::VectorFunction& function, const Footprint& footprin
     std::ranges::for_each(footprint.empty_stores, [&](const Access& store) { NoteIfEmpty(store); });
   if (!footprint.uses_unwritten_register && !Touches(accesses)) return;
   const auto reads_junk = [&](const Access& access) { return IsRead(access.mode) && ub_.FirstIn(access.bytes); };
-  // The side words hold the masks and indices that come from data.
-  Memoise(accesses, HashOf(std::as_bytes(function.side_words), function.digest[0]), [&] {
+  const bool needs_data = Memoise(accesses, function.digest[0], [&] {
     if (footprint.masks_stores || footprint.uses_unwritten_register || std::ranges::any_of(accesses, reads_junk)) {
-      return FollowLanes(function);
+      recording_->needs_data = !FollowEveryRun(function);
+      return;
     }
     for (const Access& access : accesses) {
       if (!IsRead(access.mode)) ub_.Write(access.bytes);
     }
   });
+  // The side words hold the masks and indices that come from data.
+  if (needs_data) {
+    Memoise(accesses, HashOf(std::as_bytes(function.side_words), function.digest[1]),
+            [&] { FollowLanes({function, LaneFlow::Reach::kThisRun}, ub_); });
+  }
   for (const Access& access : footprint.masks_stores&& function.api == nullptr ? accesses : std::span<const Access>()) {
     if (!IsRead(access.mode)) NoteIfEmpty(access);
   }
@@ -368,7 +376,26 @@ void Junk::NoteIfEmpty(const Access& store) {
   empty_stores_.insert(empty_stores_.begin(), store);
 }
 
-void Junk::FollowLanes(const isa::VectorFunction& function) {
+// Data seldom decides where junk goes. It cannot if the most that any run leaves is the least that every run leaves.
+bool Junk::FollowEveryRun(const isa::VectorFunction& function) {
+  LaneFlow any_run(function, LaneFlow::Reach::kAnyRun);
+  if (any_run.masks_stores() || any_run.leaves_out_any()) return false;
+  if (!any_run.approximate()) return FollowLanes(std::move(any_run), ub_), true;
+  JunkMap most = ub_;
+  JunkMap least = ub_;
+  FollowLanes(std::move(any_run), most);
+  FollowLanes({function, LaneFlow::Reach::kEveryRun}, least);
+  const auto bytes_in = [](const JunkMap& map) {
+    int64_t bytes = 0;
+    for (const JunkRun& run : map.runs()) bytes += run.bytes.size();
+    return bytes;
+  };
+  if (bytes_in(most) != bytes_in(least)) return false;
+  ub_ = std::move(least);
+  return true;
+}
+
+void Junk::FollowLanes(LaneFlow flow, JunkMap& ub) {
   struct Value {
     Lanes junk;
     Origin origin = kNeverWritten;
@@ -378,13 +405,12 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
       junk |= lanes;
     }
   };
-  LaneFlow flow(function, true);
-  std::vector<Value> values(isa::ResultOf(function.instrs.size()));
+  std::vector<Value> values(isa::ResultOf(flow.instrs().size()));
   values[isa::kUnwritten].junk = Lanes::All();
   for (isa::ValueId id = isa::ResultOf(0); id < values.size(); ++id) {
     const uint32_t index = isa::ProducerOf(id);
     const int which = static_cast<int>(id % 2);
-    const isa::Instr& instr = function.instrs[index];
+    const isa::Instr& instr = flow.instrs()[index];
     if (!flow.demanded(index, which).any()) continue;
     Value& value = values[id];
     for (const Link& link : flow.Links(index, which)) {
@@ -400,10 +426,10 @@ void Junk::FollowLanes(const isa::VectorFunction& function) {
       if (IsStore(instr)) {
         JunkRuns junk;
         transfer.ForEachRunOf(value.junk, [&](Span bytes) { junk.push_back({bytes, value.origin}); });
-        ub_.Write(Shape(transfer.bytes), std::move(junk));
+        ub.Write(Shape(transfer.bytes), std::move(junk));
         continue;
       }
-      for (const JunkRun& run : ub_.Within(transfer.bytes)) {
+      for (const JunkRun& run : ub.Within(transfer.bytes)) {
         const JunkRun part{run.bytes.Within(transfer.bytes), run.origin};
         value.Add(transfer.LanesOf(part.bytes), OriginOf(part, AccessOf(instr, part.bytes)));
       }

@@ -24,6 +24,7 @@ class Junk {
       std::vector<std::pair<Span, JunkRuns>> results;  // What it leaves in the spans that it changes.
       std::unordered_map<uint64_t, isa::Fault::Note> notes;
       std::optional<JunkRun> first_read;
+      bool needs_data = false;  // It is left for a step that knows this run's masks and indices.
     };
     std::unordered_map<uint64_t, Step> steps;
     size_t size = 0;
@@ -89,10 +90,12 @@ class Junk {
   void Move(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices);
   void FollowRoutes(std::span<const Access> accesses);
   void NoteIfEmpty(const Access& store);
-  void FollowLanes(const isa::VectorFunction& function);
+  bool FollowEveryRun(const isa::VectorFunction& function);
+  void FollowLanes(LaneFlow flow, JunkMap& ub);
 
   bool Touches(std::span<const Access> accesses) const;
-  void Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step);
+  // Says whether the step needs data.
+  bool Memoise(std::span<const Access> accesses, uint64_t salt, const auto& step);
   Memo::Step Record(std::span<const Access> accesses, const std::function<void()>& step);
 
   JunkMap ub_;

@@ -64,10 +64,11 @@ int Lanes::Next(int from) const {
   return kCount;
 }
 
-LaneFlow::LaneFlow(const isa::VectorFunction& function, bool exact)
-    : instrs_(function.instrs), side_words_(function.side_words), exact_(exact) {
+LaneFlow::LaneFlow(const isa::VectorFunction& function, Reach reach)
+    : instrs_(function.instrs), side_words_(function.side_words), reach_(reach) {
   const auto count = static_cast<uint32_t>(instrs_.size());
   demanded_.resize(isa::ResultOf(count));
+  if (reach != Reach::kThisRun) bounds_.resize(side_words_.size() / isa::kMaskWords);
   for (uint32_t index = 0, side_offset = 0; index < count; ++index) {
     const Instr& instr = instrs_[index];
     side_offsets_.push_back(side_offset);
@@ -80,6 +81,8 @@ LaneFlow::LaneFlow(const isa::VectorFunction& function, bool exact)
     from_data_.push_back(IsLoad(instr) || instr.op == Op::kMoveMask || continues || is_data(0) || is_data(1) ||
                          is_data(2) || is_data(Instr::kMask));
     masks_stores_ |= IsStore(instr) && is_data(Instr::kMask);
+    if (reach != Reach::kThisRun && from_data_.back() && FileOfResult(instr, 0) == isa::RegisterFile::kMask)
+      bounds_[side_offsets_.back() / isa::kMaskWords] = BoundsOfResult(index);
   }
 
   for (uint32_t index = count; index-- > 0;) {
@@ -90,6 +93,7 @@ LaneFlow::LaneFlow(const isa::VectorFunction& function, bool exact)
         if (LeavesOut(index)) demand = Enabled(MaskIn(index, Instr::kMask).set, MaskPitch(instrs_[index]));
       }
       if (!demand.any()) continue;
+      leaves_out_any_ |= LeavesOut(index);
       for (const Link& link : Links(index, which)) demanded_[link.source] |= link.Backwards(demand);
     }
   }
@@ -109,34 +113,68 @@ Lanes LaneFlow::BitsOf(isa::ValueId mask) const {
 }
 
 bool LaneFlow::IsKnown(isa::ValueId id) {
-  const bool known = exact_ || id == isa::kNoValue || !from_data_[isa::ProducerOf(id)];
+  const bool known = reach_ == Reach::kThisRun || id == isa::kNoValue || !from_data_[isa::ProducerOf(id)];
   approximate_ |= !known;
   return known;
+}
+
+LaneFlow::Bounds LaneFlow::BoundsOf(isa::ValueId mask) const {
+  if (mask == isa::kNoValue) return {};
+  const uint32_t index = isa::ProducerOf(mask);
+  if (!from_data_[index]) return {BitsOf(mask), BitsOf(mask)};
+  if (mask % 2 != 0 || FileOfResult(instrs_[index], 0) != isa::RegisterFile::kMask) return {};
+  return bounds_[side_offsets_[index] / isa::kMaskWords];
+}
+
+// A comparison, like the logic of masks, sets no bit outside its own mask.
+LaneFlow::Bounds LaneFlow::BoundsOfResult(uint32_t index) const {
+  const Instr& instr = instrs_[index];
+  const Bounds on = BoundsOf(Source(index, Instr::kMask));
+  if (instr.op == Op::kCompare) return {{}, on.most & Lanes::InEach(MaskPitch(instr), 0, 1)};
+  if (FormOf(instr) != Form::kMask || instr.op == Op::kMaskFromRegister) return {};
+  const Bounds a = BoundsOf(Source(index, 0));
+  const Bounds b = BoundsOf(Source(index, 1));
+  const auto enabled = [&](const Lanes& least, const Lanes& most) { return Bounds{least & on.least, most & on.most}; };
+  switch (instr.op) {
+    case Op::kMaskMove:
+      return enabled(a.least, a.most);
+    case Op::kMaskNot:
+      return enabled(~a.most, ~a.least);
+    case Op::kMaskAnd:
+      return enabled(a.least & b.least, a.most & b.most);
+    case Op::kMaskOr:
+      return enabled(a.least | b.least, a.most | b.most);
+    case Op::kMaskXor:
+      return enabled({}, a.most | b.most);
+    case Op::kMaskSelect:
+      return {(a.least & on.least) | (b.least & ~on.most), (a.most & on.most) | (b.most & ~on.least)};
+    default:
+      return {};
+  }
 }
 
 LaneFlow::Mask LaneFlow::MaskIn(uint32_t index, int slot) {
   const isa::ValueId id = Source(index, slot);
   if (id == isa::kNoValue) return {};
-  if (!IsKnown(id)) {
-    // A comparison sets no bit outside its own mask.
-    const uint32_t producer = isa::ProducerOf(id);
-    const bool is_bounded = instrs_[producer].op == Op::kCompare && Source(producer, Instr::kMask) != isa::kNoValue &&
-                            IsKnown(Source(producer, Instr::kMask));
-    return {is_bounded ? BitsOf(Source(producer, Instr::kMask)).Whole(MaskPitch(instrs_[producer])) : Lanes::All(),
-            Lanes::All()};
+  if (IsKnown(id)) {
+    const Lanes bits = BitsOf(id);
+    return {bits, ~bits};
   }
-  const Lanes bits = BitsOf(id);
-  return {bits, ~bits};
+  const auto [least, most] = BoundsOf(id);
+  return reach_ == Reach::kAnyRun ? Mask{most, ~least} : Mask{least, ~most};
 }
 
 // Loads and stores.
 
 bool LaneFlow::LeavesOut(uint32_t index) {
   const Instr& instr = instrs_[index];
-  if (instr.op != Op::kStoreSqueezed)
-    return IsIndexed(instr) && !(IsKnown(Source(index, IsLoad(instr) ? 0 : 1)) && IsKnown(Source(index, Instr::kMask)));
-  approximate_ |= !exact_;
-  return !exact_;
+  if (!IsIndexed(instr) || reach_ == Reach::kThisRun) return false;
+  if (instr.op != Op::kStoreSqueezed && IsKnown(Source(index, IsLoad(instr) ? 0 : 1)) &&
+      IsKnown(Source(index, Instr::kMask))) {
+    return false;
+  }
+  approximate_ = true;
+  return true;
 }
 
 std::span<const Transfer> LaneFlow::Transfers(uint32_t index, int which, const Lanes& lanes) {
@@ -255,7 +293,7 @@ void LaneFlow::LinkLanewise(uint32_t index) {
                        instr.sources[0] == instr.sources[1];
   for (const int slot : {0, 1}) Add(index, slot, cancels ? Lanes() : from, to, IsBitwise(instr.op) ? 1 : pitch);
   if (FormOf(instr) == Form::kTernary || !IsMerging(instr)) Add(index, Instr::kOld, to, to, pitch);
-  if (IsMerging(instr)) Add(index, Instr::kOld, Lanes::All(), ~to | disabled, 1);
+  if (IsMerging(instr)) Add(index, Instr::kOld, Lanes::All(), disabled, 1);
 }
 
 void LaneFlow::LinkReduction(uint32_t index) {
@@ -298,6 +336,7 @@ void LaneFlow::LinkPermutation(uint32_t index, int which) {
   const int size = of_mask ? 1 : std::min(Bytes(instr.dtype), Bytes(instr.source_dtype));
   const int half = VariantOf(instr) * kHalfVector;
   const auto mask = [&] { return Enabled(MaskIn(index, Instr::kMask).set, size); };
+  const Lanes anywhere = reach_ == Reach::kAnyRun ? Lanes::All() : Lanes();  // Where data may send a lane.
   const auto for_each_lane = [size](int end, auto visit) {
     for (int at = 0; at < end; at += size) visit(at);
   };
@@ -324,7 +363,7 @@ void LaneFlow::LinkPermutation(uint32_t index, int which) {
     case Op::kSqueeze: {
       Add(index, Instr::kMask, Lanes::InEach(size, 0, 1), Lanes::All());
       const Lanes kept = mask();
-      if (!IsKnown(Source(index, Instr::kMask))) return Add(index, 0, kept, Lanes::All());
+      if (!IsKnown(Source(index, Instr::kMask))) return Add(index, 0, kept, anywhere);
       for (int from = kept.Next(0), to = 0; from < Lanes::kCount; from = kept.Next(from + size), to += size) {
         AddMove(index, 0, from, to, size);
       }
@@ -336,7 +375,7 @@ void LaneFlow::LinkPermutation(uint32_t index, int which) {
       });
     case Op::kShuffle: {
       Add(index, 1, Lanes::All(), Lanes::All(), size);
-      if (!IsKnown(Source(index, 1))) break;
+      if (!IsKnown(Source(index, 1))) return Add(index, 0, Lanes::All(), anywhere);
       const auto* indices = reinterpret_cast<const uint8_t*>(&side_words_[side_offsets_[index]]);
       return for_each_lane(Lanes::kCount,
                            [&](int at) { AddMove(index, 0, indices[at] * size % Lanes::kCount, at, size); });

@@ -98,16 +98,19 @@ struct Transfer {
 // A store counts as having results too: the bytes that it moves.
 class LaneFlow {
  public:
-  // A mask or an index that is computed from data differs between runs of one function. With `exact` it is taken from
-  // this run. Otherwise such a mask is assumed to enable any lane, and an access whose addresses data decides is left
-  // out; the flow then holds for every run.
-  LaneFlow(const isa::VectorFunction& function, bool exact);
+  // A mask or an index that is computed from data differs between runs of one function. The flow can take it from this
+  // run. Or it can hold for every run, with all the links that any run may have, or only those that each one has. An
+  // access whose addresses data decides is then left out.
+  enum class Reach : uint8_t { kThisRun, kAnyRun, kEveryRun };
+
+  LaneFlow(const isa::VectorFunction& function, Reach reach);
 
   std::span<const isa::Instr> instrs() const { return instrs_; }
-  // Whether the assumption was made.
+  // Whether the flow of some run may differ from it.
   bool approximate() const { return approximate_; }
   // Whether data decides which lanes a store writes.
   bool masks_stores() const { return masks_stores_; }
+  bool leaves_out_any() const { return leaves_out_any_; }
   bool uses_unwritten_register() const { return demanded_[isa::kUnwritten].any(); }
   bool LeavesOut(uint32_t index);
 
@@ -129,13 +132,20 @@ class LaneFlow {
   }
 
  private:
-  // Lanes whose mask bit may be set, and may be clear.
+  // Lanes whose mask bit counts as set, and as clear.
   struct Mask {
     Lanes set = Lanes::All();
     Lanes clear;
   };
+  // The bits of a mask that every run sets, and that any run may.
+  struct Bounds {
+    Lanes least;
+    Lanes most = Lanes::All();
+  };
 
   Mask MaskIn(uint32_t index, int slot);
+  Bounds BoundsOf(isa::ValueId mask) const;
+  Bounds BoundsOfResult(uint32_t index) const;
   Lanes BitsOf(isa::ValueId mask) const;
   bool IsKnown(isa::ValueId id);
   std::span<const Transfer> Transfers(uint32_t index, int which, const Lanes& lanes);
@@ -150,12 +160,14 @@ class LaneFlow {
 
   std::span<const isa::Instr> instrs_;
   std::span<const uint32_t> side_words_;
-  bool exact_;
+  Reach reach_;
+  bool leaves_out_any_ = false;
   bool approximate_ = false;
   bool masks_stores_ = false;
   std::vector<uint32_t> side_offsets_;
   std::vector<bool> from_data_;  // By record.
   std::vector<Lanes> demanded_;  // By ValueId.
+  std::vector<Bounds> bounds_;   // By the place of a mask in the side words.
   std::vector<Link> links_;
   std::vector<Transfer> transfers_;
 };

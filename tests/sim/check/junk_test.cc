@@ -179,6 +179,65 @@ TEST_F(Junk, AMaskFromDataPicksJunkInOneTileOfMany) {
   }
 }
 
+// Random calls on registers of which one has a tail of junk, under masks from data.
+void MixLanes(std::mt19937 random, Reg::RegTensor<float> (&values)[3], Reg::MaskReg (&masks)[4]) {
+  for (int step = 0; step < 8; ++step) {
+    Reg::RegTensor<float>&to = values[random() % 3], &a = values[random() % 3], &b = values[random() % 3];
+    Reg::MaskReg &result = masks[2 + random() % 2], &p = masks[random() % 4], &q = masks[random() % 4];
+    const Reg::MaskReg on = masks[random() % 4];
+    const std::function<void()> calls[] = {
+        [&] { Reg::Compare<float, CMPMODE::GT>(result, a, b, on); },
+        [&] { Reg::Not(result, p, on); },
+        [&] { Reg::And(result, p, q, on); },
+        [&] { Reg::Or(result, p, q, on); },
+        [&] { Reg::Xor(result, p, q, on); },
+        [&] { Reg::Select(result, p, q, on); },
+        [&] { Reg::Select(to, a, b, on); },
+        [&] { Reg::Add(to, a, b, on); },
+        [&] { Reg::Max<float, Reg::MaskMergeMode::MERGING>(to, a, b, on); },
+        [&] { Reg::Squeeze(to, a, on); },
+    };
+    calls[random() % std::size(calls)]();
+  }
+}
+
+// A store under a mask from data has each run followed by itself, which is the reference here.
+TEST_F(Junk, WhatIsRememberedForAllDataIsWhatEachRunGives) {
+  constexpr int kTiles = 12;
+  for (int i = 0; i < 64 * kTiles; ++i) x_data[i] = i / 64 % 4 == 0 || (i / 64 % 4 > 1 && i * i % 7 < 3) ? 1 : -1;
+  std::set<int64_t> outcomes;
+  for (uint32_t seed = 0; seed < 150; ++seed) {
+    const auto junk_stores = [&](bool each_run) {
+      Run([&] {
+        Duplicate(Ub(1), 0.5F, 56);
+        for (int tile = 0; tile < kTiles; ++tile) {
+          DataCopy(Ub(0), x[64 * tile], 64);
+          PipeBarrier<PIPE_ALL>();
+          __VEC_SCOPE__ {
+            Reg::RegTensor<float> values[3];
+            uint32_t valid = 56;
+            Reg::MaskReg masks[4] = {Reg::CreateMask<float>(), Reg::UpdateMask<float>(valid)};
+            for (int i = 0; i < 3; ++i) Reg::LoadAlign(values[i], PointerTo(Ub(i % 2)));
+            for (int i = 0; i < 2; ++i) Reg::Compares<float, CMPMODE::GT>(masks[2 + i], values[0], 0.0F, masks[i]);
+            if (each_run) Reg::StoreAlign(PointerTo(Ub(3)), values[0], masks[2]);
+            MixLanes(std::mt19937(seed), values, masks);
+            Reg::StoreAlign(PointerTo(Ub(2)), values[0], masks[seed % 2]);
+          }
+          Drain();
+          DataCopy(z[64 * tile], Ub(2), seed % 2 == 0 ? 64 : 56);
+          PipeBarrier<PIPE_ALL>();
+        }
+      });
+      const auto found = std::ranges::find(findings, "uninit-read", &sim::Finding::kind);
+      return found == findings.end() ? 0 : found->count;
+    };
+    const int64_t expected = junk_stores(true);
+    ASSERT_EQ(junk_stores(false), expected) << seed;
+    outcomes.insert(expected);
+  }
+  EXPECT_GT(outcomes.size(), 2);  // In no tile, in all, and in some.
+}
+
 TEST_F(Junk, AGatherTakesJunkInOneTileOfMany) {
   std::fill(word_data.begin(), word_data.end(), 4 * 7);
   for (int tile = 0; tile < 40; ++tile) word_data[64 * tile + 1] = 0, word_data[64 * tile + 2] = 4 * 63;
