@@ -44,8 +44,7 @@ void Core::BeginBlock(const Setup& setup) {
   const auto place = static_cast<uint8_t>(is_cube ? 0 : setup.member - setup.group.cubes);
   // A cube core has no UB, but kernels run vector calls on it. They work on zeros of its own, and are not observed.
   ub = setup.group_memory != nullptr && !is_cube ? setup.group_memory->Ub(place) : own_ub_;
-  static_cast<CoreState&>(*this) = {.rewritten = rewritten,
-                                    .ub = ub,
+  static_cast<CoreState&>(*this) = {.ub = ub,
                                     .ub_bytes = setup.ub_bytes,
                                     .arch = setup.arch,
                                     .block_index = setup.block_index,
@@ -62,6 +61,7 @@ void Core::BeginBlock(const Setup& setup) {
   held_pipes = 0;
   finish_threads = nullptr;
   rehearsing = in_held_work_ = false;
+  records_.Restart();
   OpenRecords(0);
   if (ub == own_ub_) std::fill_n(ub, ub_bytes + kOverreadBytes, is_cube ? std::byte{0} : kJunk);
   side_count_ = 0;
@@ -109,7 +109,7 @@ void Core::EmitFunction() {
 VectorFunction Core::TakeRecords() {
   const std::span<const Instr> instrs(first, next);
   const Site site = function_site_ == Site() ? instrs.front().site : function_site_;
-  const Records::Digest digest = records_.Close(instrs.size(), std::exchange(rewritten, false));
+  const Records::Digest digest = records_.Close(instrs.size());
   OpenRecords(0);
   ++functions_ended_;
   function_site_ = {};
@@ -119,10 +119,13 @@ VectorFunction Core::TakeRecords() {
 }
 
 void Core::OpenRecords(size_t used) {
-  if (records_.room().size() > setup_.max_records) records_.Resize(setup_.max_records);
-  const std::span<Instr> room = records_.room();
+  if (records_.room().size() > setup_.max_records) records_.Own(setup_.max_records);
   // A call that repeats its record takes a short cut, which passes the inspector by.
-  if (setup_.inspector != nullptr) std::ranges::fill(room.subspan(used), Records::kEnd);
+  if (setup_.inspector != nullptr) {
+    records_.Own(records_.room().size());
+    std::ranges::fill(records_.room().subspan(used), Records::kEnd);
+  }
+  const std::span<Instr> room = records_.room();
   first = room.data();
   next = first + used;
   limit = first + room.size();
@@ -181,22 +184,22 @@ std::optional<uint32_t> Core::CheckUb(const void* start, int64_t low, int64_t hi
   return std::nullopt;
 }
 
-void Core::GrowRecords(Site site) {
+void Core::OwnRecords(Site site) {
   const size_t used = next - first;
   if (used >= setup_.max_records) {
     Fail({FaultKind::kRunaway, site, fmt::format("a vector function is still running after {} calls", used),
           "check the loop's bound; if the function is really this long, raise --max-function-calls"});
   }
-  records_.Resize(std::min<uint64_t>(std::max<size_t>(2 * used, 256), setup_.max_records));
+  const size_t room = limit - first;
+  records_.Own(used < room ? room : std::min<uint64_t>(std::max<size_t>(2 * used, 64), setup_.max_records));
   OpenRecords(used);
 }
 
 void Rewrite(uint64_t site, uint64_t call, uint64_t data, uint64_t old_and_mask) {
   static_assert(std::endian::native == std::endian::little);
   Core& core = static_cast<Core&>(*running);
-  if (core.next == core.limit) core.GrowRecords(std::bit_cast<Site>(site));
+  if (core.next == core.limit || !core.records_.is_owned()) core.OwnRecords(std::bit_cast<Site>(site));
   *core.next = std::bit_cast<Instr>(std::array{site, call, data, old_and_mask});
-  core.rewritten = true;
 }
 
 VectorScope::VectorScope(Site site, const char* api) {

@@ -89,7 +89,7 @@ class Core : public CoreState {
   // The vector call `api`, which has just been emitted, leaves junk in these bytes of UB: its scratch, or a source that
   // it was free to reuse. That is a write of the vector pipe, and takes no time of its own.
   void Spoil(uint32_t address, uint32_t bytes, const char* api, Site site);
-  // Ends the open vector function's records without emitting them. They stay valid until the next function ends.
+  // Ends the open vector function's records without emitting them. They stay valid until the next register call.
   VectorFunction TakeRecords();
   // Room for words that depend on the data, beside the open function's records.
   uint32_t* AddSideWords(size_t count) {
@@ -145,7 +145,7 @@ class Core : public CoreState {
   void BeginTensorState();
   void EmitFunction();
   void OpenRecords(size_t used);
-  void GrowRecords(Site site);
+  void OwnRecords(Site site);
 
   Setup setup_;
   std::unique_ptr<std::byte[]> ub_storage_;

@@ -30,7 +30,6 @@ struct CoreState {
   Instr* first = nullptr;
   Instr* next = nullptr;
   Instr* limit = nullptr;
-  bool rewritten = false;  // Some have differed.
   int function_depth = 0;
 
   std::byte* ub = nullptr;  // Aligned to 1 MiB, so that an address's low bits are its offset.

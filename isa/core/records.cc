@@ -3,6 +3,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <atomic>
+#include <unordered_map>
 #include <utility>
 
 #include "isa/core/decode.h"
@@ -31,40 +33,71 @@ Records::Digest DigestOf(std::span<const Instr> instrs) {
 
 }  // namespace
 
-void Records::Resize(size_t count) {
-  current_->instrs.resize(count + 1, kEnd);
-  current_->instrs.back() = kEnd;
-  current_->count = 0;
+// The buffers of one thread that no core is writing, by the history at which each was used last.
+class Records::Shelf {
+ public:
+  static Shelf& OfThread() {
+    thread_local Shelf shelf;
+    return shelf;
+  }
+
+  Shelf() { ++shelves; }
+  ~Shelf() { --shelves; }
+
+  std::shared_ptr<Buffer> At(uint64_t history) const {
+    const auto found = buffers_.find(history);
+    return found == buffers_.end() ? blank_ : found->second;
+  }
+
+  void Remove(uint64_t history) {
+    if (const auto node = buffers_.extract(history)) kept_ -= node.mapped()->instrs.size();
+  }
+
+  // It forgets the others when it holds more than its share.
+  void Put(uint64_t history, const std::shared_ptr<Buffer>& buffer) {
+    constexpr size_t kKeptByAll = 1 << 20;
+    Remove(history);
+    if (kept_ > kKeptByAll / shelves) buffers_.clear(), kept_ = 0;
+    buffers_.emplace(history, buffer);
+    kept_ += buffer->instrs.size();
+  }
+
+ private:
+  static inline std::atomic<size_t> shelves = 0;
+
+  const std::shared_ptr<Buffer> blank_ = std::make_shared<Buffer>();
+  std::unordered_map<uint64_t, std::shared_ptr<Buffer>> buffers_;
+  size_t kept_ = 0;  // Records.
+};
+
+void Records::Restart() {
+  is_owned_ = false;
+  history_ = 0;
+  open_ = Shelf::OfThread().At(history_);
 }
 
-Records::Digest Records::Close(size_t count, bool rewritten) {
+void Records::Own(size_t count) {
+  if (!std::exchange(is_owned_, true)) {
+    closed_ = nullptr;
+    Shelf::OfThread().Remove(history_);
+    if (open_.use_count() > 1) open_ = std::make_shared<Buffer>(*open_);
+  }
+  open_->instrs.resize(count + 1, kEnd);
+  open_->instrs.back() = kEnd;
+}
+
+Records::Digest Records::Close(size_t count) {
   constexpr int kBitsPerFunction = 16;  // So the last four tell where a kernel is.
-  Buffer& closed = *current_;
-  if (rewritten || count != closed.count) {
-    closed.digest = DigestOf(std::span(closed.instrs).first(count));
-    closed.count = count;
+  Shelf& shelf = Shelf::OfThread();
+  closed_ = std::move(open_);
+  if (is_owned_ || count != closed_->count) {
+    closed_->digest = DigestOf(std::span(closed_->instrs).first(count));
+    closed_->count = count;
   }
-  history_ = history_ << kBitsPerFunction ^ closed.digest[0] >> (64 - kBitsPerFunction);
-  current_ = std::ranges::find(buffers_, history_, &Buffer::follows);
-  if (current_ == buffers_.end()) current_ = &Oldest(closed);
-  current_->follows = history_;
-  return closed.digest;
-}
-
-// The buffers are a ring, which ends early where they would take too much memory.
-Records::Buffer& Records::Oldest(const Buffer& in_use) {
-  constexpr size_t kMaxKeptRecords = 1 << 15;
-  const auto release = [&](Buffer& buffer) {
-    if (&buffer != &in_use) buffer = {};
-  };
-  size_t kept = 0;
-  for (const Buffer& buffer : std::span(buffers_).first(++newest_)) kept += buffer.instrs.size();
-  if (kept > kMaxKeptRecords || newest_ == buffers_.size()) {
-    std::ranges::for_each(std::span(buffers_).subspan(std::exchange(newest_, 0)), release);
-  }
-  Buffer& oldest = buffers_[newest_];
-  if (oldest.instrs.size() > kMaxKeptRecords && oldest.count < kMaxKeptRecords / 2) release(oldest);
-  return oldest;
+  if (std::exchange(is_owned_, false)) shelf.Put(history_, closed_);
+  history_ = history_ << kBitsPerFunction ^ closed_->digest[0] >> (64 - kBitsPerFunction);
+  open_ = shelf.At(history_);
+  return closed_->digest;
 }
 
 }  // namespace aicsim::isa

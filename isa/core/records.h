@@ -1,11 +1,13 @@
 // Where a core's vector functions are recorded, and the digest of each.
 //
 // A tiled kernel runs a few functions in turn. So each is recorded over the one that came at the same point last time,
-// and if no record had to be rewritten, the digest is known without another pass.
+// and if no record had to be rewritten, the digest is known without another pass. The cores of a thread run the same
+// functions, and share the records until one of them must change any.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -18,28 +20,29 @@ class Records {
   using Digest = std::array<uint64_t, 2>;
   static constexpr Instr kEnd{.op = static_cast<Op>(kOpCount)};
 
+  // For the first function of a block.
+  void Restart();
   // For the next function. One more record follows the room, and equals no call's.
-  std::span<Instr> room() { return {current_->instrs.data(), current_->instrs.size() - 1}; }
-  // Keeps the records that are there.
-  void Resize(size_t count);
+  std::span<Instr> room() { return {open_->instrs.data(), open_->instrs.size() - 1}; }
+  // Gives room for `count` that may be written. It keeps the records that are there.
+  void Own(size_t count);
+  bool is_owned() const { return is_owned_; }
 
-  // Ends a function of `count` records, and moves on to other room. They stay valid until the next call.
-  Digest Close(size_t count, bool rewritten);
+  // Ends a function of `count` records, and moves on to other room. They stay valid until the next call of Own.
+  Digest Close(size_t count);
 
  private:
   struct Buffer {
     std::vector<Instr> instrs{kEnd};
     size_t count = 0;
     Digest digest{};
-    uint64_t follows = 0;  // Stands for the functions that ran before it.
   };
+  class Shelf;
 
-  Buffer& Oldest(const Buffer& in_use);
-
-  std::array<Buffer, 48> buffers_;
-  Buffer* current_ = buffers_.data();
-  size_t newest_ = 0;
-  uint64_t history_ = 0;
+  std::shared_ptr<Buffer> open_;
+  std::shared_ptr<Buffer> closed_;
+  bool is_owned_ = false;
+  uint64_t history_ = 0;  // Stands for the functions that ran before the open one.
 };
 
 }  // namespace aicsim::isa

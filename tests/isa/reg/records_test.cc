@@ -48,5 +48,39 @@ TEST(Records, ADigestStandsForTheCallsAndWhichScalarsAreEqual) {
   EXPECT_EQ(distinct.size(), 16);
 }
 
+TEST(Records, CoresOfOneThreadDoNotSeeEachOthersHalfWrittenFunctions) {
+  TestCore first;
+  TestCore second;
+  std::map<std::pair<float, int>, std::vector<uint32_t>> seen;
+  std::pair<float, int> kind;
+  first.observer = second.observer = [&](const isa::Command& command) {
+    std::vector<uint32_t> operands;
+    for (const isa::Instr& instr : std::get<isa::VectorFunction>(command).instrs) operands.push_back(instr.operand);
+    EXPECT_EQ(operands, std::vector(kind.second, std::bit_cast<uint32_t>(kind.first)));
+    seen[kind] = operands;
+  };
+  const auto fill = [](TestCore& on, float value, int times) {
+    isa::running = &on.core;
+    AscendC::Reg::RegTensor<float> filled;
+    for (int i = 0; i < times; ++i) AscendC::Reg::Duplicate(filled, value);
+  };
+  std::mt19937 random(2);
+  for (int run = 0; run < 400; ++run) {
+    const std::pair<float, int> outer(run / 20 % 2, 2 + random() % 2), inner(random() % 2, 2 + random() % 2);
+    isa::running = &first.core;
+    const isa::VectorScope scope;
+    fill(first, outer.first, 1);
+    {
+      isa::running = &second.core;
+      const isa::VectorScope between;
+      fill(second, inner.first, inner.second);
+      kind = inner;
+    }
+    fill(first, outer.first, outer.second - 1);
+    kind = outer;
+  }
+  EXPECT_EQ(seen.size(), 4);
+}
+
 }  // namespace
 }  // namespace aicsim::testing
