@@ -112,13 +112,7 @@ void InputSource::Load() {
       !host::StoreNumber(dtype, *high, trial)) {
     throw InputError(fmt::format("'{}' is not a range of {}: write LOW..HIGH", range_, Name(dtype)));
   }
-  const bool is_whole = !IsFloat(dtype) && !IsComplex(dtype);
-  for (uint64_t at = 0; at < tensor().bytes(); at += Bytes(dtype)) {
-    const long double share = std::ldexp(static_cast<long double>(tools::RandomWord(seed_, at)), -64);
-    // A value too small for the dtype stays zero.
-    host::StoreNumber(dtype, is_whole ? *low + std::floor(share * (*high - *low + 1)) : *low + share * (*high - *low),
-                      tensor().data() + at);
-  }
+  FillRandom(tensor(), seed_, *low, *high);
 }
 
 std::optional<Literal> Literal::Parse(const std::string& spelling) {

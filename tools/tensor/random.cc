@@ -1,7 +1,11 @@
 #include "tools/tensor/random.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+
+#include "isa/lanes/lanes.h"
 
 namespace aicsim::tools {
 namespace {
@@ -41,7 +45,47 @@ void FillIntegers(const Tensor& tensor, uint64_t seed, int bits, bool is_signed)
   });
 }
 
+void FillReals(const Tensor& tensor, uint64_t seed, double low, double high) {
+  constexpr uint64_t kChunk = 1024;
+  const DType dtype = tensor.dtype();
+  const DType part = IsComplex(dtype) ? isa::lanes::PartOf(dtype) : dtype;
+  const uint64_t size = Bytes(part);
+  const auto rounding = part == DType::kHiF8 ? isa::lanes::Rounding::kRound : isa::lanes::Rounding::kRint;
+  std::array<double, kChunk> values{};
+  for (uint64_t done = 0; done < tensor.bytes(); done += kChunk * size) {
+    const uint64_t count = std::min(kChunk, (tensor.bytes() - done) / size);
+    for (uint64_t i = 0; i < count; i += Bytes(dtype) / size) {
+      const double share = 0x1p-53 * static_cast<double>(static_cast<int64_t>(RandomWord(seed, done + i * size) >> 11));
+      values[i] = std::clamp((1 - share) * low + share * high, low, high);
+    }
+    if (part == DType::kF64) {
+      std::memcpy(tensor.data() + done, values.data(), count * size);
+    } else {
+      isa::lanes::Convert({part, DType::kF64, rounding}, tensor.data() + done, values.data(), count);
+    }
+  }
+}
+
+template <size_t kBytes>
+void FillWholes(const Tensor& tensor, uint64_t seed, __int128 low, __int128 high) {
+  std::byte* const data = tensor.data();
+  for (uint64_t at = 0, end = tensor.bytes(); at < end; at += kBytes) {
+    const auto value =
+        static_cast<uint64_t>(low + (RandomWord(seed, at) * static_cast<__uint128_t>(high - low + 1) >> 64));
+    std::memcpy(data + at, &value, kBytes);
+  }
+}
+
 }  // namespace
+
+void FillRandom(const Tensor& tensor, uint64_t seed, long double low, long double high) {
+  const DType dtype = tensor.dtype();
+  if (IsFloat(dtype) || IsComplex(dtype))
+    return FillReals(tensor, seed, static_cast<double>(low), static_cast<double>(high));
+  constexpr std::array kBySize = {FillWholes<1>, FillWholes<2>, FillWholes<4>, FillWholes<8>};
+  kBySize[std::countr_zero<unsigned>(Bytes(dtype))](tensor, seed, static_cast<__int128>(low),
+                                                    static_cast<__int128>(high));
+}
 
 void FillRandom(const Tensor& tensor, uint64_t seed) {
   switch (const DType dtype = tensor.dtype()) {

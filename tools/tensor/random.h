@@ -18,5 +18,7 @@ constexpr uint64_t RandomWord(uint64_t seed, uint64_t index) {
 // Floats get a random sign and a magnitude from 1/4 up to 4, and integers a magnitude from 1 to 127, so that the data
 // suits any operator: no zero divisor, and no overflow of exp in float16.
 void FillRandom(const Tensor& tensor, uint64_t seed);
+// Spreads the elements evenly from `low` to `high`, which the dtype must hold. Complex numbers get only a real part.
+void FillRandom(const Tensor& tensor, uint64_t seed, long double low, long double high);
 
 }  // namespace aicsim::tools

@@ -3,11 +3,15 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstring>
+#include <numeric>
 #include <random>
 
+#include "isa/lanes/lanes.h"
 #include "isa/record/error.h"
 #include "tests/support/shell.h"
 #include "tools/reference/verify.h"
+#include "tools/tensor/random.h"
 #include "tools/tensor/tensor_file.h"
 
 namespace aicsim::tools {
@@ -176,6 +180,20 @@ TEST(Reference, NamesTheFirstWrongElement) {
   EXPECT_EQ(FindMismatch({Divide}, x, x, out), std::nullopt);
   out.data()[4] = std::byte{9};
   EXPECT_THAT(FindMismatch({Divide}, x, x, out), Optional(HasSubstr("1 of 6 elements wrong; at [1, 1]")));
+}
+
+TEST(Random, ARangeIsFilledEvenlyToBothEnds) {
+  using enum isa::DType;
+  for (const isa::DType dtype : {kS8, kS32, kS64, kF16, kBF16, kF32, kF64}) {
+    const Tensor tensor(dtype, {3000});
+    FillRandom(tensor, 7, -2, 3);
+    std::vector<double> values(3000);
+    std::memcpy(values.data(), tensor.data(), tensor.bytes());
+    if (dtype != kF64) isa::lanes::Convert({kF64, dtype}, values.data(), tensor.data(), values.size());
+    const auto [low, high] = std::ranges::minmax(values);
+    EXPECT_TRUE(low >= -2 && low < -1.98 && high > 2.98 && high <= 3) << Name(dtype);
+    EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / 3000, 0.5, 0.1) << Name(dtype);
+  }
 }
 
 }  // namespace
