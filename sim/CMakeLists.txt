@@ -2,7 +2,9 @@ aicsim_layer(aicsim_sim EXCLUDE ^host/exits/)
 aicsim_cold_folders(aicsim_sim -Og host io profile timeline)
 aicsim_cold_folders(aicsim_sim -O0 framework)
 target_link_libraries(aicsim_sim PUBLIC aicsim_isa
-  PRIVATE Threads::Threads Boost::context PkgConfig::systemc PkgConfig::xxhash tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+  PRIVATE Threads::Threads Boost::context PkgConfig::systemc PkgConfig::xxhash nlohmann_json::nlohmann_json)
+# From its headers alone: Debian's library is not optimised, and takes a third of a small run to read a chip.
+target_include_directories(aicsim_sim SYSTEM PRIVATE $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 # Debian builds SystemC as C++17, and the library checks that when linking.
 target_compile_definitions(aicsim_sim PRIVATE SC_CPLUSPLUS=201703L)
 target_include_directories(aicsim_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
