@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <set>
 
@@ -54,7 +56,9 @@ void NoteInput(const std::string& path) {
   if (path.empty()) return;
   const std::lock_guard lock(Roles().mutex);
   for (const std::string& output : Roles().outputs) KeepApart(output, path);
-  Roles().inputs.insert(path);
+  const char* list = std::getenv(kInputListVariable);
+  if (Roles().inputs.insert(path).second && list != nullptr)
+    std::ofstream(list, std::ios::app) << std::filesystem::absolute(path).string() << '\0';
 }
 
 void NoteWritten(const std::string& path) {

@@ -15,6 +15,9 @@ class OutputClash : public InputError {
   using InputError::InputError;
 };
 
+// If the environment names a file here, each input is added to it, as an absolute path and a zero byte.
+inline constexpr char kInputListVariable[] = "AICSIM_INPUT_LIST";
+
 // Until the file has been written. Does nothing for an empty path, a device or a pipe.
 void ReserveOutput(const std::string& path);
 // ReadFile calls it. Call it for a file that is read in any other way, as by a child process.

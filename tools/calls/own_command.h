@@ -9,8 +9,9 @@
 namespace aicsim::tools {
 
 // Runs `aicsim WORDS` with no input, and gives its status. Its standard output and its errors go to the two files.
+// What it reads counts as this command's input too.
 int RunOwnCommand(const std::vector<std::string>& words, const std::string& out, const std::string& errors,
-                  const std::vector<std::string>& environment = {});
+                  const std::vector<std::string>& environment = {}, const std::string& folder = ".");
 
 // The options that give these settings.
 std::vector<std::string> OptionWords(const sim::Settings& settings);

@@ -55,7 +55,6 @@ ProgramResult RunProgram(const Case& test, sim::Settings settings, const std::st
   return RunForProfile(program);
 }
 
-// A case has a process of its own, which so can move to the table's folder.
 ProgramResult RunLaunch(const Case& test, sim::Settings settings, const std::string& log) {
   namespace fs = std::filesystem;
   if (fs::exists(settings.options.chip)) settings.options.chip = fs::absolute(settings.options.chip);
@@ -63,10 +62,7 @@ ProgramResult RunLaunch(const Case& test, sim::Settings settings, const std::str
   std::vector<std::string> words = {"launch", fs::absolute(test.program)};
   for (const auto& more : {test.flags, test.args, OptionWords(settings)})
     words.insert(words.end(), more.begin(), more.end());
-  const fs::path home = fs::current_path();
-  fs::current_path(fs::absolute(test.table).parent_path());
-  ProgramResult result{RunOwnCommand(words, log, log)};
-  fs::current_path(home);
+  ProgramResult result{RunOwnCommand(words, log, log, {}, fs::absolute(test.table).parent_path())};
   if (fs::exists(settings.json)) result.profile = sim::ProfileFromJson(ReadFile(settings.json), "the launch's profile");
   return result;
 }

@@ -14,12 +14,14 @@ TEST_F(Arguments, AnOutputNeverReplacesAnInputOrAnotherOutput) {
   Write("k.c", "#include \"own.h\"\n#include <system.h>\nint main(void) { return OWN + SYSTEM; }\n");
   Write("own.h", "#define OWN 0\n");
   Write("c.csv", "id,op,flags\nmine,k.c,-isystem inc\n");
+  Write("kernel.cpp", "#include \"kernel_operator.h\"\n#include \"own.h\"\n__global__ __aicore__ void k() {}\n");
   Write("chip.toml", "extends = 'ascend950'\n");
   Write("flags", "-isystem inc");
   Write("g.json", R"({"format": 1, "nodes": [{"name": "y", "op": "Abs", "inputs": ["x"]}]})");
   const std::string fingerprint = "find . -type f ! -name .out ! -name .err | sort | xargs cksum";
   const Outcome before = Shell(
       "mkdir inc prof; echo '#define SYSTEM 0' > inc/system.h; ln -s k.c soft.c; ln k.c hard.c; ln -s . here;"
+      "mkdir cases; printf 'id,op\\nmine,../kernel.cpp\\n' > cases/kernels.csv;"
       "cp c.csv prof/Memory.csv; cp $ROOT/tests/data/vf/axpy.json . ;"
       "aicsim run div random:float32:4 random:float32:4 -o x.npy --json p.json --no-report &&" +
       fingerprint);
@@ -52,6 +54,7 @@ TEST_F(Arguments, AnOutputNeverReplacesAnInputOrAnotherOutput) {
                                   "test c.csv --junit c.csv",
                                   "test c.csv --json k.c",
                                   "test c.csv --json own.h",
+                                  "test cases/kernels.csv --junit own.h",
                                   "test c.csv --baseline new --update --json new",
                                   "diff p.json p.json --json p.json",
                                   "vf axpy.json --json axpy.json",
