@@ -309,8 +309,8 @@ void Sanitizer::Begin(const Launch& launch) {
   parts.threads.emplace();
   parts.cross_core.emplace(parts.launch);
   for (int core = 0; core < launch.cores; ++core) {
-    parts.cores.emplace_back(parts.launch, parts.arch, core, *parts.cross_core, parts.memos[core % launch.threads],
-                             parts.junk, *parts.threads, parts.inboxes);
+    parts.cores.emplace_back(parts.launch, parts.arch, core, *parts.cross_core,
+                             parts.memos[WorkerOf(core, launch.threads)], parts.junk, *parts.threads, parts.inboxes);
   }
 }
 

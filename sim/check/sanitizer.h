@@ -29,7 +29,7 @@ class Sanitizer {
   Sanitizer(const Chip& chip, check::GmJunk& junk);
   ~Sanitizer();
 
-  // Core c's sink is called on worker thread c % threads. A core delivers Sync::kSignal, Sync::kAwait (once it is
+  // Core c's sink is called on the thread WorkerOf(c). A core delivers Sync::kSignal, Sync::kAwait (once it is
   // satisfied) and whatever follows Host::TakeTurn while no other core runs, in an order that is the same every time.
   void Begin(const Launch& launch);
   Observer& sink(int core);

@@ -103,8 +103,8 @@ void Launch::Run() {
   if (timing) timing->Begin(context_.cores, threads_, profile_.vf_fusion, group);
   SliceSink* const slices = observer_.Begin(profile_);
   for (int core = 0; core < context_.cores; ++core) {
-    cores_.push_back(
-        std::make_unique<CoreRunner>(context_, core, machine_.seats[core % threads_], faults_, ObserversOf(core)));
+    cores_.push_back(std::make_unique<CoreRunner>(context_, core, machine_.seats[WorkerOf(core, threads_)], faults_,
+                                                  ObserversOf(core)));
   }
 
   const auto after_running = [&](int first_core, int end_core) {

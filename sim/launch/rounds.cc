@@ -22,15 +22,15 @@ bool Rounds::Advance() {
   bool moved = Any(State::kReady);
   if (moved) {
     workers_.RunOnFirst(threads_, [this](int worker) {
-      for (size_t core = worker; core < cores_.size(); core += threads_) {
-        if (cores_[core]->state() == State::kReady) cores_[core]->Run(false);
+      for (int core = 0; core < std::ssize(cores_); ++core) {
+        if (WorkerOf(core, threads_) == worker && cores_[core]->state() == State::kReady) cores_[core]->Run(false);
       }
     });
     hooks_.after_running(0, static_cast<int>(cores_.size()));
   }
   for (int core = 0; core < std::ssize(cores_); ++core) {
     if (!cores_[core]->CanTakeTurn()) continue;
-    workers_.RunOn(core % threads_, [&](int) { cores_[core]->Run(true); });
+    workers_.RunOn(WorkerOf(core, threads_), [&](int) { cores_[core]->Run(true); });
     hooks_.after_running(core, core + 1);
     moved = true;
   }

@@ -9,6 +9,10 @@
 
 namespace aicsim::sim {
 
+// The thread that runs a core and its observers. Each turn through the threads starts one further on, or every second
+// or third core, and so all cube cores, could share one.
+constexpr int WorkerOf(int core, int threads) { return (core + core / threads) % threads; }
+
 // The side of a copy that is in GM; its source, if neither is.
 template <class Copy>
 auto& GmSide(Copy& copy) {

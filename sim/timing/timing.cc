@@ -135,7 +135,7 @@ struct Timing::Parts {
     recorders.clear();
     functions.assign(cores, {});
     for (int core = 0; core < cores; ++core) {
-      recorders.emplace_back(parameters, vector_units[core % threads], functions[core], vf_fusion);
+      recorders.emplace_back(parameters, vector_units[WorkerOf(core, threads)], functions[core], vf_fusion);
     }
   }
 

@@ -60,7 +60,7 @@ class Timing {
   Timing(const Chip& chip, const Options& options);
   ~Timing();
 
-  // Core c's sink is called on worker thread c % threads, and only from inside Feed::Advance.
+  // Core c's sink is called on the thread WorkerOf(c), and only from inside Feed::Advance.
   void Begin(int cores, int threads, bool vf_fusion = true, isa::Group group = {});
   Observer& sink(int core);
 
