@@ -19,6 +19,8 @@
 #define __fbuf__
 #undef __biasbuf__
 #define __biasbuf__
+#undef __ssbuf__
+#define __ssbuf__
 #undef __simd_vf__
 #define __simd_vf__
 #undef __simd_callee__

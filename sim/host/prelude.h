@@ -74,6 +74,8 @@ static const bool kEnrolled = Enrol(__NPU_ARCH__);
 #define __fbuf__ __fbuf__
 #undef __biasbuf__
 #define __biasbuf__ __biasbuf__
+#undef __ssbuf__
+#define __ssbuf__ __ssbuf__
 #undef __simd_vf__
 #define __simd_vf__ __simd_vf__
 #undef __simd_callee__

@@ -34,6 +34,11 @@ TEST_F(CubeDriver, WhatIsNotModelledIsNamed) {
     Write("k.asc", source + "\n");
     EXPECT_THAT(Shell("aicsim cc -c k.asc"), Ends(2, message));
   }
+  Write("k.asc", R"(
+    struct Mailbox { __ssbuf__ int* slot; __aicore__ void Put(__ssbuf__ int* other) { slot = other; } };
+    __global__ __mix__(1, 2) void post() { *reinterpret_cast<__ssbuf__ int*>(32) = 1; }
+    int main() { post<<<1>>>(); })");
+  EXPECT_THAT(Shell("aicsim run k.asc"), Ends(2, "SSBuffer (__ssbuf__) is not modelled"));
 }
 
 }  // namespace

@@ -64,6 +64,8 @@ class Rewriter {
       UbDeclaration(at);
     } else if (const char* memory = CubeMemoryOf(keyword)) {
       UbDeclaration(at, memory);
+    } else if (keyword == "__ssbuf__") {
+      RefuseBlock(at, "SSBuffer (__ssbuf__)");
     } else if (keyword == "__VEC_SCOPE__") {
       t_.InsertBefore(at, "if (" + std::string(kScope) + " true)");
       vector_end_ = std::max(vector_end_, StatementEnd(at + 1));
@@ -220,6 +222,13 @@ class Rewriter {
     }
     const size_t from_end = macros_.contains("HAVE_TILING") ? 2 : 1;
     if (names.size() >= from_end && t_[names.front()] != "void") SplitWorkspace(names[names.size() - from_end], body);
+  }
+
+  // Stops the kernel where it enters the block of statements that holds this token, if one does.
+  void RefuseBlock(int at, const std::string& what) {
+    while (at >= 0 && t_[at] != "{") at = t_[at].enclosing;
+    if (at < 0 || !t_[at - 1].In({")", "const", "else", "do", ";", "}"})) return;
+    t_.InsertAfter(at, "::aicsim::isa::NotModelled(\"" + what + "\", ::aicsim::isa::Site::Here());");
   }
 
   int Mix(int at) {
