@@ -149,7 +149,7 @@ void DumpElements(Call call, DumpFrom from, const void* data, DType dtype, uint3
       return;
     // The scalar unit cannot read these memories, so the vendor's routine copies them out, and waits for every pipe.
     checks.core.Emit(Sync{.site = call.site, .origin = Sync::Origin::kLibrary});
-    position = Name(space);
+    position = space == Space::kBias ? "BIAS" : space == Space::kFixpipe ? "FIXBUF" : Name(space);
     data = checks.core.group_memory().Of(space) + *address;
   } else if (in_ub.address != UbRef::kUnset) {
     if (!checks.InUb("tensor", in_ub, extent, 1)) return;
