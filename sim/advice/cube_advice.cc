@@ -76,7 +76,7 @@ class CubeAdviser : Trials {
             longest->access.run_bytes, kAmpleRowBytes));
   }
 
-  // The busiest of the pipes that feed the cube has its work halved.
+  // The busiest of the pipes that feed the cube has its work halved. Larger tiles do that for those after it too.
   void Starvation() {
     const Pipe feeder =
         std::ranges::max({Pipe::kMte2, Pipe::kMte1, Pipe::kScalar}, {}, [&](Pipe pipe) { return Busy(pipe); });
@@ -88,8 +88,8 @@ class CubeAdviser : Trials {
     if (feeder == Pipe::kMte2 && reads < 2) return;
     const auto halve = [&](Step& step, int core) {
       if (group.KindOf(core) != CoreKind::kCube) return;
-      if (feeder == Pipe::kScalar) step.scalar_cycles /= 2;
-      if (step.pipe != feeder) return;
+      step.scalar_cycles /= 2;
+      if (step.pipe != feeder && !(step.pipe == Pipe::kMte1 && feeder == Pipe::kMte2)) return;
       step.cycles /= 2;
       if (IsCopy(step)) (step.access.bursts > 1 ? step.access.bursts : step.access.run_bytes) /= 2;
     };

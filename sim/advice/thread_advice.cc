@@ -93,7 +93,12 @@ class ThreadAdviser : Trials {
   }
 
   void Atomics() {
-    if (const auto worst = Worst([](const SiteCounts& c) { return c.lanes > c.steps ? c.atomic_cycles : 0; })) {
+    // A warp whose lanes go side by side holds a sector only once.
+    const auto queueing = [&](const SiteCounts& c) {
+      const double once = static_cast<double>(c.gm_requests) * parameters.threads.posted_atomic_cycles;
+      return c.lanes > c.steps ? c.atomic_cycles - 2 * once : 0;
+    };
+    if (const auto worst = Worst(queueing)) {
       Try("contended-atomics", worst->where(), Scaled({.held = 1.0 / isa::kWarpLanes}),
           "These atomics queue for their sectors of GM, lane by lane. Make one for each warp, after asc_reduce_add, or "
           "fewer still by adding up in UB first.");

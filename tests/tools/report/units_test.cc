@@ -35,6 +35,34 @@ TEST_F(UnitReports, FlashAttentionIsRightAndGainsWhatRunningAheadPromises) {
   EXPECT_FALSE(sim::ProfileFromJson(Read("ahead.json"), "").detail.pipelines.empty());
 }
 
+TEST_F(UnitReports, AMatmulTilingThatAicsimChoseIsNamed) {
+  Write("k.asc", R"(#define ASCENDC_CUBE_ONLY
+    #include "acl/acl.h"
+    #include "lib/matmul_intf.h"
+    using namespace AscendC;
+    using Rows = MatmulType<TPosition::GM, CubeFormat::ND, half>;
+    constexpr auto kSearched = GetMatmulApiTiling<Rows, Rows, Rows, Rows>(
+        GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulShapeParams{32, 32, 32, 32, 32, 32}));
+    __global__ __cube__ void product(__gm__ half* memory) {
+      TPipe pipe;
+      GlobalTensor<half> gm;
+      gm.SetGlobalBuffer(memory);
+      MatmulImpl<Rows, Rows, Rows, Rows, kSearched> matmul;
+      matmul.Init(static_cast<const TCubeTiling*>(nullptr), &pipe);
+      matmul.SetOrgShape(32, 32, 32);
+      matmul.SetTensorA(gm), matmul.SetTensorB(gm);
+      matmul.IterateAll(gm[1024]);
+      matmul.End();
+    }
+    int main() {
+      void* memory = nullptr;
+      aclInit(nullptr), aclrtMalloc(&memory, 4096, ACL_MEM_MALLOC_HUGE_FIRST), aclrtMemset(memory, 4096, 0, 4096);
+      product<<<1>>>(static_cast<half*>(memory));
+      return aclrtSynchronizeDevice();
+    })");
+  EXPECT_THAT(Shell("aicsim run k.asc"), Ends(0, "k.asc:16  aicsim's own search chose this Matmul tiling"));
+}
+
 TEST_F(UnitReports, ThreadsHaveATableAndTheirShareOfTheVendors) {
   EXPECT_THAT(Shell("aicsim run $ROOT/examples/histogram.asc --enable-simt --msprof out 2>&1").out,
               ContainsRegex("\natomic +32.0 +4.8 +[0-9]+   histogram.asc:"));
