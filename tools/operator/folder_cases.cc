@@ -162,25 +162,34 @@ class Row {
 
 }  // namespace
 
+std::vector<FolderCase> ParseVendorTable(const std::string& text, const std::string& table,
+                                         const host::Signature& signature) {
+  std::vector<FolderCase> cases;
+  const std::vector<sim::CsvRow> rows = sim::ParseCsv(text, ',');
+  // Tables without this column are for calls at the aclnn level.
+  if (rows.empty() || std::ranges::count(rows[0].fields, "input_shapes") == 0) return cases;
+  for (auto csv = rows.begin() + 1; csv != rows.end(); ++csv) {
+    Row row(rows[0], *csv, signature);
+    if (const std::string enabled = Lowercase(row.Text("is_enabled")); enabled == "0" || enabled == "false") continue;
+    try {
+      FolderCase& test = cases.emplace_back(row.Case());
+      test.table = table;
+      test.line = csv->line;
+      test.id = row.Text("testcase_name");
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", table, csv->line, error.what()));
+    }
+  }
+  return cases;
+}
+
 std::vector<FolderCase> TableCases(const Operator& op) {
   std::vector<FolderCase> cases;
   std::set<std::string> ids;
   for (const std::string& table : op.folder().Files("tests/st", ".csv")) {
-    const std::vector<sim::CsvRow> rows = sim::ParseCsv(ReadFile(table, 16 << 20), ',');
-    // Tables without this column are for calls at the aclnn level.
-    if (rows.empty() || std::ranges::count(rows[0].fields, "input_shapes") == 0) continue;
-    for (auto csv = rows.begin() + 1; csv != rows.end(); ++csv) {
-      Row row(rows[0], *csv, op.signature());
-      if (const std::string enabled = Lowercase(row.Text("is_enabled")); enabled == "0" || enabled == "false") continue;
-      try {
-        FolderCase& test = cases.emplace_back(row.Case());
-        test.table = table;
-        test.line = csv->line;
-        test.id = row.Text("testcase_name");
-        while (test.id.empty() || !ids.insert(test.id).second) test.id += fmt::format("@{}", csv->line);
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("{}:{}: {}", table, csv->line, error.what()));
-      }
+    for (FolderCase& test : ParseVendorTable(ReadFile(table, 16 << 20), table, op.signature())) {
+      while (test.id.empty() || !ids.insert(test.id).second) test.id += fmt::format("@{}", test.line);
+      cases.push_back(std::move(test));
     }
   }
   return cases;

@@ -27,7 +27,9 @@ struct FolderCase {
   std::map<char, int64_t> extents;
 };
 
-// The enabled rows of the vendor's tables under tests/st. Throws InputError.
+// The enabled rows of a table in the vendor's format, and of all those under tests/st. These throw InputError.
+std::vector<FolderCase> ParseVendorTable(const std::string& text, const std::string& table,
+                                         const host::Signature& signature);
 std::vector<FolderCase> TableCases(const Operator& op);
 
 }  // namespace aicsim::launch

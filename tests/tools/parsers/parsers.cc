@@ -10,13 +10,18 @@
 #include "sim/io/spelling.h"
 #include "sim/profile/json.h"
 #include "tools/calls/operator_call.h"
+#include "tools/calls/response_files.h"
 #include "tools/cases/case_table.h"
 #include "tools/driver/rewrite/rewrite.h"
 #include "tools/driver/tiling_definitions.h"
 #include "tools/fuse/fuse.h"
 #include "tools/fuse/parser.h"
 #include "tools/fuse/row_kernel.h"
+#include "tools/operator/cmake_calls.h"
+#include "tools/operator/folder_cases.h"
 #include "tools/operator/kernel_source.h"
+#include "tools/operator/spellings.h"
+#include "tools/operator/tiling_values.h"
 #include "tools/process/memory_file.h"
 #include "tools/report/diff.h"
 #include "tools/suite/machine.h"
@@ -101,6 +106,41 @@ void Cases(const std::string& bytes) {
   for (const tools::Case& test : tools::ParseCaseTable(bytes, "cases")) test.Elements();
 }
 
+void VendorCases(const std::string& bytes) {
+  const host::Signature signature = {
+      .inputs = {{"x"}, {"axis"}}, .outputs = {{"y", host::Parameter::Presence::kOptional}}, .attributes = {{"scale"}}};
+  launch::ParseVendorTable(bytes, "cases", signature);
+}
+
+void CMake(const std::string& bytes) {
+  for (const launch::CMakeCall& call : launch::ReadCMakeCalls({InputFile(bytes).path()})) call.After("OPTIONS");
+}
+
+// Its first letter says which of `aicsim launch`'s arguments the rest is.
+void Argument(const std::string& bytes) {
+  constexpr uint64_t kMaxBytes = 1 << 15;
+  const std::string text(Trimmed(std::string_view(bytes).substr(std::min<size_t>(bytes.size(), 1))));
+  if (bytes.starts_with('i')) {
+    launch::InputSource source("random:" + text, {}, 0);
+    if (source.tensor().bytes() <= kMaxBytes) source.Load();
+  } else if (bytes.starts_with('l')) {
+    if (const auto literal = launch::Literal::Parse(text))
+      literal->Fill(Tensor(literal->dtype.value_or(DType::kS32), literal->shape()));
+  } else if (bytes.starts_with('o')) {
+    const launch::OutputSpelling output(launch::Assignment(text).value);
+  } else if (bytes.starts_with('t')) {
+    launch::TilingValues::Parse(text, "tiling");
+  } else if (!bytes.empty()) {
+    const auto kind = static_cast<host::Value::Kind>(static_cast<uint8_t>(bytes[0]) % 8);
+    launch::ParseAttribute({.name = "attribute", .value = {kind}}, text);
+  }
+}
+
+// One that names another would have the fuzzer read this machine's files.
+void ResponseFile(const std::string& bytes) {
+  if (bytes.find('@') == std::string::npos) tools::WithResponseFiles({"@" + InputFile(bytes).path()});
+}
+
 void Profile(const std::string& bytes) {
   const sim::Profile profile = sim::ProfileFromJson(bytes, "profile");
   sim::Profile reversed = profile;
@@ -127,10 +167,21 @@ void Graph(const std::string& bytes) { Generate(fuse::ReadGraphFile(InputFile(by
 }  // namespace
 
 const std::map<std::string, void (*)(const std::string&)>& Parsers() {
-  static const std::map<std::string, void (*)(const std::string&)> parsers = {
-      {"cases", Cases},  {"chip", Chip}, {"expression", Expression}, {"graph", Graph},   {"listing", Listing},
-      {"npy", Npy},      {"plan", Plan}, {"profile", Profile},       {"source", Source}, {"spellings", Spellings},
-      {"tiling", Tiling}};
+  static const std::map<std::string, void (*)(const std::string&)> parsers = {{"argument", Argument},
+                                                                              {"cases", Cases},
+                                                                              {"chip", Chip},
+                                                                              {"cmake", CMake},
+                                                                              {"expression", Expression},
+                                                                              {"graph", Graph},
+                                                                              {"listing", Listing},
+                                                                              {"npy", Npy},
+                                                                              {"plan", Plan},
+                                                                              {"profile", Profile},
+                                                                              {"response-file", ResponseFile},
+                                                                              {"source", Source},
+                                                                              {"spellings", Spellings},
+                                                                              {"tiling", Tiling},
+                                                                              {"vendor-cases", VendorCases}};
   return parsers;
 }
 
