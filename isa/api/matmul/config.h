@@ -215,13 +215,13 @@ template <class A, class B, class C, class Bias>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1_bytes = TOTAL_L1_SIZE) {
   MatmulApiStaticTiling tiling;
   tiling.cfg = config;
-  if (config.basicM * config.basicN * config.basicK == 0) return tiling;
+  if (config.basicM == 0 || config.basicN == 0 || config.basicK == 0) return tiling;
   const int64_t a_bytes = aicsim::isa::BytesOf<typename A::T>(int64_t{config.basicM} * config.basicK);
   const int64_t b_bytes = aicsim::isa::BytesOf<typename B::T>(int64_t{config.basicN} * config.basicK);
   tiling.baseM = config.basicM, tiling.baseN = config.basicN, tiling.baseK = config.basicK;
   tiling.dbL0A = 2 * a_bytes <= TOTAL_L0A_SIZE ? 2 : 1, tiling.dbL0B = 2 * b_bytes <= TOTAL_L0B_SIZE ? 2 : 1;
   tiling.isBias = config.enableSetBias;
-  if (config.singleCoreM * config.singleCoreN * config.singleCoreK == 0) return tiling;
+  if (config.singleCoreM == 0 || config.singleCoreN == 0 || config.singleCoreK == 0) return tiling;
   tiling.M = tiling.singleCoreM = config.singleCoreM;
   tiling.N = tiling.singleCoreN = config.singleCoreN;
   tiling.Ka = tiling.Kb = tiling.singleCoreK = config.singleCoreK;

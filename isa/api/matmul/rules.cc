@@ -33,9 +33,13 @@ void CheckInput(const Checks& checks, const Recipe& recipe, const Problem& probl
   if (input > kB || source.is_scalar) return;
   const char name = "AB"[input];
   if (source.turned && !type.may_turn) {
-    checks.Report(FaultKind::kMatmulMisuse,
-                  fmt::format("{} is to transpose {}, whose MatmulType does not allow that", call.api, name),
-                  "make the type's fourth argument true");
+    // The vendor's docs forbid this for every dtype, but its own examples do it with halves and pass on the chip.
+    checks.core.Report({FaultKind::kMatmulMisuse,
+                        call.site,
+                        fmt::format("{} is to transpose {}, whose MatmulType does not allow that", call.api, name),
+                        "make the type's fourth argument true",
+                        {},
+                        Bits(type.dtype) == 16 ? Severity::kWarning : Severity::kError});
   }
   const bool along_k = RunsAlongK(recipe, problem, input);
   if (input == kB && recipe.Takes(kIndices) && (!along_k || !source.at.in_gm))

@@ -43,7 +43,7 @@ TEST_P(Matmul, MistakesAreNamed) {
                                                         {"deep_l1", "of L1 for depthA1 and depthB1"},
                                                         {"ragged_base", "a baseM of 24"},
                                                         {"no_b", "comes before SetTensorB"},
-                                                        {"not_turnable", "is to transpose A"},
+                                                        {"not_turnable", "error: IterateAll is to transpose A"},
                                                         {"no_block", "has no block to take"},
                                                         {"no_sums", "no earlier sums"},
                                                         {"many_sums", "keeps only one of its blocks"},
@@ -57,6 +57,7 @@ TEST_P(Matmul, MistakesAreNamed) {
     EXPECT_THAT(Shell("./k " + mistake), AllOf(Ends(1, message), Ends(1, "[matmul-misuse]"))) << mistake;
   EXPECT_THAT(Shell("./k long_rows"), is_950() ? Ends(0, "checks: clean") : Ends(1, "intrinsicsCheck"));
   EXPECT_THAT(Shell("./k changed_search"), Ends(0, "warning: Iterate's tiling needs"));
+  EXPECT_THAT(Shell("./k turned_halves"), Ends(0, "warning: Iterate is to transpose A"));
   EXPECT_THAT(Shell("./k no_bias"), Ends(0, "warning: SetBias does nothing"));
   EXPECT_THAT(Shell("./k taken_flag"), Ends(0, "which REGIST_MATMUL_OBJ has taken"));
   EXPECT_THAT(Shell("./k small_ub"), Ends(1, "[ub-out-of-bounds]"));
