@@ -157,6 +157,7 @@ int main(int argc, char** argv) {
     bench::Benchmark(request).Run();
     TimeLayers(request);
     TimeFamilies(request);
+    TimeThreads(request);
     TimeCube(request);
     TimeCommands(request);
     TimeScaling(request);

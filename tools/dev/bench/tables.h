@@ -9,6 +9,8 @@ namespace aicsim::bench {
 void TimeLayers(const Request& request);
 // Each op family and dtype in each API, against its own SIMD loop; then many launches and barriers.
 void TimeFamilies(const Request& request);
+// SIMT kernels, each against a plain loop.
+void TimeThreads(const Request& request);
 // Matmuls on the cube cores, against OpenBLAS.
 void TimeCube(const Request& request);
 // The program's commands and reports, each against the plainest command that does the same simulation.
