@@ -16,13 +16,21 @@ void ElementSet::UseBits() {
   for (const uint32_t index : std::exchange(list_, {})) bits_[index / 64] |= uint64_t{1} << index % 64;
 }
 
+// A list gives way early, since it grows through fresh memory.
 bool ElementSet::MakeRoom(size_t count) {
   if (!bits_.empty()) return true;
   const size_t bytes = IndexOf(allocation_.end) > UINT32_MAX ? SIZE_MAX : (list_.size() + count) * sizeof(uint32_t);
-  const size_t bytes_of_bits = words() * sizeof(uint64_t);
+  const size_t bytes_of_bits = (words() - 1) * sizeof(uint64_t);
   if (std::min(bytes, bytes_of_bits) > most_bytes_) return is_whole_ = false;
-  if (bytes > bytes_of_bits) UseBits();
+  if (bytes > bytes_of_bits / 2 && bytes_of_bits <= most_bytes_) UseBits();
   return true;
+}
+
+void ElementSet::AddIndices(auto indices) {
+  if (!MakeRoom(indices.size())) return;
+  if (bits_.empty()) return void(list_.insert(list_.end(), indices.begin(), indices.end()));
+  uint64_t* const bits = bits_.data();
+  for (const uint64_t index : indices) bits[index / 64] |= uint64_t{1} << index % 64;
 }
 
 void ElementSet::Add(std::span<const uint64_t> addresses, uint32_t bytes) {
@@ -30,29 +38,30 @@ void ElementSet::Add(std::span<const uint64_t> addresses, uint32_t bytes) {
     for (const uint64_t address : addresses) Add(Span{0, bytes}.Shifted(static_cast<int64_t>(address)));
     return;
   }
-  if (!MakeRoom(addresses.size())) return;
-  const auto index_of = [low = allocation_.begin, shift = shift_](uint64_t address) {
-    return (address - low) >> shift;
-  };
-  if (bits_.empty()) {
-    list_.resize(list_.size() + addresses.size());
-    std::ranges::transform(addresses, list_.end() - std::ssize(addresses), index_of);
-    return;
-  }
-  uint64_t* const bits = bits_.data();
-  for (const uint64_t address : addresses) bits[index_of(address) / 64] |= uint64_t{1} << index_of(address) % 64;
+  uint64_t indices[isa::kWarpLanes];
+  std::ranges::transform(addresses, indices,
+                         [low = allocation_.begin, shift = shift_](uint64_t at) { return (at - low) >> shift; });
+  AddIndices(std::span(indices, addresses.size()));
 }
 
 void ElementSet::Add(Span bytes) {
   const uint64_t end = IndexOf(bytes.end - 1) + 1;
   if (!MakeRoom(end - IndexOf(bytes.begin))) return;
-  for (uint64_t index = IndexOf(bytes.begin); index != end; ++index)
-    bits_.empty() ? list_.push_back(index) : void(bits_[index / 64] |= uint64_t{1} << index % 64);
+  for (uint64_t index = IndexOf(bytes.begin), count = 1; index != end; index += count) {
+    if (bits_.empty()) {
+      list_.push_back(index);
+    } else {
+      count = std::min(end - index, 64 - index % 64);
+      bits_[index / 64] |= ~uint64_t{0} >> (64 - count) << index % 64;
+    }
+  }
 }
 
 void ElementSet::Add(const ElementSet& other) {
   is_whole_ &= other.is_whole_;
-  if (other.bits_.empty()) {
+  if (other.bits_.empty() && shift_ == other.shift_) {
+    AddIndices(std::span(other.list_));
+  } else if (other.bits_.empty()) {
     for (const uint32_t index : other.list_) Add(other.BytesOf({index, int64_t{index} + 1}));
   } else if (shift_ != other.shift_) {
     other.Find(allocation_, [this](Span run) { return Add(run), false; });

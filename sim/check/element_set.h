@@ -1,5 +1,5 @@
-// Elements of one allocation that lie in no pattern, as threads gather and scatter them. It takes 4 bytes for each that
-// is added, or a bit for each that the allocation has, whichever is less.
+// Elements of one allocation that lie in no pattern, as threads gather and scatter them. It is a list while they are
+// few, and then a bit for each element of the allocation.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,7 @@ class ElementSet {
   // Elements have 2^shift bytes. Once it takes `most_bytes` of memory, it leaves out what else is added.
   ElementSet(Span allocation, int shift, size_t most_bytes = SIZE_MAX);
 
+  // Those of one warp.
   void Add(std::span<const uint64_t> addresses, uint32_t bytes);
   void Add(Span bytes);
   // Of the same allocation.
@@ -49,6 +50,7 @@ class ElementSet {
   }
   size_t words() const { return IndexOf(allocation_.end) / 64 + 1; }
   bool MakeRoom(size_t count);
+  void AddIndices(auto indices);
 
   Span allocation_;
   int shift_;

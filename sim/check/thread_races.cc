@@ -34,20 +34,21 @@ bool AreOfOneSort(Stamp a, Stamp b) { return (a.bits ^ b.bits) >> Stamp::kKindSh
 template <class Visit>
 [[gnu::always_inline]] inline void ForEachAddress(const isa::ThreadWork& work, const WarpStep& step, Visit visit) {
   const uint64_t* const list = step.listed ? &work.addresses[step.address] : nullptr;
+  const int64_t stride = step.stride;
   uint64_t address = step.address;
   uint32_t n = 0;
-  for (uint32_t lanes = step.lanes; lanes != 0; lanes &= lanes - 1, address += step.stride, ++n)
+  for (uint32_t lanes = step.lanes; lanes != 0; lanes &= lanes - 1, address += stride, ++n)
     visit(n, static_cast<uint32_t>(std::countr_zero(lanes)), list != nullptr ? list[n] : address);
 }
 
 // An access that is out of line with its size is taken byte by byte.
 template <class Visit>
-[[gnu::always_inline]] inline void ForEachCell(Stamps& stamps, uint64_t address, int shift, bool is_lone, Visit visit) {
-  const bool is_aligned = address % (1 << shift) == 0;
-  const uint64_t end = address + (is_aligned ? 1 : 1 << shift);
-  do {
+void ForEachCell(Stamps& stamps, uint64_t address, int shift, bool is_lone, Visit visit) {
+  const uint64_t bytes = uint64_t{1} << shift;
+  const bool is_aligned = (address & (bytes - 1)) == 0;
+  for (const uint64_t end = address + (is_aligned ? 1 : bytes); address != end; ++address) {
     for (Cell& cell : stamps.At(address, is_aligned ? shift : 0, is_lone)) visit(cell);
-  } while (++address != end);
+  }
 }
 
 bool IsLone(const WarpStep& step) {
@@ -70,6 +71,10 @@ void ThreadRaces::BeginStretch(const isa::ThreadWork& work, Epoch awaits) {
   }
   if (work.synchronises && (work.begins || !work.steps.empty())) shared_.order.Resume(call_);
   if (work.begins) Meet();
+  if (!work.talks || !work.synchronises || work.steps.empty()) return;
+  const uint32_t threads = work.threads.x * work.threads.y * work.threads.z;
+  for (Warp& warp : std::span(state_->warps).first((threads - 1) / isa::kWarpLanes + 1))
+    warp.known = shared_.order.Join(warp.known, state_->told);
 }
 
 void ThreadRaces::EndStretch() {
@@ -135,32 +140,58 @@ ThreadRaces::Novelty ThreadRaces::StampAll(const WarpStep& step, Stamps& stamps,
   uint32_t unwritten = 0;
   const auto visit = [&](Cell& cell, uint32_t n, uint32_t lane, uint64_t address) __attribute__((always_inline)) {
     const Stamp own{like.bits + lane};
-    // Two warps stand for all that do alike.
-    if (!kStores && AreOfOneSort(cell.second, like) && AreOfOneSort(cell.first, like) &&
-        (cell.first.warp() != cell.second.warp() || cell.first.warp() == like.warp())) {
+    // Two lanes stand for their warp.
+    if (!kStores && cell.first.warp() == like.warp() && AreOfOneSort(cell.second, like) &&
+        AreOfOneSort(cell.first, like))
       return;
+    if (cell.store.bits == 0) {
+      unwritten |= 1U << n;
+      untouched |= uint32_t{(cell.first.bits | cell.second.bits) == 0} << n;
     }
-    const uint64_t latest = std::max({cell.store.bits, cell.first.bits, cell.second.bits});
-    untouched |= uint32_t{latest == 0} << n;
-    unwritten |= uint32_t{cell.store.bits == 0} << n;
-    latest < since ? void((kStores ? cell.store : cell.first) = own) : Compare(cell, own, address);
+    const bool is_first = cell.store.bits < since && cell.first.bits < since && cell.second.bits < since;
+    is_first ? void((kStores ? cell.store : cell.first) = own) : Compare(cell, own, address);
   };
-  const bool is_row = step.lanes == ~0U && !step.listed && step.stride == bytes && step.address % bytes == 0;
-  for (uint32_t n = 0; is_row;) {
-    const uint64_t address = step.address + n * bytes;
-    Cell* cell = stamps.RowAt(address, shift);
-    if (cell == nullptr) break;  // Lanes that are stamped twice find only their own stamps.
-    const uint32_t end =
-        std::min<uint64_t>(isa::kWarpLanes, n + ((Stamps::kPageBytes - address % Stamps::kPageBytes) >> shift));
-    for (; n != end; ++n) visit(*cell++, n, n, step.address + n * bytes);
-    if (n == isa::kWarpLanes) return {untouched, unwritten};
+
+  const auto is_crowded = [like](const Cell* cell) {
+    return !kStores && cell != nullptr && (cell->second.bits ^ (like.bits | Stamp::kCrowded)) < Stamp::kCrowded;
+  };
+  // Counters and tables, which every warp uses.
+  if (!kStores && step.listed &&
+      std::ranges::all_of(work_->addresses.subspan(step.address, step.count()),
+                          [&](uint64_t address) { return is_crowded(stamps.RecentAt(address, shift)); })) {
+    return {};
+  }
+  // A row on fresh memory, as most results are.
+  if (step.lanes == ~0U && !step.listed && step.stride == bytes && step.space == isa::Space::kGm) {
+    const std::span<Cell> row = stamps.RowAt(step.address, shift, isa::kWarpLanes);
+    uint64_t any = row.empty() ? 1 : 0;
+    for (const Cell& cell : row) any |= cell.store.bits | cell.first.bits | cell.second.bits;
+    if (any == 0) {
+      for (uint64_t own = like.bits; Cell & cell : row) (kStores ? cell.store : cell.first).bits = own++;
+      return {~0U, ~0U};
+    }
   }
   const bool is_lone = IsLone(step);
+  if (is_lone)
+    ForEachAddress(*work_, step, [&](uint32_t, uint32_t, uint64_t address) __attribute__((always_inline)) {
+      stamps.Prefetch(address);
+    });
   ForEachAddress(*work_, step, [&](uint32_t n, uint32_t lane, uint64_t address) __attribute__((always_inline)) {
+    if (Cell* cell = stamps.RecentAt(address, shift)) [[likely]]
+      return is_crowded(cell) ? void() : visit(*cell, n, lane, address);
+    Novelty novelty;
     ForEachCell(stamps, address, shift, is_lone,
-                [&](Cell& cell) __attribute__((always_inline)) { visit(cell, n, lane, address); });
+                [&](Cell& cell) { Touch(cell, {like.bits + lane}, address, n, novelty); });
+    untouched |= novelty.untouched;
+    unwritten |= novelty.unwritten;
   });
   return {untouched, unwritten};
+}
+
+void ThreadRaces::Touch(Cell& cell, Stamp own, uint64_t address, uint32_t place, Novelty& novelty) {
+  novelty.untouched |= uint32_t{(cell.store.bits | cell.first.bits | cell.second.bits) == 0} << place;
+  novelty.unwritten |= uint32_t{cell.store.bits == 0} << place;
+  Compare(cell, own, address);
 }
 
 ThreadRaces::Novelty ThreadRaces::Synchronise(const WarpStep& step, Stamp like) {
@@ -189,6 +220,8 @@ ThreadRaces::Novelty ThreadRaces::Synchronise(const WarpStep& step, Stamp like) 
       warp.release = {order.Join(warp.release.wide, left.wide), order.Join(warp.release.near, near)};
     }
     if (is_signal && (found != releases.end() || (warp.release.wide | warp.release.near) != 0)) {
+      if (!in_gm && !work_->is_kernel)
+        state_->told = order.Join(state_->told, order.Join(warp.release.wide, warp.release.near));
       const bool adds = action.op == ThreadOp::kAtomic;
       releases[address] = {order.Join(warp.release.wide, adds ? left.wide : 0),
                            order.Join(warp.release.near, adds ? near : 0), block_};
@@ -226,6 +259,8 @@ void ThreadRaces::Compare(Cell& cell, Stamp own, uint64_t address) {
   const bool is_like_second = own.warp() == cell.second.warp() && is_own_block(cell.second);
   const bool is_like_first = own.warp() == cell.first.warp() && is_own_block(cell.first);
   (is_like_first && !is_like_second ? cell.first : cell.second) = own;
+  if (AreOfOneSort(cell.first, cell.second) && cell.first.warp() != cell.second.warp())
+    cell.second.bits |= Stamp::kCrowded;
 }
 
 inline bool ThreadRaces::Precedes(Stamp other, Stamp own) {

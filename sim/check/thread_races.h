@@ -75,6 +75,7 @@ class ThreadRaces {
     Stamps ub, gm;
     std::array<Warp, isa::kMaxThreads / isa::kWarpLanes> warps;
     Releases ub_releases;
+    ThreadOrder::Node told = 0;  // All of those, which the scalar unit may pass on.
     std::vector<CachedLine> cache;
   };
 
@@ -84,6 +85,7 @@ class ThreadRaces {
   template <bool kStores>
   Novelty StampAll(const isa::WarpStep& step, Stamps& stamps, Stamp like);
   Novelty Synchronise(const isa::WarpStep& step, Stamp like);
+  void Touch(Cell& cell, Stamp own, uint64_t address, uint32_t place, Novelty& novelty);
   void Compare(Cell& cell, Stamp own, uint64_t address);
   bool Precedes(Stamp other, Stamp own);
   void CheckCache(const Cell& cell, Stamp own, uint64_t address);

@@ -27,8 +27,14 @@ uint32_t AllPlaces(const WarpStep& step) { return ~0U >> (isa::kWarpLanes - step
 Span BytesAt(uint64_t address, int64_t bytes) { return Span{0, bytes}.Shifted(static_cast<int64_t>(address)); }
 
 Span SpanOf(const isa::ThreadWork& work, const WarpStep& step) {
-  const auto [low, high] = step.listed ? std::ranges::minmax(work.addresses.subspan(step.address, step.count()))
-                                       : std::ranges::minmax({step.address, work.AddressOf(step, step.count() - 1)});
+  uint64_t low = work.AddressOf(step, 0);
+  uint64_t high = low;
+  const int count = step.count();
+  for (int n = step.listed ? 0 : count - 1; n < count; ++n) {
+    const uint64_t address = work.AddressOf(step, n);
+    low = address < low ? address : low;
+    high = address > high ? address : high;
+  }
   return BytesAt(low, static_cast<int64_t>(high - low) + work.sites[step.site].action.bytes);
 }
 
@@ -69,16 +75,45 @@ void ThreadChecks::Bitmap::MoveTo(const Access& like, std::vector<Access>& acces
   high = 0;
 }
 
+// A warp takes several trips of a loop in its turn, and the next warp goes on where each of those has stopped.
 inline void ThreadChecks::Rows::Add(const Access& like, uint64_t address, int64_t stride, uint32_t count) {
-  const isa::Region::Axis lanes = open.axes[0];
+  const int64_t bytes = like.bytes.hull().size();
+  if (stride != bytes && count > 1)
+    return Fold(like, {isa::Space::kGm, address, static_cast<uint64_t>(bytes), 1, {{{count, stride}}}});
+  const Span run = BytesAt(address, bytes * count);
+  const auto slot = [this](int64_t end) -> uint16_t& {
+    return by_end[static_cast<uint64_t>(end) * 0x9E3779B97F4A7C15 >> 56];
+  };
+  size_t index = slot(run.begin);
+  if (index < runs.size() && runs[index].end == run.begin) {
+    runs[index].end = run.end;
+  } else {
+    index = runs.size();
+    runs.push_back(run);
+  }
+  slot(run.end) = index;
+}
+
+void ThreadChecks::Rows::Fold(const Access& like, const isa::Region& row) {
   isa::Region::Axis& rows = open.axes[1];
-  const auto step = static_cast<int64_t>(address - std::exchange(last, address));
-  if (open.rank != 0 && lanes == isa::Region::Axis{count, stride} && (rows.count == 1 || rows.stride_bytes == step)) {
+  const auto step = static_cast<int64_t>(row.address - std::exchange(last, row.address));
+  if (open.rank != 0 && open.run_bytes == row.run_bytes && open.axes[0] == row.axes[0] &&
+      (rows.count == 1 || rows.stride_bytes == step)) {
     rows = {rows.count + 1, step};
     return;
   }
   Close(like);
-  open = {isa::Space::kGm, address, static_cast<uint64_t>(like.bytes.hull().size()), 2, {{{count, stride}}}};
+  open = row;
+  open.rank = 2;
+}
+
+void ThreadChecks::Rows::MoveTo(const Access& like, std::vector<Access>& accesses) {
+  if (!std::ranges::is_sorted(runs)) std::ranges::sort(runs);
+  if (!runs.empty()) JoinRuns(runs);
+  for (const Span run : runs)
+    Fold(like, {isa::Space::kGm, static_cast<uint64_t>(run.begin), static_cast<uint64_t>(run.size())});
+  Close(like);
+  std::ranges::copy(closed, std::back_inserter(accesses));
 }
 
 void ThreadChecks::Rows::Close(const Access& like) {
@@ -179,9 +214,8 @@ inline void ThreadChecks::AddGm(const WarpStep& step) {
     }
     AddRows(step, places, target.like, target.unwritten);
   }
-  if (target.needs_only_span && step.listed) {
-    target.span = target.span.With(SpanOf(*work_, step));
-  } else if (step.scattered || (!target.is_stamped && target.rows.closed.size() > kMaxReadShapes)) {
+  if (step.scattered || (target.needs_only_span && step.listed) ||
+      (!target.is_stamped && target.rows.closed.size() > kMaxReadShapes)) {
     AddScattered(step, target);
   } else {
     AddRows(step, AllPlaces(step), target.like, target.rows);
@@ -202,24 +236,28 @@ inline void ThreadChecks::AddRows(const WarpStep& step, uint32_t places, const A
   }
 }
 
+ElementSet& ThreadChecks::ElementsOf(uint16_t index, Target& target) {
+  if (target.scatter != nullptr) return target.scatter->block;
+  const isa::ThreadSite& site = work_->sites[index];
+  Access like = target.like;
+  if (target.is_stamped && !work_->synchronises) like.compared = Compared::kByLayers;
+  const int shift = site.action.Has(ThreadAction::kAligned) ? std::countr_zero(site.action.bytes) : 0;
+  const ElementSet kept(target.allocation, shift, kMaxKeptBytes);
+  const auto [entry, is_new] =
+      scatters_.try_emplace({&site, target.allocation.begin, awaits_}, like, awaits_,
+                            like.compared == Compared::kByLayers ? ElementSet(target.allocation, shift) : kept, kept);
+  target.scatter = &entry->second;
+  if (is_new) scatter_order_.push_back(target.scatter);
+  target.scatter->block.heir = &target.scatter->earlier_blocks;
+  return target.scatter->block;
+}
+
 void ThreadChecks::AddScattered(const WarpStep& step, Target& target) {
   const isa::ThreadSite& site = work_->sites[step.site];
   const Span span = SpanOf(*work_, step);
   target.span = target.span.With(span);
   if (target.needs_only_span) return;
-  if (target.scatter == nullptr) {
-    Access like = target.like;
-    if (target.is_stamped && !work_->synchronises) like.compared = Compared::kByLayers;
-    const int shift = site.action.Has(ThreadAction::kAligned) ? std::countr_zero(site.action.bytes) : 0;
-    const ElementSet kept(target.allocation, shift, kMaxKeptBytes);
-    const auto [entry, is_new] =
-        scatters_.try_emplace({&site, target.allocation.begin, awaits_}, like, awaits_,
-                              like.compared == Compared::kByLayers ? ElementSet(target.allocation, shift) : kept, kept);
-    target.scatter = &entry->second;
-    if (is_new) scatter_order_.push_back(target.scatter);
-    target.scatter->block.heir = &target.scatter->earlier_blocks;
-  }
-  ElementSet& elements = target.scatter->block;
+  ElementSet& elements = ElementsOf(step.site, target);
   if (!step.listed) {
     if (step.stride == site.action.bytes) return elements.Add(span);
     for (int n = 0; n < step.count(); ++n) elements.Add(BytesAt(work_->AddressOf(step, n), site.action.bytes));
@@ -231,14 +269,36 @@ void ThreadChecks::AddScattered(const WarpStep& step, Target& target) {
   for (const uint64_t address : addresses) effects_.scattered_writes.push_back(BytesAt(address, site.action.bytes));
 }
 
+// It passes no junk on to a result, and a new process often finds the zeros that it hopes for.
+void ThreadChecks::WarnOfJunk(const Access& swap) {
+  const JunkMap* junk = junk_.Read(swap.bytes);
+  if (junk == nullptr) return;
+  report_({FaultKind::kUninitRead,
+           swap.site,
+           "a thread's compare-and-swap tests bytes that nothing has written",
+           "clear the table or the lock first, with aclrtMemset: fresh GM need not hold zeros",
+           {{{}, report_.Describe(isa::Space::kGm, junk->FirstIn(swap.bytes)->bytes)}},
+           isa::Severity::kWarning});
+}
+
 void ThreadChecks::CollectGm(uint16_t site) {
   const ThreadAction action = work_->sites[site].action;
   const size_t first = effects_.accesses.size();
   for (Target& target : reaches_[site].targets) {
-    target.unwritten.Close(target.like);
-    target.rows.Close(target.like);
-    std::ranges::copy(target.unwritten.closed, std::back_inserter(effects_.relied_on));
-    std::ranges::copy(target.rows.closed, std::back_inserter(effects_.accesses));
+    std::vector<Access> swaps;
+    const bool only_compares = action.op == ThreadOp::kAtomic && action.combine == isa::Combine::kCompare;
+    target.unwritten.MoveTo(target.like, only_compares ? swaps : effects_.relied_on);
+    for (const Access& swap : swaps) WarnOfJunk(swap);
+    const size_t before = effects_.accesses.size();
+    target.rows.MoveTo(target.like, effects_.accesses);
+    if (!target.is_stamped && effects_.accesses.size() - before > kMaxReadShapes) {
+      for (const Access& read : std::span(effects_.accesses).subspan(before)) {
+        target.span = target.span.With(read.bytes.hull());
+        if (!target.needs_only_span)
+          read.bytes.ForEachRun(read.bytes.hull(), [&](Span run) { ElementsOf(site, target).Add(run); });
+      }
+      effects_.accesses.resize(before);
+    }
     if (target.span.empty()) continue;
     Access& access = effects_.accesses.emplace_back(target.scatter != nullptr ? target.scatter->like : target.like);
     access.bytes = Shape(target.span);
@@ -299,6 +359,7 @@ void ThreadChecks::EndBlock() {
   cached_.clear();
   stale_.clear();
   races_.EndBlock();
+  effects_.scattered_writes = std::vector<Span>();
   for (Scatter* scatter : scatter_order_) {
     if (scatter->block.empty()) continue;
     scatter->earlier_blocks.Add(scatter->block);

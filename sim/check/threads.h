@@ -2,6 +2,7 @@
 // that all commands share. It also finds stale-cache within a core, and core-race between scattered accesses.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <memory>
@@ -49,8 +50,8 @@ class ThreadChecks {
     bool polls = false;      // or waits for theirs.
   };
 
-  ThreadChecks(const isa::GlobalMemory& memory, int core, SharedThreads& shared, Stamps::Spare& spare,
-               const GmView& junk, StoredValues& values, const Reporter& report)
+  ThreadChecks(const isa::GlobalMemory& memory, int core, SharedThreads& shared, Stamps::Spare& spare, GmView& junk,
+               StoredValues& values, const Reporter& report)
       : memory_(memory),
         shared_(shared),
         junk_(junk),
@@ -80,12 +81,16 @@ class ThreadChecks {
     void Set(uint64_t address, uint64_t bytes);
     void MoveTo(const Access& like, std::vector<Access>& accesses);
   };
-  // Gathers evenly spaced lanes into rows, evenly spaced rows into a shape, and folds those.
+  // Gathers evenly spaced lanes into shapes.
   struct Rows {
     void Add(const Access& like, uint64_t address, int64_t stride, uint32_t count);
+    void MoveTo(const Access& like, std::vector<Access>& accesses);
+    void Fold(const Access& like, const isa::Region& row);
     void Close(const Access& like);
 
-    isa::Region open;  // Of rank 0 if there is none.
+    std::vector<Span> runs;
+    std::array<uint16_t, 256> by_end{};  // A hash table of some of those.
+    isa::Region open;                    // Evenly spaced rows. Of rank 0 if there are none.
     uint64_t last = 0;
     std::vector<Access> closed;
   };
@@ -123,7 +128,9 @@ class ThreadChecks {
   Target& TargetOf(const isa::WarpStep& step);
   void AddGm(const isa::WarpStep& step);
   void AddRows(const isa::WarpStep& step, uint32_t places, const Access& like, Rows& rows) const;
+  ElementSet& ElementsOf(uint16_t index, Target& target);
   void AddScattered(const isa::WarpStep& step, Target& target);
+  void WarnOfJunk(const Access& swap);
   void CollectGm(uint16_t site);
   void CollectUb(uint16_t site);
   void CheckCache(const Access& read);
@@ -131,7 +138,7 @@ class ThreadChecks {
 
   const isa::GlobalMemory& memory_;
   SharedThreads& shared_;
-  const GmView& junk_;
+  GmView& junk_;
   StoredValues& values_;
   const Reporter& report_;
   ThreadRaces races_;

@@ -98,57 +98,58 @@ ThreadMemory::ThreadMemory(Core& core, const ThreadCode& code, const void* argum
   }
 }
 
-bool ThreadMemory::Access(Warp& warp, const WarpStep& step) {
-  const uint8_t bytes = sites_[step.site].action.bytes;
-  return bytes == 4   ? Access<uint32_t>(warp, step)
-         : bytes == 8 ? Access<uint64_t>(warp, step)
-         : bytes == 2 ? Access<uint16_t>(warp, step)
-                      : Access<uint8_t>(warp, step);
-}
-
 // It is one step, unless its lanes lie in several windows.
 template <class Word>
-bool ThreadMemory::Access(Warp& warp, WarpStep step) {
-  const ThreadSite& site = sites_[step.site];
-  const ThreadAction action = site.action;
-  Window& window = windows_[step.site];
+bool ThreadMemory::Access(Warp& warp) {
+  std::vector<WarpStep>& steps = record_->steps;
+  const ThreadSite& site = sites_[steps.back().site];
+  Window& window = windows_[steps.back().site];
   bool changes = false;
-  for (uint32_t left = step.lanes; left != 0; left &= ~step.lanes, step.work = 0) {
+  for (uint32_t left = steps.back().lanes;;) {
     const int first = std::countr_zero(left);
-    if (!window.Holds(warp.a[first], sizeof(Word))) [[unlikely]] {
-      window = Resolve(warp.a[first], sizeof(Word), action.op, site.site(), step.warp * kWarpLanes + first);
-      if (window.bytes == 0) {
-        step.lanes = 1U << first;
-        warp.a[first] = 0;
-        continue;
-      }
+    if (!window.Holds(warp.a[first], sizeof(Word))) [[unlikely]]
+      window =
+          Resolve(warp.a[first], sizeof(Word), site.action.op, site.site(), steps.back().warp * kWarpLanes + first);
+    if (window.bytes != 0) {
+      changes |= AccessWindow<Word>(warp, &steps.back(), window);
+    } else {
+      steps.back().lanes = 1U << first;
+      warp.a[first] = 0;
     }
-    step.lanes = left;
-    if (left != ~0U || !Describe<true>(step, window, warp.a, kWarpLanes, sizeof(Word))) {
-      uint64_t inside[kWarpLanes];
-      uint32_t count = 0;
-      ForEachLane(left, [&](size_t lane) {
-        const bool is_inside = warp.a[lane] - window.low <= window.bytes - sizeof(Word);
-        is_inside ? void(inside[count++] = warp.a[lane]) : void(step.lanes &= ~kLaneBits[lane]);
-      });
-      Describe<false>(step, window, inside, count, sizeof(Word));
-    }
-    if (step.accesses && step.space == Space::kGm && action.op != ThreadOp::kLoad) {
-      if (action.op == ThreadOp::kAtomic || step.scattered) TakeTurn();
-      if (action.op == ThreadOp::kStore) NoteStored(warp, step);
-    }
-    const bool is_row = step.lanes == ~0U && !step.listed && step.stride == sizeof(Word);
-    step.unchanged = is_row && action.op != ThreadOp::kAtomic ? MoveRow<Word>(warp, action.op)
-                                                              : MoveEach<Word>(warp, action, step.lanes);
-    changes |= action.op != ThreadOp::kLoad && step.unchanged != step.lanes;
-    record_->steps.push_back(step);
+    const WarpStep& done = steps.back();
+    if ((left &= ~done.lanes) == 0) return changes;
+    steps.push_back({.lanes = left, .site = done.site, .warp = done.warp});
   }
-  return changes;
+}
+
+// Leaves in the step only the lanes that lie in the window.
+template <class Word>
+[[gnu::always_inline]] inline bool ThreadMemory::AccessWindow(Warp& warp, WarpStep* step, const Window& window) {
+  const ThreadAction action = sites_[step->site].action;
+  uint32_t lanes = step->lanes;
+  if (lanes != ~0U || !Describe<true>(*step, window, warp.a, kWarpLanes, sizeof(Word))) {
+    const uint64_t low = window.low;
+    const uint64_t last = window.bytes - sizeof(Word);
+    uint64_t inside[kWarpLanes];
+    uint32_t count = 0;
+    ForEachLane(lanes, [&](size_t lane) {
+      warp.a[lane] - low <= last ? void(inside[count++] = warp.a[lane]) : void(lanes &= ~kLaneBits[lane]);
+    });
+    step->lanes = lanes;
+    Describe<false>(*step, window, inside, count, sizeof(Word));
+  }
+  if (step->accesses && step->space == Space::kGm && action.op != ThreadOp::kLoad) {
+    if (action.op == ThreadOp::kAtomic || step->scattered) TakeTurn(), step = &record_->steps.back();
+    if (action.op == ThreadOp::kStore) NoteStored(warp, *step);
+  }
+  const bool is_row = lanes == ~0U && !step->listed && step->stride == sizeof(Word) && action.op != ThreadOp::kAtomic;
+  step->unchanged = is_row ? MoveRow<Word>(warp, action.op) : MoveEach<Word>(warp, action, lanes);
+  return action.op != ThreadOp::kLoad && step->unchanged != lanes;
 }
 
 // Fills in the step's addresses. False if one lies outside the window, which the first does not.
 template <bool kAllLanes>
-inline bool ThreadMemory::Describe(WarpStep& step, const Window& window, const uint64_t* at, uint32_t count,
+inline bool ThreadMemory::Describe(WarpStep& step, const Window& window, const uint64_t* __restrict at, uint32_t count,
                                    uint64_t bytes) {
   const auto for_each = [&](auto visit) {
     if constexpr (kAllLanes) return ForEachLane(~0U, visit);
@@ -179,14 +180,12 @@ inline bool ThreadMemory::Describe(WarpStep& step, const Window& window, const u
     if (record.addresses_used + kWarpLanes > record.addresses.size())
       record.addresses.resize(2 * record.addresses.size() + kWarpLanes);
     uint64_t* const list = &record.addresses[record.addresses_used];
-    uint64_t addresses[kWarpLanes];
     uint64_t outside = 0;  // Its top bit, by a test that the compiler can vectorise.
     for_each([&](size_t n) {
       outside |= (at[n] - low) | (last - (at[n] - low));
-      address_bits |= addresses[n] = at[n] + shift;
+      address_bits |= list[n] = at[n] + shift;
     });
     if (outside >> 63 != 0) return false;
-    std::copy_n(addresses, kAllLanes ? kWarpLanes : count, list);
     step.address = record.addresses_used;
     record.addresses_used += count;
     for (uint32_t n = 2, changes = 0; window.space == Space::kGm && n < count && !step.scattered; ++n) {
@@ -229,6 +228,11 @@ inline void ThreadMemory::NoteStored(const Warp& warp, const WarpStep& step) {
   const uint64_t bits = warp.b[std::countr_zero(step.lanes)];
   stored = {AreEqual(warp.b, step.lanes) && (stored.kind == kNone || stored.bits == bits) ? kOne : kMany, bits};
 }
+
+template bool ThreadMemory::Access<uint8_t>(Warp&);
+template bool ThreadMemory::Access<uint16_t>(Warp&);
+template bool ThreadMemory::Access<uint32_t>(Warp&);
+template bool ThreadMemory::Access<uint64_t>(Warp&);
 
 // Other cores use the record meanwhile.
 void ThreadMemory::TakeTurn() {

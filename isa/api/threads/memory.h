@@ -21,8 +21,13 @@ class ThreadMemory {
 
   // `record` takes the steps until the next call. `alone` says that the core already has its turn.
   void BeginStretch(ThreadRecord& record, bool alone) { record_ = &record, is_alone_ = alone; }
-  // Returns whether any byte has changed.
-  bool Access(Warp& warp, const WarpStep& step);
+  // Carries out the record's last step, and completes that. Returns whether any byte has changed.
+  bool Access(Warp& warp, uint8_t bytes) {
+    return bytes == 4   ? Access<uint32_t>(warp)
+           : bytes == 8 ? Access<uint64_t>(warp)
+           : bytes == 2 ? Access<uint16_t>(warp)
+                        : Access<uint8_t>(warp);
+  }
   // Of a function that could not be inlined. Gives the address to use.
   void* AccessAlone(void* at, uint64_t bytes, bool writes, Site site, uint32_t thread);
 
@@ -45,7 +50,9 @@ class ThreadMemory {
   };
 
   template <class Word>
-  bool Access(Warp& warp, WarpStep step);
+  bool Access(Warp& warp);
+  template <class Word>
+  bool AccessWindow(Warp& warp, WarpStep* step, const Window& window);
   template <bool kAllLanes>
   bool Describe(WarpStep& step, const Window& window, const uint64_t* at, uint32_t count, uint64_t bytes);
   void Check(const WarpStep& step, uint64_t address_bits);

@@ -20,7 +20,7 @@ inline constexpr std::array<uint32_t, kWarpLanes> kLaneBits = [] {
 template <class Visit>
 [[gnu::always_inline]] inline void ForEachLane(uint32_t lanes, Visit&& visit) {
   if (lanes == ~0U) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t lane = 0; lane < kWarpLanes; ++lane) visit(lane);
   } else {
     for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<size_t>(__builtin_ctz(lanes)));

@@ -34,6 +34,7 @@ constexpr uint64_t kWanderingSteps = 1 << 19;
 // Scalar code that reads an address again need not be polling it.
 constexpr uint32_t kLullsToFailWithScalar = 1 << 14;
 constexpr size_t kScalarReadsKept = 16;
+constexpr char kReadAgain[] = "read what it waits for through a volatile pointer, or with an atomic";
 
 uint64_t Volume(Dim3 size) { return uint64_t{size.x} * size.y * size.z; }
 Dim3 IndexIn(Dim3 size, uint64_t n) { return Dim3(n % size.x, n / size.x % size.y, n / size.x / size.y); }
@@ -107,7 +108,8 @@ class Threads {
     talks_ = true;
     if (writes) lulls_ = 0;
     const bool polls = !writes && std::ranges::count(scalar_reads_, at) != 0;
-    if (polls || scalar_reads_.size() == kScalarReadsKept) scalar_reads_.clear();
+    if (polls) scalar_reads_.clear();
+    if (scalar_reads_.size() == kScalarReadsKept) scalar_reads_.erase(scalar_reads_.begin());
     if (!writes) scalar_reads_.push_back(at);
     return polls;
   }
@@ -129,7 +131,13 @@ class Threads {
     uint32_t ready = 0;
     uint32_t waiting = 0;  // At a barrier.
     uint32_t polled = 0;   // Since the last change.
+    uint32_t behind = 0;   // Others have gone ahead of them.
     uint64_t clock = 0;
+  };
+  struct Choice {
+    uint32_t key;
+    uint32_t lanes;
+    uint32_t of_rank;  // Also those at other sites that have jumped back in the same loop.
   };
   // The addresses that a warp has polled at one site. A loop that reaches new ones is a search.
   struct Reach {
@@ -190,18 +198,19 @@ class Threads {
     uint64_t changes = changes_;
     for (uint32_t step = 0; step < kTurnSteps && (warp.ready & ~passed_over) != 0; ++step) {
       const uint32_t candidates = warp.ready & ~passed_over;
-      auto [key, lanes] = Choose(warp, candidates);
-      const bool jumped = key >> 16 != sites_[static_cast<uint16_t>(key)].rank;
-      if (jumped && lanes != candidates) {
-        ForEachLane(candidates, [&, rank = key >> 16](size_t lane) {
+      Choice choice = Choose(warp, candidates);
+      const bool jumped = choice.key >> 16 != sites_[static_cast<uint16_t>(choice.key)].rank;
+      if (jumped && choice.of_rank != choice.lanes) {
+        ForEachLane(choice.of_rank, [&](size_t lane) {
           const auto own = static_cast<uint16_t>(warp.keys[lane]);
-          if (warp.keys[lane] >> 16 == rank) warp.keys[lane] = uint32_t{sites_[own].rank} << 16 | own;
+          warp.keys[lane] = uint32_t{sites_[own].rank} << 16 | own;
         });
-        std::tie(key, lanes) = Choose(warp, candidates);
+        choice = Choose(warp, candidates);
       }
-      const auto index = static_cast<uint16_t>(key);
+      if (warp.behind != 0 && !Rejoin(warp, choice, passed_over)) return;
+      const uint32_t lanes = choice.lanes;
+      const auto index = static_cast<uint16_t>(choice.key);
       const ThreadAction action = sites_[index].action;
-      if (passed_over != 0 && action.op >= ThreadOp::kBallot) return;  // A warp operation does wait for them.
       const bool repeats = action.Has(ThreadAction::kSpins) && NotePoll(warp, index, lanes);
       const uint64_t before = changes_;
       Execute(warp, index, lanes, jumped);
@@ -211,41 +220,57 @@ class Threads {
       last_spin = index;
       changes = changes_;
       if (is_in_vain && !parts) return;
-      if (is_in_vain) passed_over |= lanes;
+      if (is_in_vain) warp.behind |= passed_over |= lanes;
     }
   }
 
-  // The lanes that go next, and their key.
-  static std::pair<uint32_t, uint32_t> Choose(const WarpState& warp, uint32_t candidates) {
-    if (candidates == ~0U && AreEqual(warp.keys, ~0U)) return {warp.keys[0], candidates};
-    // Signed numbers and masks, which every host's vectors have.
-    int32_t keys[kWarpLanes];
-    int32_t least = INT32_MAX;
-    ForEachLane(~0U, [&](size_t lane) {
-      keys[lane] = static_cast<int32_t>((warp.keys[lane] | -uint32_t{(candidates & kLaneBits[lane]) == 0}) ^ 1U << 31);
-      least = std::min(least, keys[lane]);
-    });
-    uint32_t lanes = 0;
-    ForEachLane(~0U, [&](size_t lane) { lanes |= kLaneBits[lane] & -uint32_t{keys[lane] == least}; });
-    return {static_cast<uint32_t>(least) ^ 1U << 31, lanes & candidates};
+  // The lanes that go next. The keys are taken four at a time, as signed numbers, which every host's vectors compare.
+  [[gnu::always_inline]] static Choice Choose(const WarpState& warp, uint32_t candidates) {
+    using Four = int32_t __attribute__((vector_size(16), aligned(4), may_alias));
+    constexpr size_t kFours = kWarpLanes / 4;
+    const auto* const keys = reinterpret_cast<const Four*>(warp.keys);
+    const auto* const bits = reinterpret_cast<const Four*>(kLaneBits.data());
+    const auto any_of = [](Four four) { return static_cast<uint32_t>(four[0] | four[1] | four[2] | four[3]); };
+    if (candidates == ~0U) {
+      Four differences{};
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kFours; ++i) differences |= keys[i] ^ static_cast<int32_t>(warp.keys[0]);
+      if (any_of(differences) == 0) return {warp.keys[0], candidates, candidates};
+    }
+    Four least = Four{} + INT32_MAX;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kFours; ++i) {
+      const Four key = (keys[i] | ((bits[i] & static_cast<int32_t>(candidates)) == 0)) ^ INT32_MIN;
+      least = key < least ? key : least;
+    }
+    const int32_t key = std::min(std::min(least[0], least[1]), std::min(least[2], least[3])) ^ INT32_MIN;
+    Four lanes{};
+    Four of_rank{};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kFours; ++i) {
+      lanes |= bits[i] & (keys[i] == key);
+      of_rank |= bits[i] & ((keys[i] ^ key) >> 16 == 0);
+    }
+    return {static_cast<uint32_t>(key), any_of(lanes) & candidates, any_of(of_rank) & candidates};
   }
 
   void Execute(WarpState& warp, uint16_t index, uint32_t lanes, bool jumped) {
     const ThreadAction action = sites_[index].action;
     if (action.op == ThreadOp::kStart) return code_.advance(&warp, index, lanes);
-    WarpStep step{.work = warp.work[std::countr_zero(lanes)],
-                  .lanes = lanes,
-                  .site = index,
-                  .warp = static_cast<uint8_t>(&warp - warps_.data()),
-                  .jumped = jumped};
-    if (!AreEqual(warp.work, lanes))
-      ForEachLane(lanes, [&](size_t lane) { step.work = std::max(step.work, warp.work[lane]); });
-    warp.clock += static_cast<uint32_t>(step.work) + kClockCyclesPerStep;
+    uint64_t work = warp.work[__builtin_ctz(lanes)];
+    if (lanes != ~0U || !AreEqual(warp.work, ~0U))
+      ForEachLane(lanes, [&](size_t lane) { work = std::max(work, warp.work[lane]); });
+    warp.clock += static_cast<uint32_t>(work) + kClockCyclesPerStep;
+    WarpStep& step = record_->steps.emplace_back();
+    step.work = work;
+    step.lanes = lanes;
+    step.site = index;
+    step.warp = &warp - warps_.data();
+    step.jumped = jumped;
     if (action.is_access()) {
-      changes_ += memory_.Access(warp, step);
+      changes_ += memory_.Access(warp, action.bytes);
       return code_.advance(&warp, index, lanes);
     }
-    record_->steps.push_back(step);
     if (action.op == ThreadOp::kReturn || action.op == ThreadOp::kBarrier) {
       warp.ready &= ~lanes;
       warp.waiting |= action.op == ThreadOp::kBarrier ? lanes : 0;
@@ -254,6 +279,15 @@ class Threads {
     }
     if (action.op == ThreadOp::kClock) {
       ForEachLane(lanes, [&](size_t lane) { warp.a[lane] = warp.clock; });
+    } else if (action.op == ThreadOp::kSpin && !action.Has(ThreadAction::kSpins) &&
+               !std::exchange(has_dropped_loop_, true)) {
+      core_.Report(
+          {FaultKind::kDeadlock,
+           sites_[index].site(),
+           "this loop does not read memory again, so it either never ends or is dropped by the compiler, as here",
+           kReadAgain,
+           {{{}, fmt::format("in thread {} of block {}", NumberOf(warp, std::countr_zero(lanes)), core_.block_index)}},
+           Severity::kWarning});
     } else if (action.op >= ThreadOp::kBallot && !ExchangeInWarp(action, warp, lanes)) {
       core_.Report({FaultKind::kParamRange, sites_[index].site(), "a shuffle's width is not a power of 2 from 1 to 32",
                     "pass 1, 2, 4, 8, 16 or 32"});
@@ -285,7 +319,7 @@ class Threads {
       if (!absent && warp.waiting != ~0U) absent = NumberOf(warp, std::countr_one(warp.waiting));
       warp.ready = warp.waiting;
       while (warp.waiting != 0) {
-        const auto [key, lanes] = Choose(warp, warp.waiting);
+        const auto [key, lanes, of_rank] = Choose(warp, warp.waiting);
         const std::pair here(static_cast<uint16_t>(key), NumberOf(warp, std::countr_zero(lanes)));
         if (!first) first = here;
         if (here.first != first->first && !std::exchange(has_reported, true)) {
@@ -368,12 +402,26 @@ class Threads {
                 sites_[site].site(),
                 is_cached ? "this loop never ends: it does not read memory again"
                           : "every thread that is still running polls, and nothing changes",
-                is_cached ? "read what it waits for through a volatile pointer, or with an atomic"
+                is_cached ? kReadAgain
                 : state_.grid
                     ? "check that some thread sets what these wait for, and that its block has a core to run on"
                     : "check that some thread sets what these wait for, and that its block has a core to run "
                       "on; scalar code must set it before its next vector call or flag on pipe V",
                 {{{}, fmt::format("in thread {} of block {}", thread, core_.block_index)}}});
+  }
+
+  // A warp operation does wait for lanes that are behind, which then go next. False if they are still spinning.
+  bool Rejoin(WarpState& warp, Choice& choice, uint32_t passed_over) const {
+    const auto index = static_cast<uint16_t>(choice.key);
+    ForEachLane(warp.ready, [&](size_t lane) {
+      choice.lanes |= static_cast<uint16_t>(warp.keys[lane]) == index ? kLaneBits[lane] : 0;
+    });
+    if (choice.lanes == warp.ready) warp.behind = 0;
+    const uint32_t missing = warp.behind & warp.ready & ~choice.lanes;
+    if (sites_[index].action.op < ThreadOp::kBallot || missing == 0) return true;
+    if ((missing & ~passed_over) == 0) return false;
+    choice = Choose(warp, missing & ~passed_over);
+    return true;
   }
 
   void ReportParting(const WarpState& warp, uint32_t spinning, uint16_t site, uint32_t lanes) {
@@ -414,6 +462,7 @@ class Threads {
   bool has_news_ = true;  // For other cores.
   uint32_t lulls_ = 0;
   bool has_parted_ = false;
+  bool has_dropped_loop_ = false;
   std::pair<uint16_t, uint32_t> last_poll_;  // A site and a thread.
   std::vector<Reach> reaches_;               // By warp and site.
   bool talks_ = false;

@@ -69,9 +69,12 @@ TEST_F(ThreadChecks, BarriersLimitsAndBadOperands) {
       if (way / 2 == 7) v = *(int*)((char*)x + 4 - (t == 7) * bad);
       if (way / 2 == 8) asc_syncthreads(), asc_atomic_add((int64_t*)(bad ? shared : x), 1);
       if (way / 2 == 9) fresh[t] = t, v = fresh[t + 64 * bad];
+      if (way / 2 == 10) bad ? asc_atomic_add(fresh, 1) : asc_atomic_cas(fresh, 0, 1);
       y[t] = v;
     })"),
               Ends(0, ""));
+  EXPECT_THAT(Shell("./k 20"), Ends(0, "warning: a thread's compare-and-swap tests bytes that nothing has written"));
+  EXPECT_THAT(Shell("./k 21"), Ends(1, "error: a thread atomically updates bytes that hold arbitrary values"));
   for (int way = 0; way < 20; way += 2) Got(std::to_string(way));
   EXPECT_THAT(Shell("./k 1"), Ends(1, "[uninit-read]"));
   EXPECT_THAT(Shell("./k 3"), Ends(1, "k.asc:9: error: thread 63 waits at this barrier, and thread 0 at another"));
@@ -105,6 +108,8 @@ TEST_F(ThreadChecks, ScatteredAndDistantAccessesAreExact) {
       }
       asc_syncthreads();
       for (unsigned i = first; way / 2 == 3 && i < COUNT; i += all) y[i] = fresh[Shuffled(i)];
+      if (way / 2 == 4) y[Shuffled(first) / 2 + COUNT / 2 * (1 - bad)] = 1;
+      for (unsigned i = first; way / 2 == 4 && i < COUNT / 2; i += all) x[i] = y[i];
     })",
                         "-DCOUNT=1048576u"),
               Ends(0, ""));
@@ -115,6 +120,8 @@ TEST_F(ThreadChecks, ScatteredAndDistantAccessesAreExact) {
   EXPECT_THAT(Shell("./k 3 256 1024"), Ends(1, "bytes 0..3 of allocation 2, in block 255"));
   EXPECT_THAT(Shell("./k 5 256 1024"), Ends(0, "both store the same value"));
   EXPECT_EQ(Got("6 4 1024"), "0 1 2 33");
+  EXPECT_EQ(Got("8"), "0 1 2 33");
+  EXPECT_THAT(Shell("./k 9"), Ends(1, "[thread-race]"));
   EXPECT_THAT(Shell("./k 7 4 1024"), Ends(1, "[uninit-read]"));
 }
 
@@ -194,10 +201,11 @@ TEST_F(ThreadChecks, LocksAndSpins) {
         if (blockIdx.x == 0 && t / 32 == 1) y[t] = asc_shfl(v, 0);
       }
       if (way == 5) while (*flag == 0) {}
-      if (way == 6) while (*x == 0) {}
+      if (way == 6) while (x[1] == 1) {}
       if (way == 7) for (int tries = 0; tries < 100000 && *flag == 0;) ++tries;
       if (way == 8 && t == 0) { asc_atomic_add(x, 1); while (*flag != gridDim.x) {} }
       if (way == 9) for (bool all = false; !all;) { all = true; for (int i = 0; i < 3; ++i) all &= flag[i] != 0; }
+      if (way == 10) while (*x == 0) {}
     })"),
               Ends(0, ""));
   EXPECT_EQ(Got("0 100 256"), "800 1 2 33");
@@ -213,6 +221,7 @@ TEST_F(ThreadChecks, LocksAndSpins) {
   EXPECT_EQ(Got("8 64"), "0 1 2 33");
   EXPECT_THAT(Shell("./k 8 65"), Ends(1, "[deadlock]"));
   EXPECT_THAT(Shell("./k 9"), Ends(1, "[deadlock]"));
+  EXPECT_THAT(Shell("./k 10"), Ends(0, "k.asc:25: warning: this loop does not read memory again"));
 }
 
 TEST_F(ThreadChecks, ThreadsTalkWithTheirScalarUnit) {

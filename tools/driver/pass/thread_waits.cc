@@ -127,6 +127,7 @@ class Waits {
     loop.getExitingBlocks(exits);
     Causes causes;
     for (BasicBlock* exit : exits) AddBranches(causes, exit, loop.getHeader());
+    Causes all_causes = causes;
     Complete(causes, &loop, /*by_control=*/true).remove_if([&](Instruction* cause) { return !loop.contains(cause); });
     const bool is_bounded = any_of(causes, [&](Instruction* cause) { return Advances(*cause, loop); });
     for (Instruction* cause : causes) {
@@ -138,7 +139,32 @@ class Waits {
     if (is_bounded || any_of(causes, IsAccess) || loop.getLoopLatch() == nullptr) return;
     IRBuilder<> builder(loop.getLoopLatch()->getTerminator());
     if (const DebugLoc start = loop.getStartLoc()) builder.SetCurrentDebugLocation(start);
-    AddSite(program_, builder, {ThreadOp::kSpin, 0, ThreadAction::kSpins});
+    const bool is_dropped = Drop(loop, Complete(all_causes, nullptr, /*by_control=*/false));
+    AddSite(program_, builder, {ThreadOp::kSpin, 0, is_dropped ? uint8_t{0} : ThreadAction::kSpins});
+  }
+
+  // C++ lets a compiler drop an empty loop that waits with a plain load, and one of the vendor's examples ends only if
+  // it does. So such a loop is left after one trip, provided that these threads do write what it waits for.
+  bool Drop(const Loop& loop, const Causes& causes) {
+    BasicBlock* exiting = loop.getExitingBlock();
+    auto* branch = exiting != nullptr ? dyn_cast<BranchInst>(exiting->getTerminator()) : nullptr;
+    const auto load = find_if(causes, [&](const Instruction* cause) {
+      return IsAccess(cause) && !ReadsPastCache(*cause) && any_of(sites_, [&](const CallInst* site) {
+               return IsAccess(site) && ActionOf(*site).op != ThreadOp::kLoad && PointerOf(site) == PointerOf(cause);
+             });
+    });
+    if (branch == nullptr || load == causes.end() ||
+        any_of(sites_, [&](const CallInst* site) { return loop.contains(site); }))
+      return false;
+    Flag(**load, ThreadAction::kPolls);
+    IRBuilder<> builder(&loop.getHeader()->front());
+    PHINode* again = builder.CreatePHI(builder.getInt1Ty(), 2);
+    for (BasicBlock* from : predecessors(loop.getHeader()))
+      again->addIncoming(builder.getInt1(loop.contains(from)), from);
+    builder.SetInsertPoint(branch);
+    branch->setCondition(
+        builder.CreateSelect(again, builder.getInt1(!loop.contains(branch->getSuccessor(0))), branch->getCondition()));
+    return true;
   }
 
   Program& program_;
