@@ -97,7 +97,13 @@ std::string Signature(const ServedKernel& kernel) {
                                      JsonString(index < kernel.names.size() ? kernel.names[index] : ""), kind, dtype,
                                      bytes));
   }
-  return fmt::format(R"({{"name": {}, "parameters": [{}]}})", JsonString(kernel.info.name), Join(parameters));
+  return fmt::format(R"({{"name": {}, "parameters": [{}], "is_pure_simt": {}}})", JsonString(kernel.info.name),
+                     Join(parameters), kernel.is_pure_simt);
+}
+
+isa::Dim3 SizeOf(const JsonField& extents) {
+  const auto at = [&](size_t i) { return static_cast<uint32_t>(extents.Items().at(i).Integer(0, UINT16_MAX + 1)); };
+  return {at(0), at(1), at(2)};
 }
 
 }  // namespace
@@ -114,8 +120,14 @@ int Serve(const ServedKernel& kernel, int socket) {
         arguments.push_back(ArgumentBytes(argument, regions));
       }
       const auto launch = [&] {
-        KernelLaunch(kernel.info, kernel.bind(arguments), (*request)["blocks"].Integer(0, kMaxRequestNumber),
-                     (*request)["ub_bytes"].Integer(0, kMaxRequestNumber))();
+        const int64_t ub_bytes = (*request)["ub_bytes"].Integer(0, kMaxRequestNumber);
+        if (kernel.is_pure_simt) {
+          ThreadLaunch(kernel.info, kernel.bind(arguments), SizeOf((*request)["grid"]), SizeOf((*request)["threads"]),
+                       ub_bytes)();
+        } else {
+          KernelLaunch(kernel.info, kernel.bind(arguments), (*request)["blocks"].Integer(0, kMaxRequestNumber),
+                       ub_bytes)();
+        }
         aclrtSynchronizeDevice();
       };
       if ((*request)["is_last"].Integer(0, 1) == 1) return launch(), 0;

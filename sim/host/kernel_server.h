@@ -38,11 +38,18 @@ struct ServedKernel {
   std::vector<ParameterType> types;
   // Takes each argument's bytes, and gives what a block runs.
   std::function<std::function<void()>(const std::vector<std::string>&)> bind;
+  bool is_pure_simt;
 };
 
 int Serve(const ServedKernel& kernel, int socket);
 
 namespace served {
+
+#ifdef AICSIM_PURE_SIMT
+constexpr bool kIsPureSimt = true;
+#else
+constexpr bool kIsPureSimt = false;
+#endif
 
 template <class T>
 const char* DTypeName() {
@@ -88,7 +95,7 @@ ServedKernel Describe(KernelInfo info, std::vector<std::string> names, void (*ke
       std::apply(kernel, own);
     };
   };
-  return {info, std::move(names), {TypeOf<std::decay_t<Parameters>>()...}, bind};
+  return {info, std::move(names), {TypeOf<std::decay_t<Parameters>>()...}, bind, kIsPureSimt};
 }
 
 }  // namespace served

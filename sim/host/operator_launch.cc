@@ -229,6 +229,7 @@ void LaunchOperator(const OperatorKernel& kernel, OperatorLaunch launch) {
   const std::function<void()> body = kernel.bind(launch.arguments.data());
   const auto block = [&] {
     SetSysWorkSpacePtr(static_cast<uint8_t*>(launch.workspace));
+    if (const isa::Dim3 grid(launch.blocks); launch.block_threads) isa::PrepareThreads(*launch.block_threads, &grid);
     body();
   };
   KernelLaunch(kernel.info, block, launch.blocks, launch.dynamic_ub_bytes, launch.stream)();

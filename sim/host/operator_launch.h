@@ -20,6 +20,7 @@ struct TilingSetting {
 
 struct OperatorLaunch {
   int64_t blocks = 0;
+  std::optional<uint32_t> block_threads;  // Of a pure SIMT kernel.
   uint64_t dynamic_ub_bytes = 0;
   const void* stream = nullptr;
   std::optional<uint64_t> key;

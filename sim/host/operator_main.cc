@@ -46,7 +46,8 @@ OperatorLaunch LaunchOf(const OperatorKernel& kernel, const std::vector<std::str
     if (group == "field") launch.settings.push_back({take(), take()});
     if (group == "key") launch.key = std::stoull(take());
     if (group == "ub") launch.dynamic_ub_bytes = std::stoull(take());
-    if (group == "field" || group == "key" || group == "ub") continue;
+    if (group == "threads") launch.block_threads = std::stoul(take());
+    if (group == "field" || group == "key" || group == "ub" || group == "threads") continue;
 
     const size_t index = std::stoul(take());
     KernelArgument& argument = launch.arguments.at(index);

@@ -78,6 +78,7 @@ struct OperatorKernel {
 //   field PATH VALUE                     as in: dims.0.1 64
 //   key KEY
 //   ub BYTES
+//   threads COUNT                        of each block of a pure SIMT kernel
 int RunOperator(const OperatorKernel& kernel, std::vector<std::string> words);
 
 // A tiling key packs a kernel's template arguments from its low bits up.

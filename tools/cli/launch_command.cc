@@ -53,6 +53,8 @@ class LaunchCommand : public Command {
         {"--tiling FIELDS|FILE", &request_.tiling,
          "Tiling fields as NAME=NUMBER,..., JSON text or FILE.json; or a file of the struct's bytes"},
         {"--blocks", Number(request_.blocks, "--blocks"), "How many blocks to launch (default: as tiled, or 1)"},
+        {"--block-threads", Number(request_.block_threads, "--block-threads"),
+         "Threads in each block of a pure SIMT kernel"},
         {"--tiling-key", Number(request_.tiling_key, "--tiling-key"),
          "For TILING_KEY_IS, or for the template arguments that it encodes"},
         {"--workspace", Number(request_.workspace_bytes, "--workspace"),

@@ -101,6 +101,11 @@ void Assign(const std::vector<std::string>& assignments, Request& request, const
       request.blocks = ParseNumber<int64_t>(value);
       if (!request.blocks) throw InputError(fmt::format("blocks must be a whole number, not '{}'", value));
       options.insert(options.end(), {"--blocks", value});
+    } else if (name == "block_threads") {
+      request.block_threads = ParseNumber<uint32_t>(value);
+      if (!request.block_threads)
+        throw InputError(fmt::format("block_threads must be a whole number, not '{}'", value));
+      options.insert(options.end(), {"--block-threads", value});
     } else if (attributes.contains(name)) {
       Replace(request.attributes, name, text);
       options.insert(options.end(), {"--attr", text});

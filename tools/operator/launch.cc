@@ -52,6 +52,7 @@ int LaunchFile(const Request& request, const sim::Settings& settings, const tool
   Words words = Words{std::to_string(request.blocks.value_or(1))} +
                 operands.Bind(kernel.parameters, tiling.bytes ? bytes.path() : "") + tiling.words;
   if (request.tiling_key) words = words + Words{"key", std::to_string(*request.tiling_key)};
+  if (request.block_threads) words = words + Words{"threads", std::to_string(*request.block_threads)};
   if (request.build_only) {
     driver::Build(kernel.program);
     return 0;
@@ -85,6 +86,10 @@ int LaunchFolder(const Request& request, const sim::Settings& settings, const to
 
 int Launch(const Request& request, const sim::Settings& settings, const tools::Pages& pages,
            const OutputHandler& handle) {
+  const bool is_pure = std::ranges::count(request.flags, "--enable-simt") != 0;
+  if (is_pure != request.block_threads.has_value() && !request.build_only) {
+    throw InputError(is_pure ? "a pure SIMT kernel needs --block-threads" : "--block-threads needs --enable-simt");
+  }
   std::error_code absent;
   return (std::filesystem::is_directory(request.file, absent) ? LaunchFolder : LaunchFile)(request, settings, pages,
                                                                                            handle);

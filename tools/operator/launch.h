@@ -39,6 +39,7 @@ struct Request {
   std::optional<int64_t> blocks;
   std::optional<uint64_t> workspace_bytes;  // Besides the 16 MiB that the vendor's library reserves.
 
+  std::optional<uint32_t> block_threads;  // For a file of pure SIMT code.
   std::string template_arguments;
   std::string tiling_struct;
   std::vector<std::string> tiling_headers;  // Empty for those in ../op_host.

@@ -148,5 +148,54 @@ TEST_F(Threads, ATrapSeesTheirArithmetic) {
   EXPECT_THAT(Shell(trap + "4"), Ends(0, "checks: clean"));
 }
 
+TEST_F(Threads, ADebuggerSeesOneThreadsVariables) {
+  if (Shell("command -v gdb").status != 0) GTEST_SKIP() << "gdb is not installed";
+  ASSERT_THAT(BuildPure(kValues, "-g -O0"), Ends(0, ""));
+  EXPECT_EQ(Shell("AICSIM_THREADS=1 gdb -batch -ex 'break k.asc:18 if threadIdx.x == 41' -ex 'run 4' -ex 'print t'"
+                  " -ex 'print v + way' -ex 'print own' ./k | grep '^\\$'")
+                .out,
+            "$1 = 41\n$2 = 45\n$3 = {5, 7, 9, 11, 13}\n");
+}
+
+TEST_F(Threads, APureKernelIsLaunchedAndTuned) {
+  Write("gather.asc", R"(
+    __global__ void gather(const float* table, const int* index, float* y, int count) {
+      for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) y[i] = table[index[i]];
+    })");
+  const std::string kernel = " gather.asc --enable-simt table=random:float32:500 index=random:int32:9000:0..499 ";
+  const std::string launch = "aicsim launch" + kernel + "--blocks 4 ";
+  EXPECT_THAT(Shell(launch + "--block-threads 256 count=9000 -o y=y.npy:float32:9000"), Ends(0, "checks: clean"));
+  EXPECT_THAT(Shell(launch + "count=9000 -o y=z.npy:float32:9000"), Ends(2, "needs --block-threads"));
+  EXPECT_THAT(Shell(launch + "--block-threads 256 count=8990 --expect y=y.npy"),
+              Ends(1, "leaves 40 of the 36,000 bytes of y unwritten"));
+  EXPECT_THAT(Shell(launch + "--block-threads 256 count=9000 --seed 1 --expect y=y.npy"),
+              Ends(1, "stored by a thread at ./gather.asc:3"));
+  EXPECT_THAT(Shell("aicsim tune" + kernel +
+                    "count=9000 -o y=z.npy:float32:9000 --sweep blocks=1,9 --sweep block_threads=32,1024"),
+              Ends(0, "--blocks 9 --block-threads 1024"));
+  // A program's grid follows the number of blocks that the tuner tries.
+  EXPECT_THAT(Shell("AICSIM_EVERY_LAUNCH_BLOCKS=40 aicsim run $ROOT/examples/histogram.asc --enable-simt"),
+              Ends(0, "the counts are right"));
+}
+
+TEST_F(Threads, TheyRunOnTheVectorCoresOfAMixedKernel) {
+  Write("other.asc", R"(
+    __simt_vf__ void Double(__gm__ int* x) { x[threadIdx.x] *= 2; }
+    __global__ __vector__ void first(__gm__ int* x) { asc_vf_call<Double>(dim3(64), x); }
+    void First(int* x) { first<<<1>>>(x); })");
+  ASSERT_THAT(BuildProgram(R"(
+    using namespace AscendC;
+    void First(int* x);
+    __simt_vf__ void AddTo(__gm__ int* y, __gm__ int* x) { y[threadIdx.x] += x[threadIdx.x] + 100 * blockIdx.x + 1000 * gridDim.x; }
+    __global__ __mix__(1, 2) void k(__gm__ int* x, __gm__ int* y) {
+      if ASCEND_IS_AIC CrossCoreSetFlag<2, PIPE_FIX>(0);
+      if ASCEND_IS_AIV CrossCoreWaitFlag<2, PIPE_V>(0);
+      asc_vf_call<AddTo>(dim3(32), y + 32 * GetBlockIdx(), x + 32 * GetBlockIdx());
+    })",
+                           "First(x), k<<<1>>>(x, y)", "1, 33", "other.asc"),
+              Ends(0, ""));
+  EXPECT_THAT(Shell("./k"), Ends(0, "got 1003 1099"));
+}
+
 }  // namespace
 }  // namespace aicsim::driver

@@ -1,6 +1,8 @@
 #include "tools/driver/pass/threads.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
@@ -13,6 +15,7 @@
 
 #include "isa/record/thread_code.h"
 #include "tools/driver/pass/thread_body.h"
+#include "tools/driver/pass/thread_variables.h"
 #include "tools/driver/pass/thread_waits.h"
 #include "tools/driver/pass/variables.h"
 
@@ -26,6 +29,9 @@ using isa::Warp;
 
 constexpr uint32_t kDefaultBound = 1024;
 constexpr uint32_t kLastRank = UINT16_MAX;
+// So many sites get a loop of their own, if each adds at most so many instructions.
+constexpr size_t kMaxOwnLoops = 12;
+constexpr size_t kMaxOwnLoopSize = 150;
 
 int OperandsOf(ThreadAction action) {
   if (action.op == ThreadOp::kAtomic) return action.combine == isa::Combine::kCompare ? 3 : 2;
@@ -57,6 +63,9 @@ class WarpLoop {
       builder_.CreateStore(builder_.CreateBinaryIntrinsic(Intrinsic::umax, before, builder_.getInt32(rank << 16)),
                            jumped_);
     }
+    if (IsDebugged(thread_))
+      ShowVariables(thread_, *cast<Instruction>(frame_), *dimensions_,
+                    [this](uint64_t bytes) { return Reserve(bytes, Align(8)); });
     GuardArithmetic(program_, thread_);
     builder_.SetInsertPoint(thread_.front().getTerminator());
     ShowResults(program_, thread_,
@@ -66,6 +75,7 @@ class WarpLoop {
 
     const uint32_t frame_bytes = alignTo(frame_bytes_, frame_alignment_);
     frame_offset_->setOperand(1, builder_.getInt64(frame_bytes));
+    if (!IsDebugged(thread_)) GiveOwnLoops();
     const uint32_t bound = program_.MarksOf(entry_).bound;
     return Table(ConstantStruct::getAnon({&thread_, sites, Table(ConstantDataArray::get(thread_.getContext(), written)),
                                           builder_.getInt32(sites_.size() + 2), builder_.getInt32(written.size()),
@@ -78,6 +88,7 @@ class WarpLoop {
     CallInst* call;
     uint32_t rank;
     uint32_t after;
+    uint32_t depth;  // In loops.
   };
   struct BackEdge {
     BasicBlock* latch;
@@ -111,8 +122,8 @@ class WarpLoop {
         for (const Value* operand : instruction.operand_values()) needs = std::max(needs, needs_.lookup(operand));
         if (instruction.isTerminator()) branch_needs_ = std::max(branch_needs_, needs);
         if (IsCallOf(&instruction, kThreadOpHook)) {
-          sites_.push_back(
-              {cast<CallInst>(&instruction), next_rank_++, std::max(needs, std::exchange(branch_needs_, 0))});
+          sites_.push_back({cast<CallInst>(&instruction), next_rank_++,
+                            std::max(needs, std::exchange(branch_needs_, 0)), loops.getLoopDepth(block)});
           needs = sites_.size();
         }
         needs_[&instruction] = needs;
@@ -145,7 +156,7 @@ class WarpLoop {
     };
     const auto start = program_.PlaceOf(entry_);
     add(start, {ThreadOp::kStart}, 0, 0);
-    for (const auto& [call, rank, after] : sites_) {
+    for (const auto& [call, rank, after, depth] : sites_) {
       ThreadAction action = ActionOf(*call);
       if (!call->use_empty()) action.flags |= ThreadAction::kResultUsed;
       add(call->getDebugLoc() ? program_.PlaceOf(*call) : start, action, rank, after);
@@ -182,7 +193,7 @@ class WarpLoop {
     work_ = builder_.CreateAlloca(word());
     jumped_ = builder_.CreateAlloca(builder_.getInt32Ty());
     Value* frames = builder_.CreateLoad(builder_.getPtrTy(), InWarp(offsetof(Warp, frames)));
-    Value* dimensions = builder_.CreateLoad(builder_.getPtrTy(), InWarp(offsetof(Warp, dimensions)));
+    dimensions_ = builder_.CreateLoad(builder_.getPtrTy(), InWarp(offsetof(Warp, dimensions)));
     auto* arguments =
         cast<Instruction>(*find_if(original, [](Instruction* one) { return IsCallOf(one, "aicsim_arguments"); }));
     arguments->replaceAllUsesWith(builder_.CreateLoad(builder_.getPtrTy(), InWarp(offsetof(Warp, arguments))));
@@ -203,7 +214,7 @@ class WarpLoop {
         const uint64_t which = cast<ConstantInt>(instruction->getOperand(0))->getZExtValue();
         instruction->replaceAllUsesWith(which == 0
                                             ? frame_
-                                            : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), dimensions,
+                                            : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), dimensions_,
                                                                                   (which - 1) * sizeof(isa::Dim3)));
       } else if (instruction != arguments) {
         continue;
@@ -242,7 +253,7 @@ class WarpLoop {
         instruction.eraseFromParent();
       }
     }
-    for (uint32_t index = 1; const auto& [call, rank, after] : sites_) {
+    for (uint32_t index = 1; const auto& [call, rank, after, depth] : sites_) {
       BasicBlock* arrival = call->getParent();
       BasicBlock* rest = arrival->splitBasicBlock(call);
       arrival->getTerminator()->eraseFromParent();
@@ -316,6 +327,46 @@ class WarpLoop {
     }
   }
 
+  // The jump costs a lane about as much as its work does, so the innermost sites make it once for the warp.
+  void GiveOwnLoops() {
+    SmallVector<uint32_t> indices = to_vector(seq<uint32_t>(1, sites_.size() + 1));
+    stable_sort(indices, [&](uint32_t a, uint32_t b) { return sites_[a - 1].depth > sites_[b - 1].depth; });
+    indices.truncate(std::min(indices.size(), kMaxOwnLoops));
+    BasicBlock& before = thread_.front();
+    before.getTerminator()->eraseFromParent();
+    SwitchInst* outer = SwitchInst::Create(thread_.getArg(1), head_, indices.size(), &before);
+    for (const uint32_t index : indices) {
+      BasicBlock* resume = jump_->findCaseValue(builder_.getInt32(index))->getCaseSuccessor();
+      SmallSetVector<BasicBlock*, 16> blocks;
+      blocks.insert(head_), blocks.insert(next_lane_), blocks.insert(resume);
+      size_t size = 0;
+      for (size_t i = 2; i < blocks.size(); ++i) {
+        size += blocks[i]->sizeWithoutDebug();
+        blocks.insert(succ_begin(blocks[i]), succ_end(blocks[i]));
+      }
+      if (size <= kMaxOwnLoopSize) outer->addCase(builder_.getInt32(index), CopyLoop(blocks.getArrayRef(), resume));
+    }
+    for (const auto& own : outer->cases()) jump_->removeCase(jump_->findCaseValue(own.getCaseValue()));
+    EliminateUnreachableBlocks(thread_);
+  }
+
+  // Gives the copy's head.
+  BasicBlock* CopyLoop(ArrayRef<BasicBlock*> blocks, BasicBlock* resume) {
+    ValueToValueMapTy values;
+    SmallVector<BasicBlock*> copies;
+    for (BasicBlock* block : blocks) values[block] = copies.emplace_back(CloneBasicBlock(block, values, "", &thread_));
+    ReplaceInstWithInst(copies[0]->getTerminator(), BranchInst::Create(resume));
+    remapInstructionsInBlocks(copies, values);
+    for (BasicBlock* copy : copies) {
+      for (PHINode& phi : copy->phis()) {
+        phi.removeIncomingValueIf([&](unsigned i) {
+          return copy != copies[0] && !is_contained(predecessors(copy), phi.getIncomingBlock(i));
+        });
+      }
+    }
+    return copies[0];
+  }
+
   Program& program_;
   Function& entry_;
   Function& thread_;
@@ -334,6 +385,7 @@ class WarpLoop {
   Instruction* frame_offset_ = nullptr;
   Value* lane_ = nullptr;
   Value* frame_ = nullptr;
+  Value* dimensions_ = nullptr;
   Value* work_ = nullptr;
   Value* jumped_ = nullptr;
   uint64_t frame_bytes_ = sizeof(isa::ThreadIdentity);

@@ -22,6 +22,14 @@ def remove(folder: Path, owner: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def extents(size: Any) -> list[int]:
+    """A number, or a tuple of up to three, as a dim3."""
+    given = [operator.index(extent) for extent in (size if isinstance(size, tuple) else (size,))]
+    if not 1 <= len(given) <= 3 or min(given) < 1:
+        raise ValueError(f"a grid or a block has one to three extents of at least 1, not {size!r}")
+    return [*given, 1, 1][:3]
+
+
 class Kernel:
     """A compiled kernel, which aicsim.load makes. It can be pickled, and is then built again where it is loaded."""
 
@@ -43,16 +51,24 @@ class Kernel:
     def parameters(self) -> list[str]:
         return [parameter.name for parameter in self._parameters]
 
-    def __getitem__(self, grid: int | tuple[int, ...]) -> Callable[..., Profile]:
-        """Takes the number of blocks, and optionally the bytes of dynamic UB, as <<<blocks, ub_bytes>>> does."""
+    def __getitem__(self, grid: int | tuple[Any, ...]) -> Callable[..., Profile]:
+        """Takes the number of blocks, and optionally the bytes of dynamic UB, as <<<blocks, ub_bytes>>> does.
+
+        A pure SIMT kernel takes [grid, threads] or [grid, threads, ub_bytes].
+        """
         given = grid if isinstance(grid, tuple) else (grid,)
+        if self._server.signature["is_pure_simt"]:
+            if len(given) not in (2, 3):
+                raise TypeError(f"launch {self.name} with [grid, threads] or [grid, threads, ub_bytes], not [{grid!r}]")
+            return partial(self._launch, {"grid": extents(given[0]), "threads": extents(given[1]),
+                                          "ub_bytes": operator.index((*given, 0)[2])})
         try:
             blocks, ub_bytes = map(operator.index, (*given, 0) if len(given) == 1 else given)
         except (TypeError, ValueError):
             raise TypeError(f"launch {self.name} with [blocks] or [blocks, ub_bytes], not [{grid!r}]") from None
         if blocks < 1 or ub_bytes < 0:
             raise ValueError(f"blocks must be at least 1 and ub_bytes at least 0, not {blocks} and {ub_bytes}")
-        return partial(self._launch, blocks, ub_bytes)
+        return partial(self._launch, {"blocks": blocks, "ub_bytes": ub_bytes})
 
     def __call__(self, *arguments: Any, **named: Any) -> Profile:
         raise TypeError(f"give the number of blocks first, as in {self.name}[8](...)")
@@ -74,13 +90,13 @@ class Kernel:
         self._server = Server(self._program, self._environment, self._cwd)
         self._staging = Staging()
 
-    def _launch(self, blocks: int, ub_bytes: int, /, *arguments: Any, **named: Any) -> Profile:
+    def _launch(self, configuration: dict[str, Any], /, *arguments: Any, **named: Any) -> Profile:
         values = [parameter.pack(value) for parameter, value in zip(self._parameters, self.bind(arguments, named))]
         with self._lock:
             if not self._server.usable:
                 self._start()
             request = self._staging.send(self._parameters, values)
-            request |= {"blocks": blocks, "ub_bytes": ub_bytes, "is_last": int(self._explain)}
+            request |= {**configuration, "is_last": int(self._explain)}
             profile = self._server.launch(request)
             if any(finding.severity == "error" for finding in profile.findings):
                 self._server.stop()  # A faulty kernel may have damaged its process.
