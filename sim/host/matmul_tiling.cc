@@ -1,6 +1,7 @@
 #include "sim/host/include/tiling/matmul_tiling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -158,7 +159,10 @@ int64_t MatmulApiTilingBase::GetTiling(AscendC::tiling::TCubeTiling& tiling) {
   const int64_t pairs = (static_cast<int64_t>(l1_bytes_) - row_bytes) / std::max<int64_t>(a_cached + b_cached, 1);
   if (pairs < 1 || std::max(a_bytes, b_bytes) > kOperandBytes || sum_bytes > static_cast<int64_t>(l0c_bytes_))
     return -1;
-  const auto step = static_cast<int32_t>(std::clamp<int64_t>(pairs / 2, 1, Parts(single.k, k)));
+  // The vendor's published step is a power of two. Programs that then deepen one side rely on the room that leaves.
+  const auto most = static_cast<uint32_t>(std::max<int64_t>(pairs / 2, 1));
+  const auto along_k = static_cast<uint32_t>(Parts(single.k, k));
+  const auto step = static_cast<int32_t>(along_k <= most ? along_k : std::bit_floor(most));
   const auto depth_for = [&](int32_t blocks) {
     return pairs > 1 && (step < Parts(single.k, k) || blocks > 1) ? 2 * step : step;
   };
