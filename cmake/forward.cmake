@@ -49,8 +49,12 @@ aicsim_forward(kernel_operator.h PATHS @
   NAMES cpu_debug_launch kernel_fp16 kernel_bf16 kernel_log kernel_utils
         adv_api/kernel_api lib/kernel_api impl/dav_c220/kernel_operator_reg_others_impl)
 aicsim_forward(kernel_operator.h PATHS utils/@ include/utils/@
-  NAMES common_types debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time std/algorithm std/cmath std/tuple
-        std/type_traits std/utility base/sys_constants base/sys_macros)
+  NAMES common_types debug/asc_assert debug/asc_dump debug/asc_printf debug/asc_time base/sys_constants base/sys_macros)
+aicsim_forward(isa/api/c/tensor_api.h PATHS utils/std/@ include/utils/std/@
+  NAMES algorithm cmath tuple type_traits utility)
+aicsim_forward(isa/api/c/tensor_api.h PATHS impl/utils/std/@
+  NAMES algorithm/max algorithm/min cmath/ceil_align cmath/ceil_division cmath/divide cmath/sqrt type_traits/enable_if
+        type_traits/integral_constant type_traits/is_const type_traits/is_integral)
 aicsim_forward(kernel_operator.h PATHS kernel_@ basic_api/kernel_@
   NAMES base_types basic_intf common cube_intf macros operator_intf prof_trace_intf tensor tpipe type vec_intf)
 aicsim_forward(kernel_operator.h PATHS kernel_struct_@ basic_api/kernel_struct_@

@@ -37,8 +37,8 @@ using std::forward_as_tuple, std::get, std::make_tuple, std::tie, std::tuple;
 using std::index_sequence, std::integer_sequence, std::make_index_sequence, std::make_integer_sequence;
 using std::is_array, std::is_array_v, std::is_const, std::is_const_v, std::is_void, std::is_void_v;
 using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v, std::is_same, std::is_same_v;
-using std::is_integral, std::is_integral_v, std::is_signed, std::is_signed_v, std::is_unsigned, std::is_unsigned_v;
 using std::is_pointer, std::is_pointer_v, std::is_reference, std::is_reference_v;
+using std::is_signed, std::is_signed_v, std::is_unsigned, std::is_unsigned_v;
 using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t;
 using std::remove_reference, std::remove_reference_t, std::remove_volatile, std::remove_volatile_t;
 using std::tuple_element, std::tuple_element_t, std::tuple_size, std::tuple_size_v;
@@ -49,6 +49,14 @@ template <class T, class U>
 using IsSame = is_same<T, U>;
 template <size_t value>
 using Int = integral_constant<size_t, value>;
+
+// An Int counts as a whole number.
+template <class T>
+struct is_integral : std::is_integral<T> {};
+template <class T, T value>
+struct is_integral<integral_constant<T, value>> : true_type {};
+template <class T>
+inline constexpr bool is_integral_v = is_integral<T>::value;
 
 template <class T, class... Others>
 inline constexpr bool is_one_of_v = (is_same_v<T, Others> || ...);

@@ -148,6 +148,7 @@ TEST(Rewrite, KeepsEveryLineOfAnyText) {
                                            "__VEC_SCOPE__ ",
                                            "__simt_vf__ ",
                                            "k<<<1>>>(",
+                                           "MakeMemPtr(",
                                            "\n#pragma unroll k\n",
                                            "\n#define k k k\n",
                                            "for (uint16_t i = 0; i < k; ++i)"};

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "tools/driver/rewrite/host_names.h"
+#include "tools/driver/rewrite/pointer_locations.h"
 #include "tools/driver/rewrite/tokens.h"
 
 namespace aicsim::rewrite {
@@ -44,6 +45,7 @@ class Rewriter {
       if (token.In({"for", "while"})) Loop(i);
       if (token == "extern" && t_[i + 1] == "\"C\"") CLinkage(i);
       if (token == "constexpr" && options_.preprocessed) Constexpr(i);
+      if (token == "MakeMemPtr") StateLocation(t_, i);
       if (token == "KERNEL_TASK_TYPE_DEFAULT" || token == "__aicsim_task_type") TaskType(i);
       if (token == "annotate" && t_[i + 3] == "\"kernel\"" && macros_.contains("HAVE_WORKSPACE")) ImpliedWorkspace(i);
       if (token.text.starts_with("__")) i = Keyword(i);
