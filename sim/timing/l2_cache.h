@@ -51,6 +51,7 @@ class L2Cache {
   // From here on it remembers what one launch changes, at a cost in proportion to that launch and not to the cache.
   void Mark();
   void Unmark();
+  size_t fills_since_mark() const { return mark_ ? fills_.size() - mark_->first_fill : 0; }
   // Runs another launch on the cache as it was at the mark, and then puts the cache back as it is now.
   void FromMark(const std::function<void()>& launch);
 

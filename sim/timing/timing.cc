@@ -23,6 +23,7 @@ using timing::Step;
 
 // Of steps that are kept, to time them again. A run's first few cost so little that they are explained unasked.
 constexpr int64_t kUnaskedSteps = 8192;
+constexpr size_t kMaxKeptFills = 1 << 21;    // One step of scattered threads makes thousands.
 constexpr size_t kMaxTapeBytes = 128 << 20;  // Of all cores.
 
 // Runs the kernel further whenever the model is out of steps for a core, and logs them unless they are too many.
@@ -39,6 +40,7 @@ class LiveSteps : public timing::StepSource {
     do {
       batch = recorders_[core].Take();
     } while (batch.empty() && !feed_.Finished(core) && feed_.Advance());
+    if (cache_.fills_since_mark() > kMaxKeptFills) log_room_ = -1;
     if ((log_room_ -= std::ssize(batch)) >= 0) {
       log_[core].insert(log_[core].end(), batch.begin(), batch.end());
     } else if (!log_.empty()) {
