@@ -1,6 +1,9 @@
 #include "sim/chip/chip.h"
 
 #include <fmt/core.h>
+// toml++ asserts, or else assumes, that a table's name starts well, and only afterwards reports one that does not.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -128,7 +128,10 @@ TEST(FusionInLoops, WholeTripsTakeAsLongAsTheirCommands) {
     Counted(script, Op::kAbs, kY, {kY});
     if (copies) script.In(0, 4096);
     Counted(script, Op::kMul, kZ, {kY, kX});
-    const std::vector<isa::Command> commands(script.commands.begin() + 1, script.commands.end());
+    std::vector<const isa::Command*> commands;
+    for (const isa::Command& command : std::span(script.commands).subspan(1)) commands.push_back(&command);
+    std::vector<uint64_t> addresses(commands.size());
+    if (copies) addresses[1] = GmSide(std::get<isa::Copy>(*commands[1])).address;
     std::vector<int64_t> strides(commands.size());
     strides[1] = copies ? 4096 : 0;
     const auto cycles = [&](bool in_bulk) {
@@ -136,7 +139,7 @@ TEST(FusionInLoops, WholeTripsTakeAsLongAsTheirCommands) {
       timing.Begin(1, 1);
       Observer& sink = timing.sink(0);
       for (const isa::Command& command : script.commands) sink.Consume(command);
-      const Trips trips{commands, strides, 1, 20};
+      const Trips trips{commands, addresses, strides, 1, 20};
       in_bulk ? sink.Repeat(trips) : sink.Observer::Repeat(trips);
       sink.Consume(isa::BlockEnd{});
       Ended feed;
