@@ -21,9 +21,12 @@ const std::vector<std::string> kLongFlags = Words(
 
 std::string NearestOwn(const std::string& name, const OwnOptions& own) {
   std::vector<std::string> names;
-  for (const auto& [option, has_value] : own) names.push_back(option);
-  const auto longer = std::ranges::find_if(names, [&](const std::string& option) { return option.starts_with(name); });
-  return name.size() > 4 && longer != names.end() ? *longer : Nearest(name, names);
+  std::vector<std::string> longer;
+  for (const auto& [option, has_value] : own) {
+    names.push_back(option);
+    if (name.size() > 4 && option.starts_with(name)) longer.push_back(option);
+  }
+  return Nearest(name, longer.empty() ? names : longer);
 }
 
 bool IsMistyped(const std::string& name, const OwnOptions& own) {

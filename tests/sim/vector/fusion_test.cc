@@ -129,7 +129,7 @@ TEST(FusionInLoops, WholeTripsTakeAsLongAsTheirCommands) {
     if (copies) script.In(0, 4096);
     Counted(script, Op::kMul, kZ, {kY, kX});
     std::vector<const isa::Command*> commands;
-    for (const isa::Command& command : std::span(script.commands).subspan(1)) commands.push_back(&command);
+    for (size_t i = 1; i < script.commands.size(); ++i) commands.push_back(&script.commands[i]);
     std::vector<uint64_t> addresses(commands.size());
     if (copies) addresses[1] = GmSide(std::get<isa::Copy>(*commands[1])).address;
     std::vector<int64_t> strides(commands.size());
