@@ -30,6 +30,10 @@ using isa::DType;
 
 // ---- Elements
 
+// Several loops rely on a vector lying within one of the chip's blocks.
+template <class T>
+using BlockOf = hn::CappedTag<T, 32 / sizeof(T)>;
+
 template <DType dtype>
 using Stored =
     std::conditional_t<dtype == kF32, float,
@@ -37,7 +41,7 @@ using Stored =
                                           hwy::UnsignedFromSize<Bytes(dtype)>>>;
 // Every float computes as a float32.
 template <DType dtype>
-using Tag = hn::ScalableTag<std::conditional_t<IsFloat(dtype), float, Stored<dtype>>>;
+using Tag = BlockOf<std::conditional_t<IsFloat(dtype), float, Stored<dtype>>>;
 using Floats = Tag<kF32>;
 using Words = Tag<kS32>;
 
@@ -232,7 +236,7 @@ void KeepPositive(const void* x, const void*, void* out, size_t count) {
 template <class T>
 void Transpose(const void* x, const void*, void* out, size_t count) {
   constexpr size_t kHalf = 256 / sizeof(T);
-  const hn::ScalableTag<T> d;
+  const BlockOf<T> d;
   for (size_t first = 0; first < count; first += 2 * kHalf) {
     T between[2][2 * kHalf];
     const T* from = static_cast<const T*>(x) + first;
@@ -382,7 +386,7 @@ class List {
     const auto by_floats = LANES(hn::ConvertTo(d, hn::Div(hn::ConvertTo(Floats(), a), hn::ConvertTo(Floats(), b))));
     const auto by_doubles = LANES(hn::Div(a, b));
     Add("Div", kS16, kExact, MapLanes<kS16, kS16, Words, decltype(by_floats)>);
-    Add("Div", kS32, kExact, MapLanes<kS32, kS32, hn::ScalableTag<double>, decltype(by_doubles)>);
+    Add("Div", kS32, kExact, MapLanes<kS32, kS32, BlockOf<double>, decltype(by_doubles)>);
     Runs<256, kS64>("Div", kExact, RUN(for (size_t i = 0; i < n; ++i) out[i] = x[i] / y[i]));
     Lanes<kS32, kF16, kF32>("Muls", kExact, LANES(hn::Mul(a, hn::Set(d, 3))));
     Lanes<kF16, kBF16, kF32>("MulAddDst", kNear, LANES(hn::MulAdd(a, b, hn::Add(a, hn::Set(d, 1)))));
@@ -478,7 +482,7 @@ class List {
 
   // Loops that only move elements see their bits.
   template <class T>
-  using Bits = hn::ScalableTag<std::remove_cvref_t<T>>;
+  using Bits = BlockOf<std::remove_cvref_t<T>>;
 
   void Moves() {
     Runs<256, kF16, kF32>("Duplicate", kExact, RUN(std::fill_n(out, n, x[0])));
