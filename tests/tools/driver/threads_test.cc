@@ -5,7 +5,6 @@ namespace aicsim::driver {
 namespace {
 
 using ::testing::ContainsRegex;
-using ::testing::HasSubstr;
 
 using Threads = ThreadProgram;
 
