@@ -57,7 +57,9 @@ void Core::BeginBlock(const Setup& setup) {
                                     .inexact_seed = setup.inexact_seed,
                                     .inspector = setup.inspector,
                                     .stack_low = reinterpret_cast<uintptr_t>(setup.stack.data()),
-                                    .stack_bytes = setup.stack.size()};
+                                    .stack_bytes = setup.stack.size(),
+                                    .scalar_runs = ScalarRuns(&scalar_log_)};
+  scalar_log_.Clear();
   held_pipes = 0;
   finish_threads = nullptr;
   rehearsing = in_held_work_ = false;
@@ -78,7 +80,7 @@ void Core::Emit(const Command& command) {
 
 void Core::EmitScalarWork() {
   if (scalar_work.any()) setup_.host->Consume(std::exchange(scalar_work, {}));
-  if (!scalar_runs.empty()) scalar_runs.EmitTo(host());
+  if (!scalar_runs.empty()) scalar_runs.EmitTo(host(), may_scatter());
 }
 
 bool Core::BeginHeldWork(Pipe pipe) {

@@ -13,6 +13,7 @@
 #include "isa/core/global_memory.h"
 #include "isa/core/group.h"
 #include "isa/core/records.h"
+#include "isa/core/scalar_log.h"
 #include "isa/record/command.h"
 #include "isa/record/fault.h"
 
@@ -86,6 +87,8 @@ class Core : public CoreState {
   // Outside a vector function this may let other cores run.
   void Emit(const Command& command);
   void EmitScalarWork();
+  // A held pipe may have to run between two scalar accesses, and those of a cube core to UB are not observed.
+  bool may_scatter() const { return held_pipes == 0 && kind == CoreKind::kVector; }
   // The vector call `api`, which has just been emitted, leaves junk in these bytes of UB: its scratch, or a source that
   // it was free to reuse. That is a write of the vector pipe, and takes no time of its own.
   void Spoil(uint32_t address, uint32_t bytes, const char* api, Site site);
@@ -151,6 +154,7 @@ class Core : public CoreState {
   std::unique_ptr<std::byte[]> ub_storage_;
   std::byte* own_ub_;
   Records records_;
+  ScalarLog scalar_log_;
   std::vector<uint32_t> side_words_;
   std::vector<uint32_t> taken_side_words_;
   size_t side_count_ = 0;

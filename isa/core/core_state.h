@@ -55,7 +55,7 @@ struct CoreState {
   uintptr_t stack_bytes = 0;
 
   ScalarWork scalar_work;  // Compiled device code adds to it.
-  ScalarRuns scalar_runs;
+  ScalarRuns scalar_runs{nullptr};
   ReadAhead read_ahead;
 };
 

@@ -191,6 +191,30 @@ struct ScalarOp {
   bool operator==(const ScalarOp&) const = default;
 };
 
+// Many scalar reads and writes that follow no pattern, with no other command between them. If one writes GM, the core
+// is running alone.
+struct ScalarScatter {
+  struct Part {
+    uint64_t address;
+    uint32_t bytes;
+    uint32_t count;
+    uint32_t group;
+  };
+
+  ScalarOp OpOf(const Part& part) const {
+    ScalarOp op = groups[part.group];
+    op.address = part.address;
+    op.bytes = part.bytes;
+    op.count = part.count;
+    return op;
+  }
+  bool operator==(const ScalarScatter&) const { return false; }  // It is never taken for a trip of a loop.
+
+  Site site;
+  std::span<const ScalarOp> groups;  // The span of what each line does to each buffer or allocation.
+  std::span<const Part> parts;       // In order.
+};
+
 // The life of a buffer in a core's own memory, which names it in reports and bounds the accesses to it.
 struct BufferEvent {
   enum class Kind : uint8_t {
@@ -215,8 +239,8 @@ struct BlockEnd {
   bool operator==(const BlockEnd&) const = default;
 };
 
-using Command =
-    std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarWork, BufferEvent, BlockEnd, Mmad, ThreadWork>;
+using Command = std::variant<Copy, VectorFunction, TensorOp, Sync, ScalarOp, ScalarScatter, ScalarWork, BufferEvent,
+                             BlockEnd, Mmad, ThreadWork>;
 
 // Observes one core's commands.
 class Sink {

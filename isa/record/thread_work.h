@@ -26,7 +26,7 @@ struct WarpStep {
   bool listed = false;
   bool jumped = false;     // Back, in a loop.
   bool writable = false;   // The function may write to this allocation.
-  bool scattered = false;  // In GM, and in no pattern. If it writes, its core is running alone.
+  bool scattered = false;  // In GM, at a site that follows no pattern. If it writes, its core is running alone.
 };
 
 // What the stores of one site have written to GM so far.

@@ -58,6 +58,7 @@ inline Span AddressesOf(const isa::GlobalMemory::Range& allocation) {
 // Of the scalar unit's cache.
 inline constexpr int64_t kLineBytes = 64;
 inline Span LineAt(int64_t address) { return Span{0, kLineBytes}.Shifted(address / kLineBytes * kLineBytes); }
+inline Span LinesAround(Span bytes) { return LineAt(bytes.begin).With(LineAt(bytes.end - 1)); }
 
 // The destination of a copy, with the padding on both sides of each run.
 inline isa::Region PaddedDestination(const isa::Copy& copy) {
@@ -100,11 +101,14 @@ inline std::span<const Access> AccessesOf(const isa::Mmad& mmad, std::vector<Acc
   return accesses;
 }
 
+// Of a scalar access or a part of a scatter.
+Span BytesOf(const auto& scalar) { return Span{0, scalar.bytes}.Shifted(static_cast<int64_t>(scalar.address)); }
+
 // Of a scalar read, write or atomic.
 inline Access AccessOf(const isa::ScalarOp& op) {
   using enum isa::ScalarOp::Kind;
   const Mode mode = op.kind == kRead ? Mode::kRead : op.kind == kWrite ? Mode::kWrite : Mode::kAtomic;
-  return {op.site, op.api, op.space, mode, false, Shape(Span{0, op.bytes}.Shifted(static_cast<int64_t>(op.address)))};
+  return {op.site, op.api, op.space, mode, false, Shape(BytesOf(op))};
 }
 
 // Of a kSpoil event.

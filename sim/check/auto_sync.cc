@@ -124,6 +124,10 @@ class AutoSync final : public Observer {
     const Access access = AccessOf(op);
     Prepare(Pipe::kScalar, {&access, 1});
   }
+  // A compiler cannot tell either where these go.
+  void Prepare(const isa::ScalarScatter& scatter) {
+    for (const isa::ScalarOp& span : scatter.groups) Prepare(span);
+  }
   void Prepare(isa::BlockEnd) {
     Prepare(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll});
     history_.ForgetOwnMemories();

@@ -1,5 +1,5 @@
-// Elements of one allocation that lie in no pattern, as threads gather and scatter them. It is a list while they are
-// few, and then a bit for each element of the allocation.
+// Elements of one allocation that lie in no pattern, as threads or scalar loops gather and scatter them. It is a list
+// while they are few, and then a bit for each element of the allocation.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,9 @@ namespace aicsim::sim::check {
 
 class ElementSet {
  public:
+  // Of a core's scattered elements at one line, which are kept to be compared with other accesses.
+  static constexpr size_t kKeptBytes = 1 << 20;
+
   // Elements have 2^shift bytes. Once it takes `most_bytes` of memory, it leaves out what else is added.
   ElementSet(Span allocation, int shift, size_t most_bytes = SIZE_MAX);
 

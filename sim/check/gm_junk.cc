@@ -1,6 +1,8 @@
 #include "sim/check/gm_junk.h"
 
+#include <array>
 #include <bit>
+#include <utility>
 
 #include "sim/check/access.h"
 
@@ -72,6 +74,28 @@ void GmJunk::Mark(Span bytes, bool junk) {
   }
 }
 
+// The time goes in finding each page and fetching its bits.
+void GmJunk::Clean(std::span<const Span> writes) {
+  constexpr size_t kAhead = 16;
+  std::array<Pages::iterator, 1024> recent;
+  recent.fill(pages_.end());
+  const auto page_at = [&](int64_t address) -> Pages::iterator& {
+    Pages::iterator& page = recent[static_cast<size_t>(address / kPageBytes) % recent.size()];
+    if (page == pages_.end() || page->first != (address & -kPageBytes)) page = pages_.find(address & -kPageBytes);
+    return page;
+  };
+  for (size_t i = 0; i < writes.size(); ++i) {
+    const int64_t soon = writes[std::min(i + kAhead, writes.size() - 1)].begin;
+    if (const auto page = page_at(soon); page != pages_.end() && !page->second.bits.empty())
+      __builtin_prefetch(&page->second.bits[(soon - page->first) / kBitsPerWord]);
+    for (Span left = writes[i]; !left.empty(); left.begin = (left.begin & -kPageBytes) + kPageBytes) {
+      Pages::iterator& page = page_at(left.begin);
+      if (page != pages_.end() && !page->second.Mark(left.Shifted(-page->first).Within({0, kPageBytes}), false))
+        pages_.erase(std::exchange(page, pages_.end()));
+    }
+  }
+}
+
 GmJunk::Pages::const_iterator GmJunk::FirstPage(Span bytes) const {
   auto at = pages_.lower_bound(bytes.begin / kPageBytes * kPageBytes);
   for (; at != pages_.end() && at->first < bytes.end; ++at) {
@@ -99,6 +123,13 @@ void GmView::Write(const Shape& bytes, bool junk) {
   if (has_stored_junk_ || shared_.MayHold(bytes.hull())) Append(stores_, {bytes, junk});
 }
 
+void GmView::WriteScattered(std::span<const Span> writes) {
+  if (writes.empty()) return;
+  Apply(stores_, shared_);
+  has_stored_junk_ = false;
+  shared_.Clean(writes);
+}
+
 const JunkMap* GmView::ReadSlowly(const Shape& bytes) {
   const Span hull = bytes.hull();
   JunkRuns runs;
@@ -118,6 +149,12 @@ void GmView::Publish(std::vector<Store>& stores) {
   for (const Store& store : stores_) Append(stores, store);
   stores_.clear();
   has_stored_junk_ = false;
+}
+
+void GmView::Apply(std::vector<Store>& stores, GmJunk& junk) {
+  for (const Store& store : stores)
+    store.bytes.ForEachRun(store.bytes.hull(), [&](Span run) { junk.Mark(run, store.junk); });
+  stores.clear();
 }
 
 }  // namespace aicsim::sim::check

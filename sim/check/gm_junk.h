@@ -2,6 +2,7 @@
 //
 // Cores only read the shared record while they run. Each keeps its own stores aside until no core is running, so no
 // finding depends on the host's threads. A core that may rely on another's store has waited for longer than that.
+// Scattered stores are too many to keep aside, and their core runs alone.
 #pragma once
 
 #include <functional>
@@ -18,6 +19,8 @@ int64_t NextBit(const std::vector<uint64_t>& bits, int64_t from, int64_t end, bo
 class GmJunk {
  public:
   void Mark(Span bytes, bool junk);
+  // Mark for many short writes.
+  void Clean(std::span<const Span> writes);
   // False only if none of the bytes is junk.
   bool MayHold(Span bytes) const { return !pages_.empty() && FirstPage(bytes) != pages_.end(); }
   // In order. Runs that adjoin are not always joined.
@@ -53,19 +56,23 @@ class GmView {
     bool Absorb(const Store& other) { return junk == other.junk && bytes.Absorb(other.bytes); }
   };
 
-  explicit GmView(const GmJunk& shared) : shared_(shared) {}
+  explicit GmView(GmJunk& shared) : shared_(shared) {}
 
   void Write(const Shape& bytes, bool junk);
+  // No other core may be running, unless there are no such writes.
+  void WriteScattered(std::span<const Span> writes);
   bool MayHold(Span bytes) const { return has_stored_junk_ || shared_.MayHold(bytes); }
   // The junk among these bytes, or null if there is none. Valid until the next call.
   const JunkMap* Read(const Shape& bytes) { return MayHold(bytes.hull()) ? ReadSlowly(bytes) : nullptr; }
   // Moves its stores to the end of `stores`.
   void Publish(std::vector<Store>& stores);
+  // Takes the stores out of the list.
+  static void Apply(std::vector<Store>& stores, GmJunk& junk);
 
  private:
   const JunkMap* ReadSlowly(const Shape& bytes);
 
-  const GmJunk& shared_;
+  GmJunk& shared_;
   std::vector<Store> stores_;  // In order.
   bool has_stored_junk_ = false;
   JunkMap found_;

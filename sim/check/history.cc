@@ -15,6 +15,8 @@ constexpr int kSieveBits = 11;
 // A log that folds to more than this is irregular. Its shapes of few runs then go to heaps.
 constexpr size_t kMaxShapes = 256;
 constexpr int64_t kFewRuns = 8;
+// So many batches then go there with no attempt to fold them.
+constexpr int kFoldsToSpare = 63;
 
 bool AreAlike(const PastAccess& a, const PastAccess& b) {
   return a.site == b.site && a.mode == b.mode && a.epoch == b.epoch && a.awaits == b.awaits && a.compared == b.compared;
@@ -42,7 +44,8 @@ History::Ledger& History::GmLedger(const Access& access) {
 
 void History::PassOnElements() {
   for (Ledger& ledger : gm_) {
-    for (Log* log : {&ledger.reads[Pipe::kVector], &ledger.writes[Pipe::kVector]}) {
+    for (Log* log : {&ledger.reads[Pipe::kVector], &ledger.writes[Pipe::kVector], &ledger.reads[Pipe::kScalar],
+                     &ledger.writes[Pipe::kScalar]}) {
       for (PastAccess& past : log->accesses) {
         if (past.only != nullptr && past.only->heir != nullptr) past.only = past.only->heir;
       }
@@ -122,10 +125,13 @@ void History::Fold(Log& log, Pipe pipe) {
     for (const size_t first = log.accesses.size(); next != unfolded_.end() && next->epoch <= last_alike; ++next) {
       log.accesses.push_back(*next);
       log.accesses.back().epoch = last_alike;
-      FoldLast(log.accesses, first);
+      if (log.folds_to_spare == 0) FoldLast(log.accesses, first);
     }
   }
-  if (log.accesses.size() > kMaxShapes) HeapUp(log, pipe);
+  const size_t shapes = log.accesses.size();
+  if (shapes > kMaxShapes) HeapUp(log, pipe);
+  const bool was_in_vain = shapes - log.accesses.size() > unfolded_.size() / kFewRuns;
+  log.folds_to_spare = log.folds_to_spare > 0 ? log.folds_to_spare - 1 : was_in_vain ? kFoldsToSpare : 0;
   log.fold_at = 2 * log.accesses.size() + (log.heaps.empty() ? 0 : kMaxShapes);
 }
 

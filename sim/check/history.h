@@ -56,6 +56,7 @@ class History {
     Span hull;
     size_t fold_at = 0;
     size_t sift_at = 0;  // For `runs`.
+    int folds_to_spare = 0;
   };
   struct Ledger {
     const isa::GlobalMemory::Range* allocation = nullptr;

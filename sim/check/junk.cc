@@ -465,4 +465,33 @@ void Junk::Follow(const isa::ScalarOp& op) {
   if (ub_.Touches(access.bytes.hull())) ub_.Write(access.bytes);
 }
 
+// Writes wait until a read comes near junk, and are then made together.
+void Junk::Follow(const isa::ScalarScatter& scatter) {
+  const auto may_hold = [this](isa::Space space, Span bytes) {
+    return space == isa::Space::kGm ? gm_.MayHold(bytes) : ub_.Touches(bytes);
+  };
+  std::vector<char> is_near;
+  for (const isa::ScalarOp& group : scatter.groups) is_near.push_back(may_hold(group.space, BytesOf(group)));
+  if (std::ranges::count(is_near, true) == 0) return;
+  isa::BySpace<std::vector<Span>> written;
+  const auto write = [&](isa::Space space) {
+    space == isa::Space::kGm ? gm_.WriteScattered(written[space]) : ub_.Write(written[space], {});
+    written[space].clear();
+  };
+  for (const isa::ScalarScatter::Part& part : scatter.parts) {
+    if (!is_near[part.group]) continue;
+    const isa::ScalarOp& group = scatter.groups[part.group];
+    std::vector<Span>& writes = written[group.space];
+    if (group.kind != isa::ScalarOp::Kind::kWrite) {
+      if (may_hold(group.space, BytesOf(part))) write(group.space), Follow(scatter.OpOf(part));
+    } else if (!writes.empty() && writes.back().end == BytesOf(part).begin) {
+      writes.back().end += part.bytes;
+    } else {
+      writes.push_back(BytesOf(part));
+    }
+  }
+  write(isa::Space::kUb);
+  write(isa::Space::kGm);
+}
+
 }  // namespace aicsim::sim::check

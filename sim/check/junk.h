@@ -30,7 +30,7 @@ class Junk {
     size_t size = 0;
   };
 
-  Junk(const GmJunk& gm, Memo& memo, const Buffers& buffers, const Reporter& report)
+  Junk(GmJunk& gm, Memo& memo, const Buffers& buffers, const Reporter& report)
       : gm_(gm), memo_(memo), buffers_(buffers), report_(report) {
     Reset();
   }
@@ -43,6 +43,7 @@ class Junk {
   void Follow(const isa::TensorOp& op, std::span<const Access> accesses, std::span<const std::byte> choices);
   void Follow(const isa::VectorFunction& function, const Footprint& footprint);
   void Follow(const isa::ScalarOp& op);
+  void Follow(const isa::ScalarScatter& scatter);
   void Follow(const isa::Mmad& mmad);
   // Another core has written these bytes.
   void Receive(const Shape& bytes) { ub_.Write(bytes); }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <utility>
 
 #include "isa/core/features.h"
@@ -11,18 +10,6 @@
 
 namespace aicsim::sim::check {
 namespace {
-
-// Assumed: 32 KiB, all flushed when it is full.
-constexpr size_t kCacheLines = 512;
-
-template <class Visit>
-void ForEachDirtyRun(int64_t address, uint64_t dirty, Visit visit) {
-  while (dirty != 0) {
-    const int first = std::countr_zero(dirty);
-    visit(Span{0, std::countr_one(dirty >> first)}.Shifted(address + first));
-    dirty &= dirty + (uint64_t{1} << first);
-  }
-}
 
 // Whether the vendor's pages disagree on auto-sync ordering this access against the scalar unit or its own copies.
 bool MayBeCovered(Pipe pipe, const Access& access, Pipe other) {
@@ -77,7 +64,7 @@ void Races::Run(Pipe pipe, std::span<const Access> accesses) {
   }
 }
 
-inline Clock Races::Settled(Pipe pipe, isa::Space space) const {
+Clock Races::Settled(Pipe pipe, isa::Space space) const {
   if (space == isa::Space::kGm && earlier_blocks_ != Clock{}) return {};
   Clock settled = order_.Before(pipe);
   needless_.Lower(pipe, settled);
@@ -173,6 +160,7 @@ void Races::Run(const Sync& sync) {
   const Clock& now = epochs_.Seal();
   // The chip's scalar unit does not wait for a vector result by itself, as the model's does.
   if (AwaitsVectorResult(sync)) needless_.RelyOnAll(Pipe::kScalar, order_, now);
+  if (sync.kind == Sync::Kind::kSignal || sync.kind == Sync::Kind::kAwait) scattered_.StartAfresh();
   if (sync.kind == Sync::Kind::kSignal) {
     needless_.RelyOnAll(sync.pipe, order_, now);
     cross_core_.Signal(core_, sync, order_.After(sync.pipe, now));
@@ -213,94 +201,14 @@ void Races::RunCachedRead(Access read, Epoch awaits) {
   history_.Add(Pipe::kVector, read, epochs_.Open(Pipe::kVector), awaits);
 }
 
-void Races::EndBlock() {
+void Races::EndBlock(bool threads_have_scattered) {
   Flush(cache_.begin(), cache_.end());
   Run(Sync{.kind = Sync::Kind::kBarrier, .pipe = Pipe::kAll, .origin = Sync::Origin::kCompiler});
   earlier_blocks_ = epochs_.now();
   history_.ForgetOwnMemories();
   cross_core_.EndBlock(core_);
-}
-
-void Races::Run(const isa::ScalarOp& op) {
-  using enum isa::ScalarOp::Kind;
-  // Whoever reads the clock means to time the work that has been waited for.
-  if (op.kind == kReadClock) return needless_.RelyOnAll(Pipe::kScalar, order_, epochs_.now());
-  const auto address = static_cast<int64_t>(op.address);
-  const bool follows_flush = std::exchange(just_flushed_, op.kind == kFlushCache || op.kind == kFlushLine);
-  if (just_flushed_) {
-    const auto [first, last] =
-        op.kind == kFlushLine ? cache_.equal_range(LineAt(address).begin) : std::pair(cache_.begin(), cache_.end());
-    if (std::any_of(first, last, [](const auto& line) { return line.second.dirty != 0; })) Publish();
-    return Flush(first, last);
-  }
-  const Access access = AccessOf(op);
-  Run(Pipe::kScalar, {&access, 1});
-  if (op.kind != kWrite && (op.bypass_cache || follows_flush)) cross_core_.NotePolling(core_);
-  if (op.kind != kRead && op.bypass_cache) Publish();
-  if (op.bypass_cache) return;
-
-  const Span bytes = access.bytes.hull();
-  for (Span span = LineAt(address); span.Overlaps(bytes); span = span.Shifted(kLineBytes)) {
-    CacheLine& line = Fill(span.begin);
-    const Span part = bytes.Within(span);
-    const uint64_t bits = ~uint64_t{0} >> (kLineBytes - part.size()) << (part.begin - span.begin);
-    if (op.kind == kWrite) {
-      line = {line.filled, line.dirty | bits, op.site, op.api};
-    } else if ((bits & ~line.dirty) != 0 && line.filled != order_.Before(Pipe::kScalar)) {
-      RunCacheTraffic({op.site, op.api, op.space, Mode::kCachedRead, false, Shape(part)}, line);
-    }
-  }
-}
-
-void Races::Publish() {
-  cross_core_.NotePublishing(core_);
-  needless_.RelyOnAll(Pipe::kScalar, order_, epochs_.now());
-}
-
-Races::CacheLine& Races::Fill(int64_t address) {
-  if (cache_.size() == kCacheLines && !cache_.contains(address)) Flush(cache_.begin(), cache_.end());
-  return cache_.try_emplace(address, order_.Before(Pipe::kScalar)).first->second;
-}
-
-void Races::CheckAgainstDirtyLines(const Access& read) {
-  const Span hull = read.bytes.hull();
-  for (auto at = cache_.lower_bound(LineAt(hull.begin).begin); at != cache_.end() && at->first < hull.end; ++at) {
-    const CacheLine& line = at->second;
-    ForEachDirtyRun(at->first, line.dirty, [&](Span run) {
-      if (const std::optional<Span> bytes = read.bytes.Meet(Shape(run))) {
-        report_(RaceBetween(read, {line.site, line.api, read.space, Mode::kWriteBack}, "this core",
-                            report_.Describe(read.space, *bytes)));
-      }
-    });
-  }
-}
-
-// The line holds what GM held when it was filled, so it misses every copy that had not finished by then.
-void Races::RunCacheTraffic(const Access& access, const CacheLine& line) {
-  const bool has_earlier_blocks = earlier_blocks_ != Clock{};
-  history_.ForEachConflict(access, has_earlier_blocks ? Clock{} : line.filled, [&](Pipe pipe, auto& past, Span bytes) {
-    const bool by_other_block = past.epoch <= earlier_blocks_[pipe];
-    if (by_other_block) return ReportRaceWithBlock(access, past, bytes);
-    if (pipe != Pipe::kScalar && !IsRead(past.mode) && past.epoch > line.filled[pipe]) {
-      report_(RaceBetween(access, past, "this core", report_.Describe(access.space, bytes)));
-    }
-  });
-  history_.Add(Pipe::kScalar, access, epochs_.Open(Pipe::kScalar), line.filled.awaits);
-}
-
-void Races::Flush(Cache::iterator first, Cache::iterator last) {
-  for (auto at = first; at != last; ++at) {
-    const CacheLine& line = at->second;
-    if (line.dirty == 0) continue;
-    Access access{line.site, line.api, isa::Space::kGm, Mode::kLineWriteBack, false, Shape(LineAt(at->first))};
-    RunCacheTraffic(access, line);
-    access.mode = Mode::kWriteBack;
-    ForEachDirtyRun(at->first, line.dirty, [&](Span run) {
-      access.bytes = Shape(run);
-      history_.Add(Pipe::kScalar, access, epochs_.Open(Pipe::kScalar), order_.Before(Pipe::kScalar).awaits);
-    });
-  }
-  cache_.erase(first, last);
+  if (threads_have_scattered || !scattered_.empty()) history_.PassOnElements();
+  scattered_.EndBlock();
 }
 
 }  // namespace aicsim::sim::check

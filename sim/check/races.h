@@ -7,6 +7,7 @@
 #include "sim/check/needless.h"
 #include "sim/check/pipe_queues.h"
 #include "sim/check/sanitizer.h"
+#include "sim/check/scalar_scatters.h"
 #include "sim/check/stored_values.h"
 #include "sim/check/sweep.h"
 
@@ -23,6 +24,8 @@ class Races final : public PipeQueues::Runner {
   void Run(const Sync& sync) override;
   // A scalar access to GM, a flush of the core's cache of it, or a reading of the clock.
   void Run(const isa::ScalarOp& op);
+  // The runs of one group of a scatter, in GM.
+  void Run(const isa::ScalarOp& group, std::span<const Span> runs);
   // Logs the GM accesses of the first trips without checking each, if none can race. Returns how many it has taken.
   int64_t Skip(const Trips& trips, std::span<const Sweep> sweeps);
   // Threads have fenced their stores, or have read past the cache.
@@ -33,8 +36,7 @@ class Races final : public PipeQueues::Runner {
   void OrderByHand(Pipe from, Pipe to);
   // Threads read what may have been in their cache since that many waits on other cores.
   void RunCachedRead(Access read, Epoch awaits);
-  void PassOnElements() { history_.PassOnElements(); }
-  void EndBlock();
+  void EndBlock(bool threads_have_scattered);
 
   Epoch awaits(Pipe pipe) const { return order_.Before(pipe).awaits; }
   const NeedlessSyncs& needless() const { return needless_; }
@@ -57,9 +59,11 @@ class Races final : public PipeQueues::Runner {
   void ReportRace(Pipe pipe, const Access& access, Pipe earlier, const PastAccess& past, Span bytes) const;
   void ReportRaceWithBlock(const Access& access, const Access& past, Span bytes) const;
 
+  void RunPassing(const Access& span, std::span<const Span> runs);
   void Publish();
   CacheLine& Fill(int64_t address);
   void CheckAgainstDirtyLines(const Access& read);
+  void CheckCacheTraffic(const Access& access, const Clock& filled);
   void RunCacheTraffic(const Access& access, const CacheLine& line);
   void Flush(Cache::iterator first, Cache::iterator last);
 
@@ -78,6 +82,7 @@ class Races final : public PipeQueues::Runner {
   History history_;
   Clock earlier_blocks_{};  // The epochs of the blocks that ran on this core before.
   Cache cache_;
+  ScatteredElements scattered_;
   bool just_flushed_ = false;
   bool threads_publish_ = false;
   bool threads_poll_ = false;

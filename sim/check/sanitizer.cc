@@ -7,6 +7,7 @@
 #include "sim/check/cross_core.h"
 #include "sim/check/junk.h"
 #include "sim/check/races.h"
+#include "sim/check/scalar_scatters.h"
 #include "sim/check/threads.h"
 
 namespace aicsim::sim {
@@ -17,14 +18,8 @@ struct Memos {
   FootprintMemo footprints;
   Junk::Memo junk;
   Stamps::Spare stamps;
+  std::vector<std::vector<Span>> scattered_runs;
 };
-
-// Takes the stores out of the list.
-void MarkStores(std::vector<GmView::Store>& stores, GmJunk& junk) {
-  for (const GmView::Store& store : stores)
-    store.bytes.ForEachRun(store.bytes.hull(), [&](Span run) { junk.Mark(run, store.junk); });
-  stores.clear();
-}
 
 // Turns one core's commands into accesses, and shows them to each check.
 class CoreChecker final : public Observer {
@@ -35,7 +30,6 @@ class CoreChecker final : public Observer {
         core_(core),
         first_of_group_(core - core % launch.group.size()),
         inboxes_(inboxes),
-        shared_junk_(gm),
         values_(*launch.memory, launch.cores, launch.blocks),
         report_(launch.memory, buffers_,
                 [this, &launch, core](isa::Fault fault) {
@@ -44,7 +38,8 @@ class CoreChecker final : public Observer {
                 }),
         races_(launch, arch, core, cross_core, values_, report_),
         junk_(gm, memos.junk, buffers_, report_),
-        threads_(*launch.memory, core, threads, memos.stamps, junk_.gm(), values_, report_) {}
+        threads_(*launch.memory, core, threads, memos.stamps, junk_.gm(), values_, report_),
+        scattered_runs_(memos.scattered_runs) {}
 
   bool Preview(const isa::Command& command, const std::byte* ub) override {
     if (queues_.deadlocked()) return false;
@@ -132,12 +127,32 @@ class CoreChecker final : public Observer {
   void Check(const isa::ScalarOp& op) {
     junk_.Follow(op);
     if (op.kind == isa::ScalarOp::Kind::kPresume) return;
-    if (op.space == isa::Space::kGm) values_.Note(op);
-    if (op.space == isa::Space::kGm && op.kind == isa::ScalarOp::Kind::kWrite) threads_.NoteWrite(AccessOf(op));
-    if (op.space == isa::Space::kGm || op.kind == isa::ScalarOp::Kind::kReadClock) return races_.Run(op);
+    if (op.space != isa::Space::kGm && op.kind != isa::ScalarOp::Kind::kReadClock) return IssueInUb(op);
+    NoteInGm(op);
+    races_.Run(op);
+  }
+
+  void Check(const isa::ScalarScatter& scatter) {
+    junk_.Follow(scatter);
+    RunsOfGroups(scatter, scattered_runs_);
+    for (size_t i = 0; i < scatter.groups.size(); ++i) {
+      const isa::ScalarOp& group = scatter.groups[i];
+      if (group.space == isa::Space::kGm) races_.Run(group, scattered_runs_[i]);
+      if (group.space == isa::Space::kGm && group.kind == isa::ScalarOp::Kind::kRead) continue;
+      for (const Span run : scattered_runs_[i])
+        group.space == isa::Space::kGm ? NoteInGm(WithBytes(group, run)) : IssueInUb(WithBytes(group, run));
+    }
+  }
+
+  void IssueInUb(const isa::ScalarOp& op) {
     if (op.kind == isa::ScalarOp::Kind::kRead && threads_.HasSignalled(op.address))
       races_.OrderByHand(Pipe::kVector, Pipe::kScalar);
     Issue(Pipe::kScalar, std::array{AccessOf(op)});
+  }
+
+  void NoteInGm(const isa::ScalarOp& op) {
+    values_.Note(op);
+    if (op.kind == isa::ScalarOp::Kind::kWrite) threads_.NoteWrite(AccessOf(op));
   }
 
   void Check(const isa::ThreadWork& work) {
@@ -148,11 +163,7 @@ class CoreChecker final : public Observer {
     for (const auto& [read, awaits] : effects.cached_reads) races_.RunCachedRead(read, awaits);
     if (work.talks) races_.OrderByHand(Pipe::kVector, Pipe::kScalar);
     junk_.FollowThreads(effects.relied_on, effects.accesses);
-    if (effects.scattered_writes.empty()) return;
-    std::vector<GmView::Store> stores;
-    junk_.gm().Publish(stores);
-    MarkStores(stores, shared_junk_);
-    for (const Span bytes : effects.scattered_writes) shared_junk_.Mark(bytes, false);
+    junk_.gm().WriteScattered(effects.scattered_writes);
   }
 
   void Check(const Sync& sync) {
@@ -177,8 +188,7 @@ class CoreChecker final : public Observer {
 
   void Check(isa::BlockEnd) {
     queues_.EndBlock();
-    races_.EndBlock();
-    if (threads_.has_scattered()) races_.PassOnElements();
+    races_.EndBlock(threads_.has_scattered());
     threads_.EndBlock();
     values_.EndBlock();
     choices_.Clear();
@@ -267,7 +277,6 @@ class CoreChecker final : public Observer {
   // What it has written in other cores' memories since its last signal, and what each core has been told of.
   std::vector<std::pair<int, Shape>> outbox_;
   std::vector<std::vector<Shape>>& inboxes_;
-  GmJunk& shared_junk_;
   bool has_reported_ = false;
   std::optional<Trips> unchecked_;
   Buffers buffers_;
@@ -279,7 +288,9 @@ class CoreChecker final : public Observer {
   ThreadChecks threads_;
   Choices choices_;
   std::map<uint64_t, Access> uses_after_free_;  // By the line that freed the tensor.
+  // Scratch space.
   std::vector<Access> accesses_;
+  std::vector<std::vector<Span>>& scattered_runs_;
 };
 
 }  // namespace check
@@ -320,7 +331,7 @@ Observer& Sanitizer::sink(int core) { return parts_->cores[core]; }
 void Sanitizer::Publish(int first_core, int end_core) {
   Parts& parts = *parts_;
   for (int core = first_core; core < end_core; ++core) parts.cores[core].Publish(parts.stores);
-  check::MarkStores(parts.stores, parts.junk);
+  check::GmView::Apply(parts.stores, parts.junk);
 }
 
 void Sanitizer::EndRound() { parts_->cross_core->EndRound(); }

@@ -101,7 +101,7 @@ bool StoredValues::AreEqual(const StoredValues& core, const Access& write, const
   if (is_store(write) && is_store(other_write) && (write.by_register || other_write.by_register))
     return core.ValueOf(write.site) && core.ValueOf(write.site) == other_core.ValueOf(other_write.site);
   const Span common = write.bytes.hull().Within(other_write.bytes.hull());
-  const Span window{LineAt(common.begin).begin, LineAt(common.end - 1).end};
+  const Span window = LinesAround(common);
   std::vector<const Store*> stores;
   if (!is_store(write) || !is_store(other_write) || !core.Collect(window, stores)) return false;
   const size_t own = stores.size();

@@ -51,8 +51,15 @@ void ForEachCell(Stamps& stamps, uint64_t address, int shift, bool is_lone, Visi
   }
 }
 
-bool IsLone(const WarpStep& step) {
-  return step.space == isa::Space::kGm && (step.scattered || (step.lanes & (step.lanes - 1)) == 0);
+// Whether its lanes lie far apart, with nothing to show that others will fill the gaps.
+bool IsLone(const isa::ThreadWork& work, const WarpStep& step, Stamps& stamps) {
+  constexpr int64_t kFarElements = 16;
+  if (step.space != isa::Space::kGm) return false;
+  const int64_t bytes = work.sites[step.site].action.bytes;
+  const int gaps = step.count() - 1;
+  const uint64_t first = work.AddressOf(step, 0);
+  if (std::abs(static_cast<int64_t>(work.AddressOf(step, gaps) - first)) < gaps * kFarElements * bytes) return false;
+  return (step.scattered && step.listed) || !stamps.HasNeighbour(first, bytes);
 }
 
 }  // namespace
@@ -148,8 +155,15 @@ ThreadRaces::Novelty ThreadRaces::StampAll(const WarpStep& step, Stamps& stamps,
       unwritten |= 1U << n;
       untouched |= uint32_t{(cell.first.bits | cell.second.bits) == 0} << n;
     }
-    const bool is_first = cell.store.bits < since && cell.first.bits < since && cell.second.bits < since;
-    is_first ? void((kStores ? cell.store : cell.first) = own) : Compare(cell, own, address);
+    const auto is_old = [&](Stamp other) { return other.bits < since; };
+    const auto is_before = [&](Stamp other) { return is_old(other) || other.thread() == own.thread(); };
+    if (kStores && is_before(cell.store) && is_before(cell.first) && is_before(cell.second)) {
+      cell = {own};
+    } else if (!kStores && is_before(cell.store) && is_old(cell.first) && is_before(cell.second)) {
+      cell.first = own;
+    } else {
+      Compare(cell, own, address);
+    }
   };
 
   const auto is_crowded = [like](const Cell* cell) {
@@ -171,7 +185,7 @@ ThreadRaces::Novelty ThreadRaces::StampAll(const WarpStep& step, Stamps& stamps,
       return {~0U, ~0U};
     }
   }
-  const bool is_lone = IsLone(step);
+  const bool is_lone = IsLone(*work_, step, stamps);
   if (is_lone)
     ForEachAddress(*work_, step, [&](uint32_t, uint32_t, uint64_t address) __attribute__((always_inline)) {
       stamps.Prefetch(address);
@@ -206,6 +220,8 @@ ThreadRaces::Novelty ThreadRaces::Synchronise(const WarpStep& step, Stamp like) 
   const uint32_t signals = action.op == ThreadOp::kLoad ? 0 : is_plain ? warp.just_fenced[in_gm] : ~0U;
   if (action.op != ThreadOp::kLoad) warp.just_fenced[in_gm] &= ~step.lanes;
 
+  Stamps& stamps = in_gm ? shared_.gm : state_->ub;
+  const bool is_lone = IsLone(*work_, step, stamps);
   Novelty novelty;
   ForEachAddress(*work_, step, [&](uint32_t n, uint32_t lane, uint64_t address) {
     const bool is_signal = (signals >> lane & 1) != 0;
@@ -226,18 +242,17 @@ ThreadRaces::Novelty ThreadRaces::Synchronise(const WarpStep& step, Stamp like) 
       releases[address] = {order.Join(warp.release.wide, adds ? left.wide : 0),
                            order.Join(warp.release.near, adds ? near : 0), block_};
     }
-    ForEachCell(in_gm ? shared_.gm : state_->ub, address, std::countr_zero(action.bytes), IsLone(step),
-                [&](Cell& cell) {
-                  novelty.untouched |= uint32_t{(cell.store.bits | cell.first.bits | cell.second.bits) == 0} << n;
-                  novelty.unwritten |= uint32_t{cell.store.bits == 0} << n;
-                  if (in_gm && is_plain && action.op == ThreadOp::kLoad) CheckCache(cell, own, address);
-                  // It has seen what these wrote, so they come before whatever follows it.
-                  for (Stamp* other : {&cell.store, &cell.first, &cell.second}) {
-                    const bool is_meant = other->kind() == StampKind::kSignal || other->kind() == StampKind::kAtomic;
-                    if (acquires && is_meant && own.kind() != StampKind::kLoad) *other = {};
-                  }
-                  Compare(cell, own, address);
-                });
+    ForEachCell(stamps, address, std::countr_zero(action.bytes), is_lone, [&](Cell& cell) {
+      novelty.untouched |= uint32_t{(cell.store.bits | cell.first.bits | cell.second.bits) == 0} << n;
+      novelty.unwritten |= uint32_t{cell.store.bits == 0} << n;
+      if (in_gm && is_plain && action.op == ThreadOp::kLoad) CheckCache(cell, own, address);
+      // It has seen what these wrote, so they come before whatever follows it.
+      for (Stamp* other : {&cell.store, &cell.first, &cell.second}) {
+        const bool is_meant = other->kind() == StampKind::kSignal || other->kind() == StampKind::kAtomic;
+        if (acquires && is_meant && own.kind() != StampKind::kLoad) *other = {};
+      }
+      Compare(cell, own, address);
+    });
   });
   return novelty;
 }

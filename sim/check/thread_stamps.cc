@@ -52,6 +52,11 @@ std::span<Cell> Stamps::At(uint64_t address, int shift, bool is_lone) {
   return {&page.cells[offset >> page.shift], size_t{1} << (shift - page.shift)};
 }
 
+bool Stamps::HasNeighbour(uint64_t address, uint64_t bytes) {
+  return pages_.contains(address >> kPageShift) ||
+         (!used_.empty() && (Find(address - bytes).address != 0 || Find(address + bytes).address != 0));
+}
+
 // Gives its slot, or the free one that it would take.
 Stamps::Lone& Stamps::Find(uint64_t address) {
   size_t slot = SlotOf(address);

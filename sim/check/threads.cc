@@ -17,8 +17,6 @@ using isa::WarpStep;
 
 // Loads that make more shapes than this in a stretch count as scattered, as do those of rows picked by data.
 constexpr size_t kMaxReadShapes = 32;
-// Of a core's scattered elements at one site, which are kept to be compared with copies and with rows.
-constexpr size_t kMaxKeptBytes = 1 << 20;
 constexpr size_t kCachedLoads = 64;
 constexpr int64_t kThreadLineBytes = 128;
 
@@ -242,7 +240,7 @@ ElementSet& ThreadChecks::ElementsOf(uint16_t index, Target& target) {
   Access like = target.like;
   if (target.is_stamped && !work_->synchronises) like.compared = Compared::kByLayers;
   const int shift = site.action.Has(ThreadAction::kAligned) ? std::countr_zero(site.action.bytes) : 0;
-  const ElementSet kept(target.allocation, shift, kMaxKeptBytes);
+  const ElementSet kept(target.allocation, shift, ElementSet::kKeptBytes);
   const auto [entry, is_new] =
       scatters_.try_emplace({&site, target.allocation.begin, awaits_}, like, awaits_,
                             like.compared == Compared::kByLayers ? ElementSet(target.allocation, shift) : kept, kept);
@@ -258,14 +256,16 @@ void ThreadChecks::AddScattered(const WarpStep& step, Target& target) {
   target.span = target.span.With(span);
   if (target.needs_only_span) return;
   ElementSet& elements = ElementsOf(step.site, target);
-  if (!step.listed) {
-    if (step.stride == site.action.bytes) return elements.Add(span);
-    for (int n = 0; n < step.count(); ++n) elements.Add(BytesAt(work_->AddressOf(step, n), site.action.bytes));
-    return;
+  const bool cleans = site.action.op != ThreadOp::kLoad && target.may_hold_junk;
+  if (!step.listed && step.stride == site.action.bytes) {
+    if (cleans) effects_.scattered_writes.push_back(span);
+    return elements.Add(span);
   }
-  const std::span addresses = work_->addresses.subspan(step.address, step.count());
+  uint64_t room[isa::kWarpLanes];
+  const std::span addresses(room, step.count());
+  for (int n = 0; uint64_t& address : addresses) address = work_->AddressOf(step, n++);
   elements.Add(addresses, site.action.bytes);
-  if (site.action.op == ThreadOp::kLoad || !target.may_hold_junk) return;
+  if (!cleans) return;
   for (const uint64_t address : addresses) effects_.scattered_writes.push_back(BytesAt(address, site.action.bytes));
 }
 

@@ -19,6 +19,9 @@ void StoreLog::Consume(const isa::Command& command) {
       }
     }
   }
+  if (const auto* scatter = std::get_if<isa::ScalarScatter>(&command)) {
+    for (const isa::ScalarScatter::Part& part : scatter->parts) Consume(scatter->OpOf(part));
+  }
   const auto* scalar = std::get_if<isa::ScalarOp>(&command);
   if (scalar != nullptr && (scalar->kind == Kind::kWrite || scalar->kind == Kind::kAtomic)) {
     Add(scalar->site, scalar->api, {scalar->space, scalar->address, scalar->bytes});

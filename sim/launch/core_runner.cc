@@ -184,6 +184,7 @@ template <class Kind>
     if (observed && NeedsPreview(kind) && observers_->Preview(command, seat_->core.ub)) seat_->loops.PassWholeTrips();
   }
   if (!observed || !seat_->loops.Continues(kind)) Pass(command, observed);
+  if constexpr (std::is_same_v<Kind, isa::ScalarScatter>) watchdog_.CountScattered(kind.parts.size());
   if constexpr (!std::is_same_v<Kind, isa::ScalarWork>) {
     watchdog_.CountCommand();
     Spend();

@@ -25,6 +25,7 @@ const char* BarredAs(const isa::Command& command) {
   if (const auto* copy = std::get_if<isa::Copy>(&command)) return copy->atomic ? "atomic copy" : "copy to another core";
   if (const auto* op = std::get_if<isa::ScalarOp>(&command))
     return op->kind == isa::ScalarOp::Kind::kReadClock ? "reading of the clock" : "scalar access to GM";
+  if (std::holds_alternative<isa::ScalarScatter>(command)) return "scattered scalar access";
   return std::holds_alternative<isa::Sync>(command) ? "signal between cores" : nullptr;
 }
 

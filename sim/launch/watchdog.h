@@ -15,6 +15,7 @@ class Watchdog {
 
   void BeginBlock() { commands_ = commands_at_barrier_ = findings_ = 0; }
   void CountCommand() { ++commands_; }
+  void CountScattered(uint64_t accesses);
   void CountPoll();
   void CountBarrier();
   void CountFinding();

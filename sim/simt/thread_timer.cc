@@ -20,7 +20,7 @@ constexpr int kSectorShift = 7;
 constexpr int kWordShift = 3;  // A subbank is 8 bytes wide.
 constexpr uint32_t kMaxSubbanks = 64;
 constexpr uint64_t kGeneration = uint64_t{1} << 48;
-constexpr size_t kMaxHolds = 32;
+constexpr ptrdiff_t kMaxHolds = 32;
 
 double Take(double& free, double now, double cycles) { return free = std::max(free, now) + cycles; }
 
@@ -58,6 +58,7 @@ const Stretch& ThreadTimer::Time(const isa::ThreadWork& work) {
   if (work.begins) Begin(work);
   stretch_.instructions = 0;
   stretch_.awaits_atomics = false;
+  stretch_.holds.clear();
   stretch_.traffic.assign(work.sites.size(), {});
   for (const WarpStep& step : work.steps) {
     Warp& warp = warps_[step.warp];
@@ -93,19 +94,34 @@ const Stretch& ThreadTimer::Time(const isa::ThreadWork& work) {
   stretch_.cycles = static_cast<uint64_t>(end) - static_cast<uint64_t>(std::exchange(now_, end));
   std::erase_if(stretch_.traffic, [](const Stretch::Traffic& traffic) { return traffic.sectors == 0; });
   std::ranges::stable_partition(stretch_.traffic, std::logical_not(), &Stretch::Traffic::writes);
-  TakeHolds();
+  KeepLongestHolds();
   return stretch_;
 }
 
-void ThreadTimer::TakeHolds() {
+void ThreadTimer::Hold(uint64_t sector, double cycles) {
   std::vector<Stretch::Hold>& holds = stretch_.holds;
-  holds.clear();
-  if (held_.empty()) return;
-  for (const auto& [sector, cycles] : std::exchange(held_, {})) holds.push_back({sector, cycles});
-  const size_t kept = std::min(holds.size(), kMaxHolds);
-  std::ranges::partial_sort(holds, holds.begin() + kept, {},
+  const auto place_of = [&](uint64_t key) -> uint32_t& {
+    for (uint64_t slot = key * 0x9E3779B97F4A7C15 >> 32;; ++slot) {
+      uint32_t& place = hold_places_[slot & (hold_places_.size() - 1)];
+      if (place == 0 || holds[place - 1].sector == key) return place;
+    }
+  };
+  if (2 * holds.size() >= hold_places_.size()) {
+    hold_places_.assign(std::max<size_t>(64, 8 * holds.size()), 0);
+    for (uint32_t i = 0; i < holds.size(); ++i) place_of(holds[i].sector) = i + 1;
+  }
+  uint32_t& place = place_of(sector);
+  if (place == 0) holds.push_back({sector}), place = holds.size();
+  holds[place - 1].cycles += cycles;
+}
+
+void ThreadTimer::KeepLongestHolds() {
+  std::vector<Stretch::Hold>& holds = stretch_.holds;
+  const auto end = holds.begin() + std::min(std::ssize(holds), kMaxHolds);
+  std::ranges::partial_sort(holds, end, {},
                             [](const Stretch::Hold& hold) { return std::pair(-hold.cycles, hold.sector); });
-  holds.resize(kept);
+  holds = std::vector(holds.begin(), end);
+  hold_places_ = std::vector<uint32_t>();
 }
 
 // Loads overlap until a step needs one. A loop is taken to need all of a trip's before the next.
@@ -226,7 +242,7 @@ void ThreadTimer::HoldSectors(const WarpStep& step) {
   const bool is_posted =
       !action.Has(ThreadAction::kResultUsed) && action.bytes <= 4 && action.combine <= isa::Combine::kSub;
   const auto hold = [&, cycles = is_posted ? p_.posted_atomic_cycles : p_.gm_atomic_cycles](uint64_t sector) {
-    held_[sector] += cycles;
+    Hold(sector, cycles);
     site_counts_[step.site].atomic_cycles += cycles;
   };
   stretch_.awaits_atomics |= !is_posted;

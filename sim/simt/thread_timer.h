@@ -7,7 +7,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <unordered_map>
 #include <vector>
 
 #include "isa/record/thread_work.h"
@@ -104,7 +103,8 @@ class ThreadTimer {
   double InUb(const isa::WarpStep& step, double now);
   double InGm(const isa::WarpStep& step, double now);
   void HoldSectors(const isa::WarpStep& step);
-  void TakeHolds();
+  void Hold(uint64_t sector, double cycles);
+  void KeepLongestHolds();
   bool IsNew(uint64_t unit);  // In this generation.
   // Visits each distinct unit of 2^shift bytes that the lanes address.
   template <class Visit>
@@ -120,7 +120,7 @@ class ThreadTimer {
   std::vector<double> ready_;  // When each warp has each site's result.
   std::vector<double> schedulers_;
   std::vector<Line> cache_;
-  std::unordered_map<uint64_t, double> held_;  // By sector.
+  std::vector<uint32_t> hold_places_;  // A hash table of the stretch's holds: one more than the index of each.
   std::array<uint64_t, 256> seen_{};
   uint64_t generation_ = 0;
   double unit_free_ = 0;

@@ -16,6 +16,9 @@ const isa::Command& CommandStore::Keep(const isa::Command& command) {
   } else if (auto* work = std::get_if<isa::ThreadWork>(&kept)) {
     work->steps = Keep(work->steps);
     work->addresses = Keep(work->addresses);
+  } else if (auto* scatter = std::get_if<isa::ScalarScatter>(&kept)) {
+    scatter->groups = Keep(scatter->groups);
+    scatter->parts = Keep(scatter->parts);
   } else if (auto* op = std::get_if<isa::TensorOp>(&kept)) {
     op->sources = Keep(op->sources);
     op->reads = Keep(op->reads);

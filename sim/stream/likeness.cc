@@ -77,7 +77,8 @@ bool MayRepeat(const isa::Command& command) {
     return op->space == isa::Space::kUb && op->kind <= isa::ScalarOp::Kind::kWrite;
   }
   if (const auto* copy = std::get_if<isa::Copy>(&command)) return !copy->atomic && copy->receiver < 0;
-  return !std::holds_alternative<isa::BlockEnd>(command) && !std::holds_alternative<isa::ThreadWork>(command);
+  return !std::holds_alternative<isa::BlockEnd>(command) && !std::holds_alternative<isa::ThreadWork>(command) &&
+         !std::holds_alternative<isa::ScalarScatter>(command);
 }
 
 uint64_t HashOf(const isa::Command& command) {

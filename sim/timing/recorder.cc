@@ -293,15 +293,25 @@ void Recorder::AddFunction(isa::Site site, const char* name, const VectorCost& c
 void Recorder::Record(const isa::ScalarOp& op) {
   if (op.kind == isa::ScalarOp::Kind::kPresume) return;
   instructions_ += op.count;
-  const bool reads_clock = op.kind == isa::ScalarOp::Kind::kReadClock;
-  const uint64_t cycles = reads_clock ? 0 : ScalarCycles(op);
-  if (cycles > kMaxStepCycles) AddScalarTicks((cycles - kMaxStepCycles) * kTicksPerCycle);
-  Add(op.site, op.api, reads_clock ? Kind::kReadClock : Kind::kWork, Pipe::kScalar,
-      reads_clock ? parameters_.scalar.sync_cycles : 0)
-      .cycles = std::min(cycles, kMaxStepCycles);
+  if (op.kind != isa::ScalarOp::Kind::kReadClock) return AddScalarAccess(op, ScalarCycles(op));
+  Add(op.site, op.api, Kind::kReadClock, Pipe::kScalar, parameters_.scalar.sync_cycles);
 }
 
-uint64_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
+void Recorder::Record(const isa::ScalarScatter& scatter) {
+  std::vector<uint64_t> cycles(scatter.groups.size());
+  for (const isa::ScalarScatter::Part& part : scatter.parts) {
+    instructions_ += part.count;
+    cycles[part.group] += ScalarCycles(scatter.OpOf(part));
+  }
+  for (size_t i = 0; i < cycles.size(); ++i) AddScalarAccess(scatter.groups[i], cycles[i]);
+}
+
+void Recorder::AddScalarAccess(const isa::ScalarOp& op, uint64_t cycles) {
+  if (cycles > kMaxStepCycles) AddScalarTicks((cycles - kMaxStepCycles) * kTicksPerCycle);
+  Add(op.site, op.api, Kind::kWork, Pipe::kScalar, 0).cycles = std::min(cycles, kMaxStepCycles);
+}
+
+[[gnu::always_inline]] inline uint64_t Recorder::ScalarCycles(const isa::ScalarOp& op) {
   using enum isa::ScalarOp::Kind;
   const Parameters::Scalar& scalar = parameters_.scalar;
   const uint64_t near = op.kind == kRead ? scalar.read_cycles : scalar.write_cycles;

@@ -66,6 +66,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   void Record(const isa::ThreadWork& work);
   void Record(const isa::Sync& sync);
   void Record(const isa::ScalarOp& op);
+  void Record(const isa::ScalarScatter& scatter);
   void Record(const isa::ScalarWork& work);
   void Record(const isa::BufferEvent& event);
   void Record(const isa::BlockEnd& /*end*/);
@@ -76,6 +77,7 @@ class alignas(64) Recorder : public Observer, private Fuser::Sink {
   Step& Add(isa::Site site, const char* name, Step::Kind kind, Pipe pipe, uint32_t call_cycles);
   uint32_t FlagId(Pipe from, Pipe to, uint32_t event);
   void AddFunction(isa::Site site, const char* name, const VectorCost& cost) final;
+  void AddScalarAccess(const isa::ScalarOp& op, uint64_t cycles);
   uint64_t ScalarCycles(const isa::ScalarOp& op);
 
   const Parameters& parameters_;

@@ -28,10 +28,8 @@ void* UbScalar(Call call, UbRef at, uint32_t bytes, ScalarAccess access) {
   const Checks checks(call);
   if (!checks.InUb("element", at, {0, bytes}, 1)) return checks.state.plain.Stray(bytes);
   Core& core = checks.core;
-  const uint32_t end = at.buffer != nullptr ? at.buffer->end() : core.ub_bytes;
-  BeginRun(core, {call.site, core.ub + at.address, bytes, access == ScalarAccess::kWrite},
-           {.api = call.api, .address = at.address, .bound = core.ub + end});
-  return core.ub + at.address;
+  return BeginUbRun(core, {call.site, core.ub + at.address, bytes, access == ScalarAccess::kWrite}, call.api,
+                    /*raw=*/false, at.buffer);
 }
 
 void* GmScalar(Call call, const void* at, uint32_t bytes, ScalarAccess access, bool bypass_cache) {

@@ -37,11 +37,8 @@ void* AccessUb(const ScalarRuns::Access& access, const std::byte* base, bool raw
   const auto bytes = static_cast<int64_t>(std::min<uint64_t>(access.bytes, INT32_MAX));
   if (!checks.InUb("element", {address, buffer}, {0, bytes}, 1)) return checks.state.plain.Stray(access.bytes);
 
-  if (core.function_depth == 0) {
-    BeginRun(core, access,
-             {checks.call.api, /*in_gm=*/false, raw, address,
-              core.ub + (buffer != nullptr ? buffer->end() : core.ub_bytes)});
-  } else if (access.writes) {  // In vector code it is the vector pipe's, and in order with that pipe's other work.
+  if (core.function_depth == 0) return BeginUbRun(core, access, checks.call.api, raw, buffer);
+  if (access.writes) {  // In vector code it is the vector pipe's, and in order with that pipe's other work.
     const Region written{.address = address, .run_bytes = access.bytes};
     core.Emit(TensorOp{.site = access.site,
                        .api = checks.call.api,

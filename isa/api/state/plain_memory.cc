@@ -14,8 +14,6 @@ namespace {
 
 using Window = PlainMemory::Window;
 
-// Longer runs would keep the memory system waiting to hear of them.
-constexpr uint64_t kGmRunBytes = 16384;
 constexpr uint64_t kMaxStrayBytes = uint64_t{16} << 20;
 
 // The part of a loaded program that holds constants, if the address is in one.
@@ -36,6 +34,16 @@ Window ConstantsAround(const void* at) {
       },
       &window);
   return window;
+}
+
+// A core that has its turn keeps it until its next command, and so for as long as the run grows.
+void BeginRun(Core& core, const ScalarRuns::Access& access, const ScalarRuns::Place& place) {
+  if (core.finish_threads != nullptr) ServeThreads(core, access.at, access.writes);
+  const bool is_alone = core.next != core.first || core.function_depth != 0;  // It must not pass the vector code.
+  is_alone ? core.Emit(ScalarRuns::Describe(access, place))
+           : core.scalar_runs.MakeRoom(core.host(), core.may_scatter());
+  if (place.in_gm && access.writes) core.host().TakeTurn();
+  if (!is_alone) core.scalar_runs.Begin(access, place);
 }
 
 }  // namespace
@@ -84,13 +92,12 @@ bool PlainMemory::IsFirstWarningAt(Site site) {
   return true;
 }
 
-// A core that has its turn keeps it until its next command, and so for as long as the run grows.
-void BeginRun(Core& core, const ScalarRuns::Access& access, const ScalarRuns::Place& place) {
-  if (core.finish_threads != nullptr) ServeThreads(core, access.at, access.writes);
-  const bool is_alone = core.next != core.first || core.function_depth != 0;  // It must not pass the vector code.
-  is_alone ? core.Emit(ScalarRuns::Describe(access, place)) : core.scalar_runs.MakeRoom(core.host());
-  if (place.in_gm && access.writes) core.host().TakeTurn();
-  if (!is_alone) core.scalar_runs.Begin(access, place);
+void* BeginUbRun(Core& core, const ScalarRuns::Access& access, const char* api, bool raw, const UbBuffer* buffer) {
+  BeginRun(core, access,
+           {api, /*in_gm=*/false, raw, static_cast<uint64_t>(access.at - core.ub),
+            core.ub + (buffer != nullptr ? buffer->address : 0),
+            core.ub + (buffer != nullptr ? buffer->end() : core.ub_bytes)});
+  return const_cast<std::byte*>(access.at);
 }
 
 void* BeginGmRun(Core& core, const ScalarRuns::Access& access, const char* api, bool raw) {
@@ -98,8 +105,7 @@ void* BeginGmRun(Core& core, const ScalarRuns::Access& access, const char* api, 
       core.CheckGm(access.at, 0, static_cast<int64_t>(access.bytes), api, access.site);
   if (!address) return core.tensor_state().plain.Stray(access.bytes);
   const GlobalMemory::Range& range = *core.memory().Before(access.at);
-  const uint64_t room = std::min<uint64_t>(range.host + range.bytes - access.at, kGmRunBytes);
-  BeginRun(core, access, {api, /*in_gm=*/true, raw, *address, access.at + room});
+  BeginRun(core, access, {api, /*in_gm=*/true, raw, *address, range.host, range.host + range.bytes});
   return const_cast<std::byte*>(access.at);
 }
 

@@ -12,6 +12,7 @@
 namespace aicsim::isa {
 
 class Core;
+struct UbBuffer;
 
 class PlainMemory {
  public:
@@ -55,9 +56,9 @@ class PlainMemory {
   std::vector<Site> warned_;
 };
 
-// Records an access that no run could take, and that is in bounds.
-void BeginRun(Core& core, const ScalarRuns::Access& access, const ScalarRuns::Place& place);
-// The same for GM, with the check of its bounds. Gives the address to use.
+// Records an access that no run could take, and that is in bounds. Gives the address to use.
+void* BeginUbRun(Core& core, const ScalarRuns::Access& access, const char* api, bool raw, const UbBuffer* buffer);
+// The same for GM, with the check of its bounds.
 void* BeginGmRun(Core& core, const ScalarRuns::Access& access, const char* api, bool raw);
 
 }  // namespace aicsim::isa

@@ -13,7 +13,9 @@
 namespace aicsim::isa {
 namespace {
 
-constexpr uint32_t kMaxChangesOfStride = 8;  // Among lanes that still follow a pattern.
+// Among lanes that still follow a pattern.
+constexpr uint32_t kMaxChangesOfStride = 8;
+constexpr int kMaxRunsOfLanes = 2;
 constexpr uint64_t kHostLineBytes = 64;
 
 const char* NameOf(ThreadOp op) {
@@ -124,7 +126,7 @@ bool ThreadMemory::Access(Warp& warp) {
 
 // Leaves in the step only the lanes that lie in the window.
 template <class Word>
-[[gnu::always_inline]] inline bool ThreadMemory::AccessWindow(Warp& warp, WarpStep* step, const Window& window) {
+[[gnu::always_inline]] inline bool ThreadMemory::AccessWindow(Warp& warp, WarpStep* step, Window& window) {
   const ThreadAction action = sites_[step->site].action;
   uint32_t lanes = step->lanes;
   if (lanes != ~0U || !Describe<true>(*step, window, warp.a, kWarpLanes, sizeof(Word))) {
@@ -149,7 +151,7 @@ template <class Word>
 
 // Fills in the step's addresses. False if one lies outside the window, which the first does not.
 template <bool kAllLanes>
-inline bool ThreadMemory::Describe(WarpStep& step, const Window& window, const uint64_t* __restrict at, uint32_t count,
+inline bool ThreadMemory::Describe(WarpStep& step, Window& window, const uint64_t* __restrict at, uint32_t count,
                                    uint64_t bytes) {
   const auto for_each = [&](auto visit) {
     if constexpr (kAllLanes) return ForEachLane(~0U, visit);
@@ -168,7 +170,6 @@ inline bool ThreadMemory::Describe(WarpStep& step, const Window& window, const u
   step.writable = window.is_writable;
   step.space = window.space;
   step.listed = differences != 0;
-  step.scattered = false;
   step.stride = static_cast<int64_t>(stride);
   step.address = at[0] + shift;
   uint64_t address_bits = step.address | stride;
@@ -188,14 +189,24 @@ inline bool ThreadMemory::Describe(WarpStep& step, const Window& window, const u
     if (outside >> 63 != 0) return false;
     step.address = record.addresses_used;
     record.addresses_used += count;
-    for (uint32_t n = 2, changes = 0; window.space == Space::kGm && n < count && !step.scattered; ++n) {
-      changes += at[n] - at[n - 1] != at[n - 1] - at[n - 2];
-      step.scattered = changes > kMaxChangesOfStride;
-    }
+    if (window.space == Space::kGm && !window.scatters) window.scatters = HasNoPattern(step.lanes, {at, count}, window);
   }
+  step.scattered = window.scatters;
   if (window.is_shared && ((address_bits & (bytes - 1)) != 0 || (bytes == 8 && window.space == Space::kUb)))
     Check(step, address_bits);
   return true;
+}
+
+// Either the stride keeps changing, or the lanes that a branch leaves out do.
+bool ThreadMemory::HasNoPattern(uint32_t lanes, std::span<const uint64_t> addresses, Window& window) {
+  if (std::popcount(lanes & ~(lanes << 1)) > kMaxRunsOfLanes) {
+    const uint32_t last = std::exchange(window.ragged_lanes, lanes);
+    if (last != 0 && last != lanes) return true;
+  }
+  uint32_t changes = 0;
+  for (size_t n = 2; n < addresses.size(); ++n)
+    changes += addresses[n] - addresses[n - 1] != addresses[n - 1] - addresses[n - 2];
+  return changes > kMaxChangesOfStride;
 }
 
 [[gnu::noinline]] void ThreadMemory::Check(const WarpStep& step, uint64_t address_bits) {

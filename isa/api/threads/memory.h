@@ -45,6 +45,8 @@ class ThreadMemory {
     Space space = Space::kUb;
     bool is_shared = false;  // Else it is the thread's own, or a constant.
     bool is_writable = true;
+    bool scatters = false;      // The site has stopped following a pattern here.
+    uint32_t ragged_lanes = 0;  // Of its last step that had several holes.
 
     bool Holds(uint64_t at, uint64_t size) const { return at - low < bytes && at - low + size <= bytes; }
   };
@@ -52,9 +54,10 @@ class ThreadMemory {
   template <class Word>
   bool Access(Warp& warp);
   template <class Word>
-  bool AccessWindow(Warp& warp, WarpStep* step, const Window& window);
+  bool AccessWindow(Warp& warp, WarpStep* step, Window& window);
   template <bool kAllLanes>
-  bool Describe(WarpStep& step, const Window& window, const uint64_t* at, uint32_t count, uint64_t bytes);
+  bool Describe(WarpStep& step, Window& window, const uint64_t* at, uint32_t count, uint64_t bytes);
+  static bool HasNoPattern(uint32_t lanes, std::span<const uint64_t> addresses, Window& window);
   void Check(const WarpStep& step, uint64_t address_bits);
   void NoteStored(const Warp& warp, const WarpStep& step);
   void TakeTurn();
