@@ -7,8 +7,10 @@ list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
 
 set(environment AICSIM=$<TARGET_FILE:aicsim> XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
-if(AICSIM_SANITIZE)  # Programs load the runtime, so they need the same sanitizers from the same clang.
-  list(APPEND environment "AICSIM_CXX=${AICSIM_CLANG} -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all")
+if(AICSIM_SANITIZE)
+  # Programs load aicsim's runtime, so they need the same sanitizer's. The checks of UBSan would count as scalar work.
+  string(REPLACE ",undefined" "" sanitizer ${AICSIM_SANITIZE})
+  list(APPEND environment "AICSIM_CXX=${AICSIM_CLANG} -fsanitize=${sanitizer}" ASAN_OPTIONS=handle_segv=0)
 endif()
 
 foreach(folder IN LISTS folders)

@@ -84,7 +84,7 @@ struct ThreadIdentity {
   uint32_t number;
 };
 
-struct Warp {
+struct alignas(16) Warp {
   uint64_t a[kWarpLanes];  // The first operand, and then the result.
   uint64_t b[kWarpLanes];
   uint64_t c[kWarpLanes];

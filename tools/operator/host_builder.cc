@@ -142,8 +142,10 @@ const HostBuilder::Prelude& HostBuilder::PreludeOf(const Unit& unit) {
   if (!product) {
     const std::string rule = cache_.Scratch("rule");
     const std::string made = cache_.Scratch("host.h.gch");
-    if (std::string diagnostics;
-        !RunTool(command_ + Words{"-x", "c++-header", header, "-MD", "-MF", rule, "-o", made}, diagnostics)) {
+    // It is not made from `header`: the cache touches that, and clang would take it to have changed.
+    const Words source = (unit.is_test ? Words{"-include", "gtest/gtest.h"} : Words()) +
+                         Words{"-x", "c++-header", prefix_ / "include/aicsim/sim/host/framework/prelude.h"};
+    if (std::string diagnostics; !RunTool(command_ + source + Words{"-MD", "-MF", rule, "-o", made}, diagnostics)) {
       throw InputError("the compiler cannot build the host framework's headers:\n" + diagnostics);
     }
     product = {header + ".gch", InputsOfRule(ReadFile(rule))};

@@ -17,7 +17,7 @@ namespace aicsim::isa::reg {
   uint32_t* const side = Core::Running().AddSideWords(sizeof(bits) / sizeof(uint32_t));
   for (void* to : {static_cast<void*>(side), static_cast<void*>(&mask)}) {
     std::memcpy(to, &pairs[0], sizeof(Pair));
-    std::memcpy(static_cast<Pair*>(to) + 1, &pairs[1], sizeof(Pair));
+    std::memcpy(static_cast<std::byte*>(to) + sizeof(Pair), &pairs[1], sizeof(Pair));
   }
   return mask;
 }

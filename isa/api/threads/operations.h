@@ -11,7 +11,7 @@ namespace aicsim::isa {
 bool ExchangeInWarp(ThreadAction action, Warp& warp, uint32_t lanes);
 
 // As a table, so that the compiler can vectorise loops which make a mask.
-inline constexpr std::array<uint32_t, kWarpLanes> kLaneBits = [] {
+alignas(16) inline constexpr std::array<uint32_t, kWarpLanes> kLaneBits = [] {
   std::array<uint32_t, kWarpLanes> bits{};
   for (uint32_t lane = 0; lane < kWarpLanes; ++lane) bits[lane] = 1U << lane;
   return bits;

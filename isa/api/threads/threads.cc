@@ -226,7 +226,7 @@ class Threads {
 
   // The lanes that go next. The keys are taken four at a time, as signed numbers, which every host's vectors compare.
   [[gnu::always_inline]] static Choice Choose(const WarpState& warp, uint32_t candidates) {
-    using Four = int32_t __attribute__((vector_size(16), aligned(4), may_alias));
+    using Four = int32_t __attribute__((vector_size(16), may_alias));
     constexpr size_t kFours = kWarpLanes / 4;
     const auto* const keys = reinterpret_cast<const Four*>(warp.keys);
     const auto* const bits = reinterpret_cast<const Four*>(kLaneBits.data());

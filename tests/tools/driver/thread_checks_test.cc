@@ -125,6 +125,31 @@ TEST_F(ThreadChecks, ScatteredAndDistantAccessesAreExact) {
   EXPECT_THAT(Shell("./k 7 4 1024"), Ends(1, "[uninit-read]"));
 }
 
+TEST_F(ThreadChecks, BranchesOnDataAndLongStridesAreExact) {
+  ASSERT_THAT(BuildPure(R"(
+    __global__ void k(int* x, int* y, int* fresh, int way) {
+      const unsigned first = blockIdx.x * blockDim.x + threadIdx.x, all = gridDim.x * blockDim.x, bad = way % 2;
+      for (unsigned i = first; i < COUNT; i += all) {
+        const unsigned at = bad && i == COUNT - 1 ? 1 : i;
+        if (way / 2 == 0) y[at % 256 * 256 + at / 256] = i;
+        if (way / 2 == 1 && (at * at * 0x9E3779B1u >> 30) != 1) y[at] = i + 1;
+        if (way / 2 == 2 && (i * i * 0x9E3779B1u >> 29) != 1) fresh[i] = 1;
+        else if (way / 2 == 2 && !(bad && i > COUNT - 99)) fresh[i] = 2;
+      }
+      asc_syncthreads();
+      for (unsigned i = first; way / 2 == 2 && i < COUNT; i += all) y[i] = fresh[i] > 0;
+    })",
+                        "-DCOUNT=65536u"),
+              Ends(0, ""));
+  EXPECT_EQ(Got("0 8 256"), "0 256 512 8448");
+  EXPECT_THAT(Shell("./k 1 1 256"), Ends(1, "thread 255 writes bytes that thread 1 writes [thread-race]"));
+  EXPECT_THAT(Got("2 8 256"), ::testing::StartsWith("1 2 "));
+  EXPECT_THAT(Shell("./k 3 1 256"), Ends(1, "thread 255 writes bytes that thread 1 writes [thread-race]"));
+  EXPECT_THAT(Shell("./k 3 8 256"), Ends(1, "[core-race]"));
+  EXPECT_EQ(Got("4 8 256"), "1 1 1 1");
+  EXPECT_THAT(Shell("./k 5 8 256"), Ends(1, "[uninit-read]"));
+}
+
 // The threads of each block gather from the even rows of x, while copies write the odd ones.
 TEST_F(ThreadChecks, ScatteredLoadsMeetOnlyTheCopiesThatTheyTouch) {
   ASSERT_THAT(BuildMixed(R"(

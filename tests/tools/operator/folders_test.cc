@@ -66,6 +66,13 @@ TEST_F(Folders, ASecondRunCompilesNothing) {
   EXPECT_EQ(Read("calls"), calls);
 }
 
+TEST_F(Folders, ClangKeepsItsPrecompiledHeaderWhenTheCacheIsUsedLater) {
+  const std::string with_clang = "AICSIM_CXX=${AICSIM_CXX:-clang++-19} AICSIM_CACHE=$PWD/cache ";
+  const std::string launch = with_clang + kScale + "x=random:float32:8 --attr factor=2";
+  ASSERT_THAT(Shell(launch), Ends(0, "checks: clean"));
+  EXPECT_THAT(Shell("sleep 1; " + launch + " -DRECOMPILES"), Ends(0, "checks: clean"));
+}
+
 TEST_F(Folders, ListsAndOutputsInPlace) {
   const std::string launch =
       "aicsim launch " + kGatherSum + "'xs=[1,2]:int32' 'xs[]=[10,20,30]' at=1 'total=[5]' -o total=total ";
