@@ -1,10 +1,6 @@
 #include "sim/chip/chip.h"
 
 #include <fmt/core.h>
-// toml++ asserts, or else assumes, that a table's name starts well, and only afterwards reports one that does not.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +10,7 @@
 #include "isa/core/core.h"
 #include "isa/record/error.h"
 #include "sim/chip/retired.h"
+#include "sim/chip/toml.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
 
