@@ -92,6 +92,29 @@ void LeaveQueue(Core& core, UbBuffer& buffer, Site site) {
   WaitQueueFlag(core, buffer, site);
 }
 
+// An operator of the vendor's frees a queued tensor and then takes it with DeQue. Only without that is it an error.
+void JudgeEarlyFree(Core& core, UbBuffer& buffer, Severity severity) {
+  Fault fault = Misuse(std::exchange(buffer.freed_early, {}), "FreeTensor is given a tensor that is still in its queue",
+                       "call DeQue before using the tensor, and FreeTensor after its last use", &buffer);
+  fault.severity = severity;
+  core.Report(std::move(fault));
+}
+
+void Release(Core& core, QueueKind kind, UbBuffer& buffer, Site site) {
+  const Route forward = ForwardRoute(kind.source, kind.target);
+  Step(buffer, State::kFree, site);
+  --core.tensor_state().layout.tensors_out;
+  SetQueueFlag(core, buffer, {forward.target, forward.source}, site);
+  Announce(core, buffer, BufferEvent::Kind::kRelease, site);
+}
+
+void ReleaseLate(Core& core, QueueKind kind, UbBuffer& buffer) {
+  const Site site = buffer.freed_early;
+  JudgeEarlyFree(core, buffer, Severity::kError);
+  LeaveQueue(core, buffer, site);
+  Release(core, kind, buffer, site);
+}
+
 bool IsFromQueue(Core& core, const UbBuffer* buffer, const char* api, Site site) {
   if (buffer == nullptr) {
     core.Report(Misuse(site, fmt::format("{} is given a tensor that no queue handed out", api),
@@ -121,7 +144,10 @@ void CountTensorsOut(const Checks& checks, TPosition position) {
 void SettleQueues(Core& core, uint32_t address, uint32_t end, Site site) {
   for (UbBuffer& buffer : core.tensor_state().layout.buffers) {
     if (buffer.address < address || buffer.end() > end) continue;
-    if (buffer.state == State::kHeld || buffer.state == State::kQueued) {
+    if (buffer.freed_early != Site()) {
+      JudgeEarlyFree(core, buffer, Severity::kError);
+      buffer.state = State::kFree;
+    } else if (buffer.state == State::kHeld || buffer.state == State::kQueued) {
       Fault fault = Misuse(buffer.last_step, "this tensor never goes back to its queue", "call FreeTensor on it");
       fault.severity = Severity::kWarning;
       core.Report(std::move(fault));
@@ -206,7 +232,9 @@ int32_t QueueBase::GetTensorCountInQue(Site site) const {
 
 bool QueueBase::HasIdleBuffer() const {
   return queue_ != nullptr &&
-         std::ranges::count(std::span(queue_->buffers).first(queue_->count), State::kFree, &UbBuffer::state) > 0;
+         std::ranges::any_of(std::span(queue_->buffers).first(queue_->count), [](const UbBuffer* buffer) {
+           return buffer->state == State::kFree || buffer->freed_early != Site();
+         });
 }
 
 void QueueBase::FreeAllEvent(Site site) {
@@ -219,6 +247,7 @@ TBuffAddr QueueBase::Allocate(Site site) {
   for (uint32_t tries = 0; tries < queue.count; ++tries) {
     UbBuffer& buffer = *queue.buffers[queue.cursor];
     if (++queue.cursor == queue.count) queue.cursor = 0;
+    if (buffer.freed_early != Site()) ReleaseLate(core, kind_, buffer);
     if (buffer.state != State::kFree) continue;
     WaitQueueFlag(core, buffer, site);
     if (buffer.covered) Uncover(core, buffer);
@@ -239,6 +268,8 @@ bool QueueBase::Push(UbBuffer* buffer, TPosition source, TPosition target, Site 
   Core& core = Core::Running(site);
   UbQueue& queue = Initialised("EnQue", site);
   if (!IsFromQueue(core, buffer, "EnQue", site)) return false;
+  if (!queue.waiting.empty() && queue.waiting.front()->freed_early != Site())
+    ReleaseLate(core, kind_, *queue.waiting.front());
   if (buffer->state == State::kFree || buffer->state == State::kQueued) {
     core.Report(Misuse(site, "EnQue is given a tensor that the kernel no longer holds",
                        "queue each tensor once, between AllocTensor and FreeTensor", buffer));
@@ -259,6 +290,7 @@ TBuffAddr QueueBase::Pop(UbBuffer* buffer, Site site) {
   UbQueue& queue = Initialised("DeQue", site);
   if (queue.waiting.empty()) core.Fail(Misuse(site, "DeQue finds the queue empty", "call EnQue first, on every path"));
   if (buffer == nullptr || buffer->waits_in != &queue) buffer = queue.waiting.front();
+  if (buffer->freed_early != Site()) JudgeEarlyFree(core, *buffer, Severity::kWarning);
   LeaveQueue(core, *buffer, site);
   Step(*buffer, State::kHeld, site);
   return TensorOf(kind_, *buffer);
@@ -271,16 +303,7 @@ void QueueBase::Free(UbBuffer* buffer, Site site) {
     core.Report(Misuse(site, "FreeTensor is given a tensor that is free already", "free each tensor once", buffer));
     return;
   }
-  if (buffer->state == State::kQueued) {
-    core.Report(Misuse(site, "FreeTensor is given a tensor that is still in its queue",
-                       "call DeQue before using the tensor", buffer));
-    LeaveQueue(core, *buffer, site);
-  }
-  const Route forward = ForwardRoute(kind_.source, kind_.target);
-  Step(*buffer, State::kFree, site);
-  --core.tensor_state().layout.tensors_out;
-  SetQueueFlag(core, *buffer, {forward.target, forward.source}, site);
-  Announce(core, *buffer, BufferEvent::Kind::kRelease, site);
+  buffer->state == State::kQueued ? void(buffer->freed_early = site) : Release(core, kind_, *buffer, site);
 }
 
 TBuffAddr QueueBase::Part(int64_t offset_bytes, int64_t bytes, Site site) const {

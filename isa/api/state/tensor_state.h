@@ -42,7 +42,8 @@ struct UbBuffer {
   bool is_placed = false;  // It stands for tensors that the kernel gave addresses to.
   bool covered = false;    // A newer buffer has taken some of its bytes.
   State state = State::kPlain;
-  Site last_step;  // Of its queue: where it came into its state.
+  Site last_step;    // Of its queue: where it came into its state.
+  Site freed_early;  // While it was queued. That takes effect later, unless DeQue comes first.
   UbQueue* waits_in = nullptr;
   std::optional<QueueFlag> flag;
   int32_t user_tag = 0;

@@ -60,6 +60,26 @@ TEST_F(Verdict, OnlySumsThatCanRoundDependOnTheirOrder) {
   EXPECT_EQ(in_turn, Kinds{});
 }
 
+TEST_F(Verdict, AFreeOfAQueuedTensorIsAnErrorUnlessDeQueFollows) {
+  for (const bool taken : {false, true}) {
+    ExpectOne("queue-misuse", taken ? Severity::kWarning : Severity::kError, [&] {
+      TPipe pipe;
+      TQue<TPosition::VECIN, 1> queue;
+      pipe.InitBuffer(queue, 2, 256);
+      for (int tile = 0; tile < 4; ++tile) {
+        LocalTensor<float> in = queue.AllocTensor<float>();
+        DataCopy(in, x, 64);
+        queue.EnQue(in);
+        queue.FreeTensor(in);
+        if (!taken) continue;
+        in = queue.DeQue<float>();
+        Abs(Ub(1), in, 64);
+        queue.FreeTensor(in);
+      }
+    });
+  }
+}
+
 TEST_F(Verdict, AUseAfterFreeIsOneFinding) {
   ExpectOne("queue-misuse", Severity::kError, [&] {
     TPipe pipe;
