@@ -243,8 +243,9 @@ std::string Builder::Preprocess(const Invocation::Item& source, Side side) {
 }
 
 std::string Builder::Rewrite(const std::string& text, Side side) const {
-  return rewrite::Rewrite(text, {static_cast<int>(arch_), invocation_.auto_sync, invocation_.vf_fusion,
-                                 /*preprocessed=*/true, side != Side::kOnly});
+  return rewrite::Rewrite(operator_folders_.empty() ? text : WithRealPaths(text, fmt::format("/{}/", kOwnFolder)),
+                          {static_cast<int>(arch_), invocation_.auto_sync, invocation_.vf_fusion,
+                           /*preprocessed=*/true, side != Side::kOnly});
 }
 
 std::string Builder::Text(const Invocation::Item& source) { return Rewrite(Preprocess(source)); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <tuple>
 
 #include "sim/io/file.h"
@@ -60,6 +61,22 @@ std::vector<Input> InputsOf(std::string_view text, const Words& search_folders) 
   std::vector<Input> inputs;
   for (const auto& [path, kind] : kinds) inputs.emplace_back(kind, path);
   return inputs;
+}
+
+std::string WithRealPaths(std::string_view text, std::string_view part) {
+  std::ostringstream result;
+  for (size_t at = 0; (at = text.find(part)) != std::string_view::npos;) {
+    const size_t open = text.rfind('"', at);
+    const size_t close = text.find('"', at);
+    if (open == std::string_view::npos || close == std::string_view::npos) break;
+    std::error_code absent;
+    const std::filesystem::path real =
+        std::filesystem::canonical(Unescape(text.substr(open + 1, close - open - 1)), absent);
+    absent ? result << text.substr(0, close + 1) : result << text.substr(0, open) << real;
+    text.remove_prefix(close + 1);
+  }
+  result << text;
+  return result.str();
 }
 
 timespec FileClock() {

@@ -12,6 +12,9 @@ namespace aicsim::driver {
 // The files that were read, and each path at which a new header would hide one of them. `text` comes from `-E -dI`.
 std::vector<Input> InputsOf(std::string_view text, const Words& search_folders);
 
+// Resolves the links in each quoted path that has `part` in it.
+std::string WithRealPaths(std::string_view text, std::string_view part);
+
 // The clock that stamps files.
 timespec FileClock();
 

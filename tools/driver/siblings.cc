@@ -46,12 +46,12 @@ Words SiblingFolders(const fs::path& operator_folder, Cache& cache) {
     links.insert(links.end(), {sibling.filename(), sibling / "op_kernel"});
   }
   const fs::path layout = cache.Folder(Digest(links));
-  fs::create_directories(layout / ".own/arch");
+  fs::create_directories(layout / kOwnFolder / "arch");
   for (size_t i = 0; i < links.size(); i += 2) {
     std::error_code taken;
     fs::create_directory_symlink(links[i + 1], layout / links[i], taken);
   }
-  return {operator_folder / "op_kernel", layout / ".own", layout / ".own/arch"};
+  return {operator_folder / "op_kernel", layout / kOwnFolder, layout / kOwnFolder / "arch"};
 }
 
 }  // namespace aicsim::driver

@@ -20,6 +20,9 @@ std::filesystem::path RepositoryOf(const std::filesystem::path& operator_folder)
 // The folders beside the operator's, and those in the other groups of its repository.
 std::vector<std::filesystem::path> Siblings(const std::filesystem::path& operator_folder);
 
+// Among the links of SiblingFolders, it stands for the operator's own folder.
+inline constexpr const char* kOwnFolder = ".own";
+
 // The vendor's build puts each operator's op_kernel folder beside the others' and beside common/inc/op_kernel, named
 // inc. Kernels include from there as "../NAME/...", so this lays the same out in links and gives the folders to search.
 Words SiblingFolders(const std::filesystem::path& operator_folder, Cache& cache);

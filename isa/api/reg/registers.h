@@ -38,7 +38,7 @@ class alignas(16) Mask {
   void KeepFirstLanes(uint32_t count, uint32_t pitch);
 
  private:
-  MaskBits bits_{};
+  MaskBits bits_ = MaskBits::All();  // Kernels that forget to write a mask have come to rely on this.
   uint32_t full_pitches_ = 0;
 
  public:

@@ -50,6 +50,15 @@ TEST_F(Operators, TheExampleRunsFromFieldsOrBytes) {
   EXPECT_THAT(Shell(launch + R"(--tiling '{"a; b": 1}')"), Ends(2, "cannot name a member"));
 }
 
+TEST_F(Operators, AFindingInASiblingNamesItsRealPath) {
+  Shell("mkdir -p math/other/op_kernel math/op/op_kernel");
+  Write("math/other/op_kernel/sibling.h", "__aicore__ inline void Overrun(__gm__ int* y) { y[9] = 1; }");
+  Write("math/op/op_kernel/op.cpp", R"(#include "../other/sibling.h"
+    __global__ __aicore__ void op(__gm__ int* y) { Overrun(y); })");
+  EXPECT_THAT(Shell("aicsim launch math/op/op_kernel/op.cpp -o y=y:int32:5"),
+              Ends(1, "math/other/op_kernel/sibling.h:1: error"));
+}
+
 TEST_F(Operators, AKeyChoosesTheInstanceOfATemplate) {
   Shell("mkdir -p common/inc/op_kernel math/other/op_kernel math/op/op_kernel");
   Write("common/inc/op_kernel/shared.h", "template <int n> struct Tiling { struct { int64_t dims[n][2]; } inner; };");
