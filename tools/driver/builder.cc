@@ -8,6 +8,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "isa/lanes/primitives.h"
 #include "isa/record/error.h"
 #include "sim/io/file.h"
 #include "sim/io/spelling.h"
@@ -141,6 +142,8 @@ Words Builder::CodeFlags(Language language) const {
   if (language != Language::kHostC) flags.emplace_back("-std=gnu++17");
   if (language == Language::kAscendC) {
     flags = flags + aicsim::Words(kDeviceFlags) + Words{fmt::format("-D__NPU_ARCH__={}", static_cast<int>(arch_))};
+    // Above all for half, whose conversions would be slow calls. Values stay the same, since nothing is contracted.
+    if (isa::lanes::BestTarget() != isa::lanes::Target::kBaseline) flags.emplace_back("-march=x86-64-v3");
     if (invocation_.allows_host_calls || is_kernel_test_) flags.emplace_back("-DAICSIM_ALLOW_HOST_CALLS");
     if (is_kernel_test_) flags.emplace_back("-Wno-macro-redefined");  // Their headers define the keywords away.
     flags.emplace_back("-fsanitize-address-use-after-return=never");  // A kernel's variables must be on its stack.
