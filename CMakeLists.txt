@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(aicsim VERSION 0.1.0 DESCRIPTION "Simulator, sanitizer and profiler for Ascend C vector kernels" LANGUAGES CXX)
+project(aicsim VERSION 0.1.0 DESCRIPTION "Simulator, sanitizer and profiler for Ascend C kernels" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/device_code.cmake)

@@ -163,7 +163,7 @@ Fault Core::OutsideGm(const std::byte* lowest, int64_t bytes, const char* api, S
   const GlobalMemory::Range* range = memory().Before(lowest);
   // Only a range that the access touches, or starts at the end of, is named: other neighbours depend on the host.
   if (range == nullptr || !range->Holds(lowest, 0)) {
-    range = memory().Before(lowest + bytes - 1);
+    range = memory().Before(reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(lowest) + bytes - 1));
     if (range != nullptr && range->host < lowest) range = nullptr;
   }
   return {FaultKind::kGmOutOfBounds, site,

@@ -339,25 +339,58 @@ void CrossCore::CheckPair(const Piece& a, const Piece& b, const Allocation& allo
   launch_.report(own.core, std::move(fault));
 }
 
+// The columns of a matrix all overlap by their hulls. So where there are many, the pieces are dealt into bands by their
+// place within the commonest pitch. Two that meet are then in some band together.
+std::vector<CrossCore::Band> CrossCore::BandsOf(std::span<const Piece> pieces) {
+  constexpr int64_t kPiecesInBand = 16;
+  constexpr int64_t kBandsOfPiece = 4;  // In the mean.
+  std::map<int64_t, int64_t> pitches = {{1, 0}};
+  for (const Piece& piece : pieces) {
+    if (piece.shape != nullptr) ++pitches[piece.shape->pitch()];
+  }
+  const auto [pitch, strided] = *std::ranges::max_element(pitches, {}, [](const auto& entry) { return entry.second; });
+  const auto width_of = [&, pitch = pitch](const Piece& piece) {
+    const bool is_in_step = piece.shape != nullptr && piece.shape->pitch() % pitch == 0;
+    return std::min(pitch, is_in_step ? piece.shape->row_bytes() : piece.hull.size());
+  };
+  int64_t widths = 1;
+  for (const Piece& piece : pieces) widths += width_of(piece);
+  const int64_t count =
+      std::max<int64_t>(1, std::min(strided / kPiecesInBand, kBandsOfPiece * pitch * std::ssize(pieces) / widths));
+  std::vector<Band> bands(count);
+  for (const Piece& piece : pieces) {
+    const int64_t place = piece.hull.begin % pitch;
+    const int64_t first = place * count / pitch;
+    const int64_t last = std::min((place + width_of(piece) - 1) * count / pitch, first + count - 1);
+    for (int64_t band = first; band <= last; ++band) bands[band % count].push_back(&piece);
+  }
+  return bands;
+}
+
+// A sweep by address, past the pieces whose hulls are open.
+void CrossCore::CheckBand(const Band& band, const Allocation& allocation) {
+  // Those of the core that owns a group's memory are kept apart, and need not be compared with each other.
+  const int64_t owner = IsInGroup(allocation.device) ? &allocation - group_memories_.data() : -1;
+  std::array<Band, 2> reads;
+  std::array<Band, 2> writes;
+  for (const Piece* piece : band) {
+    const auto compare = [&](Band& open) {
+      std::erase_if(open, [&](const Piece* other) { return !other->hull.Overlaps(piece->hull); });
+      for (const Piece* other : open) CheckPair(*piece, *other, allocation);
+    };
+    const int is_own = piece->core == owner ? 1 : 0;
+    for (int side = 0; side < 2 - is_own; ++side) {
+      compare(writes[side]);
+      if (!IsRead(piece->access->mode)) compare(reads[side]);
+    }
+    (IsRead(piece->access->mode) ? reads : writes)[is_own].push_back(piece);
+  }
+}
+
 void CrossCore::CheckRaces() {
   for (const Allocation* allocation : Allocations()) {
-    // A sweep by address, past the pieces whose hulls are open.
-    // Those of the core that owns a group's memory are kept apart, and need not be compared with each other.
-    const int64_t owner = IsInGroup(allocation->device) ? allocation - group_memories_.data() : -1;
-    std::array<std::vector<const Piece*>, 2> reads;
-    std::array<std::vector<const Piece*>, 2> writes;
-    for (const Piece& piece : PiecesOf(*allocation, true)) {
-      const auto compare = [&](std::vector<const Piece*>& open) {
-        std::erase_if(open, [&](const Piece* other) { return !other->hull.Overlaps(piece.hull); });
-        for (const Piece* other : open) CheckPair(piece, *other, *allocation);
-      };
-      const int is_own = piece.core == owner ? 1 : 0;
-      for (int side = 0; side < 2 - is_own; ++side) {
-        compare(writes[side]);
-        if (!IsRead(piece.access->mode)) compare(reads[side]);
-      }
-      (IsRead(piece.access->mode) ? reads : writes)[is_own].push_back(&piece);
-    }
+    const std::vector<Piece> pieces = PiecesOf(*allocation, true);
+    for (const Band& band : BandsOf(pieces)) CheckBand(band, *allocation);
   }
 }
 

@@ -99,6 +99,7 @@ class CrossCore {
     int core;
     Pipe pipe;
   };
+  using Band = std::vector<const Piece*>;  // By address.
 
   std::vector<const isa::GlobalMemory::Range*> Allocations(bool with_outputs = false) const;
 
@@ -106,6 +107,8 @@ class CrossCore {
   void AddPieces(const History::Log& log, int core, Pipe pipe, std::vector<Piece>& pieces);
   // By address, and valid until the next call. Reads are left out if nothing is written.
   std::vector<Piece> PiecesOf(const isa::GlobalMemory::Range& allocation, bool with_reads);
+  static std::vector<Band> BandsOf(std::span<const Piece> pieces);
+  void CheckBand(const Band& band, const isa::GlobalMemory::Range& allocation);
   void CheckPair(const Piece& a, const Piece& b, const isa::GlobalMemory::Range& allocation);
   void CheckSums(const Piece& a, const Piece& b, const isa::GlobalMemory::Range& allocation);
   void Retire(int core);

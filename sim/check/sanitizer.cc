@@ -163,6 +163,7 @@ class CoreChecker final : public Observer {
     for (const auto& [read, awaits] : effects.cached_reads) races_.RunCachedRead(read, awaits);
     if (work.talks) races_.OrderByHand(Pipe::kVector, Pipe::kScalar);
     junk_.FollowThreads(effects.relied_on, effects.accesses);
+    for (const Shape& bytes : effects.written) junk_.gm().Write(bytes, false);
     junk_.gm().WriteScattered(effects.scattered_writes);
   }
 

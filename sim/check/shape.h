@@ -55,6 +55,10 @@ class Shape {
   // How many runs it has, or the largest number if that is more.
   int64_t runs() const;
 
+  // The stride of its outermost axis, and the length of what that repeats. It must not be one run.
+  int64_t pitch() const { return Whole().outer().stride; }
+  int64_t row_bytes() const { return Whole().Inner(0).hull.size(); }
+
   // Some of the bytes that both hold, if there are any.
   std::optional<Span> Meet(const Shape& other) const {
     if (!hull_.Overlaps(other.hull_)) return std::nullopt;
@@ -79,17 +83,18 @@ class Shape {
     ForEachRun(Whole(), window, visit);
   }
 
-  // Visits itself, or its parts along the outermost axis if those are at most `most`: their hulls are tighter.
+  // Visits itself, or its parts along each axis that has at most `most`: their hulls are tighter.
   template <class Visit>
   void ForEachPart(int64_t most, Visit&& visit) const {
-    const Part whole = Whole();
-    if (rank_ == 1 || whole.outer().count > most) return visit(*this);
+    int few = rank_ - 1;
+    while (few > 0 && axes_[few].count > most) --few;
+    if (few == 0) return visit(*this);
+    const auto [count, stride] = axes_[few];
     Shape part = *this;
+    std::copy(axes_.begin() + few + 1, axes_.begin() + rank_, part.axes_.begin() + few);
     --part.rank_;
-    for (int64_t i = 0; i < whole.outer().count; ++i) {
-      part.hull_ = whole.Inner(i).hull;
-      part.ForEachPart(most, visit);
-    }
+    part.hull_.end -= (count - 1) * stride;
+    for (int64_t i = 0; i < count; ++i, part.hull_ = part.hull_.Shifted(stride)) part.ForEachPart(most, visit);
   }
 
  private:

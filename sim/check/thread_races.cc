@@ -59,7 +59,7 @@ bool IsLone(const isa::ThreadWork& work, const WarpStep& step, Stamps& stamps) {
   const int gaps = step.count() - 1;
   const uint64_t first = work.AddressOf(step, 0);
   if (std::abs(static_cast<int64_t>(work.AddressOf(step, gaps) - first)) < gaps * kFarElements * bytes) return false;
-  return (step.scattered && step.listed) || !stamps.HasNeighbour(first, bytes);
+  return (step.scattered && step.listed) || !stamps.HasNeighbours(first, bytes);
 }
 
 }  // namespace

@@ -52,9 +52,11 @@ std::span<Cell> Stamps::At(uint64_t address, int shift, bool is_lone) {
   return {&page.cells[offset >> page.shift], size_t{1} << (shift - page.shift)};
 }
 
-bool Stamps::HasNeighbour(uint64_t address, uint64_t bytes) {
-  return pages_.contains(address >> kPageShift) ||
-         (!used_.empty() && (Find(address - bytes).address != 0 || Find(address + bytes).address != 0));
+bool Stamps::HasNeighbours(uint64_t address, uint64_t bytes) {
+  const auto has_row = [&](uint64_t step) {
+    return std::ranges::all_of(std::array{1, 2, 3}, [&](uint64_t i) { return Find(address + i * step).address != 0; });
+  };
+  return pages_.contains(address >> kPageShift) || (!used_.empty() && (has_row(-bytes) || has_row(bytes)));
 }
 
 // Gives its slot, or the free one that it would take.

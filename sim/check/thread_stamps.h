@@ -77,8 +77,8 @@ class Stamps {
     Cell* const first = RecentAt(address, shift);
     return {first, first != nullptr ? count : 0};
   }
-  // Whether the address is in a page, or next to a lone cell of so many bytes.
-  bool HasNeighbour(uint64_t address, uint64_t bytes);
+  // Whether the address is in a page, or goes on from a row of lone cells of so many bytes.
+  bool HasNeighbours(uint64_t address, uint64_t bytes);
   // A lone access to the address follows soon.
   [[gnu::always_inline]] void Prefetch(uint64_t address) const {
     if (!table_.empty()) __builtin_prefetch(&table_[SlotOf(address)]);

@@ -36,6 +36,15 @@ Span SpanOf(const isa::ThreadWork& work, const WarpStep& step) {
   return BytesAt(low, static_cast<int64_t>(high - low) + work.sites[step.site].action.bytes);
 }
 
+// Of one site's shapes in a stretch. Writes of a few runs cost little, and long strided ones meet all others by their
+// hulls.
+bool AreTooMany(std::span<const Access> shapes, bool may_be_written) {
+  constexpr int64_t kFew = 8;
+  return may_be_written
+             ? std::ranges::count_if(shapes, [](const Access& shape) { return shape.bytes.runs() > kFew; }) > kFew
+             : shapes.size() > kMaxReadShapes;
+}
+
 Shape LinesOf(const Shape& bytes) {
   const Span hull = bytes.hull();
   return Shape(Span{hull.begin & -kThreadLineBytes, (hull.end + kThreadLineBytes - 1) & -kThreadLineBytes});
@@ -130,6 +139,7 @@ const ThreadChecks::Effects& ThreadChecks::Check(const isa::ThreadWork& work, Ep
   }
   effects_.relied_on.clear();
   effects_.accesses.clear();
+  effects_.written.clear();
   effects_.scattered_writes.clear();
   effects_.cached_reads.clear();
   races_.BeginStretch(work, awaits);
@@ -291,11 +301,16 @@ void ThreadChecks::CollectGm(uint16_t site) {
     for (const Access& swap : swaps) WarnOfJunk(swap);
     const size_t before = effects_.accesses.size();
     target.rows.MoveTo(target.like, effects_.accesses);
-    if (!target.is_stamped && effects_.accesses.size() - before > kMaxReadShapes) {
-      for (const Access& read : std::span(effects_.accesses).subspan(before)) {
-        target.span = target.span.With(read.bytes.hull());
-        if (!target.needs_only_span)
-          read.bytes.ForEachRun(read.bytes.hull(), [&](Span run) { ElementsOf(site, target).Add(run); });
+    const std::span shapes = std::span(effects_.accesses).subspan(before);
+    const bool has_scattered =
+        !scatters_.empty() && scatters_.contains({&work_->sites[site], target.allocation.begin, awaits_});
+    if (has_scattered || AreTooMany(shapes, target.is_stamped)) {
+      for (const Access& shape : shapes) {
+        target.span = target.span.With(shape.bytes.hull());
+        if (target.needs_only_span) continue;
+        ElementSet& elements = ElementsOf(site, target);
+        shape.bytes.ForEachRun(shape.bytes.hull(), [&](Span run) { elements.Add(run); });
+        if (!IsRead(shape.mode)) effects_.written.push_back(shape.bytes);
       }
       effects_.accesses.resize(before);
     }

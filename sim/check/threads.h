@@ -44,6 +44,7 @@ class ThreadChecks {
 
     std::vector<Access> relied_on;  // Bytes that it read, and that the function had not written itself.
     std::vector<Access> accesses;
+    std::vector<Shape> written;          // Where an access gives only the span of its writes: these, and the next.
     std::vector<Span> scattered_writes;  // Over what may be junk. The core is running alone.
     std::vector<CachedRead> cached_reads;
     bool publishes = false;  // It orders its stores for other blocks by hand,

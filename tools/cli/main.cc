@@ -87,7 +87,7 @@ void Declare(Command& command, CLI::App& app, std::vector<std::string>& argument
 int Main(std::vector<std::string> arguments) {
   std::ranges::sort(Registry(), {}, &Registration::name);
   const bool is_bare = arguments.size() <= 1;
-  CLI::App app("Runs, times and checks Ascend C vector kernels on an ordinary host.", "aicsim");
+  CLI::App app("Runs, times and checks Ascend C kernels on an ordinary host.", "aicsim");
   app.set_version_flag("--version", "aicsim " AICSIM_VERSION);
   app.require_subcommand(1);
   app.formatter(std::make_shared<HelpFormatter>());

@@ -32,6 +32,7 @@ constexpr const char* kZeroedHeap = R"(void* operator new(std::size_t bytes) {
   if (void* memory = std::calloc(bytes + 1, 1)) return memory;
   throw std::bad_alloc();
 }
+void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept { return std::calloc(bytes + 1, 1); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 )";

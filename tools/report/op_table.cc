@@ -112,7 +112,8 @@ std::vector<OpInfo> OpsNamed(const std::string& word) {
     if (Mentions(names.back() + " " + op.instruction, word)) found.push_back(op);
   }
   if (found.empty() && NamesText(word).empty() && CallsText(word).empty())
-    throw InputError(fmt::format("no op is named like '{}'; the nearest is {}", word, Nearest(word, names)));
+    throw InputError(fmt::format("no op is named like '{}'; the nearest is {}{}", word, Nearest(word, names),
+                                 word.starts_with("asc_") ? ". The C API's vector calls go by their ops" : ""));
   return found;
 }
 
@@ -208,8 +209,8 @@ them. The dtypes are all that aicsim can compute the op for. [Numerics](numerics
 ## Names
 
 These are the API's other functions and classes, and old spellings. Every vector, copy, scalar and synchronisation
-function of the C API (`asc_*`) is modelled too, but for those in the last row. A kernel that calls one of that row
-compiles, and stops there with a message.  [The cube's page](cube.md) lists its calls.
+function of the C API (`asc_*`) is modelled too, and so are the threads' math functions and conversions. A kernel that
+calls a function of the last row compiles, and stops there with a message.
 
 | Group | Namespace | Names |
 |---|---|---|

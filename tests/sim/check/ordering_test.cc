@@ -200,6 +200,23 @@ TEST_F(CoreRace, StoresThatOverlapByARoundedLength) {
   EXPECT_THAT(Text(fault), HasSubstr("bytes 20..31 of z"));
 }
 
+TEST_F(CoreRace, AmongManyColumnsOfAMatrix) {
+  constexpr uint32_t kColumns = 512;
+  blocks = 8;
+  // The stray is two columns wide, so the last one wraps round into the first.
+  for (const uint32_t stray : {0U, 77U, 255U, kColumns - 1}) {
+    ExpectMendable("core-race", [&](bool mended) {
+      Duplicate(Ub(0, 256), static_cast<float>(GetBlockIdx()), 256);
+      Order<HardEvent::V_MTE3>();
+      for (uint32_t column = GetBlockIdx(); column < kColumns; column += 8) {
+        const auto rows = static_cast<uint16_t>(9 + column * column % 23);
+        const uint32_t bytes = column == stray && !mended ? 8 : 4;
+        DataCopyPad(z[column], Ub(0, 256), DataCopyExtParams{rows, bytes, 0, 4 * kColumns - bytes, 0});
+      }
+    });
+  }
+}
+
 TEST_F(CoreRace, BlocksThatShareACoreAreStillUnordered) {
   blocks = 3;
   options.cores = 1;

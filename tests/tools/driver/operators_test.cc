@@ -207,7 +207,10 @@ TEST_F(Operators, TestsIncludeHostHeadersAndOutliveWhatIsNotModelled) {
 }
 
 TEST_F(Operators, EveryListedNameAndConstructorIsDeclared) {
-  std::string source = R"(using namespace AscendC;
+  std::string source = R"(#include "c_api/asc_simd.h"
+    #include "lib/matmul_intf.h"
+    #include "simt_api/asc_simt.h"
+    using namespace AscendC;
     void Forms(LocalTensor<int32_t> x) {
       SliceInfo(0, 1, 0, 1), LoopModeParams(1, 1, 0, 0, 0, 0), Nd2NzParams(1, 1, 1, 0, 0, 0, 0, 0);
       Nz2NdParamsFull(1, 1, 1, 1, 1, 1, 1), TransposeParamsExt(1, 1, 1, 1, {}), SoftmaxConfig(false, 8, 64);
@@ -219,13 +222,17 @@ TEST_F(Operators, EveryListedNameAndConstructorIsDeclared) {
       void Run(LocalTensor<float> x) { Sqrt<float, kExact>(x, x, 8); }
     };
     template struct Configured<half>;)";
-#define AICSIM_NAMES(scope, title, names)           \
-  for (const std::string& name : Split(names, ' ')) \
-    source += "static_assert([] { using " scope "::" + name + "; return true; }());\n";
+  std::string on_910b = "#include \"c_api/asc_simd.h\"\n";
+#define AICSIM_NAMES(scope, title, names)                                   \
+  for (const std::string& name : Split(names, ' '))                         \
+    (std::string_view(title).ends_with("910B alone") ? on_910b : source) += \
+        "static_assert([] { using " scope "::" + name + "; return true; }());\n";
 #include "isa/ops/names.def"
 #undef AICSIM_NAMES
   Write("names.asc", source);
   EXPECT_THAT(Shell("aicsim cc -fsyntax-only names.asc"), Ends(0, ""));
+  Write("names.asc", on_910b);
+  EXPECT_THAT(Shell("aicsim cc -fsyntax-only names.asc --npu-arch=dav-2201"), Ends(0, ""));
   EXPECT_THAT(Shell("aicsim isa sigmoid"), Ends(0, "activations: Sigmoid"));
   EXPECT_THAT(Shell("aicsim isa RpSort"), Ends(0, "Not modelled: RpSort16"));
 }

@@ -135,8 +135,11 @@ TEST_F(ThreadChecks, BranchesOnDataAndLongStridesAreExact) {
         if (way / 2 == 1 && (at * at * 0x9E3779B1u >> 30) != 1) y[at] = i + 1;
         if (way / 2 == 2 && (i * i * 0x9E3779B1u >> 29) != 1) fresh[i] = 1;
         else if (way / 2 == 2 && !(bad && i > COUNT - 99)) fresh[i] = 2;
+        const unsigned j = bad && i / 32 == 1000 ? i - 672 : i;
+        if (way / 2 == 3 && i < 672 * 97) fresh[j % 672 * 97 + j / 672] = i;
       }
       asc_syncthreads();
+      for (unsigned i = first; way / 2 == 3 && !bad && i < 672 * 97; i += all) y[i] = fresh[i % 672 * 97 + i / 672];
       for (unsigned i = first; way / 2 == 2 && i < COUNT; i += all) y[i] = fresh[i] > 0;
     })",
                         "-DCOUNT=65536u"),
@@ -148,6 +151,8 @@ TEST_F(ThreadChecks, BranchesOnDataAndLongStridesAreExact) {
   EXPECT_THAT(Shell("./k 3 8 256"), Ends(1, "[core-race]"));
   EXPECT_EQ(Got("4 8 256"), "1 1 1 1");
   EXPECT_THAT(Shell("./k 5 8 256"), Ends(1, "[uninit-read]"));
+  EXPECT_EQ(Got("6 5 512"), "0 1 2 33");
+  EXPECT_THAT(Shell("./k 7 5 512"), Ends(1, "[core-race]"));
 }
 
 // The threads of each block gather from the even rows of x, while copies write the odd ones.

@@ -75,6 +75,7 @@ constexpr ThreadRow kThreadRows[] = {
     {"random gather from 8 MiB, one element a thread", 20, GatherByThreads, GatherInLoop, 1},
     {"histogram of bytes, atomics in UB", 35, CountBytesByThreads, CountBytesInLoop, 64},
     {"transpose through UB", 50, TransposeByThreads, TransposeInLoop, 16, 31 * kTileSide},
+    {"transpose by strided stores", 50, TransposeDirectlyByThreads, TransposeInLoop, 64, 31 * kTileSide},
     {"sums of uneven rows", 18, SumRowsByThreads, SumRowsInLoop, 64},
     {"five shuffles an element", 60, SumWarpsByThreads, SumWarpsInLoop},
     {"padding, with a 64-bit division an element", 12, PadByThreads, PadInLoop},
@@ -90,7 +91,7 @@ std::pair<Timed, Timed> Prepare(const ThreadRow& row, int64_t elements) {
   for (int64_t i = 0; i < elements; ++i)
     indices[i] = tools::RandomWord(2, i) % (gathers ? kGatheredElements : UINT32_MAX);
   int64_t count = elements;
-  if (row.kernel == TransposeByThreads) count -= count % (row.width * kTileSide);
+  if (row.loop == TransposeInLoop) count -= count % (row.width * kTileSide);
   if (row.kernel == SumRowsByThreads) {
     count = 0;
     for (uint32_t start = 0; start < elements; ++count)

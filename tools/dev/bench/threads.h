@@ -20,6 +20,7 @@ inline constexpr uint32_t kBins = 256;
 void GatherByThreads(const ThreadData& data);
 void CountBytesByThreads(const ThreadData& data);  // `out` takes the counts, as integers.
 void TransposeByThreads(const ThreadData& data);
+void TransposeDirectlyByThreads(const ThreadData& data);
 void SumRowsByThreads(const ThreadData& data);  // `count` is of rows.
 void SumWarpsByThreads(const ThreadData& data);
 void PadByThreads(const ThreadData& data);  // Rows of `width` become one longer, with their last element repeated.
