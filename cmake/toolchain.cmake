@@ -20,8 +20,9 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 set(AICSIM_SANITIZE "" CACHE STRING "The host compiler's sanitizers to build with, as for -fsanitize=")
 if(AICSIM_SANITIZE)
   add_compile_options(-Og -g1 -fsanitize=${AICSIM_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  # A call that a wait holds back is run again from a copy of its stack, so its variables must lie there.
-  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
+  if(AICSIM_SANITIZE MATCHES address)  # A call that a wait holds back is run again from a copy of its stack.
+    add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
+  endif()
   add_link_options(-fsanitize=${AICSIM_SANITIZE})
 endif()
 

@@ -16,6 +16,8 @@ namespace {
 constexpr int64_t kRoundCommands = 4096;
 // A turn lasts at least this long, so that the call which asked for it finishes within it.
 constexpr int64_t kTurnCommands = 64;
+// So many scattered scalar accesses cost the host as much as one command, and count as one.
+constexpr int64_t kScatteredInCommand = 8;
 constexpr size_t kMaxPrintedBytes = size_t{1} << 20;
 constexpr int kSilence = -1;
 
@@ -184,9 +186,13 @@ template <class Kind>
     if (observed && NeedsPreview(kind) && observers_->Preview(command, seat_->core.ub)) seat_->loops.PassWholeTrips();
   }
   if (!observed || !seat_->loops.Continues(kind)) Pass(command, observed);
-  if constexpr (std::is_same_v<Kind, isa::ScalarScatter>) watchdog_.CountScattered(kind.parts.size());
+  if constexpr (std::is_same_v<Kind, isa::ScalarScatter>) {
+    const int64_t commands = std::ssize(kind.parts) / kScatteredInCommand;
+    watchdog_.CountCommands(commands);
+    budget_ -= commands;
+  }
   if constexpr (!std::is_same_v<Kind, isa::ScalarWork>) {
-    watchdog_.CountCommand();
+    watchdog_.CountCommands(1);
     Spend();
   }
 }

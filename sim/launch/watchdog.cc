@@ -9,8 +9,6 @@
 namespace aicsim::sim {
 namespace {
 
-// So many scattered scalar accesses cost the host as much as one command.
-constexpr uint64_t kScatteredInCommand = 8;
 // A poll costs the host about as much as this many commands, and counts as such towards the limit.
 constexpr uint64_t kPollCommands = 200;
 // So does a wait for other cores. Cores that do little else between two have nothing to wait for.
@@ -28,8 +26,6 @@ const char* Whereabouts(isa::Site last_call) {
 }  // namespace
 
 __thread Trappable* trapped = nullptr;
-
-void Watchdog::CountScattered(uint64_t accesses) { commands_ += accesses / kScatteredInCommand; }
 
 void Watchdog::CountPoll() { commands_ += kPollCommands; }
 

@@ -14,8 +14,7 @@ class Watchdog {
   explicit Watchdog(const Options& options) : options_(options), max_commands_(options.max_commands) {}
 
   void BeginBlock() { commands_ = commands_at_barrier_ = findings_ = 0; }
-  void CountCommand() { ++commands_; }
-  void CountScattered(uint64_t accesses);
+  void CountCommands(uint64_t count) { commands_ += count; }
   void CountPoll();
   void CountBarrier();
   void CountFinding();

@@ -107,6 +107,18 @@ TEST_F(ScalarScatter, MustBeFlushedForAnotherCore) {
   });
 }
 
+TEST_F(ScalarScatter, ALoopThatPollsLetsOtherCoresRunOrRunsAway) {
+  blocks = 2;
+  options.max_commands = 100'000;
+  for (const bool answers : {false, true}) {
+    const Kinds kinds = Run([&] {
+      if (GetBlockIdx() == 1 && answers) words.SetValue(0, 1);
+      while (GetBlockIdx() == 0 && words.GetValue(0) != 1) continue;
+    });
+    EXPECT_EQ(kinds.contains("runaway"), !answers) << Text();
+  }
+}
+
 TEST_F(ScalarScatter, TakesAsLongAsItsAccesses) {
   const auto cycles_of = [&](uint32_t count, auto place) {
     ExpectSilent([&] {
