@@ -16,9 +16,10 @@ struct Element {
 };
 
 // A binary floating-point format.
-struct FloatFormat {
-  int bits;
-  int fraction_bits;
+struct alignas(8) FloatFormat {
+  // It fits one word. A larger result is put together in memory, and to read that back stalls the host.
+  int16_t bits;
+  int16_t fraction_bits;
   bool has_infinity = true;  // Without it, the top exponent holds numbers too, and one NaN.
 
   // Of a float dtype, or of each part of a complex one.
