@@ -1,6 +1,7 @@
 #include "sim/check/history.h"
 
 #include <limits>
+#include <utility>
 
 namespace aicsim::sim::check {
 namespace {
@@ -20,6 +21,25 @@ constexpr int kFoldsToSpare = 63;
 
 bool AreAlike(const PastAccess& a, const PastAccess& b) {
   return a.site == b.site && a.mode == b.mode && a.epoch == b.epoch && a.awaits == b.awaits && a.compared == b.compared;
+}
+
+void Tidy(std::vector<Span>& runs) {
+  JoinRuns(runs);
+  runs.shrink_to_fit();
+}
+
+// A heap joins an older one that is not much larger, so each run is moved only a few times.
+void Pile(Heap heap, std::vector<Heap>& heaps) {
+  for (size_t i = heaps.size(); i-- > 0;) {
+    const Heap& old = heaps[i];
+    if (!AreAlike(old.like, heap.like) || old.runs.size() > 2 * heap.runs.size()) continue;
+    std::vector<Span> both(old.runs.size() + heap.runs.size());
+    std::ranges::merge(old.runs, heap.runs, both.begin(), {}, &Span::begin, &Span::begin);
+    heap.runs = std::move(both);
+    Tidy(heap.runs);
+    heaps.erase(heaps.begin() + static_cast<ptrdiff_t>(i));
+  }
+  heaps.push_back(std::move(heap));
 }
 
 }  // namespace
@@ -135,7 +155,6 @@ void History::Fold(Log& log, Pipe pipe) {
   log.fold_at = 2 * log.accesses.size() + (log.heaps.empty() ? 0 : kMaxShapes);
 }
 
-// A heap joins an older one that is not much larger, so each run is moved only a few times.
 void History::HeapUp(Log& log, Pipe pipe) {
   std::vector<Heap> fresh;
   std::erase_if(log.accesses, [&](const PastAccess& past) {
@@ -145,20 +164,15 @@ void History::HeapUp(Log& log, Pipe pipe) {
     past.bytes.ForEachRun(past.bytes.hull(), [&](Span run) { heap.runs.push_back(run); });
     return true;
   });
-  for (Heap& heap : log.heaps) heap.like.epoch = LastAlike(heap.like.epoch, log, pipe);
+  // Old heaps may have become alike since they were made.
+  for (Heap& heap : std::exchange(log.heaps, {})) {
+    heap.like.epoch = LastAlike(heap.like.epoch, log, pipe);
+    Pile(std::move(heap), log.heaps);
+  }
   for (Heap& heap : fresh) {
     std::ranges::sort(heap.runs, {}, &Span::begin);
-    for (size_t i = log.heaps.size(); i-- > 0;) {
-      const Heap& old = log.heaps[i];
-      if (!AreAlike(old.like, heap.like) || old.runs.size() > 2 * heap.runs.size()) continue;
-      std::vector<Span> both(old.runs.size() + heap.runs.size());
-      std::ranges::merge(old.runs, heap.runs, both.begin(), {}, &Span::begin, &Span::begin);
-      heap.runs = std::move(both);
-      log.heaps.erase(log.heaps.begin() + static_cast<ptrdiff_t>(i));
-    }
-    JoinRuns(heap.runs);
-    heap.runs.shrink_to_fit();
-    log.heaps.push_back(std::move(heap));
+    Tidy(heap.runs);
+    Pile(std::move(heap), log.heaps);
   }
 }
 

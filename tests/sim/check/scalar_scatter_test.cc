@@ -1,4 +1,5 @@
 // Scalar loops that follow no pattern are checked in bulk. The findings must be those of their single accesses.
+#include "sim/check/history.h"
 #include "tests/sim/check/kernel_fixture.h"
 
 namespace aicsim::testing {
@@ -130,6 +131,20 @@ TEST_F(ScalarScatter, TakesAsLongAsItsAccesses) {
   const auto shuffled = [](uint32_t i) { return 16 * Shuffled(i, 1024); };
   const double each = (cycles_of(60, shuffled) - cycles_of(30, shuffled)) / 30;
   EXPECT_NEAR(cycles_of(1000, shuffled) - cycles_of(60, shuffled), 940 * each, 2);
+}
+
+TEST(History, KeepsTheScatteredRunsOfManyTilesInAFewHeaps) {
+  namespace check = sim::check;
+  check::Clock seen{};
+  check::History history(nullptr, [&](std::vector<check::Clock>& clocks) { clocks.push_back(seen); });
+  check::Access read;
+  for (check::Epoch tile = 1; tile <= 100; seen[isa::Pipe::kScalar] = tile++) {
+    for (uint32_t i = 0; i < 2000; ++i) {
+      read.bytes = check::Shape(check::Span{0, 4}.Shifted(int64_t{8} * Shuffled(2000 * tile + i, 8192)));
+      history.Add(isa::Pipe::kScalar, read, tile);
+    }
+  }
+  EXPECT_THAT(history.LedgerOf(read).reads[isa::Pipe::kScalar].heaps, ::testing::SizeIs(::testing::Lt(20)));
 }
 
 }  // namespace
