@@ -24,6 +24,12 @@ constexpr ptrdiff_t kMaxHolds = 32;
 
 double Take(double& free, double now, double cycles) { return free = std::max(free, now) + cycles; }
 
+// As when lanes branch on data. Only its ends are looked at.
+bool IsRowWithHoles(const isa::ThreadWork& work, const WarpStep& step) {
+  const uint64_t gaps = std::bit_width(step.lanes) - 1 - std::countr_zero(step.lanes);
+  return work.AddressOf(step, step.count() - 1) - work.AddressOf(step, 0) == gaps * work.sites[step.site].action.bytes;
+}
+
 }  // namespace
 
 Parameters::Parameters(const Chip& chip) {
@@ -219,7 +225,7 @@ double ThreadTimer::InGm(const WarpStep& step, double now) {
   });
   if (traffic.warp < 0) traffic.warp = step.warp;
   traffic.trips += traffic.warp == step.warp ? 1 : 0;
-  traffic.scattered |= step.listed || std::abs(step.stride) > int64_t{kSectorBytes};
+  traffic.scattered |= step.listed ? !IsRowWithHoles(*work_, step) : std::abs(step.stride) > int64_t{kSectorBytes};
   stretch_.traffic[step.site] = traffic;
   unit_free_ = start + sectors * p_.request_cycles;
   ++counts.gm_requests;

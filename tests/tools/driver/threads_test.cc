@@ -16,6 +16,18 @@ TEST_F(Threads, TheExampleIsRightAndItsRaceIsFound) {
   EXPECT_THAT(Shell(run + "-DFORGET_BARRIER"), Ends(1, "[thread-race]"));
 }
 
+TEST_F(Threads, StoresUnderABranchReachTheirOwnSectorsOfL2) {
+  ASSERT_THAT(BuildPure(R"(
+    __global__ void k(int* x, int* y, int*, int) {
+      for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < COUNT; i += gridDim.x * blockDim.x) {
+        if (i * i * 0x9E3779B1u >> 31) y[i] = x[i]; else y[i] = 0;
+      }
+    })",
+                        "-DCOUNT=1048576u"),
+              Ends(0, ""));
+  EXPECT_THAT(Shell("./k 0 56 1024"), Ends(0, "It leaves 4.2 MB dirty"));
+}
+
 constexpr const char* kValues = R"(
   struct Pair { short a, b; };
   __aicore__ int Factorial(int n) { return n < 2 ? 1 : n * Factorial(n - 1); }
