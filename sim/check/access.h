@@ -102,7 +102,7 @@ inline std::span<const Access> AccessesOf(const isa::Mmad& mmad, std::vector<Acc
 }
 
 // Of a scalar access or a part of a scatter.
-Span BytesOf(const auto& scalar) { return Span{0, scalar.bytes}.Shifted(static_cast<int64_t>(scalar.address)); }
+Span BytesOf(const auto& scalar) { return BytesAt(scalar.address, scalar.bytes); }
 
 // Of a scalar read, write or atomic.
 inline Access AccessOf(const isa::ScalarOp& op) {

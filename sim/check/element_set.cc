@@ -35,7 +35,7 @@ void ElementSet::AddIndices(auto indices) {
 
 void ElementSet::Add(std::span<const uint64_t> addresses, uint32_t bytes) {
   if (bytes != 1U << shift_) {
-    for (const uint64_t address : addresses) Add(Span{0, bytes}.Shifted(static_cast<int64_t>(address)));
+    for (const uint64_t address : addresses) Add(BytesAt(address, bytes));
     return;
   }
   uint64_t indices[isa::kWarpLanes];

@@ -481,13 +481,11 @@ void Junk::Follow(const isa::ScalarScatter& scatter) {
   for (const isa::ScalarScatter::Part& part : scatter.parts) {
     if (!is_near[part.group]) continue;
     const isa::ScalarOp& group = scatter.groups[part.group];
-    std::vector<Span>& writes = written[group.space];
-    if (group.kind != isa::ScalarOp::Kind::kWrite) {
-      if (may_hold(group.space, BytesOf(part))) write(group.space), Follow(scatter.OpOf(part));
-    } else if (!writes.empty() && writes.back().end == BytesOf(part).begin) {
-      writes.back().end += part.bytes;
-    } else {
-      writes.push_back(BytesOf(part));
+    if (group.kind == isa::ScalarOp::Kind::kWrite) {
+      AppendRun(written[group.space], BytesOf(part));
+    } else if (may_hold(group.space, BytesOf(part))) {
+      write(group.space);
+      Follow(scatter.OpOf(part));
     }
   }
   write(isa::Space::kUb);

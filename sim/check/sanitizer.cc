@@ -137,10 +137,14 @@ class CoreChecker final : public Observer {
     RunsOfGroups(scatter, scattered_runs_);
     for (size_t i = 0; i < scatter.groups.size(); ++i) {
       const isa::ScalarOp& group = scatter.groups[i];
-      if (group.space == isa::Space::kGm) races_.Run(group, scattered_runs_[i]);
-      if (group.space == isa::Space::kGm && group.kind == isa::ScalarOp::Kind::kRead) continue;
-      for (const Span run : scattered_runs_[i])
-        group.space == isa::Space::kGm ? NoteInGm(WithBytes(group, run)) : IssueInUb(WithBytes(group, run));
+      const std::span<const Span> runs = scattered_runs_[i];
+      if (group.space != isa::Space::kGm) {
+        for (const Span run : runs) IssueInUb(WithBytes(group, run));
+        continue;
+      }
+      races_.Run(group, runs);
+      if (group.kind != isa::ScalarOp::Kind::kWrite) continue;
+      for (const Span run : runs) NoteInGm(WithBytes(group, run));
     }
   }
 

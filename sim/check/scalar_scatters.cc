@@ -8,15 +8,7 @@ void RunsOfGroups(const isa::ScalarScatter& scatter, std::vector<std::vector<Spa
   constexpr size_t kCloseBytes = 512;  // For each run.
   runs.resize(std::max(runs.size(), scatter.groups.size()));
   for (std::vector<Span>& own : runs) own.clear();
-  for (const isa::ScalarScatter::Part& part : scatter.parts) {
-    std::vector<Span>& own = runs[part.group];
-    const Span bytes = BytesOf(part);
-    if (!own.empty() && own.back().end == bytes.begin) {
-      own.back().end = bytes.end;
-    } else {
-      own.push_back(bytes);
-    }
-  }
+  for (const isa::ScalarScatter::Part& part : scatter.parts) AppendRun(runs[part.group], BytesOf(part));
   for (size_t i = 0; i < scatter.groups.size(); ++i) {
     const Span hull = BytesOf(scatter.groups[i]);
     if (runs[i].size() == 1 || scatter.groups[i].bytes > kCloseBytes * runs[i].size()) continue;

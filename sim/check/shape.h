@@ -27,6 +27,17 @@ struct Span {
   auto operator<=>(const Span&) const = default;
 };
 
+inline Span BytesAt(uint64_t address, int64_t bytes) { return Span{0, bytes}.Shifted(static_cast<int64_t>(address)); }
+
+// Lengthens the last run instead, if `bytes` go on from it.
+inline void AppendRun(std::vector<Span>& runs, Span bytes) {
+  if (!runs.empty() && runs.back().end == bytes.begin) {
+    runs.back().end = bytes.end;
+  } else {
+    runs.push_back(bytes);
+  }
+}
+
 // Makes runs that touch one. They are in order, and there is one at least.
 void JoinRuns(std::vector<Span>& runs);
 

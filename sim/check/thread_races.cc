@@ -301,7 +301,7 @@ void ThreadRaces::CheckCache(const Cell& cell, Stamp own, uint64_t address) {
     if (call == nullptr || call->core == core_ || !Precedes(other, own)) continue;
     const isa::ThreadSite& site = work_->sites[own.site()];
     if (!IsNews(site, call->sites[other.site()], FaultKind::kStaleCache, isa::Severity::kWarning)) continue;
-    const Span bytes = Span{0, site.action.bytes}.Shifted(static_cast<int64_t>(address));
+    const Span bytes = BytesAt(address, site.action.bytes);
     report_(StaleLoad(
         site.site(), call->sites[other.site()].site(),
         fmt::format("thread {} of block {}", other.thread(), call->block),
@@ -341,8 +341,7 @@ bool ThreadRaces::IsNews(const isa::ThreadSite& a, const isa::ThreadSite& b, Fau
                      : fmt::format("thread {} of block {}", stamp.thread(), block);
   };
   const std::string whose = name(other, is_inside ? block_ : call->block);
-  const std::string bytes =
-      report_.Describe(step_->space, Span{0, site.action.bytes}.Shifted(static_cast<int64_t>(address)));
+  const std::string bytes = report_.Describe(step_->space, BytesAt(address, site.action.bytes));
   isa::Fault fault{kind,
                    site.site(),
                    fmt::format("{} {} bytes that {} {}", name(own, block_), VerbOf(own), whose, VerbOf(other)),

@@ -22,8 +22,6 @@ constexpr int64_t kThreadLineBytes = 128;
 
 uint32_t AllPlaces(const WarpStep& step) { return ~0U >> (isa::kWarpLanes - step.count()); }
 
-Span BytesAt(uint64_t address, int64_t bytes) { return Span{0, bytes}.Shifted(static_cast<int64_t>(address)); }
-
 Span SpanOf(const isa::ThreadWork& work, const WarpStep& step) {
   uint64_t low = work.AddressOf(step, 0);
   uint64_t high = low;
